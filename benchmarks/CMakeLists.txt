@@ -1,0 +1,21 @@
+if(WEFT_NO_CUDA)
+  message(FATAL_ERROR "The benchmarks need the CUDA toolkit")
+endif()
+find_package(benchmark CONFIG REQUIRED)
+set(WEFT_OTHER_CCCL "" CACHE PATH "The include folder of a second CCCL to compare with, beside the toolkit's")
+
+add_library(blas_bench OBJECT blas_bench.cu)  # uses no CCCL, so both programs share it
+target_link_libraries(blas_bench PUBLIC weft_develop benchmark::benchmark CUDA::cublas)
+
+function(weft_add_benchmarks name)
+  add_executable(${name} harness.cu primitives_bench.cu sort_bench.cu)
+  target_link_libraries(${name} PRIVATE blas_bench)
+endfunction()
+
+weft_add_benchmarks(bench)
+add_custom_target(benchmarks DEPENDS bench)
+if(WEFT_OTHER_CCCL)
+  weft_add_benchmarks(bench_other_cccl)
+  target_include_directories(bench_other_cccl BEFORE PRIVATE ${WEFT_OTHER_CCCL})
+  add_dependencies(benchmarks bench_other_cccl)
+endif()

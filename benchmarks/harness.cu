@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <cub/version.cuh>
+#include <iostream>
+#include <limits>
+#include <stdexcept>
+
+#include "harness.cuh"
+
+namespace weft_bench {
+namespace {
+
+constexpr int warm_ups = 2;
+constexpr int least_samples = 11;
+constexpr int most_samples = 101;
+constexpr double enough_seconds = 0.005;
+
+bool any_case_failed = false;
+
+// Reading several times L2's size empties it without leaving dirty lines, and keeps the GPU busy while the host
+// queues the call that is timed.
+void empty_cache() {
+  static const weft::device_vector<std::uint32_t> junk(std::size_t{1} << 26);
+  static weft::device_scalar<std::uint32_t> sink;
+  weft::reduce(weft::gpu, junk, weft::into(sink));
+}
+
+double device_seconds(const action& call) {
+  cudaEvent_t start = nullptr;
+  cudaEvent_t stop = nullptr;
+  require(cudaEventCreate(&start));
+  require(cudaEventCreate(&stop));
+  empty_cache();
+  require(cudaEventRecord(start));
+  call();
+  require(cudaEventRecord(stop));
+  require(cudaEventSynchronize(stop));
+  float milliseconds = 0;
+  require(cudaEventElapsedTime(&milliseconds, start, stop));
+  require(cudaEventDestroy(start));
+  require(cudaEventDestroy(stop));
+  return milliseconds / 1e3;
+}
+
+double wall_seconds(const action& call) {
+  empty_cache();
+  weft::gpu.synchronize();
+  const auto start = std::chrono::steady_clock::now();
+  call();
+  weft::gpu.synchronize();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median_seconds(const action& call, const action& reset, clock timing) {
+  std::vector<double> samples;
+  double total = 0;
+  for (int run = -warm_ups; run < least_samples || (run < most_samples && total < enough_seconds); ++run) {
+    reset();
+    const double seconds = timing == clock::device ? device_seconds(call) : wall_seconds(call);
+    if (run < 0) continue;
+    samples.push_back(seconds);
+    total += seconds;
+  }
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2];
+}
+
+void add_context() {
+  int device = 0;
+  int driver = 0;
+  int cublas_minor = 0;
+  int cublas_major = 0;
+  cudaDeviceProp properties{};
+  require(cudaGetDevice(&device));
+  require(cudaGetDeviceProperties(&properties, device));
+  require(cudaDriverGetVersion(&driver));
+  require(cublasGetProperty(MAJOR_VERSION, &cublas_major));
+  require(cublasGetProperty(MINOR_VERSION, &cublas_minor));
+  const auto dotted = [](int major, int minor) { return std::to_string(major) + "." + std::to_string(minor); };
+  benchmark::AddCustomContext("gpu", properties.name);
+  benchmark::AddCustomContext("cuda", dotted(CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10));
+  benchmark::AddCustomContext("cuda_driver", dotted(driver / 1000, driver % 1000 / 10));
+  benchmark::AddCustomContext("cublas", dotted(cublas_major, cublas_minor));
+  benchmark::AddCustomContext(
+      "cccl", dotted(CUB_MAJOR_VERSION, CUB_MINOR_VERSION) + "." + std::to_string(CUB_SUBMINOR_VERSION));
+}
+
+}  // namespace
+
+void require(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+void require(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
+}
+
+std::string size_name(std::int64_t n) {
+  const auto count = static_cast<std::uint64_t>(n);
+  return n > 1 && std::has_single_bit(count) ? "2^" + std::to_string(std::countr_zero(count)) : std::to_string(n);
+}
+
+// The reported time is weft's, and the counter `peer_us` is the peer's.
+void add_case(const case_info& info, const std::function<contest()>& prepare) {
+  const auto measure = [info, prepare](benchmark::State& state) {
+    const contest calls = prepare();
+    calls.reset();
+    if (!calls.agree()) {
+      any_case_failed = true;
+      state.SkipWithError("weft and its peer disagree");
+      return;
+    }
+    while (state.KeepRunning()) state.SetIterationTime(median_seconds(calls.ours, calls.reset, info.timing));
+    double fastest = std::numeric_limits<double>::infinity();
+    for (const action& peer : calls.peers) fastest = std::min(fastest, median_seconds(peer, calls.reset, info.timing));
+    state.counters["peer_us"] = fastest * 1e6;
+    state.SetLabel(info.peer);
+  };
+  benchmark::RegisterBenchmark(info.name.c_str(), measure)
+      ->UseManualTime()
+      ->Iterations(1)
+      ->Unit(benchmark::kMicrosecond);
+}
+
+}  // namespace weft_bench
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  weft_bench::add_context();
+  weft_bench::add_primitive_cases();
+  weft_bench::add_sort_cases();
+  weft_bench::add_blas_cases();
+  benchmark::RunSpecifiedBenchmarks();
+  return weft_bench::any_case_failed ? 1 : 0;
+} catch (const std::exception& error) {
+  std::cerr << "The benchmarks need a working GPU: " << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,103 @@
+// Reduce, scan and transform, beside CUB and Thrust.
+#include <thrust/execution_policy.h>
+#include <thrust/reduce.h>
+#include <thrust/scan.h>
+
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_transform.cuh>
+#include <weft/scan.hpp>
+
+#include "harness.cuh"
+
+namespace weft_bench {
+namespace {
+
+// Sums of positive reals in two different orders agree to this share.
+constexpr double sum_tolerance = 1e-4;
+
+template <class T>
+std::function<bool()> same_sums(const action& ours, const action& peer, const array<T>& out) {
+  return [=] {
+    const array<T> expected(out.size());
+    peer();
+    weft::copy(weft::gpu, out, expected);
+    weft::fill(weft::gpu, out, T{0});
+    ours();
+    return nearly_equal(out, expected, 0, sum_tolerance);
+  };
+}
+
+template <class T>
+contest reduce_contest(std::int64_t n, int shift) {
+  const auto in = array<T>::random(n, 1, shift, 0);
+  const array<T> out(1);
+  const action ours = [=] { weft::reduce(weft::gpu, in, weft::into(out.begin())); };
+  const auto peers = cub_settings(n, [=](void* scratch, std::size_t& bytes, auto count) {
+    return cub::DeviceReduce::Sum(scratch, bytes, in.begin(), out.begin(), count);
+  });
+  return {ours, peers, same_sums(ours, peers.front(), out)};
+}
+
+template <class T>
+contest scan_contest(std::int64_t n, int shift) {
+  const auto in = array<T>::random(n, 1, shift, 0);
+  const array<T> out(n, shift);
+  const action ours = [=] { weft::inclusive_scan(weft::gpu, in, out); };
+  const auto peers = cub_settings(n, [=](void* scratch, std::size_t& bytes, auto count) {
+    return cub::DeviceScan::InclusiveSum(scratch, bytes, in.begin(), out.begin(), count);
+  });
+  return {ours, peers, same_sums(ours, peers.front(), out)};
+}
+
+template <class T>
+contest transform_contest(std::int64_t n, int shift) {
+  const auto in = array<T>::random(n, 1, shift);
+  const array<T> out(n, shift);
+  const action ours = [=] { weft::transform(weft::gpu, in, out, std::negate<>{}); };
+  const action peer = [=] {
+    require(cub::DeviceTransform::Transform(in.begin(), out.begin(), n, cuda::std::negate<>{}));
+  };
+  return {ours, {peer}, same_sums(ours, peer, out)};
+}
+
+// One call as a user writes it, from its start until its result is there.
+void add_latency_cases() {
+  constexpr std::int64_t n = 1 << 16;
+  add_case({"core/reduce, 2^16 float, wall time", "Thrust", clock::wall}, [] {
+    const auto in = array<float>::random(n, 1, 0, 0);
+    const auto ours = [=] { return weft::reduce(weft::gpu, in); };
+    const auto peer = [=] { return thrust::reduce(thrust::device, in.begin(), in.end()); };
+    return contest{ours, {peer}, [=] { return std::abs(ours() / peer() - 1) < sum_tolerance; }};
+  });
+  add_case({"core/scan, 2^16 float, wall time", "Thrust", clock::wall}, [] {
+    const auto in = array<float>::random(n, 1, 0, 0);
+    const array<float> out(n);
+    const action ours = [=] { weft::inclusive_scan(weft::gpu, in, out); };
+    const action peer = [=] { thrust::inclusive_scan(thrust::device, in.begin(), in.end(), out.begin()); };
+    return contest{ours, {peer}, same_sums(ours, peer, out)};
+  });
+}
+
+template <class T>
+void add_cases(const std::string& group, std::int64_t n, int shift = 0) {
+  const std::string input = size_name(n) + " " + type_name<T>() + (shift == 0 ? "" : ", unaligned");
+  add_case({group + "/reduce, " + input, "CUB"}, [=] { return reduce_contest<T>(n, shift); });
+  add_case({group + "/scan, " + input, "CUB"}, [=] { return scan_contest<T>(n, shift); });
+  if (group != "core")
+    add_case({group + "/transform, " + input, "CUB"}, [=] { return transform_contest<T>(n, shift); });
+}
+
+}  // namespace
+
+void add_primitive_cases() {
+  constexpr std::int64_t large = 1 << 28;
+  add_cases<float>("core", large);
+  add_latency_cases();
+  for (const std::int64_t n : swept_sizes) add_cases<float>("sizes", n);
+  add_cases<float>("types", large, 1);
+  add_cases<double>("types", large);
+  add_cases<std::uint8_t>("types", large);
+}
+
+}  // namespace weft_bench

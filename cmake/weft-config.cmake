@@ -1,0 +1,15 @@
+# find_package(weft [COMPONENTS omp tbb]) gives weft::weft, and weft::omp and weft::tbb on request.
+cmake_policy(VERSION 3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/weft-dependencies.cmake)
+weft_add_cuda_support()
+include(${CMAKE_CURRENT_LIST_DIR}/weft-targets.cmake)
+
+foreach(weft_component IN LISTS weft_FIND_COMPONENTS)
+  weft_add_component(${weft_component})
+  if(TARGET weft::${weft_component})
+    set(weft_${weft_component}_FOUND TRUE)
+  elseif(weft_FIND_REQUIRED_${weft_component})
+    set(weft_FOUND FALSE)
+    set(weft_NOT_FOUND_MESSAGE "weft has no component '${weft_component}' here: omp needs OpenMP, and tbb needs oneTBB")
+  endif()
+endforeach()

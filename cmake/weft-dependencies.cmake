@@ -1,0 +1,46 @@
+# The targets that depend on the machine where weft is used. The source tree and an installed package both make them
+# here, so an installation holds no path of the machine that made it.
+
+# weft::cuda_support: C++20 for .cu files, and the CUDA runtime if there is a toolkit.
+function(weft_add_cuda_support)
+  if(TARGET weft::cuda_support)
+    return()
+  endif()
+  add_library(weft::cuda_support INTERFACE IMPORTED GLOBAL)
+  if(CMAKE_VERSION VERSION_LESS 3.25.2)  # the first that knows nvcc's C++20 mode
+    target_compile_options(weft::cuda_support INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+  else()
+    target_compile_features(weft::cuda_support INTERFACE $<$<BOOL:$<TARGET_PROPERTY:CUDA_ARCHITECTURES>>:cuda_std_20>)
+  endif()
+
+  if(NOT WEFT_NO_CUDA)
+    find_package(CUDAToolkit QUIET GLOBAL)
+  endif()
+  if(CUDAToolkit_FOUND AND NOT WEFT_NO_CUDA)
+    set(wants_shared "$<STREQUAL:$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>,SHARED>")
+    target_link_libraries(weft::cuda_support INTERFACE $<IF:${wants_shared},CUDA::cudart,CUDA::cudart_static>)
+  else()
+    target_compile_definitions(weft::cuda_support INTERFACE WEFT_NO_CUDA)
+  endif()
+endfunction()
+
+# weft::omp or weft::tbb, if what it needs is installed.
+function(weft_add_component name)
+  if(TARGET weft::${name})
+    return()
+  endif()
+  if(name STREQUAL "omp")
+    find_package(OpenMP QUIET GLOBAL COMPONENTS CXX)
+    if(OpenMP_CXX_FOUND)
+      add_library(weft::omp INTERFACE IMPORTED GLOBAL)
+      target_link_libraries(weft::omp INTERFACE weft::weft OpenMP::OpenMP_CXX)
+      target_compile_options(weft::omp INTERFACE "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=${OpenMP_CXX_FLAGS}>")
+    endif()
+  elseif(name STREQUAL "tbb")
+    find_package(TBB QUIET GLOBAL CONFIG)
+    if(TBB_FOUND)
+      add_library(weft::tbb INTERFACE IMPORTED GLOBAL)
+      target_link_libraries(weft::tbb INTERFACE weft::weft TBB::tbb)
+    endif()
+  endif()
+endfunction()

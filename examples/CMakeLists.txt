@@ -1,0 +1,10 @@
+# Each example is one C++ file. Compiled by nvcc it can use the GPU, and by a host compiler only the CPU.
+foreach(example tour suffix_array)
+  add_executable(${example})
+  if(WEFT_NO_CUDA)
+    target_sources(${example} PRIVATE ${example}.cpp)
+  else()
+    weft_sources_as_cuda(${example} ${example}.cpp)
+  endif()
+  target_link_libraries(${example} PRIVATE weft_develop $<TARGET_NAME_IF_EXISTS:weft::omp>)
+endforeach()

@@ -1,0 +1,141 @@
+// Reads and writes views in a kernel: one item at a time, or in packets where the memory beneath allows.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <weft/backend/cuda/operators.cuh>
+#include <weft/backend/cuda/packet.cuh>
+#include <weft/core/concepts.hpp>
+#include <weft/views/view.hpp>
+
+namespace weft::detail::device {
+
+// For each kind of view:
+//   item_bytes               the size of the largest element that it keeps in memory
+//   fits<N>(view)            whether wide accesses can move N items at every index that is a multiple of N
+//   load<N, Wide>(view, i)   the N items from i on; `Wide` needs `fits`
+template <class Iterator>
+struct access {
+  using value = value_t<Iterator>;
+  static constexpr std::size_t item_bytes = sizeof(value);
+
+  template <int N>
+  __device__ static bool fits(const Iterator& view) {
+    if constexpr (std::is_pointer_v<Iterator>) {
+      return packet<value, N>::fits(view);
+    } else {
+      return false;
+    }
+  }
+
+  template <int N, bool Wide>
+  __device__ static packet<value, N> load(const Iterator& view, std::int64_t i) {
+    if constexpr (Wide && std::is_pointer_v<Iterator>) {
+      return packet<value, N>::load(view + i);
+    } else {
+      packet<value, N> items;
+#pragma unroll
+      for (int k = 0; k < N; ++k) items.set(k, view[i + k]);
+      return items;
+    }
+  }
+};
+
+template <class T>
+struct access<repeat_view<T>> {
+  static constexpr std::size_t item_bytes = 1;
+
+  template <int N>
+  __device__ static bool fits(const repeat_view<T>& /*view*/) {
+    return true;
+  }
+
+  template <int N, bool Wide>
+  __device__ static packet<T, N> load(const repeat_view<T>& view, std::int64_t /*i*/) {
+    packet<T, N> items;
+#pragma unroll
+    for (int k = 0; k < N; ++k) items.set(k, view.value);
+    return items;
+  }
+};
+
+template <int N, class Function, class... Packets>
+__device__ auto call_each(Function& function, Packets... arguments) {
+  packet<decltype(device::call(function, arguments[0]...)), N> results;
+#pragma unroll
+  for (int k = 0; k < N; ++k) results.set(k, device::call(function, arguments[k]...));
+  return results;
+}
+
+template <class Function, class Source>
+struct access<transform_view<Function, Source>> {
+  static constexpr std::size_t item_bytes = access<Source>::item_bytes;
+
+  template <int N>
+  __device__ static bool fits(const transform_view<Function, Source>& view) {
+    return access<Source>::template fits<N>(view.source);
+  }
+
+  template <int N, bool Wide>
+  __device__ static auto load(const transform_view<Function, Source>& view, std::int64_t i) {
+    return device::call_each<N>(view.function, access<Source>::template load<N, Wide>(view.source, i));
+  }
+};
+
+template <class Function, class Left, class Right>
+struct access<zip_transform_view<Function, Left, Right>> {
+  static constexpr std::size_t item_bytes = std::max(access<Left>::item_bytes, access<Right>::item_bytes);
+
+  template <int N>
+  __device__ static bool fits(const zip_transform_view<Function, Left, Right>& view) {
+    return access<Left>::template fits<N>(view.left) && access<Right>::template fits<N>(view.right);
+  }
+
+  template <int N, bool Wide>
+  __device__ static auto load(const zip_transform_view<Function, Left, Right>& view, std::int64_t i) {
+    return device::call_each<N>(view.function, access<Left>::template load<N, Wide>(view.left, i),
+                                access<Right>::template load<N, Wide>(view.right, i));
+  }
+};
+
+template <int N, class View>
+__device__ bool fits_packets(const View& view) {
+  return access<View>::template fits<N>(view);
+}
+
+template <int N, bool Wide = true, class View>
+__device__ auto load(const View& view, std::int64_t i) {
+  return access<View>::template load<N, Wide>(view, i);
+}
+
+template <class View>
+__device__ auto read(const View& view, std::int64_t i) {
+  return device::load<1, false>(view, i)[0];
+}
+
+template <class Out, class T>
+__device__ void write(const Out& out, std::int64_t i, const T& value) {
+  if constexpr (std::is_pointer_v<Out>) {
+    out[i] = static_cast<value_t<Out>>(value);
+  } else {
+    out[i] = value;
+  }
+}
+
+// Needs `fits_packets<N>(out)`.
+template <class Out, class T, int N>
+__device__ void store(const Out& out, std::int64_t i, const packet<T, N>& items) {
+  if constexpr (std::is_pointer_v<Out>) {
+    packet<value_t<Out>, N> converted;
+#pragma unroll
+    for (int k = 0; k < N; ++k) converted.set(k, items[k]);
+    converted.store(out + i);
+  } else {
+#pragma unroll
+    for (int k = 0; k < N; ++k) out[i + k] = items[k];
+  }
+}
+
+}  // namespace weft::detail::device

@@ -1,0 +1,80 @@
+// Launches kernels on a policy's stream.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <stdexcept>
+#include <weft/core/concepts.hpp>
+#include <weft/core/cuda_error.hpp>
+#include <weft/execution/device.hpp>
+
+namespace weft::detail::device {
+
+// The shared memory that a block can have on every GPU that this file's code can run on.
+template <cuda_policy Policy>
+inline constexpr std::size_t shared_budget = std::size_t{Policy::oldest_architecture >= 800 ? 99 : 64} * 1024;
+
+// The same for the current GPU.
+inline int shared_limit() { return device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin); }
+
+inline std::int64_t processor_count() { return device_attribute(cudaDevAttrMultiProcessorCount); }
+
+// A kernel that uses this has no static shared memory.
+template <class T>
+__device__ T& dynamic_shared() {
+  extern __shared__ __align__(128) unsigned char weft_shared_bytes[];
+  return *reinterpret_cast<T*>(weft_shared_bytes);
+}
+
+struct grid {
+  std::int64_t blocks;
+  int threads;
+  std::size_t shared_bytes = 0;
+  // Start while the previous kernel still runs. The kernel must call await_previous_kernel first.
+  bool early = false;
+};
+
+template <cuda_policy Policy>
+__global__ void architecture_probe() {}
+
+// Asks about the code and not the card, since a new GPU may be running code for an old one.
+template <cuda_policy Policy>
+bool can_launch_early() {
+  static auto& answers = *new per_device<bool>;  // never destroyed: global objects may use it at exit
+  return answers.get([](int /*device*/) {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, architecture_probe<Policy>), "loading kernels");
+    return attributes.ptxVersion >= 90;
+  });
+}
+
+template <cuda_policy Policy, class... Parameters, class... Arguments>
+void launch(const Policy& policy, void (*kernel)(Parameters...), grid shape, const Arguments&... arguments) {
+  constexpr std::size_t shared_without_asking = std::size_t{48} * 1024;
+  if (shape.blocks == 0) return;
+  if (shape.blocks > std::numeric_limits<int>::max()) {
+    throw std::invalid_argument(join("weft: the input needs ", shape.blocks, " blocks, more than a grid can have"));
+  }
+  if (shape.shared_bytes > shared_without_asking) {
+    // Asks for the most, not for what this launch needs: other host threads launch the same kernel.
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_limit()),
+          "reserving shared memory");
+  }
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+
+  cudaLaunchConfig_t config{};
+  config.gridDim = static_cast<unsigned>(shape.blocks);
+  config.blockDim = static_cast<unsigned>(shape.threads);
+  config.dynamicSmemBytes = shape.shared_bytes;
+  config.stream = policy.stream();
+  config.attrs = &early;
+  config.numAttrs = shape.early && can_launch_early<Policy>() ? 1 : 0;
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+}
+
+}  // namespace weft::detail::device

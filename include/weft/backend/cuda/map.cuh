@@ -1,0 +1,93 @@
+// Element-wise work on the GPU.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <weft/backend/cuda/access.cuh>
+#include <weft/backend/cuda/launch.cuh>
+#include <weft/backend/cuda/warp.cuh>
+#include <weft/core/length.hpp>
+#include <weft/memory/buffer.hpp>
+
+namespace weft::detail {
+namespace device {
+
+// Measured on an H100 80GB HBM3.
+template <std::size_t ItemBytes>
+struct map_tuning {
+  static constexpr int threads = ItemBytes <= widest_access ? 512 : 128;
+  static constexpr int items_per_packet = items_per_access(ItemBytes);
+  static constexpr int tile = threads * items_per_packet;
+};
+
+template <cuda_policy Policy, class Tuning, class In, class Out>
+__global__ void __launch_bounds__(Tuning::threads) map_tiles(In in, Out out, length n) {
+  constexpr int width = Tuning::items_per_packet;
+  allow_next_kernel();
+  const std::int64_t first = block_id() * Tuning::tile;
+  const std::int64_t count = n.read() - first;
+
+  if (count >= Tuning::tile && fits_packets<width>(in) && fits_packets<width>(out)) {
+    const std::int64_t i = first + thread_id() * width;
+    store(out, i, load<width>(in, i));
+    return;
+  }
+  // Load everything before storing anything. The compiler cannot arrange that, since `out` may be an input.
+  const auto offset = [](int k) { return k * Tuning::threads + thread_id(); };
+  decltype(load<width>(in, 0)) items;
+#pragma unroll
+  for (int k = 0; k < width; ++k) {
+    if (offset(k) < count) items.set(k, read(in, first + offset(k)));
+  }
+#pragma unroll
+  for (int k = 0; k < width; ++k) {
+    if (offset(k) < count) write(out, first + offset(k), items[k]);
+  }
+}
+
+inline constexpr int index_threads = 256;
+
+template <cuda_policy Policy, class Body>
+__global__ void __launch_bounds__(index_threads) each_index(length n, Body body) {
+  const std::int64_t i = block_id() * index_threads + thread_id();
+  if (i < n.read()) body(i);
+}
+
+template <class View, class Function>
+struct visit_item {
+  View view;
+  Function function;
+  __device__ void operator()(std::int64_t i) { function(view[i]); }
+};
+
+}  // namespace device
+
+// body(i)
+template <cuda_policy Policy, class Body>
+void for_each_index(const Policy& policy, length n, Body body) {
+  device::launch(policy, device::each_index<Policy, Body>,
+                 {ceil_div(n.bound, device::index_threads), device::index_threads}, n, body);
+}
+
+template <cuda_policy Policy, class View, class Function>
+void for_each(const Policy& policy, View view, length n, Function function) {
+  detail::for_each_index(policy, n, device::visit_item<View, Function>{view, function});
+}
+
+// out[i] = in[i]
+template <cuda_policy Policy, class In, class Out>
+void map(const Policy& policy, const In& in, Out out, length n) {
+  using Tuning = device::map_tuning<std::max(device::access<In>::item_bytes, device::access<Out>::item_bytes)>;
+  device::launch(policy, device::map_tiles<Policy, Tuning, In, Out>, {ceil_div(n.bound, Tuning::tile), Tuning::threads},
+                 in, out, n);
+}
+
+// Zeroed words for the blocks of a later kernel to meet in. Unlike a memset, this lets that kernel start early.
+template <cuda_policy Policy>
+auto zeroed_scratch(const Policy& policy, std::int64_t words) {
+  auto zeroed = detail::scratch<std::uint64_t>(policy, words);
+  detail::map(policy, repeat_view<std::uint64_t>{0}, zeroed.data(), {words});
+  return zeroed;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,113 @@
+// The instructions that CUDA C++ has no name for. Each has a plain twin for the architectures that lack it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace weft::detail::device {
+
+template <std::size_t Bytes>
+using word_t = std::conditional_t<
+    Bytes == 16, uint4,
+    std::conditional_t<
+        Bytes == 8, std::uint64_t,
+        std::conditional_t<Bytes == 4, std::uint32_t, std::conditional_t<Bytes == 2, std::uint16_t, std::uint8_t>>>>;
+
+// Words that blocks poll. A flag travels in the same word as its data, so no fence is needed.
+__device__ inline std::uint64_t load_relaxed(const std::uint64_t* address) {
+  std::uint64_t word = 0;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address) : "memory");
+  return word;
+}
+
+__device__ inline void store_relaxed(std::uint64_t* address, std::uint64_t word) {
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" : : "l"(address), "l"(word) : "memory");
+}
+
+// The lanes of the warp whose `value` has the same `Bit` as this lane's. Written in C++, this takes twice the
+// instructions.
+template <unsigned Bit>
+__device__ unsigned lanes_agreeing_on(unsigned value) {
+  unsigned lanes = 0;
+  asm volatile(
+      "{ .reg .pred set;\n"
+      "  and.b32 %0, %1, %2;\n"
+      "  setp.ne.u32 set, %0, 0;\n"
+      "  vote.sync.ballot.b32 %0, set, 0xffffffff;\n"
+      "  @!set not.b32 %0, %0; }"
+      : "=r"(lanes)
+      : "r"(value), "n"(1U << Bit));
+  return lanes;
+}
+
+__device__ inline unsigned and3(unsigned a, unsigned b, unsigned c) {
+  unsigned all = 0;
+  asm("lop3.b32 %0, %1, %2, %3, 0x80;" : "=r"(all) : "r"(a), "r"(b), "r"(c));
+  return all;
+}
+
+// __byte_perm, without the masking of its selector.
+__device__ inline unsigned select_bytes(unsigned low, unsigned high, unsigned selector) {
+  unsigned bytes = 0;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(bytes) : "r"(low), "r"(high), "r"(selector));
+  return bytes;
+}
+
+// A value that is the same across the warp, in a form that no stage of the compiler can trace to its source.
+__device__ inline int opaque(int value) { return __shfl_sync(0xffffffff, value, 0); }
+
+#if __CUDA_ARCH__ >= 800
+// Starts a copy of 4, 8 or 16 bytes from global to shared memory, if `wanted`.
+template <std::size_t Bytes>
+__device__ void copy_async(void* shared, const void* global, bool wanted = true) {
+  const auto target = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  if constexpr (Bytes == 16) {  // only this size can bypass L1
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }"
+                 :
+                 : "r"(target), "l"(global), "r"(static_cast<int>(wanted)));
+  } else {
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.ca.shared.global [%0], [%1], %3; }"
+                 :
+                 : "r"(target), "l"(global), "r"(static_cast<int>(wanted)), "n"(Bytes));
+  }
+}
+
+// Closes this thread's current group of copies.
+__device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" : : : "memory"); }
+
+// Waits until at most `Pending` of this thread's groups are unfinished.
+template <int Pending>
+__device__ void await_copies() {
+  asm volatile("cp.async.wait_group %0;" : : "n"(Pending) : "memory");
+}
+#else
+template <std::size_t Bytes>
+__device__ void copy_async(void* shared, const void* global, bool wanted = true) {
+  if (wanted) *static_cast<word_t<Bytes>*>(shared) = *static_cast<const word_t<Bytes>*>(global);
+}
+
+__device__ inline void commit_copies() {}
+
+template <int Pending>
+__device__ void await_copies() {}
+#endif
+
+#if __CUDA_ARCH__ >= 900
+// Asks L2 to fetch whole 16-byte words, from an address aligned to them.
+__device__ inline void prefetch(const void* global, unsigned bytes) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" : : "l"(global), "r"(bytes));
+}
+
+// Lets the next kernel of the stream set itself up while this one runs, if it was launched to do so.
+__device__ inline void allow_next_kernel() { asm volatile("griddepcontrol.launch_dependents;"); }
+
+// Waits until the previous kernel has finished and its writes are visible.
+__device__ inline void await_previous_kernel() { asm volatile("griddepcontrol.wait;" : : : "memory"); }
+#else
+__device__ inline void prefetch(const void* /*global*/, unsigned /*bytes*/) {}
+__device__ inline void allow_next_kernel() {}
+__device__ inline void await_previous_kernel() {}
+#endif
+
+}  // namespace weft::detail::device

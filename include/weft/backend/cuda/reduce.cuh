@@ -1,0 +1,169 @@
+// Reduction on the GPU. Each warp folds one contiguous part of the input, and the parts are combined in order, so
+// the operator need not commute. The parts depend only on the length, so every run adds in the same order.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <weft/backend/cuda/access.cuh>
+#include <weft/backend/cuda/deliver.cuh>
+#include <weft/backend/cuda/launch.cuh>
+#include <weft/backend/cuda/warp.cuh>
+#include <weft/core/accumulator.hpp>
+#include <weft/memory/buffer.hpp>
+
+namespace weft::detail {
+namespace device {
+
+// Measured on an H100 80GB HBM3.
+template <std::size_t ItemBytes>
+struct reduce_tuning {
+  static constexpr int threads = ItemBytes <= 64 ? 256 : 64;
+  static constexpr int items_per_packet = items_per_access(ItemBytes);
+  static constexpr int packets_in_flight = ItemBytes <= widest_access ? 4 : 1;
+  static constexpr int most_blocks = 16384;
+  static constexpr int most_steps_alone = 2;  // up to here, one block is done before a second kernel could start
+};
+
+template <class Tuning>
+inline constexpr int warp_step = warp_size * Tuning::items_per_packet * Tuning::packets_in_flight;
+
+// Only lane 0 holds a real total after a warp's reduction, so only it may call the operator.
+template <class T, class Op>
+__device__ void extend(maybe<T>& total, const T& next, const Op& op) {
+  if (lane_id() == 0) total = {append(total, next, op), true};
+}
+
+// Extends the total by one whole step. `Wide` changes only the loads, never the order of operations.
+template <class Tuning, class T, bool Wide, class In, class Op>
+__device__ void fold_step(maybe<T>& total, const In& in, std::int64_t first, const Op& op) {
+  constexpr int width = Tuning::items_per_packet;
+  packet<decltype(load<width>(in, 0)), Tuning::packets_in_flight> rows;
+#pragma unroll
+  for (int r = 0; r < Tuning::packets_in_flight; ++r) {
+    rows.set(r, load<width, Wide>(in, first + (r * warp_size + lane_id()) * width));
+  }
+#pragma unroll
+  for (int r = 0; r < Tuning::packets_in_flight; ++r) {
+    auto mine = static_cast<T>(rows[r][0]);
+#pragma unroll
+    for (int k = 1; k < width; ++k) mine = op(mine, static_cast<T>(rows[r][k]));
+    extend(total, warp_reduce(mine, op), op);
+  }
+}
+
+// Lane 0 gets the total of less than a step. Each lane takes a run of its own, so that all loads overlap.
+template <class T, class In, class Op>
+__device__ T fold_remainder(const In& in, std::int64_t first, int count, const Op& op) {
+  const int per_lane = static_cast<int>(ceil_div(count, warp_size));
+  const int begin = lane_id() * per_lane;
+  const int end = lesser(begin + per_lane, count);
+  T mine = begin < end ? static_cast<T>(read(in, first + begin)) : zero_bytes<T>();
+  for (int i = begin + 1; i < end; ++i) mine = op(mine, static_cast<T>(read(in, first + i)));
+  return warp_reduce(mine, op, (count + per_lane - 1) / per_lane);
+}
+
+// Thread 0 gets the total of [begin, end).
+template <class Tuning, class T, class In, class Op>
+__device__ maybe<T> block_fold(const In& in, std::int64_t begin, std::int64_t end, const Op& op) {
+  constexpr int warps = Tuning::threads / warp_size;
+  constexpr int step = warp_step<Tuning>;
+  if (begin >= end) return {};
+  const std::int64_t part = round_up(ceil_div(end - begin, warps), step);
+  std::int64_t next = begin + warp_id() * part;
+  const std::int64_t last = lesser(next + part, end);
+
+  maybe<T> total;
+  const bool wide = fits_packets<Tuning::items_per_packet>(in);
+  for (; next + step <= last; next += step) {
+    if (wide) {
+      fold_step<Tuning, T, true>(total, in, next, op);
+    } else {
+      fold_step<Tuning, T, false>(total, in, next, op);
+    }
+  }
+  if (next < last) extend(total, fold_remainder<T>(in, next, static_cast<int>(last - next), op), op);
+
+  __shared__ alignas(T) unsigned char shared_bytes[warps * sizeof(T)];
+  auto* warp_totals = reinterpret_cast<T*>(shared_bytes);
+  if (lane_id() == 0) warp_totals[warp_id()] = total.value;
+  __syncthreads();
+  if (thread_id() == 0) {
+    for (int w = 1; w < warps && begin + w * part < end; ++w) total.value = op(total.value, warp_totals[w]);
+  }
+  return total;
+}
+
+template <class In, class Init, class Op, class Out>
+struct reduction {
+  In in;
+  length n;
+  Init init;
+  Op op;
+  Out* result;
+  std::int64_t items_per_block;
+  void* block_totals;
+
+  // Only device code can name this type, since `in` may hold a lambda whose return type the host cannot see.
+  [[nodiscard]] __device__ auto typed_op() const {
+    return combiner<accumulator_t<Init, decltype(read(in, 0)), Out>, Op>{op};
+  }
+
+  template <class T>
+  __device__ void finish(const maybe<T>& total) const {
+    if (thread_id() == 0)
+      *result = static_cast<Out>(append(maybe<T>{static_cast<T>(init), true}, total, typed_op()).value);
+  }
+};
+
+template <cuda_policy Policy, class Tuning, class Reduction>
+__global__ void __launch_bounds__(Tuning::threads) reduce_parts(Reduction job) {
+  allow_next_kernel();
+  const auto op = job.typed_op();
+  using T = typename decltype(op)::value_type;
+  const std::int64_t begin = block_id() * job.items_per_block;
+  const maybe<T> total = block_fold<Tuning, T>(job.in, begin, lesser(begin + job.items_per_block, job.n.read()), op);
+  if (gridDim.x == 1) {
+    job.finish(total);
+  } else if (thread_id() == 0) {
+    static_cast<T*>(job.block_totals)[block_id()] = total.value;
+  }
+}
+
+template <cuda_policy Policy, class Tuning, class Reduction>
+__global__ void __launch_bounds__(Tuning::threads) reduce_totals(Reduction job) {
+  await_previous_kernel();
+  const auto op = job.typed_op();
+  using T = typename decltype(op)::value_type;
+  const auto* totals = static_cast<const T*>(job.block_totals);
+  job.finish(block_fold<Tuning, T>(totals, 0, ceil_div(job.n.read(), job.items_per_block), op));
+}
+
+}  // namespace device
+
+template <cuda_policy Policy, class In, class Init, class Op, destination Result>
+auto reduce(const Policy& policy, const In& in, length n, const Init& init, Op op, Result result) {
+  using Tuning = device::reduce_tuning<device::access<In>::item_bytes>;
+  using T = accumulator_t<Init, value_t<In>, typename Result::value_type>;
+  using TotalsTuning = device::reduce_tuning<sizeof(T)>;
+  using slot = std::conditional_t<number<T>, uint4, T>;  // holds any number that the kernel may accumulate in
+  static_assert(sizeof(T) <= device::largest_accumulator, "weft: the GPU reduces elements of at most 1 KiB");
+
+  constexpr std::int64_t block_step = std::int64_t{Tuning::threads} / device::warp_size * device::warp_step<Tuning>;
+  const std::int64_t items_per_block = n.bound <= block_step * Tuning::most_steps_alone
+                                           ? block_step * Tuning::most_steps_alone
+                                           : round_up(ceil_div(n.bound, Tuning::most_blocks), block_step);
+  const std::int64_t blocks = std::max<std::int64_t>(1, ceil_div(n.bound, items_per_block));
+
+  return device::deliver<T>(policy, result, [&]<class Out>(Out* target) {
+    using Reduction = device::reduction<In, Init, Op, Out>;
+    const auto totals = detail::scratch<slot>(policy, blocks > 1 ? blocks : 0);
+    const Reduction job{in, n, init, op, target, items_per_block, totals.data()};
+    device::launch(policy, device::reduce_parts<Policy, Tuning, Reduction>, {blocks, Tuning::threads}, job);
+    if (blocks == 1) return;
+    device::launch(policy, device::reduce_totals<Policy, TotalsTuning, Reduction>,
+                   {.blocks = 1, .threads = TotalsTuning::threads, .early = true}, job);
+  });
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,95 @@
+// How the tiles of a scan learn what precedes them.
+//
+// Tile totals are the leaves of a 32-ary tree, and the last tile under a node publishes that node. A tile's prefix is
+// its left siblings at every level, combined from the top down. The order of operations is therefore fixed, whichever
+// block runs first, and no tile waits on a chain of others.
+#pragma once
+
+#include <cstdint>
+#include <weft/backend/cuda/ptx.cuh>
+#include <weft/backend/cuda/warp.cuh>
+
+namespace weft::detail::device {
+
+// Blocks take tiles in the order in which they start, so a block waits only for blocks that are already running.
+__device__ inline int claim_tile(std::uint64_t* counter) {
+  return static_cast<int>(atomicAdd(reinterpret_cast<unsigned*>(counter), 1U));
+}
+
+template <class T>
+class prefix_tree {
+ public:
+  static constexpr int bits_per_level = 5;
+  static constexpr int most_levels = 7;  // enough for 2^31 tiles
+
+  static std::int64_t words_for(std::int64_t tiles) { return level_start(tiles, most_levels) * words_per_node; }
+
+  // `words` must be zeroed.
+  prefix_tree(std::uint64_t* words, std::int64_t tiles) : words_(words), tiles_(static_cast<int>(tiles)) {}
+
+  // How many levels hold something that precedes `tile`.
+  __device__ static int levels_before(int tile) {
+    return (warp_size - __clz(tile) + bits_per_level - 1) / bits_per_level;
+  }
+
+  // One warp calls this, with the tile's total in lane 0.
+  template <class Op>
+  __device__ void publish(int tile, T total, const Op& op) const {
+    for (int level = 0;; ++level) {
+      const int index = tile >> (level * bits_per_level);
+      if (lane_id() == 0) write_node(level, index, total);
+      if (index % warp_size != warp_size - 1) return;
+      const maybe<T> siblings = left_siblings(tile, level, op);
+      if (lane_id() == 0) total = op(siblings.value, total);
+    }
+  }
+
+  // One warp calls this. Lane 0 gets the total of the nodes that share a parent with the tile's and precede it.
+  template <class Op>
+  __device__ maybe<T> left_siblings(int tile, int level, const Op& op) const {
+    const int index = tile >> (level * bits_per_level);
+    const int count = index % warp_size;
+    const T sibling = lane_id() < count ? await_node(level, index - count + lane_id()) : zero_bytes<T>();
+    return {warp_reduce(sibling, op, count), count > 0};
+  }
+
+ private:
+  // Each 32 bits of a value travel with their own flag, so a reader needs no fence to trust them.
+  static constexpr int words_per_node = words_of<T>::count;
+  static constexpr std::uint64_t published = std::uint64_t{1} << 32;
+
+  __host__ __device__ static std::int64_t level_start(std::int64_t tiles, int level) {
+    std::int64_t start = 0;
+    for (int below = 0; below < level; ++below) start += round_up(tiles >> (below * bits_per_level), warp_size);
+    return start;
+  }
+
+  [[nodiscard]] __device__ std::uint64_t* node(int level, int index) const {
+    return words_ + (level_start(tiles_, level) + index) * words_per_node;
+  }
+
+  __device__ void write_node(int level, int index, const T& value) const {
+    const words_of<T> parts(value);
+    std::uint64_t* slot = node(level, index);
+    for (int w = 0; w < words_per_node; ++w) store_relaxed(slot + w, published | parts.words[w]);
+  }
+
+  [[nodiscard]] __device__ T await_node(int level, int index) const {
+    const std::uint64_t* slot = node(level, index);
+    words_of<T> parts;
+    for (std::uint64_t flags = 0; (flags & published) == 0;) {
+      flags = published;
+      for (int w = 0; w < words_per_node; ++w) {
+        const std::uint64_t word = load_relaxed(slot + w);
+        parts.words[w] = static_cast<std::uint32_t>(word);
+        flags &= word;
+      }
+    }
+    return parts.value();
+  }
+
+  std::uint64_t* words_;
+  int tiles_;
+};
+
+}  // namespace weft::detail::device

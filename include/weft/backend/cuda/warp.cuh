@@ -1,0 +1,102 @@
+// Collectives over a warp, for values of any type. They keep operands in order and combine only real ones, so an
+// operator needs neither commutativity nor an identity. All 32 lanes must call them.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <weft/core/bytes.hpp>
+#include <weft/core/length.hpp>
+
+namespace weft::detail::device {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned all_lanes = 0xffffffff;
+
+__device__ inline int thread_id() { return static_cast<int>(threadIdx.x); }
+__device__ inline int lane_id() { return static_cast<int>(threadIdx.x % warp_size); }
+__device__ inline int warp_id() { return static_cast<int>(threadIdx.x / warp_size); }
+__device__ inline std::int64_t block_id() { return blockIdx.x; }
+
+// A value that may be missing: the total of no items, or what precedes the first.
+template <class T>
+struct maybe {
+  T value = zero_bytes<T>();
+  bool present = false;
+};
+
+template <class T, class Op>
+__device__ T append(const maybe<T>& before, const T& value, const Op& op) {
+  return before.present ? op(before.value, value) : value;
+}
+
+template <class T, class Op>
+__device__ maybe<T> append(const maybe<T>& before, const maybe<T>& next, const Op& op) {
+  return next.present ? maybe<T>{device::append(before, next.value, op), true} : before;
+}
+
+// A value cut into the 32-bit words that a shuffle or a flagged store carries.
+template <class T>
+struct words_of {
+  static constexpr int count = ceil_div(sizeof(T), sizeof(std::uint32_t));
+
+  words_of() = default;
+  __device__ explicit words_of(const T& value) { std::memcpy(words, static_cast<const void*>(&value), sizeof(T)); }
+  [[nodiscard]] __device__ T value() const { return from_bytes<T>(words); }
+
+  std::uint32_t words[count] = {};
+};
+
+template <class T, class Shuffle>
+__device__ T shuffle_words(const T& value, Shuffle shuffle) {
+  constexpr int unrolled = words_of<T>::count <= 16 ? words_of<T>::count : 1;  // keeps large types quick to compile
+  words_of<T> parts(value);
+#pragma unroll unrolled
+  for (int w = 0; w < words_of<T>::count; ++w) parts.words[w] = shuffle(parts.words[w]);
+  return parts.value();
+}
+
+template <class T>
+__device__ T shuffle(const T& value, int lane) {
+  return shuffle_words(value, [lane](std::uint32_t word) { return __shfl_sync(all_lanes, word, lane); });
+}
+
+template <class T>
+__device__ T shuffle_up(const T& value, int distance) {
+  return shuffle_words(value, [distance](std::uint32_t word) { return __shfl_up_sync(all_lanes, word, distance); });
+}
+
+template <class T>
+__device__ T shuffle_down(const T& value, int distance) {
+  return shuffle_words(value, [distance](std::uint32_t word) { return __shfl_down_sync(all_lanes, word, distance); });
+}
+
+// Lane 0 gets the total of the first `count` lanes.
+template <class T, class Op>
+__device__ T warp_reduce(T value, const Op& op, int count = warp_size) {
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const T right = shuffle_down(value, distance);
+    if (lane_id() + distance < count) value = op(value, right);
+  }
+  return value;
+}
+
+// Each of the first `count` lanes gets the total through itself.
+template <class T, class Op>
+__device__ T warp_inclusive_scan(T value, const Op& op, int count = warp_size) {
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const T left = shuffle_up(value, distance);
+    if (lane_id() >= distance && lane_id() < count) value = op(left, value);
+  }
+  return value;
+}
+
+struct add {
+  template <class T>
+  __device__ T operator()(T left, T right) const {
+    return left + right;
+  }
+};
+
+}  // namespace weft::detail::device

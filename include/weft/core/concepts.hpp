@@ -1,0 +1,60 @@
+// The requirements that weft's calls put on their arguments.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <type_traits>
+
+namespace weft {
+namespace detail {
+
+enum class memory_space : std::uint8_t { host, device };
+
+template <class Policy>
+concept host_policy = Policy::space == memory_space::host;
+
+template <class Policy>
+concept cuda_policy = Policy::space == memory_space::device;
+
+// Looser than std::random_access_iterator, which Thrust's proxy iterators do not all satisfy.
+template <class Iterator>
+concept random_access = requires(Iterator it, std::ptrdiff_t n) {
+  typename std::iterator_traits<Iterator>::value_type;
+  it[n];
+  it + n;
+  { it - it } -> std::convertible_to<std::int64_t>;
+};
+
+// Looser than std::is_trivially_copyable, which pairs and tuples fail only for their assignment operators.
+template <class T>
+concept bytewise_copyable = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>;
+
+template <class Range>
+using iterator_t = decltype(std::begin(std::declval<Range&>()));
+
+template <class Range>
+using range_value_t = std::remove_cv_t<typename std::iterator_traits<iterator_t<Range>>::value_type>;
+
+template <class Reference>
+concept const_reference = std::is_reference_v<Reference> && std::is_const_v<std::remove_reference_t<Reference>>;
+
+}  // namespace detail
+
+/// `seq`, `par_omp`, `par_tbb`, `gpu`, or a policy made from one of them.
+template <class Policy>
+concept execution_policy = detail::host_policy<Policy> || detail::cuda_policy<Policy>;
+
+/// A sized random-access range.
+template <class Range>
+concept input_range = requires(Range& range) {
+  { std::begin(range) } -> detail::random_access;
+  std::size(range);
+};
+
+/// A sized random-access range whose elements are not const.
+template <class Range>
+concept output_range = input_range<Range> && !detail::const_reference<decltype(*std::begin(std::declval<Range&>()))>;
+
+}  // namespace weft

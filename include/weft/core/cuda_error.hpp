@@ -1,0 +1,40 @@
+// Turns the CUDA runtime's status codes into exceptions.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <stdexcept>
+#include <weft/core/errors.hpp>
+
+namespace weft {
+
+/// A failure of the CUDA runtime, other than lack of memory.
+class cuda_error : public std::runtime_error {
+ public:
+  cuda_error(cudaError_t code, const char* action)
+      : std::runtime_error(
+            detail::join("weft: ", action, " failed: ", cudaGetErrorString(code), " (", cudaGetErrorName(code), ")")),
+        code_(code) {}
+
+  [[nodiscard]] cudaError_t code() const noexcept { return code_; }
+
+ private:
+  cudaError_t code_;
+};
+
+namespace detail {
+
+// Keeps a failure of ours out of the user's next cudaGetLastError. Success leaves an error of theirs in place.
+inline void forget(cudaError_t status) noexcept {
+  if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
+}
+
+inline void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  forget(status);
+  if (status == cudaErrorMemoryAllocation) throw out_of_memory(join("out of memory while ", action));
+  throw cuda_error(status, action);
+}
+
+}  // namespace detail
+}  // namespace weft

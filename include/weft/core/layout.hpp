@@ -1,0 +1,10 @@
+// The two orders in which a dense matrix is stored.
+#pragma once
+
+#include <cstdint>
+
+namespace weft {
+
+enum class layout : std::uint8_t { row_major, col_major };
+
+}  // namespace weft

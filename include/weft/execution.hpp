@@ -1,0 +1,10 @@
+// Execution policies and streams. <weft/omp.hpp> and <weft/tbb.hpp> add the two threaded policies.
+#pragma once
+
+#include <weft/core/config.hpp>
+#include <weft/execution/host_policy.hpp>
+
+#ifdef WEFT_HAS_CUDA_RUNTIME
+#include <weft/execution/gpu_policy.hpp>
+#include <weft/execution/stream.hpp>
+#endif

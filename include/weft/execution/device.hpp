@@ -1,0 +1,72 @@
+// Questions about the current GPU, and a way to visit another.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <map>
+#include <mutex>
+#include <weft/core/cuda_error.hpp>
+
+namespace weft::detail {
+
+inline int current_device() {
+  int device = 0;
+  check(cudaGetDevice(&device), "finding a GPU");
+  return device;
+}
+
+inline int device_attribute(cudaDeviceAttr attribute) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, attribute, current_device()), "querying the GPU");
+  return value;
+}
+
+inline void wait_for(cudaStream_t stream) { check(cudaStreamSynchronize(stream), "waiting for the GPU"); }
+
+inline bool is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &status), "querying a stream");
+  return status != cudaStreamCaptureStatusNone;
+}
+
+// Makes a device current for a scope. It never throws, so destructors can use it: if CUDA is broken or already
+// shut down, the calls inside the scope fail too.
+class device_scope {
+ public:
+  explicit device_scope(int device) noexcept {
+    forget(cudaGetDevice(&previous_));
+    switched_ = device >= 0 && device != previous_;
+    if (switched_) forget(cudaSetDevice(device));
+  }
+
+  device_scope(const device_scope&) = delete;
+  device_scope& operator=(const device_scope&) = delete;
+
+  ~device_scope() {
+    if (switched_) forget(cudaSetDevice(previous_));
+  }
+
+ private:
+  int previous_ = 0;
+  bool switched_ = false;
+};
+
+// A value that is made once for each device.
+template <class T>
+class per_device {
+ public:
+  template <class Make>
+  T get(Make make) {
+    const int device = current_device();
+    const std::scoped_lock lock(mutex_);
+    auto found = values_.find(device);
+    if (found == values_.end()) found = values_.emplace(device, make(device)).first;
+    return found->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<int, T> values_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,51 @@
+// The policies that run on CPU cores. They differ only in how they run a loop over chunks.
+#pragma once
+
+#include <cstdint>
+#include <weft/core/concepts.hpp>
+#include <weft/memory/host_memory.hpp>
+#include <weft/memory/resource.hpp>
+
+namespace weft {
+namespace detail {
+
+// `Scheduler::parallel_chunks(count, body)` calls `body(chunk)` once for each chunk, and passes on what it throws.
+template <class Scheduler>
+class basic_host_policy {
+ public:
+  static constexpr memory_space space = memory_space::host;
+  using memory_type = host_memory;
+  using scheduler = Scheduler;
+
+  /// The same policy, with scratch from `resource`, which must outlive it.
+  template <host_resource Resource>
+  [[nodiscard]] basic_host_policy with(Resource& resource) const {
+    basic_host_policy policy;
+    policy.memory_ = host_memory(resource_ref::synchronous(resource));
+    return policy;
+  }
+
+  /// Does nothing: a host call has finished when it returns.
+  void synchronize() const {}
+
+  friend host_memory memory_of(const basic_host_policy& policy) { return policy.memory_; }
+
+ private:
+  host_memory memory_;
+};
+
+struct sequential_scheduler {
+  template <std::invocable<std::int64_t> Body>
+  static void parallel_chunks(std::int64_t count, const Body& body) {
+    for (std::int64_t chunk = 0; chunk < count; ++chunk) body(chunk);
+  }
+};
+
+}  // namespace detail
+
+using seq_policy = detail::basic_host_policy<detail::sequential_scheduler>;
+
+/// Runs on the calling thread.
+inline constexpr seq_policy seq{};
+
+}  // namespace weft

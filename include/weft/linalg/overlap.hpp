@@ -1,0 +1,93 @@
+// Whether two matrices share an element. Comparing their first and last addresses is not enough: two blocks of one
+// matrix, or two strided vectors, interleave without touching.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <utility>
+#include <weft/linalg/matrix_ref.hpp>
+
+namespace weft::detail {
+
+// `count` runs of `bytes` each, `pitch` apart.
+struct run_set {
+  std::int64_t start;
+  std::int64_t bytes;
+  std::int64_t pitch;
+  std::int64_t count;
+
+  [[nodiscard]] std::int64_t end() const { return start + (count - 1) * pitch + bytes; }
+
+  [[nodiscard]] bool touches(std::int64_t from, std::int64_t to) const {
+    if (to <= start || from >= end()) return false;
+    const std::int64_t first_ending_later = from < start + bytes ? 0 : (from - start - bytes) / pitch + 1;
+    return start + first_ending_later * pitch < to;
+  }
+};
+
+inline bool intersect(const run_set& a, const run_set& b) {
+  if (a.end() <= b.start || b.end() <= a.start) return false;
+  // At equal pitches the pattern repeats, so any collision also shows in one set's first run.
+  if (a.pitch == b.pitch) return a.touches(b.start, b.start + b.bytes) || b.touches(a.start, a.start + a.bytes);
+  const auto& [few, many] = a.count <= b.count ? std::pair(a, b) : std::pair(b, a);
+  for (std::int64_t i = 0; i < few.count; ++i) {
+    if (many.touches(few.start + i * few.pitch, few.start + i * few.pitch + few.bytes)) return true;
+  }
+  return false;
+}
+
+// The memory of a non-empty matrix: `copies` of a run set, `step` apart. Only a matrix with gaps in both directions
+// needs more than one.
+struct footprint {
+  run_set runs;
+  std::int64_t step = 0;
+  std::int64_t copies = 1;
+
+  template <class T>
+  explicit footprint(matrix_ref<T> matrix) : runs{} {
+    constexpr auto size = static_cast<std::int64_t>(sizeof(T));
+    if (!matrix.runs_along_rows()) matrix = matrix.transposed();
+    const auto start = reinterpret_cast<std::intptr_t>(
+        &matrix(matrix.row_stride < 0 ? matrix.rows - 1 : 0, matrix.col_stride < 0 ? matrix.cols - 1 : 0));
+    const std::int64_t near = std::abs(matrix.col_stride) * size;
+    const std::int64_t far = std::abs(matrix.row_stride) * size;
+    if (matrix.cols == 1 || near <= size) {
+      runs = {start, size + (matrix.cols - 1) * near, std::max(far, size), far == 0 ? 1 : matrix.rows};
+    } else {
+      runs = {start, size, near, matrix.cols};
+      step = far;
+      copies = matrix.rows;
+    }
+  }
+
+  [[nodiscard]] std::int64_t end() const { return runs.end() + (copies - 1) * step; }
+  [[nodiscard]] run_set operator[](std::int64_t i) const {
+    return {runs.start + i * step, runs.bytes, runs.pitch, runs.count};
+  }
+};
+
+template <class T>
+bool overlap(matrix_ref<const T> first, matrix_ref<const T> second) {
+  if (first.empty() || second.empty()) return false;
+  const footprint a(first);
+  const footprint b(second);
+  if (a.end() <= b.runs.start || b.end() <= a.runs.start) return false;
+  std::int64_t from = 0;  // both lists of copies rise, so one sweep meets every pair that is near
+  for (std::int64_t i = 0; i < a.copies; ++i) {
+    while (from < b.copies && b[from].end() <= a[i].start) ++from;
+    for (std::int64_t j = from; j < b.copies && b[j].start < a[i].end(); ++j) {
+      if (intersect(a[i], b[j])) return true;
+    }
+  }
+  return false;
+}
+
+// Whether two matrices of one shape put every element at the same address.
+template <class T>
+bool same_elements(matrix_ref<const T> a, matrix_ref<const T> b) {
+  return a.data == b.data && (a.rows <= 1 || a.row_stride == b.row_stride) &&
+         (a.cols <= 1 || a.col_stride == b.col_stride);
+}
+
+}  // namespace weft::detail

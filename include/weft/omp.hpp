@@ -1,0 +1,40 @@
+// The OpenMP policy.
+#pragma once
+
+#ifndef _OPENMP
+#error "<weft/omp.hpp> needs OpenMP: link weft::omp, or pass -fopenmp (to nvcc, -Xcompiler=-fopenmp)"
+#endif
+
+#include <concepts>
+#include <cstdint>
+#include <exception>
+#include <weft/execution.hpp>
+
+namespace weft {
+namespace detail {
+
+struct omp_scheduler {
+  template <std::invocable<std::int64_t> Body>
+  static void parallel_chunks(std::int64_t count, const Body& body) {
+    std::exception_ptr failure;  // an exception that left the parallel region would end the program
+#pragma omp parallel for schedule(static) if (count > 1)
+    for (std::int64_t chunk = 0; chunk < count; ++chunk) {
+      try {
+        body(chunk);
+      } catch (...) {
+#pragma omp critical(weft_failure)
+        failure = std::current_exception();
+      }
+    }
+    if (failure) std::rethrow_exception(failure);
+  }
+};
+
+}  // namespace detail
+
+using omp_policy = detail::basic_host_policy<detail::omp_scheduler>;
+
+/// Runs on OpenMP's threads.
+inline constexpr omp_policy par_omp{};
+
+}  // namespace weft

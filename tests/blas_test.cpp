@@ -1,0 +1,223 @@
+#include <weft/blas.hpp>
+
+#include "support/fixture.hpp"
+#include "support/matrices.hpp"
+
+namespace weft_test {
+namespace {
+
+using weft::blas::layout;
+using weft::blas::op;
+
+// One way to store a call's operands.
+struct form {
+  layout order;
+  op op_a;
+  op op_b;
+  std::int64_t gap;
+  std::size_t shift;
+
+  [[nodiscard]] bool along_rows(op operation) const { return (order == layout::row_major) == (operation == op::none); }
+};
+
+std::ostream& operator<<(std::ostream& out, const form& f) {
+  return out << "layout " << int(f.order) << ", ops " << int(f.op_a) << int(f.op_b) << ", gap " << f.gap << ", shift "
+             << f.shift;
+}
+
+std::vector<form> every_form() {
+  std::vector<form> forms;
+  for (const layout order : {layout::row_major, layout::col_major}) {
+    for (const op op_a : {op::none, op::trans}) {
+      for (const op op_b : {op::none, op::conj_trans}) {
+        forms.push_back({order, op_a, op_b, 0, 0});
+        forms.push_back({order, op_a, op_b, op_b == op::none ? 4 : 3, op_a == op::none ? 0U : 1U});
+      }
+    }
+  }
+  return forms;
+}
+
+template <class Policy>
+class Blas : public policy_test<Policy> {
+ protected:
+  template <class T>
+  void check_axpy(std::int64_t n, std::int64_t incx, std::int64_t incy) const {
+    const auto x = stored_matrix<T>::random_vector(n, incx, 1);
+    const auto y = stored_matrix<T>::random_vector(n, incy, 2);
+    auto out = this->upload(y.storage, n % 2);
+    weft::blas::axpy(this->policy(), n, 0.75, this->upload(x.storage).data(), incx, out.data(), incy);
+    EXPECT_TRUE(matches(out.to_host(), y, sum_answer<T>(0.75, x, 1, y))) << n << ", " << incx << ", " << incy;
+  }
+
+  template <class T>
+  void check_geam(std::int64_t m, std::int64_t n, const form& f, T alpha, T beta) const {
+    const auto a = stored_matrix<T>::random(m, n, f.along_rows(f.op_a), f.gap, 1);
+    const auto b = stored_matrix<T>::random(m, n, f.along_rows(f.op_b), f.gap, 2);
+    const auto c = stored_matrix<T>::random(m, n, f.along_rows(op::none), f.gap, 3);
+    auto out = this->template poisoned<T>(c.storage.size(), f.shift);
+    weft::blas::geam(this->policy(), f.order, f.op_a, f.op_b, m, n, alpha,
+                     alpha == 0 ? nullptr : this->upload(a.storage).data(), a.leading, beta,
+                     beta == 0 ? nullptr : this->upload(b.storage, f.shift).data(), b.leading, out.data(), c.leading);
+    EXPECT_TRUE(matches(out.to_host(), c, sum_answer(alpha, a, beta, b))) << m << " x " << n << ", " << f;
+  }
+
+  // op(A) is m x n.
+  template <class T>
+  void check_gemv(std::int64_t m, std::int64_t n, const form& f, std::int64_t incx, std::int64_t incy, T beta) const {
+    const auto a = stored_matrix<T>::random(m, n, f.along_rows(f.op_a), f.gap, 1);
+    const auto x = stored_matrix<T>::random_vector(n, incx, 2);
+    const auto y = stored_matrix<T>::random_vector(m, incy, 3);
+    auto out = beta == 0 ? this->template poisoned<T>(y.storage.size()) : this->upload(y.storage);
+    const bool plain = f.op_a == op::none;
+    weft::blas::gemv(this->policy(), f.order, f.op_a, plain ? m : n, plain ? n : m, -1.5,
+                     this->upload(a.storage, f.shift).data(), a.leading, this->upload(x.storage).data(), incx, beta,
+                     out.data(), incy);
+    EXPECT_TRUE(matches(out.to_host(), y, product_answer<T>(-1.5, a, x, beta, y))) << m << " x " << n << ", " << f;
+  }
+
+  template <class T>
+  void check_gemm(std::int64_t m, std::int64_t n, std::int64_t k, const form& f, T beta) const {
+    const auto a = stored_matrix<T>::random(m, k, f.along_rows(f.op_a), f.gap, 1);
+    const auto b = stored_matrix<T>::random(k, n, f.along_rows(f.op_b), f.gap, 2);
+    const auto c = stored_matrix<T>::random(m, n, f.along_rows(op::none), f.gap, 3);
+    auto out = beta == 0 ? this->template poisoned<T>(c.storage.size(), f.shift) : this->upload(c.storage, f.shift);
+    weft::blas::gemm(this->policy(), f.order, f.op_a, f.op_b, m, n, k, 1.25, this->upload(a.storage, f.shift).data(),
+                     a.leading, this->upload(b.storage).data(), b.leading, beta, out.data(), c.leading);
+    EXPECT_TRUE(matches(out.to_host(), c, product_answer<T>(1.25, a, b, beta, c)))
+        << m << " x " << n << " x " << k << ", " << f;
+  }
+};
+
+TYPED_TEST_SUITE(Blas, policies, );
+
+TYPED_TEST(Blas, AxpyWithAnyIncrements) {
+  for (const std::int64_t n : {1, 2, 33, 4096, 10007}) {
+    for (const auto& [incx, incy] : {std::pair{1, 1}, {-1, 1}, {1, -2}, {3, 2}, {-1, -1}}) {
+      this->template check_axpy<float>(n, incx, incy);
+      this->template check_axpy<double>(n, incx, incy);
+    }
+  }
+}
+
+TYPED_TEST(Blas, AxpyWithZeroIncrementsAndSizes) {
+  const auto x = this->upload(std::vector{1.0F, 2.0F, 3.0F});
+  auto y = this->upload(std::vector{10.0F, 20.0F, 30.0F});
+  weft::blas::axpy(this->policy(), 3, 2, x.data(), 0, y.data(), 1);
+  EXPECT_EQ(y.to_host(), (std::vector{12.0F, 22.0F, 32.0F}));
+  weft::blas::axpy(this->policy(), 3, 2, x.data(), 1, y.data(), 0);
+  weft::blas::axpy(this->policy(), -1, 2, x.data(), 1, y.data(), 1);
+  weft::blas::axpy(this->policy(), 3, 0, nullptr, 1, y.data(), 1);
+  EXPECT_EQ(y.to_host(), (std::vector{24.0F, 22.0F, 32.0F}));
+}
+
+TYPED_TEST(Blas, GeamInEveryForm) {
+  for (const form& f : every_form()) {
+    for (const auto& [m, n] : {std::pair{0, 3}, {1, 1}, {1, 70}, {70, 1}, {3, 500}, {64, 128}, {131, 67}}) {
+      this->template check_geam<float>(m, n, f, 2, -0.5);
+      this->template check_geam<double>(m, n, f, 1, 1);
+      this->template check_geam<float>(m, n, f, 0, 3);
+      this->template check_geam<float>(m, n, f, 3, 0);
+      this->template check_geam<double>(m, n, f, 0, 0);
+    }
+  }
+}
+
+TYPED_TEST(Blas, GemvInEveryForm) {
+  for (const form& f : every_form()) {
+    for (const auto& [m, n] :
+         {std::pair{1, 1}, {1, 9001}, {9001, 1}, {5, 3}, {64, 64}, {1001, 37}, {4, 70000}, {20000, 8}, {260, 1030}}) {
+      this->template check_gemv<float>(m, n, f, 1, 1, 0);
+      this->template check_gemv<double>(m, n, f, 1, -2, 0.5);
+      this->template check_gemv<float>(m, n, f, -2, 3, 1);
+    }
+  }
+}
+
+TYPED_TEST(Blas, GemmInEveryForm) {
+  for (const form& f : every_form()) {
+    for (const auto& [m, n, k] : {std::array{0, 2, 2},
+                                  {3, 2, 0},
+                                  {1, 1, 1},
+                                  {1, 50, 9},
+                                  {50, 1, 9},
+                                  {7, 5, 1},
+                                  {64, 64, 8},
+                                  {65, 63, 17},
+                                  {128, 132, 40},
+                                  {9, 6, 5003}}) {
+      this->template check_gemm<float>(m, n, k, f, 0);
+      this->template check_gemm<float>(m, n, k, f, -0.5);
+      this->template check_gemm<double>(m, n, k, f, f.gap == 0 ? 1 : 0);
+    }
+  }
+}
+
+TYPED_TEST(Blas, GemmRoundsNothingLower) {
+  constexpr std::int64_t n = 200;
+  std::vector<float> identity(n * n);
+  for (std::int64_t i = 0; i < n; ++i) identity[i * n + i] = 1;
+  const std::vector<float> a(n * n, 1024.0001F);
+  auto c = this->template poisoned<float>(n * n);
+  weft::blas::gemm(this->policy(), layout::row_major, op::none, op::none, n, n, n, 1, this->upload(a).data(), n,
+                   this->upload(identity).data(), n, 0, c.data(), n);
+  EXPECT_TRUE(same_bits(c.to_host(), a));
+}
+
+TYPED_TEST(Blas, ZeroAlphaAndEmptyMatricesFollowTheReference) {
+  auto c = this->upload(std::vector{1.0, 2.0});
+  weft::blas::gemm(this->policy(), layout::col_major, op::none, op::none, 2, 1, 5, 0, nullptr, 2, nullptr, 5, 3,
+                   c.data(), 2);
+  weft::blas::gemv(this->policy(), layout::col_major, op::none, 2, 5, 0, nullptr, 2, nullptr, 1, 2, c.data(), 1);
+  weft::blas::gemv(this->policy(), layout::col_major, op::none, 2, 0, 1, nullptr, 2, nullptr, 1, 0, c.data(), 1);
+  EXPECT_EQ(c.to_host(), (std::vector{6.0, 12.0}));
+}
+
+TYPED_TEST(Blas, UpdatesOneBlockOfAMatrixFromItsOthers) {
+  auto m = this->upload(std::vector<float>{1, 2, 5, 6, 3, 4, 7, 8});  // [a c], 2 x 4
+  weft::blas::gemm(this->policy(), layout::row_major, op::none, op::none, 2, 2, 2, 1, m.data(), 4, m.data(), 4, 1,
+                   m.data() + 2, 4);
+  EXPECT_EQ(m.to_host(), (std::vector<float>{1, 2, 12, 16, 3, 4, 22, 30}));
+}
+
+TYPED_TEST(Blas, NamesTheBadArgument) {
+  const auto policy = this->policy();
+  const std::vector<float> values(12, 1);
+  auto memory = this->upload(values);
+  float* a = memory.data();
+  float* c = a + 8;
+  constexpr auto order = layout::col_major;
+  EXPECT_EQ(refusal_of([&] { weft::blas::gemm(policy, order, op::none, op::none, 2, 2, 2, 1, a, 0, a, 2, 0, c, 2); }),
+            "weft::blas::gemm: `lda` is 0, but must be at least 2");
+  EXPECT_EQ(refusal_of([&] { weft::blas::gemm(policy, order, op::none, op::trans, 1, 3, 2, 1, a, 1, a, 2, 0, c, 1); }),
+            "weft::blas::gemm: `ldb` is 2, but must be at least 3");
+  EXPECT_EQ(refusal_of([&] { weft::blas::gemm(policy, order, op::none, op::none, 2, 2, -1, 1, a, 2, a, 2, 0, c, 2); }),
+            "weft::blas::gemm: `k` is -1, but must be at least 0");
+  EXPECT_EQ(
+      refusal_of([&] { weft::blas::gemm(policy, order, op::none, op::none, 2, 2, 2, 1, a, 2, c - 3, 2, 0, c, 2); }),
+      "weft::blas::gemm: `c` overlaps `b`");
+  EXPECT_EQ(refusal_of([&] { weft::blas::gemv(policy, order, op::none, 2, 2, 1, a, 2, a, 0, 0, c, 1); }),
+            "weft::blas::gemv: `incx` is 0");
+  EXPECT_EQ(refusal_of([&] { weft::blas::gemv(policy, order, op::none, 2, 2, 1, nullptr, 2, a, 1, 0, c, 1); }),
+            "weft::blas::gemv: `a` is a null pointer");
+  EXPECT_EQ(refusal_of([&] { weft::blas::geam(policy, order, op::trans, op::none, 2, 2, 1, c, 2, 1, a, 2, c, 2); }),
+            "weft::blas::geam: `c` overlaps `a`");
+  EXPECT_EQ(refusal_of([&] { weft::blas::axpy(policy, 3, 1, a, 1, a + 1, 1); }), "weft::blas::axpy: `y` overlaps `x`");
+  EXPECT_EQ(memory.to_host(), values);
+}
+
+// Enough tiles that the GPU picks its large one, with and without repacking. The host has only one tile.
+#ifdef __CUDACC__
+TYPED_TEST(Blas, GemmOnLargeTiles) {
+  for (const form& f : {form{layout::row_major, op::trans, op::none, 0, 0},
+                        {layout::row_major, op::none, op::trans, 4, 0},
+                        {layout::col_major, op::none, op::none, 3, 1}}) {
+    this->template check_gemm<float>(2048, 2048, 40, f, 0);
+    this->template check_gemm<float>(2047, 2041, 13, f, -0.5);
+    this->template check_gemm<double>(2044, 2048, 35, f, 2);
+  }
+}
+#endif
+
+}  // namespace
+}  // namespace weft_test

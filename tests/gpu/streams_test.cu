@@ -1,0 +1,169 @@
+// Waiting, graphs, the scratch pool and CUDA's errors.
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+#include <thread>
+#include <weft/blas.hpp>
+#include <weft/reduce.hpp>
+#include <weft/scan.hpp>
+#include <weft/sort.hpp>
+#include <weft/transform.hpp>
+
+#include "support/fixture.hpp"
+
+namespace weft_test {
+namespace {
+
+using Streams = policy_test<weft::gpu_policy>;
+using weft::blas::op;
+
+constexpr std::int64_t side = 256;
+constexpr std::size_t n = side * side;
+
+// Every family's calls that return nothing. The result is exact for small whole numbers.
+void pipeline(const weft::gpu_policy& ex, const float* in, float* result) {
+  auto x = weft::make_vector<float>(ex, n, weft::no_init);
+  auto ones = weft::make_vector<float>(ex, n, 1.0F);
+  auto product = weft::make_vector<float>(ex, n);
+  auto total = weft::make_scalar<float>(ex);
+  weft::copy(ex, in, in + n, x.begin());
+  weft::sort(ex, x);
+  weft::blas::gemm(ex, weft::layout::row_major, op::none, op::none, side, side, side, 1, x.data(), side, ones.data(),
+                   side, 0, product.data(), side);
+  weft::blas::gemv(ex, weft::layout::row_major, op::trans, side, side, 1, product.data(), side, ones.data(), 1, 0,
+                   x.data(), 1);
+  weft::inclusive_scan(ex, ones, ones);
+  weft::blas::axpy(ex, 1, 1, ones.data() + n - 1, 1, x.data(), 1);
+  weft::reduce(ex, product, weft::into(total));
+  weft::transform(ex, x.data(), x.data() + 1, total.data(), result, std::plus<>{});
+}
+
+float pipeline_answer(const std::vector<float>& in) {
+  return std::accumulate(in.begin(), in.end(), 0.0F) * (side + 1) + n;
+}
+
+// Gives up after some seconds, so that a call that wrongly waits fails the test instead of hanging it.
+__global__ void hold_until_released(volatile int* released, int* gave_up) {
+  constexpr long long patience = 10'000'000'000;
+  for (const long long start = clock64(); *released == 0;) {
+    if (clock64() - start > patience) {
+      *gave_up = 1;
+      return;
+    }
+  }
+}
+
+TEST_F(Streams, CallsThatReturnNothingDoNotWait) {
+  const auto values = random_integers<float>(n, -1, 1);
+  const auto in = upload(values);
+  auto result = poisoned<float>(1);
+  pipeline(policy(), in.data(), result.data());  // CUDA itself may wait when it first loads a kernel
+  result = poisoned<float>(1);
+
+  int* flags = nullptr;
+  ASSERT_EQ(cudaMallocHost(&flags, 2 * sizeof(int)), cudaSuccess);
+  flags[0] = flags[1] = 0;
+  hold_until_released<<<1, 1, 0, policy().stream()>>>(flags, flags + 1);
+  pipeline(policy(), in.data(), result.data());
+  const weft::stream other;
+  EXPECT_EQ(weft::reduce(weft::gpu.on(other), weft::make_vector<float>(weft::gpu.on(other), n, 1.0F)), n);
+  std::atomic_ref(flags[0]).store(1);
+
+  EXPECT_EQ(result.to_host().front(), pipeline_answer(values));
+  EXPECT_EQ(flags[1], 0) << "a call waited for the held stream";
+  EXPECT_EQ(cudaFreeHost(flags), cudaSuccess);
+}
+
+TEST_F(Streams, AGraphReplaysOnNewData) {
+  weft::device_vector<float> in(n);
+  weft::device_scalar<float> result;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replayable = nullptr;
+  ASSERT_EQ(cudaStreamBeginCapture(policy().stream(), cudaStreamCaptureModeGlobal), cudaSuccess);
+  pipeline(policy(), in.data(), result.data());
+  ASSERT_EQ(cudaStreamEndCapture(policy().stream(), &graph), cudaSuccess);
+  ASSERT_EQ(cudaGraphInstantiate(&replayable, graph), cudaSuccess);
+  for (int seed = 0; seed < 3; ++seed) {
+    const auto values = random_integers<float>(n, -1, 1, seed);
+    in = values;
+    ASSERT_EQ(cudaGraphLaunch(replayable, policy().stream()), cudaSuccess);
+    policy().synchronize();
+    EXPECT_EQ(result.value(), pipeline_answer(values));
+  }
+  EXPECT_EQ(cudaGraphExecDestroy(replayable), cudaSuccess);
+  EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
+}
+
+TEST_F(Streams, ManyThreadsCallAtOnce) {
+  std::vector<std::jthread> threads;
+  threads.reserve(8);
+  for (int t = 0; t < 8; ++t) {
+    threads.emplace_back([t] {
+      const weft::stream stream;
+      const auto ex = weft::gpu.on(stream);
+      const std::size_t count = (std::size_t{1} << (16 + t)) + 1;
+      for (int round = 0; round < 20; ++round) {
+        auto x = weft::make_vector<float>(ex, count, 1.0F);
+        EXPECT_EQ(weft::reduce(ex, x), count);
+        weft::inclusive_scan(ex, x, x);
+        weft::sort(ex, x, std::greater<>{});
+        EXPECT_EQ(x.front(), count);
+      }
+    });
+  }
+}
+
+TEST_F(Streams, ThePoolKeepsItsMemoryUntilTrimmed) {
+  constexpr std::size_t count = std::size_t{1} << 26;
+  weft::device_vector<float> keys(count);
+  weft::sort(policy(), keys);
+  policy().synchronize();
+  const std::size_t held = weft::scratch_pool_size();
+  EXPECT_GE(held, count * sizeof(float));
+  weft::sort(policy(), keys);
+  policy().synchronize();
+  EXPECT_EQ(weft::scratch_pool_size(), held);
+  weft::trim_scratch_pool();
+  EXPECT_LT(weft::scratch_pool_size(), count * sizeof(float));
+}
+
+TEST_F(Streams, LackOfMemoryIsBadAllocAndTheNextCallWorks) {
+  constexpr std::size_t petabyte = std::size_t{1} << 50;
+  EXPECT_THROW(weft::device_vector<char>{}.resize(petabyte), std::bad_alloc);
+  EXPECT_THROW(weft::make_vector<char>(policy(), petabyte), std::bad_alloc);
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+  EXPECT_EQ(weft::reduce(policy(), upload(std::vector{1.0F, 2.0F})), 3);
+}
+
+TEST_F(Streams, AUsersOwnErrorIsNeitherRaisedNorSwallowed) {
+  ASSERT_EQ(cudaSetDevice(-1), cudaErrorInvalidDevice);
+  EXPECT_EQ(weft::reduce(policy(), weft::make_vector<float>(policy(), n, 1.0F)), n);
+  EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidDevice);
+}
+
+TEST_F(Streams, OtherFailuresAreCudaErrors) {
+  cudaGraph_t graph = nullptr;
+  ASSERT_EQ(cudaStreamBeginCapture(policy().stream(), cudaStreamCaptureModeGlobal), cudaSuccess);
+  try {
+    policy().synchronize();
+    ADD_FAILURE() << "a captured stream cannot be waited for";
+  } catch (const weft::cuda_error& error) {
+    EXPECT_EQ(error.code(), cudaErrorStreamCaptureUnsupported);
+    EXPECT_THAT(error.what(), testing::HasSubstr("waiting for the GPU"));
+  }
+  EXPECT_EQ(cudaStreamEndCapture(policy().stream(), &graph), cudaErrorStreamCaptureInvalidated);
+  EXPECT_EQ(cudaGetLastError(), cudaErrorStreamCaptureInvalidated);
+}
+
+TEST_F(Streams, OrdinaryHostMemoryIsRefusedUnlessTheGpuCanReachIt) {
+  const std::vector values{1.0F, 2.0F};
+  if (weft::detail::device_attribute(cudaDevAttrPageableMemoryAccess) != 0) {
+    EXPECT_EQ(weft::reduce(policy(), values), 3);
+  } else {
+    EXPECT_THAT(refusal_of([&] { weft::reduce(policy(), values); }),
+                testing::HasSubstr("weft::reduce: `in` is in host memory"));
+  }
+}
+
+}  // namespace
+}  // namespace weft_test

@@ -1,0 +1,129 @@
+// What only the host policies can do or must do.
+#include <algorithm>
+#include <deque>
+#include <memory>
+#include <memory_resource>
+#include <mutex>
+#include <numeric>
+#include <ranges>
+#include <set>
+#include <string>
+#include <thread>
+#include <weft/weft.hpp>
+
+#include "support/fixture.hpp"
+
+#ifdef WEFT_TEST_OMP
+#include <omp.h>
+#endif
+#ifdef WEFT_TEST_TBB
+#include <tbb/global_control.h>
+#include <tbb/task_arena.h>
+#endif
+
+namespace weft_test {
+namespace {
+
+// Runs `body` with two threads on offer, however many cores there are.
+void with_two_threads(weft::seq_policy /*policy*/, const auto& body) { body(); }
+
+#ifdef WEFT_TEST_OMP
+void with_two_threads(weft::omp_policy /*policy*/, const auto& body) {
+  const int usual = omp_get_max_threads();
+  omp_set_num_threads(2);
+  body();
+  omp_set_num_threads(usual);
+}
+#endif
+
+#ifdef WEFT_TEST_TBB
+void with_two_threads(weft::tbb_policy /*policy*/, const auto& body) {
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 2);
+  tbb::task_arena(2).execute(body);
+}
+#endif
+
+WEFT_SUITE_ON_EVERY_POLICY(HostPolicy);
+
+TYPED_TEST(HostPolicy, UsesTheThreadsThatItPromises) {
+  constexpr std::size_t promised = std::is_same_v<TypeParam, weft::seq_policy> ? 1 : 2;
+  constexpr int patience = 2000;  // a scheduler may leave any one call to a single thread
+  std::vector<int> items(100000);
+  std::set<std::thread::id> seen;
+  std::mutex mutex;
+  const auto witness = [&](int left, int /*right*/ = 0) {
+    const std::scoped_lock lock(mutex);
+    seen.insert(std::this_thread::get_id());
+    return left;
+  };
+  const auto threads_in = [&](const auto& call) {
+    seen.clear();
+    with_two_threads(this->policy(), [&] {
+      for (int attempt = 0; attempt < patience && seen.size() < promised; ++attempt) call();
+    });
+    return seen.size();
+  };
+  EXPECT_EQ(threads_in([&] { weft::for_each(this->policy(), items, witness); }), promised);
+  EXPECT_EQ(threads_in([&] { weft::transform(this->policy(), items, items, witness); }), promised);
+  EXPECT_EQ(threads_in([&] { weft::reduce(this->policy(), items, 0, witness); }), promised);
+  EXPECT_EQ(threads_in([&] { weft::inclusive_scan(this->policy(), items, items, witness); }), promised);
+  const auto watched = std::views::transform(items, [&](int& item) -> int& { return witness(0), item; });
+  EXPECT_EQ(threads_in([&] { weft::sort(this->policy(), watched); }), promised);
+}
+
+TYPED_TEST(HostPolicy, PassesOnWhatAnOperatorThrows) {
+  const auto fails_late = [](int i) { return i == 77777 ? throw std::domain_error("77777") : i; };
+  EXPECT_THROW(weft::for_each(this->policy(), std::views::iota(0, 100000), fails_late), std::domain_error);
+  EXPECT_THROW(weft::transform_reduce(this->policy(), std::views::iota(0, 100000), fails_late, 0L, std::plus<>{}),
+               std::domain_error);
+}
+
+TYPED_TEST(HostPolicy, RoundsAsTheSequentialPolicyDoes) {
+  const auto values = random_values<float>(700001);
+  std::vector<float> actual(values.size());
+  std::vector<float> expected(values.size());
+  weft::exclusive_scan(this->policy(), values, actual);
+  weft::exclusive_scan(weft::seq, values, expected);
+  EXPECT_TRUE(same_bits(actual, expected));
+  EXPECT_EQ(weft::reduce(this->policy(), values), weft::reduce(weft::seq, values));
+}
+
+TYPED_TEST(HostPolicy, WorksOnElementsThatOwnMemory) {
+  std::deque<std::string> words;
+  for (const int number : random_integers<int>(1500, 0, 99)) words.push_back(std::to_string(number));
+  EXPECT_EQ(weft::reduce(this->policy(), words), std::accumulate(words.begin(), words.end(), std::string()));
+  std::vector<std::string> actual(words.size());
+  std::vector<std::string> expected(words.size());
+  weft::inclusive_scan(this->policy(), words, actual);
+  std::partial_sum(words.begin(), words.end(), expected.begin());
+  EXPECT_EQ(actual, expected);
+
+  auto keys = random_values<int>(1500);
+  std::vector<std::unique_ptr<int>> boxes;
+  boxes.reserve(keys.size());
+  for (const int key : keys) boxes.push_back(std::make_unique<int>(key));
+  weft::sort_by_key(this->policy(), keys, boxes);
+  EXPECT_TRUE(std::ranges::is_sorted(keys));
+  EXPECT_TRUE(std::ranges::equal(keys, boxes, {}, {}, [](const auto& box) { return *box; }));
+}
+
+TYPED_TEST(HostPolicy, TakesArraysAsRangesAndAsIterators) {
+  int items[] = {3, 1, 2};
+  weft::sort(this->policy(), items, items + 2);
+  EXPECT_THAT(items, testing::ElementsAre(1, 3, 2));
+  weft::sort(this->policy(), items);
+  weft::inclusive_scan(this->policy(), items, items);
+  EXPECT_EQ(weft::reduce(this->policy(), items), 10);
+  EXPECT_EQ(weft::reduce(this->policy(), items, items + 2, 100), 104);
+}
+
+TYPED_TEST(HostPolicy, TakesScratchFromAStandardResource) {
+  std::vector keys{2, 1};
+  EXPECT_THROW(weft::sort(this->policy().with(*std::pmr::null_memory_resource()), keys), std::bad_alloc);
+  std::pmr::monotonic_buffer_resource arena;
+  weft::sort(this->policy().with(arena), keys);
+  EXPECT_EQ(keys, (std::vector{1, 2}));
+}
+
+}  // namespace
+}  // namespace weft_test

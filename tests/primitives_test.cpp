@@ -1,0 +1,118 @@
+// What all primitives share: scratch from the policy's resource, and a length that lives in the policy's memory.
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <numeric>
+#include <weft/reduce.hpp>
+#include <weft/scan.hpp>
+#include <weft/sort.hpp>
+#include <weft/transform.hpp>
+
+#include "support/fixture.hpp"
+
+namespace weft_test {
+namespace {
+
+// Hands out dirty blocks until its allowance is spent. Its members have the names of CCCL 3.1 and later.
+template <class Policy>
+class rationed_resource {
+ public:
+  rationed_resource(Policy policy, int allowance) : policy_(policy), allowance_(allowance) {}
+
+  void* allocate_sync(std::size_t bytes, std::size_t /*alignment*/) {
+    if (allowance_-- <= 0) throw std::bad_alloc();
+    auto block = weft::make_vector<unsigned char>(policy_, bytes, 0xff);
+    void* address = block.data();
+    blocks_.emplace(address, std::move(block));
+    return address;
+  }
+
+  void deallocate_sync(void* address, std::size_t bytes, std::size_t /*alignment*/) {
+    EXPECT_EQ(blocks_.at(address).size(), bytes);
+    blocks_.erase(address);
+  }
+
+  void* allocate(CUstream_st* /*stream*/, std::size_t bytes, std::size_t alignment) {
+    return allocate_sync(bytes, alignment);
+  }
+  void deallocate(CUstream_st* /*stream*/, void* address, std::size_t bytes, std::size_t alignment) {
+    deallocate_sync(address, bytes, alignment);
+  }
+
+  [[nodiscard]] std::size_t outstanding() const { return blocks_.size(); }
+
+ private:
+  Policy policy_;
+  int allowance_;
+  std::map<void*, decltype(weft::make_vector<unsigned char>(Policy{}))> blocks_;
+};
+
+template <class Policy>
+class Primitives : public policy_test<Policy> {
+ protected:
+  // Lets each allocation fail in turn, until the call succeeds. Returns how many it needed.
+  template <class Call>
+  int check_rationed(const std::vector<std::uint32_t>& before, const std::vector<std::uint32_t>& after,
+                     Call call) const {
+    auto items = this->upload(before);
+    for (int allowance = 0;; ++allowance) {
+      rationed_resource resource(this->policy(), allowance);
+      try {
+        call(this->policy().with(resource), items);
+        EXPECT_TRUE(same_bits(items.to_host(), after));
+        EXPECT_EQ(resource.outstanding(), 0U);
+        return allowance;
+      } catch (const std::bad_alloc&) {
+        EXPECT_TRUE(same_bits(items.to_host(), before));
+        EXPECT_EQ(resource.outstanding(), 0U);
+      }
+    }
+  }
+};
+
+TYPED_TEST_SUITE(Primitives, policies, );
+
+TYPED_TEST(Primitives, LackOfScratchLeavesTheInputWhole) {
+  const auto values = random_values<std::uint32_t>(100003);
+  auto expected = values;
+  std::ranges::sort(expected);
+  EXPECT_GT(this->check_rationed(values, expected, [](auto policy, auto& items) { weft::sort(policy, items); }), 0);
+
+  std::inclusive_scan(values.begin(), values.end(), expected.begin());
+  const int scan_allocations = this->check_rationed(
+      values, expected, [](auto policy, auto& items) { weft::inclusive_scan(policy, items, items); });
+  EXPECT_EQ(scan_allocations, (std::is_same_v<TypeParam, weft::seq_policy> ? 0 : 1));
+
+  const std::uint32_t total = expected.back();
+  EXPECT_EQ(this->check_rationed(values, values,
+                                 [&](auto policy, auto& items) { EXPECT_EQ(weft::reduce(policy, items), total); }),
+            1);
+}
+
+TYPED_TEST(Primitives, ReadTheirLengthFromThePolicysMemory) {
+  namespace detail = weft::detail;
+  constexpr std::int64_t bound = 6000011;
+  const auto policy = this->policy();
+  const auto values = random_values<std::uint32_t>(bound);
+  for (const std::int64_t count : {std::int64_t{-5}, std::int64_t{1}, std::int64_t{70001}, bound + 5}) {
+    const auto stored = weft::make_scalar(policy, count);
+    const detail::length n{bound, stored.data()};
+    auto expected = values;
+    const auto end = expected.begin() + std::clamp<std::int64_t>(count, 0, bound);
+    auto items = this->upload(values);
+    const std::uint32_t* in = items.data();
+
+    EXPECT_EQ(detail::reduce(policy, in, n, 7U, std::plus<>{}, detail::returned{}),
+              std::accumulate(expected.begin(), end, 7U));
+    detail::scan<detail::scan_kind::inclusive>(policy, in, items.data(), n, detail::none{}, std::plus<>{});
+    std::inclusive_scan(expected.begin(), end, expected.begin());
+    detail::map(policy, detail::transform_view<std::bit_not<>, const std::uint32_t*>{{}, in}, items.data(), n);
+    std::transform(expected.begin(), end, expected.begin(), std::bit_not<>{});
+    detail::radix_sort(policy, items.data(), detail::none{}, n, detail::direction::ascending);
+    std::sort(expected.begin(), end);
+    EXPECT_TRUE(same_bits(items.to_host(), expected)) << "count = " << count;
+  }
+}
+
+}  // namespace
+}  // namespace weft_test
