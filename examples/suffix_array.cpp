@@ -57,9 +57,10 @@ std::vector<position> build_suffix_array(const Policy& policy, text_view text) {
     weft::inclusive_scan(policy, groups, groups);
     if (groups.back() == n) return suffixes.to_host();
 
-    weft::for_each(policy, suffixes,
-                   [first = suffixes.data(), group = groups.data(), rank = ranks.data()]
-                   WEFT_HOST_DEVICE(const position& suffix) { rank[suffix] = group[&suffix - first]; });
+    const position* first = suffixes.data();
+    const position* group = groups.data();
+    position* rank = ranks.data();
+    weft::for_each(policy, suffixes, [=] WEFT_HOST_DEVICE(const position& suffix) { rank[suffix] = group[&suffix - first]; });
   }
 }
 

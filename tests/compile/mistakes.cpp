@@ -1,0 +1,24 @@
+// Programs that must not compile. Each marker names a mistake, and the words that its one error must contain.
+#include <vector>
+#include <weft/weft.hpp>
+
+int main() {
+  weft::host_vector<float> x(3);
+  const weft::host_matrix<float> a(3, 3);
+#if defined(MISTAKE_device_vector_on_the_host)  // "a host policy cannot reach a device container"
+  weft::device_vector<float> far(3);
+  weft::reduce(weft::seq, far);
+#elif defined(MISTAKE_device_matrix_on_the_host)  // "a host policy cannot reach a device container"
+  weft::device_matrix<float> far(3, 3);
+  weft::linalg::add(weft::seq, a, a, far);
+#elif defined(MISTAKE_packed_output)              // "packs bits"
+  std::vector<bool> bits(3);
+  weft::fill(weft::seq, bits, true);
+#elif defined(MISTAKE_const_result)               // "needs a target that can be written"
+  weft::into(a.data());
+#elif defined(MISTAKE_scaled_output)              // "cannot write to a const or scaled operand"
+  weft::host_vector<float> y(3);
+  weft::linalg::add(weft::seq, x, x, weft::linalg::scaled(2, y));
+#endif
+  return weft::reduce(weft::seq, x) == 0 && a.rows() == 3 ? 0 : 1;
+}
