@@ -2,7 +2,6 @@ if(WEFT_NO_CUDA)
   message(FATAL_ERROR "The benchmarks need the CUDA toolkit")
 endif()
 find_package(benchmark CONFIG REQUIRED)
-set(WEFT_OTHER_CCCL "" CACHE PATH "The include folder of a second CCCL to compare with, beside the toolkit's")
 
 add_library(blas_bench OBJECT blas_bench.cu)  # uses no CCCL, so both programs share it
 target_link_libraries(blas_bench PUBLIC weft_develop benchmark::benchmark CUDA::cublas)

@@ -102,9 +102,9 @@ void add_geam(const std::string& group, int n, const std::string& ops) {
 
 template <class T>
 void add_gemv(const std::string& group, int m, int n) {
+  const std::string input = ", " + std::to_string(m) + " × " + std::to_string(n) + " " + type_name<T>();
   for (const char letter : {'N', 'T'}) {
-    const std::string shape = std::to_string(m) + " × " + std::to_string(n);
-    add_case({group + "/gemv " + letter + ", " + shape + " " + type_name<T>(), "cuBLAS"}, [=] {
+    add_case({(group + "/gemv " + letter).append(input), "cuBLAS"}, [=] {
       using S = scalars<T>;
       const auto a = array<T>::random(std::int64_t{m} * n, 1);
       const auto x = array<T>::random(letter == 'N' ? n : m, 2);

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cub/version.cuh>
 #include <iostream>
-#include <limits>
 #include <stdexcept>
 
 #include "harness.cuh"
@@ -14,7 +13,7 @@ namespace {
 constexpr int warm_ups = 2;
 constexpr int least_samples = 11;
 constexpr int most_samples = 101;
-constexpr double enough_seconds = 0.005;
+constexpr double enough_seconds = 0.1;
 
 bool any_case_failed = false;
 
@@ -22,7 +21,7 @@ bool any_case_failed = false;
 // queues the call that is timed.
 void empty_cache() {
   static const weft::device_vector<std::uint32_t> junk(std::size_t{1} << 26);
-  static weft::device_scalar<std::uint32_t> sink;
+  static auto sink = weft::make_scalar<std::uint32_t>(weft::gpu);
   weft::reduce(weft::gpu, junk, weft::into(sink));
 }
 
@@ -52,18 +51,26 @@ double wall_seconds(const action& call) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-double median_seconds(const action& call, const action& reset, clock timing) {
-  std::vector<double> samples;
+// The calls take turns, so that anything that slows the GPU for a while, such as the driver clearing memory that the
+// last case freed, slows them all alike.
+std::vector<double> median_seconds(const std::vector<action>& calls, const action& reset, clock timing) {
+  std::vector<std::vector<double>> samples(calls.size());
   double total = 0;
   for (int run = -warm_ups; run < least_samples || (run < most_samples && total < enough_seconds); ++run) {
-    reset();
-    const double seconds = timing == clock::device ? device_seconds(call) : wall_seconds(call);
-    if (run < 0) continue;
-    samples.push_back(seconds);
-    total += seconds;
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      reset();
+      const double seconds = timing == clock::device ? device_seconds(calls[i]) : wall_seconds(calls[i]);
+      if (run < 0) continue;
+      samples[i].push_back(seconds);
+      total += seconds;
+    }
   }
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
+  std::vector<double> medians;
+  for (std::vector<double>& times : samples) {
+    std::ranges::sort(times);
+    medians.push_back(times[times.size() / 2]);
+  }
+  return medians;
 }
 
 void add_context() {
@@ -111,10 +118,13 @@ void add_case(const case_info& info, const std::function<contest()>& prepare) {
       state.SkipWithError("weft and its peer disagree");
       return;
     }
-    while (state.KeepRunning()) state.SetIterationTime(median_seconds(calls.ours, calls.reset, info.timing));
-    double fastest = std::numeric_limits<double>::infinity();
-    for (const action& peer : calls.peers) fastest = std::min(fastest, median_seconds(peer, calls.reset, info.timing));
-    state.counters["peer_us"] = fastest * 1e6;
+    std::vector<action> all{calls.ours};
+    all.insert(all.end(), calls.peers.begin(), calls.peers.end());
+    while (state.KeepRunning()) {
+      const std::vector<double> medians = median_seconds(all, calls.reset, info.timing);
+      state.SetIterationTime(medians.front());
+      state.counters["peer_us"] = *std::min_element(medians.begin() + 1, medians.end()) * 1e6;
+    }
     state.SetLabel(info.peer);
   };
   benchmark::RegisterBenchmark(info.name.c_str(), measure)

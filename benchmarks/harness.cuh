@@ -93,6 +93,12 @@ class array {
     return values;
   }
 
+  [[nodiscard]] array first(std::int64_t n) const {
+    array part = *this;
+    part.n_ = n;
+    return part;
+  }
+
   [[nodiscard]] T* begin() const { return first_; }
   [[nodiscard]] T* end() const { return first_ + n_; }
   [[nodiscard]] std::int64_t size() const { return n_; }

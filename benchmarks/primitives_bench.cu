@@ -61,18 +61,21 @@ contest transform_contest(std::int64_t n, int shift) {
   return {ours, {peer}, same_sums(ours, peer, out)};
 }
 
-// One call as a user writes it, from its start until its result is there.
-void add_latency_cases() {
+// One call as a user writes it, from its start until its result is there. Most of Thrust's time is its cudaMalloc and
+// cudaFree, which are far quicker if a small allocation keeps one of the driver's 2 MiB blocks partly free.
+void add_latency_cases(bool spare_block) {
   constexpr std::int64_t n = 1 << 16;
-  add_case({"core/reduce, 2^16 float, wall time", "Thrust", clock::wall}, [] {
-    const auto in = array<float>::random(n, 1, 0, 0);
+  const std::int64_t allocated = spare_block ? n : std::int64_t{1} << 20;
+  const std::string input = std::string("2^16 float, wall time") + (spare_block ? ", spare block" : "");
+  add_case({"core/reduce, " + input, "Thrust", clock::wall}, [=] {
+    const auto in = array<float>::random(allocated, 1, 0, 0).first(n);
     const auto ours = [=] { return weft::reduce(weft::gpu, in); };
     const auto peer = [=] { return thrust::reduce(thrust::device, in.begin(), in.end()); };
     return contest{ours, {peer}, [=] { return std::abs(ours() / peer() - 1) < sum_tolerance; }};
   });
-  add_case({"core/scan, 2^16 float, wall time", "Thrust", clock::wall}, [] {
-    const auto in = array<float>::random(n, 1, 0, 0);
-    const array<float> out(n);
+  add_case({"core/scan, " + input, "Thrust", clock::wall}, [=] {
+    const auto in = array<float>::random(allocated, 1, 0, 0).first(n);
+    const auto out = array<float>(allocated).first(n);
     const action ours = [=] { weft::inclusive_scan(weft::gpu, in, out); };
     const action peer = [=] { thrust::inclusive_scan(thrust::device, in.begin(), in.end(), out.begin()); };
     return contest{ours, {peer}, same_sums(ours, peer, out)};
@@ -93,7 +96,7 @@ void add_cases(const std::string& group, std::int64_t n, int shift = 0) {
 void add_primitive_cases() {
   constexpr std::int64_t large = 1 << 28;
   add_cases<float>("core", large);
-  add_latency_cases();
+  for (const bool spare_block : {false, true}) add_latency_cases(spare_block);
   for (const std::int64_t n : swept_sizes) add_cases<float>("sizes", n);
   add_cases<float>("types", large, 1);
   add_cases<double>("types", large);

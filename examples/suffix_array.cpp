@@ -60,7 +60,8 @@ std::vector<position> build_suffix_array(const Policy& policy, text_view text) {
     const position* first = suffixes.data();
     const position* group = groups.data();
     position* rank = ranks.data();
-    weft::for_each(policy, suffixes, [=] WEFT_HOST_DEVICE(const position& suffix) { rank[suffix] = group[&suffix - first]; });
+    weft::for_each(policy, suffixes,
+                   [=] WEFT_HOST_DEVICE(const position& suffix) { rank[suffix] = group[&suffix - first]; });
   }
 }
 

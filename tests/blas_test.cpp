@@ -21,8 +21,8 @@ struct form {
 };
 
 std::ostream& operator<<(std::ostream& out, const form& f) {
-  return out << "layout " << int(f.order) << ", ops " << int(f.op_a) << int(f.op_b) << ", gap " << f.gap << ", shift "
-             << f.shift;
+  return out << "layout " << static_cast<int>(f.order) << ", ops " << static_cast<int>(f.op_a)
+             << static_cast<int>(f.op_b) << ", gap " << f.gap << ", shift " << f.shift;
 }
 
 std::vector<form> every_form() {

@@ -44,8 +44,7 @@ TYPED_TEST(Containers, ConstructAsAStdVectorDoes) {
 TYPED_TEST(Containers, ConvertBetweenKindsAndTypes) {
   const typename TestFixture::template vector<int> ints = std::vector{1.5, 2.5};
   const typename TestFixture::template vector<double> doubles = ints;
-  const weft::host_vector<double> on_host = doubles;
-  EXPECT_EQ(on_host.to_host(), (std::vector{1.0, 2.0}));
+  EXPECT_EQ(weft::host_vector<double>(doubles).to_host(), (std::vector{1.0, 2.0}));
   EXPECT_EQ(weft::make_vector<int>(this->policy(), ints), ints);
   const std::vector<bool> flags{true, false, true};
   EXPECT_EQ(weft::make_vector(this->policy(), flags).to_host(), flags);

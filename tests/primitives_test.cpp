@@ -52,8 +52,8 @@ class Primitives : public policy_test<Policy> {
  protected:
   // Lets each allocation fail in turn, until the call succeeds. Returns how many it needed.
   template <class Call>
-  int check_rationed(const std::vector<std::uint32_t>& before, const std::vector<std::uint32_t>& after,
-                     Call call) const {
+  [[nodiscard]] int check_rationed(const std::vector<std::uint32_t>& before, const std::vector<std::uint32_t>& after,
+                                   Call call) const {
     auto items = this->upload(before);
     for (int allowance = 0;; ++allowance) {
       rationed_resource resource(this->policy(), allowance);

@@ -24,7 +24,10 @@ auto output_of(const Policy& policy, argument culprit, X& x) {
   const auto view = detail::describe(x);
   static_assert(decltype(view)::writable, "weft::linalg cannot write to a const or scaled operand");
   require_policy_fits<decltype(view)::on_device, Policy>();
-  return checked_output<Policy, decltype(view.scale)>(policy, culprit.call, {culprit.name, view.matrix});
+  using T = decltype(view.scale);
+  matrix_ref<T> target{};
+  if constexpr (decltype(view)::writable) target = view.matrix;  // or the compiler would add a second error
+  return checked_output<Policy, T>(policy, culprit.call, {culprit.name, target});
 }
 
 }  // namespace detail

@@ -2,7 +2,7 @@
 #include <vector>
 #include <weft/weft.hpp>
 
-int main() {
+float make_a_mistake() {
   weft::host_vector<float> x(3);
   const weft::host_matrix<float> a(3, 3);
 #if defined(MISTAKE_device_vector_on_the_host)  // "a host policy cannot reach a device container"
@@ -20,5 +20,5 @@ int main() {
   weft::host_vector<float> y(3);
   weft::linalg::add(weft::seq, x, x, weft::linalg::scaled(2, y));
 #endif
-  return weft::reduce(weft::seq, x) == 0 && a.rows() == 3 ? 0 : 1;
+  return weft::reduce(weft::seq, x);
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 #include <stdexcept>
+#include <weft/backend/cuda/ptx.cuh>
 #include <weft/core/concepts.hpp>
 #include <weft/core/cuda_error.hpp>
 #include <weft/execution/device.hpp>

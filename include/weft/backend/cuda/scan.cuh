@@ -86,10 +86,12 @@ scan_plan plan_scan(std::int64_t n, bool aligned) {
   const std::int64_t processors = processor_count();
   const std::int64_t room = shared_limit() - header_bytes;
 
-  // Tiles are an odd number of rows: as large as fits, unless that would leave processors idle.
-  const std::int64_t most_rows = std::min<std::int64_t>(Tuning::tile_bytes, room / 2) / row_bytes;
-  const std::int64_t rows =
-      std::min((std::max<std::int64_t>(most_rows, 1) - 1) | 1, ceil_div(n, row_items * processors) | 1);
+  // Tiles are an odd number of rows: as large as fits, unless that would leave processors idle. But a single tile needs
+  // neither scratch nor a kernel to zero it.
+  const std::int64_t fitting_rows = std::min<std::int64_t>(Tuning::tile_bytes, room / 2) / row_bytes;
+  const std::int64_t most_rows = (std::max<std::int64_t>(fitting_rows, 1) - 1) | 1;
+  const std::int64_t sharers = n <= most_rows * row_items ? 1 : processors;
+  const std::int64_t rows = std::min(most_rows, ceil_div(n, row_items * sharers) | 1);
   const std::int64_t tiles = ceil_div(n, rows * row_items);
 
   // Holding several tiles takes all of a processor, so it pays only if loads are asynchronous and wide.

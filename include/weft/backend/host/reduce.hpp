@@ -56,6 +56,7 @@ auto reduce(const Policy& policy, const In& in, length n, const Init& init, Op o
   host::run(policy, pieces, [&](host::chunk piece) { totals[piece.index] = host::fold<T>(in, piece, op); });
 
   auto total = static_cast<T>(init);
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every chunk has set its total
   for (std::int64_t i = 0; i < pieces.count(); ++i) total = static_cast<T>(op(total, *totals[i]));
   if constexpr (is_stored<Result>) {
     *result.target = static_cast<typename Result::value_type>(std::move(total));

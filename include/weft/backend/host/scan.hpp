@@ -22,6 +22,7 @@ T after(std::optional<T>& before, T& value, Op& op) {
 template <scan_kind Kind, class T, class In, class Out, class Op>
 T scan_chunk(const In& in, Out out, chunk piece, std::optional<T> before, Op& op) {
   auto local = static_cast<T>(read(in, piece.begin));
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): an exclusive scan has an initial value
   if constexpr (Kind == scan_kind::exclusive) out[piece.begin] = *before;
   for (std::int64_t i = piece.begin + 1; i < piece.end; ++i) {
     auto item = static_cast<T>(read(in, i));
@@ -49,7 +50,7 @@ void scan(const Policy& policy, const In& in, Out out, length n, const Init& ini
     const host::chunk_values<T> carries(policy, pieces);
     host::run(policy, pieces, [&](host::chunk piece) { carries[piece.index] = host::fold<T>(in, piece, op); });
     for (std::int64_t i = 0; i < pieces.count(); ++i) {
-      T through = host::after(before, *carries[i], op);
+      T through = host::after(before, *carries[i], op);  // NOLINT(bugprone-unchecked-optional-access): set above
       carries[i] = std::exchange(before, std::move(through));
     }
     host::run(policy, pieces,

@@ -13,7 +13,7 @@ class digit_chain {
   static std::int64_t words_for(std::int64_t tiles) { return tiles * radix; }
 
   // All passes share `words`, which are zeroed once: a word from an earlier pass has a lower tag.
-  digit_chain(std::uint64_t* words, int pass) : words_(words), own_tag_(std::uint64_t(2 * pass + 1) << count_bits) {}
+  digit_chain(std::uint64_t* words, int pass) : words_(words), own_tag_((2 * pass + 1) * tag_unit) {}
 
   // How many of this tile's keys have the digit.
   __device__ void publish_own(int tile, int digit, std::uint64_t count) const {
