@@ -7,8 +7,9 @@ add_library(blas_bench OBJECT blas_bench.cu)  # uses no CCCL, so both programs s
 target_link_libraries(blas_bench PUBLIC weft_develop benchmark::benchmark CUDA::cublas)
 
 function(weft_add_benchmarks name)
-  add_executable(${name} harness.cu primitives_bench.cu sort_bench.cu)
-  target_link_libraries(${name} PRIVATE blas_bench)
+  add_executable(${name} harness.cu merge_bench.cu primitives_bench.cu segments_bench.cu sort_bench.cu
+                         suffix_array_bench.cu)
+  target_link_libraries(${name} PRIVATE blas_bench ${CMAKE_DL_LIBS})
 endfunction()
 
 weft_add_benchmarks(bench)

@@ -73,6 +73,16 @@ std::vector<double> median_seconds(const std::vector<action>& calls, const actio
   return medians;
 }
 
+double peak_scratch_bytes(const contest& calls) {
+  std::uint64_t peak = 0;
+  calls.reset();
+  weft::gpu.synchronize();
+  require(cudaMemPoolSetAttribute(weft::detail::current_pool(), cudaMemPoolAttrUsedMemHigh, &peak));
+  calls.ours();
+  require(cudaMemPoolGetAttribute(weft::detail::current_pool(), cudaMemPoolAttrUsedMemHigh, &peak));
+  return static_cast<double>(peak);
+}
+
 void add_context() {
   int device = 0;
   int driver = 0;
@@ -125,6 +135,10 @@ void add_case(const case_info& info, const std::function<contest()>& prepare) {
       state.SetIterationTime(medians.front());
       state.counters["peer_us"] = *std::min_element(medians.begin() + 1, medians.end()) * 1e6;
     }
+    if (calls.data_bytes > 0) {
+      state.counters["data_bytes"] = static_cast<double>(calls.data_bytes);
+      state.counters["scratch_bytes"] = peak_scratch_bytes(calls);
+    }
     state.SetLabel(info.peer);
   };
   benchmark::RegisterBenchmark(info.name.c_str(), measure)
@@ -141,6 +155,9 @@ int main(int argc, char** argv) try {
   weft_bench::add_context();
   weft_bench::add_primitive_cases();
   weft_bench::add_sort_cases();
+  weft_bench::add_merge_cases();
+  weft_bench::add_segment_cases();
+  weft_bench::add_suffix_array_case();
   weft_bench::add_blas_cases();
   benchmark::RunSpecifiedBenchmarks();
   return weft_bench::any_case_failed ? 1 : 0;

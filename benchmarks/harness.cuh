@@ -25,6 +25,7 @@ struct contest {
   std::vector<action> peers;    // the peer's settings; the fastest counts
   std::function<bool()> agree;  // runs both, and compares their answers
   action reset = [] {};         // restores the input; not timed
+  std::size_t data_bytes = 0;   // if given, weft's scratch is reported as a multiple of it
 };
 
 enum class clock : std::uint8_t { device, wall };
@@ -43,6 +44,9 @@ inline constexpr std::array<std::int64_t, 10> swept_sizes{1,       1001,     100
 // Each file's cases.
 void add_primitive_cases();
 void add_sort_cases();
+void add_merge_cases();
+void add_segment_cases();
+void add_suffix_array_case();
 void add_blas_cases();
 
 void require(cudaError_t status);
@@ -102,6 +106,7 @@ class array {
   [[nodiscard]] T* begin() const { return first_; }
   [[nodiscard]] T* end() const { return first_ + n_; }
   [[nodiscard]] std::int64_t size() const { return n_; }
+  [[nodiscard]] std::size_t bytes() const { return n_ * sizeof(T); }
 
  private:
   std::shared_ptr<weft::device_vector<T>> storage_;
@@ -127,19 +132,24 @@ bool nearly_equal(const array<T>& a, const array<T>& b, double absolute = 0, dou
   return differ.value() == 0;
 }
 
-// A CUB call with its scratch allocated beforehand, once with a 32-bit length and once with a 64-bit one.
-// `call(scratch, bytes, n)` is the call.
+// The CUB call `call(scratch, bytes)`, with its scratch allocated beforehand.
+template <class Call>
+action with_scratch(Call call) {
+  std::size_t needed = 0;
+  require(call(nullptr, needed));
+  return [=, scratch = array<char>(static_cast<std::int64_t>(needed))] {
+    std::size_t bytes = needed;
+    require(call(scratch.begin(), bytes));
+  };
+}
+
+// The same for `call(scratch, bytes, n)`, once with a 32-bit length and once with a 64-bit one.
 template <class Call>
 std::vector<action> cub_settings(std::int64_t n, Call call) {
-  const auto prepared = [&](auto length) -> action {
-    std::size_t needed = 0;
-    require(call(nullptr, needed, length));
-    return [=, scratch = array<char>(static_cast<std::int64_t>(needed))] {
-      std::size_t bytes = needed;
-      require(call(scratch.begin(), bytes, length));
-    };
+  const auto with_length = [&](auto length) {
+    return with_scratch([=](void* scratch, std::size_t& bytes) { return call(scratch, bytes, length); });
   };
-  return {prepared(static_cast<std::int32_t>(n)), prepared(n)};
+  return {with_length(static_cast<std::int32_t>(n)), with_length(n)};
 }
 
 }  // namespace weft_bench

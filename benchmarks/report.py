@@ -1,68 +1,18 @@
-"""Rewrites the generated parts of a Markdown page from the benchmarks' JSON.
+"""Rewrites the generated parts of a Markdown page from the benchmarks' JSON, and draws a plot beside it.
 
 A part lies between `<!-- NAME -->` and `<!-- end -->`. NAME is a group of cases, or `machine`.
 """
 
 import argparse
-import json
 import re
-import statistics
 import sys
-from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
+from plot import draw
+from results import MACHINE_KEYS, ReportError, Run, Timing, by_series, combine, read_run
+
 PART = re.compile(r"(<!-- (?!end )([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
-MACHINE_KEYS = ("gpu", "cuda", "cuda_driver", "cublas")
-
-
-class ReportError(Exception):
-    """Results that must not be published."""
-
-
-@dataclass(frozen=True)
-class Timing:
-    group: str
-    case: str
-    peer: str
-    ours_us: float
-    peer_us: float
-
-    @property
-    def ratio(self) -> float:
-        return self.peer_us / self.ours_us
-
-
-@dataclass(frozen=True)
-class Run:
-    context: dict[str, str]
-    timings: list[Timing]
-
-
-def read_run(path: Path) -> Run:
-    try:
-        document = json.loads(path.read_bytes())
-        timings = []
-        for entry in document["benchmarks"]:
-            group, case = entry["name"].split("/")[:2]
-            if entry.get("error_occurred"):
-                raise ReportError(f"{path}: {case}: {entry['error_message']}")
-            timings.append(Timing(group, case, entry["label"], entry["real_time"], entry["peer_us"]))
-        return Run({key: document["context"][key] for key in (*MACHINE_KEYS, "cccl")}, timings)
-    except (ValueError, KeyError, TypeError) as error:
-        raise ReportError(f"{path} is not the JSON of weft's benchmarks: {error!r}") from error
-
-
-def combine(runs: list[Run]) -> list[Timing]:
-    """Each case once, with weft's median time and the peer's best."""
-    repeats: dict[tuple[str, str, str], list[Timing]] = defaultdict(list)
-    for run in runs:
-        for timing in run.timings:
-            repeats[timing.group, timing.case, timing.peer].append(timing)
-    return [
-        Timing(*key, statistics.median(t.ours_us for t in same), min(t.peer_us for t in same))
-        for key, same in repeats.items()
-    ]
+SWEEP = "sort-sizes"
 
 
 def describe_machine(runs: list[Run]) -> str:
@@ -78,18 +28,45 @@ def microseconds(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
 
 
+def ratio(timing: Timing) -> str:
+    text = f"{timing.ratio:.2f}"
+    return f"*{text}*" if float(text) < 1 else text
+
+
+def markdown(heads: list[str], rows: list[list[str]]) -> str:
+    rule = "|" + "".join("---|" if head in ("Case", "Peer") else "--:|" for head in heads)
+    head, *body = ("| " + " | ".join(cells) + " |" for cells in (heads, *rows))
+    return "\n".join((head, rule, *body)) + "\n"
+
+
 def table(timings: list[Timing]) -> str:
-    lines = ["| Case | weft, µs | Peer | Peer, µs | Ratio |", "|---|--:|---|--:|--:|"]
-    for t in timings:
-        ratio = f"{t.ratio:.2f}"
-        marked = f"*{ratio}*" if float(ratio) < 1 else ratio
-        lines.append(f"| {t.case} | {microseconds(t.ours_us)} | {t.peer} | {microseconds(t.peer_us)} | {marked} |")
-    return "\n".join(lines) + "\n"
+    heads = ["Case", "weft, µs", "Peer", "Peer, µs", "Ratio"]
+    rows = [[t.case, microseconds(t.ours_us), t.peer, microseconds(t.peer_us), ratio(t)] for t in timings]
+    if timings[0].scratch_share is not None:
+        heads.append("Scratch")
+        for row, timing in zip(rows, timings, strict=True):
+            row.append("" if timing.scratch_share is None else f"{timing.scratch_share:.2f}")
+    return markdown(heads, rows)
+
+
+def sweep_table(sweep: dict[str, dict[int, Timing]]) -> str:
+    heads = ["Keys", *(head for series in sweep for head in (f"{series}, µs", "Ratio"))]
+    rows = []
+    for same_length in zip(*(series.items() for series in sweep.values()), strict=True):
+        cells = (cell for _, timing in same_length for cell in (microseconds(timing.ours_us), ratio(timing)))
+        rows.append([f"{same_length[0][0]:,}", *cells])
+    return markdown(heads, rows)
+
+
+def sweep_of(runs: list[Run]) -> dict[str, dict[int, Timing]]:
+    return by_series([timing for timing in combine(runs) if timing.group == SWEEP])
 
 
 def rewrite(page: str, runs: list[Run]) -> str:
     timings = combine(runs)
     parts = {group: table([t for t in timings if t.group == group]) for group in {t.group for t in timings}}
+    if SWEEP in parts:
+        parts[SWEEP] = sweep_table(sweep_of(runs))
     parts["machine"] = describe_machine(runs)
     wanted = {match[2] for match in PART.finditer(page)}
     if wanted != parts.keys():
@@ -105,6 +82,7 @@ def main() -> None:
     try:
         runs = [read_run(path) for path in arguments.results]
         arguments.page.write_text(rewrite(arguments.page.read_text(encoding="utf-8"), runs), encoding="utf-8")
+        draw(sweep_of(runs), arguments.page.with_name(f"{SWEEP}.png"))
     except (ReportError, OSError) as error:
         sys.exit(f"report: {error}")
 

@@ -31,7 +31,6 @@ if(NOT WEFT_NO_CUDA)
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
-  find_path(WEFT_CCCL_INCLUDE cuda/std/mdspan HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl)
 endif()
 
 add_library(weft_develop INTERFACE)

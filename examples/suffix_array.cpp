@@ -1,5 +1,6 @@
-// Builds the suffix array of a file by prefix doubling (Manber and Myers), verifies it, and prints the longest run of
-// bytes that occurs twice.
+// Builds the suffix array of a file, verifies it, and prints the longest run of bytes that occurs twice.
+#include "suffix_array.hpp"
+
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
@@ -14,58 +15,12 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include <weft/scan.hpp>
-#include <weft/sort.hpp>
-#include <weft/transform.hpp>
-#include <weft/vector.hpp>
 
 #include "best_policy.hpp"
 
-using position = std::uint32_t;
-using text_view = std::span<const std::uint8_t>;
-
-// Orders a suffix by its first 2 * reach bytes, given ranks that order the first `reach`. Ranks start at 1, so a suffix
-// that ends sooner comes first.
-struct pair_of_ranks {
-  const position* ranks;
-  std::uint64_t n;
-  std::uint64_t reach;
-
-  WEFT_HOST_DEVICE std::uint64_t operator()(position suffix) const {
-    return std::uint64_t{ranks[suffix]} << 32 | (suffix + reach < n ? ranks[suffix + reach] : 0);
-  }
-};
-
-template <class Policy>
-std::vector<position> build_suffix_array(const Policy& policy, text_view text) {
-  const std::size_t n = text.size();
-  auto ranks = weft::make_vector<position>(policy, n, weft::no_init);
-  auto suffixes = weft::make_vector<position>(policy, n, 1U);
-  auto keys = weft::make_vector<std::uint64_t>(policy, n, weft::no_init);
-  auto groups = weft::make_vector<position>(policy, n, weft::no_init);
-  weft::transform(policy, weft::make_vector(policy, text), ranks,
-                  [] WEFT_HOST_DEVICE(std::uint8_t byte) { return byte + 1U; });
-  weft::exclusive_scan(policy, suffixes, suffixes);
-
-  for (std::uint64_t reach = 1;; reach *= 2) {
-    weft::transform(policy, suffixes, keys, pair_of_ranks{ranks.data(), n, reach});
-    weft::sort_by_key(policy, keys, suffixes);
-
-    // Number the groups of equal keys. When each suffix has its own, the order is final.
-    weft::fill(policy, groups.begin(), groups.begin() + 1, 1U);
-    weft::transform(policy, keys.begin() + 1, keys.end(), keys.begin(), groups.begin() + 1, std::not_equal_to<>{});
-    weft::inclusive_scan(policy, groups, groups);
-    if (groups.back() == n) return suffixes.to_host();
-
-    const position* first = suffixes.data();
-    const position* group = groups.data();
-    position* rank = ranks.data();
-    weft::for_each(policy, suffixes,
-                   [=] WEFT_HOST_DEVICE(const position& suffix) { rank[suffix] = group[&suffix - first]; });
-  }
-}
-
 namespace {
+
+using text_view = std::span<const std::uint8_t>;
 
 // Each suffix's place in the array, counted from 1, with 0 for the empty suffix. Throws unless the array is right:
 // it must be a permutation in which neighbours are ordered by their first byte, and then by the places of their rests
@@ -163,7 +118,7 @@ int main(int argc, char** argv) try {
   return run_on_best_policy([&](const auto& policy) {
     policy.synchronize();  // keeps CUDA's start-up out of the time
     const auto start = std::chrono::steady_clock::now();
-    const std::vector<position> suffixes = build_suffix_array(policy, text);
+    const std::vector<position> suffixes = build_suffix_array(policy, weft::make_vector(policy, text)).to_host();
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
     const std::vector<position> places = verified_places(text, suffixes);
     std::cout << "Suffix array of " << text.size() << " bytes: built in " << time.count() << " ms, and verified.\n";

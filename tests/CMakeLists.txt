@@ -8,15 +8,14 @@ set(CMAKE_CUDA_FLAGS_RELEASE -O1)
 add_library(weft_test_support INTERFACE)
 target_include_directories(weft_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weft_test_support INTERFACE weft_develop GTest::gmock_main)
-if(WEFT_CCCL_INCLUDE)
-  target_include_directories(weft_test_support SYSTEM INTERFACE ${WEFT_CCCL_INCLUDE})
-endif()
 
 # The same cases run on every policy.
-set(typed_suites blas_test.cpp containers_test.cpp linalg_test.cpp primitives_test.cpp reduce_test.cpp scan_test.cpp
-                 sort_test.cpp transform_test.cpp)
+set(typed_suites blas_test.cpp containers_test.cpp linalg_test.cpp merge_test.cpp primitives_test.cpp reduce_test.cpp
+                 scan_test.cpp segmented_sort_test.cpp select_test.cpp sort_by_key_test.cpp sort_test.cpp
+                 transform_test.cpp views_test.cpp)
 
-add_executable(host_tests ${typed_suites} host/host_policies_test.cpp host/overlap_test.cpp)
+add_executable(host_tests ${typed_suites} host/host_policies_test.cpp host/overlap_test.cpp
+                          host/sort_objects_test.cpp)
 target_link_libraries(host_tests PRIVATE weft_test_support)
 foreach(component omp tbb)
   if(TARGET weft::${component})
@@ -40,7 +39,8 @@ else()
   endforeach()
   set_target_properties(part_for_oldest_gpu PROPERTIES CUDA_ARCHITECTURES 75-virtual)
 
-  add_executable(gpu_tests gpu/huge_test.cu gpu/interop_test.cu gpu/mixed_test.cpp gpu/streams_test.cu)
+  add_executable(gpu_tests gpu/huge_test.cu gpu/interop_test.cu gpu/mixed_test.cpp gpu/sort_interop_test.cu
+                           gpu/splitting_test.cu gpu/streams_test.cu)
   weft_sources_as_cuda(gpu_tests ${typed_suites})
   target_link_libraries(gpu_tests PRIVATE weft_test_support part_for_oldest_gpu part_for_this_build)
   gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu)

@@ -3,10 +3,12 @@
 #include <limits>
 #include <map>
 #include <numeric>
+#include <span>
 #include <weft/reduce.hpp>
 #include <weft/scan.hpp>
 #include <weft/sort.hpp>
 #include <weft/transform.hpp>
+#include <weft/views.hpp>
 
 #include "support/fixture.hpp"
 
@@ -77,6 +79,13 @@ TYPED_TEST(Primitives, LackOfScratchLeavesTheInputWhole) {
   auto expected = values;
   std::ranges::sort(expected);
   EXPECT_GT(this->check_rationed(values, expected, [](auto policy, auto& items) { weft::sort(policy, items); }), 0);
+  const auto by_ends = [](auto policy, auto& items) {  // large values, which move after the keys
+    const std::span all(items);
+    weft::sort_by_key(policy, all.first(30000), weft::views::zip(all.subspan(30000, 30000), all.last(30000)));
+  };
+  auto sorted = this->upload(values);
+  by_ends(this->policy(), sorted);
+  EXPECT_GT(this->check_rationed(values, sorted.to_host(), by_ends), 1);
 
   std::inclusive_scan(values.begin(), values.end(), expected.begin());
   const int scan_allocations = this->check_rationed(
@@ -108,7 +117,7 @@ TYPED_TEST(Primitives, ReadTheirLengthFromThePolicysMemory) {
     std::inclusive_scan(expected.begin(), end, expected.begin());
     detail::map(policy, detail::transform_view<std::bit_not<>, const std::uint32_t*>{{}, in}, items.data(), n);
     std::transform(expected.begin(), end, expected.begin(), std::bit_not<>{});
-    detail::radix_sort(policy, items.data(), detail::none{}, n, detail::direction::ascending);
+    detail::sort_columns<false>(policy, "sort", detail::columns{items.data()}, n, std::less<>{});
     std::sort(expected.begin(), end);
     EXPECT_TRUE(same_bits(items.to_host(), expected)) << "count = " << count;
   }

@@ -10,3 +10,4 @@
 #include <weft/sort.hpp>
 #include <weft/transform.hpp>
 #include <weft/vector.hpp>
+#include <weft/views.hpp>

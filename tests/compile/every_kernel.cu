@@ -2,13 +2,19 @@
 #include <cstdint>
 #include <weft/weft.hpp>
 
-float use_primitives(weft::device_vector<float>& x, weft::device_vector<std::uint32_t>& y) {
+float use_primitives(weft::device_vector<float>& x) {
   weft::for_each(weft::gpu, x, [] __device__(float& item) { item += 1; });
   weft::transform(weft::gpu, x, x, std::negate<>{});
   weft::inclusive_scan(weft::gpu, x, x);
-  weft::sort(weft::gpu, y);
-  weft::sort_by_key(weft::gpu, x, y);
   return weft::reduce(weft::gpu, x);
+}
+
+void use_sorting(weft::device_vector<float>& x, weft::device_vector<std::int64_t>& y,
+                 weft::device_vector<std::uint16_t>& z) {
+  weft::sort(weft::gpu, x);
+  weft::sort(weft::gpu, z);
+  weft::sort_by_key(weft::gpu, x, y, [] __device__(float a, float b) { return a * a < b * b; });
+  weft::segmented_top_k(weft::gpu, x, y, 3, x, y);
 }
 
 void use_linalg(const weft::device_matrix<float>& a, weft::device_matrix<float>& c, const weft::device_vector<float>& x,

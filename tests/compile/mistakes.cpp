@@ -16,6 +16,14 @@ float make_a_mistake() {
   weft::fill(weft::seq, bits, true);
 #elif defined(MISTAKE_const_result)               // "needs a target that can be written"
   weft::into(a.data());
+#elif defined(MISTAKE_real_indices)               // "indices must be integers"
+  weft::host_vector<float> indices(3);
+  weft::top_k(weft::seq, x, x, indices);
+#elif defined(MISTAKE_read_only_view)             // "no matching function"
+  weft::sort(weft::seq, weft::views::zip(x, weft::views::iota(3)));
+#elif defined(MISTAKE_packed_part)                // "no matching function"
+  std::vector<bool> bits(3);
+  weft::sort(weft::seq, weft::views::zip(x, bits));
 #elif defined(MISTAKE_scaled_output)              // "cannot write to a const or scaled operand"
   weft::host_vector<float> y(3);
   weft::linalg::add(weft::seq, x, x, weft::linalg::scaled(2, y));

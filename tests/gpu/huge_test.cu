@@ -1,8 +1,9 @@
-// Sizes that do not fit 32 bits. These need about 10 GB of GPU memory.
+// Sizes that do not fit 32 bits. These need about 40 GB of GPU memory.
 #include <weft/reduce.hpp>
 #include <weft/scan.hpp>
 #include <weft/sort.hpp>
 #include <weft/transform.hpp>
+#include <weft/views.hpp>
 
 #include "support/fixture.hpp"
 
@@ -25,6 +26,34 @@ TEST_F(Huge, FillScanReduceAndSortPast32Bits) {
     const auto run = bytes.cbegin() + key * cycles;
     EXPECT_EQ(weft::reduce(policy(), run, run + cycles, std::int64_t{0}), key * cycles);
   }
+}
+
+struct scrambled {
+  WEFT_HOST_DEVICE std::uint32_t operator()(std::int64_t i) const {
+    return static_cast<std::uint32_t>(i) * 2654435761U;
+  }
+};
+
+TEST_F(Huge, SplittingPast32Bits) {
+  constexpr std::int64_t n = (std::int64_t{1} << 32) + 5;
+  auto keys = weft::make_vector<std::uint32_t>(policy(), n, weft::no_init);
+  const auto every_key_and_five = weft::views::transform(weft::views::iota(n), scrambled{});
+  weft::copy(policy(), every_key_and_five, keys);
+  const auto sum = weft::reduce(policy(), keys, std::uint64_t{0});
+  EXPECT_FALSE(weft::is_sorted(policy(), keys));
+  weft::sort(policy(), keys);
+  EXPECT_EQ(weft::is_sorted_until(policy(), keys), n);
+  EXPECT_EQ(weft::reduce(policy(), keys, std::uint64_t{0}), sum);
+  EXPECT_EQ(keys[n - 1], 0xffffffff);
+
+  // One segment of 2^30, across the 32-bit border.
+  constexpr std::int64_t begin = n - (1 << 30);
+  const std::uint32_t least = keys[begin];
+  weft::segmented_sort(policy(), keys, upload(std::vector{begin, begin, n}), std::greater<>{});
+  EXPECT_TRUE(weft::is_sorted(policy(), keys.begin() + begin, keys.end(), std::greater<>{}));
+  EXPECT_EQ(keys[n - 1], least);
+  EXPECT_EQ(weft::reduce(policy(), keys, std::uint64_t{0}), sum);
+  weft::trim_scratch_pool();
 }
 
 }  // namespace

@@ -156,6 +156,19 @@ std::string refusal_of(Call call) {
   return "(not refused)";
 }
 
+// The same for misuse that a GPU finds only once it runs, and prints.
+template <class Policy, class Call>
+std::string complaint_of(const Policy& policy, Call call) {
+  if constexpr (weft::detail::host_policy<Policy>) {
+    return refusal_of(call);
+  } else {
+    testing::internal::CaptureStdout();
+    call();
+    policy.synchronize();
+    return testing::internal::GetCapturedStdout();
+  }
+}
+
 }  // namespace weft_test
 
 #define WEFT_SUITE_ON_EVERY_POLICY(name)                  \

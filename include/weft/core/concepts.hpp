@@ -40,6 +40,9 @@ using range_value_t = std::remove_cv_t<typename std::iterator_traits<iterator_t<
 template <class Reference>
 concept const_reference = std::is_reference_v<Reference> && std::is_const_v<std::remove_reference_t<Reference>>;
 
+template <class Iterator>
+concept read_only = const_reference<decltype(*std::declval<Iterator&>())> || Iterator::is_read_only;
+
 }  // namespace detail
 
 /// `seq`, `par_omp`, `par_tbb`, `gpu`, or a policy made from one of them.
@@ -53,8 +56,8 @@ concept input_range = requires(Range& range) {
   std::size(range);
 };
 
-/// A sized random-access range whose elements are not const.
+/// A sized random-access range whose elements can be written.
 template <class Range>
-concept output_range = input_range<Range> && !detail::const_reference<decltype(*std::begin(std::declval<Range&>()))>;
+concept output_range = input_range<Range> && !detail::read_only<detail::iterator_t<Range>>;
 
 }  // namespace weft

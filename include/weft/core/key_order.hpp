@@ -1,80 +1,124 @@
-// The default order of arithmetic keys, as digits that a radix sort can use.
+// The default order of numbers, as unsigned integers that a radix sort can cut into digits.
 #pragma once
 
 #include <climits>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <functional>
 #include <limits>
-#include <string_view>
 #include <type_traits>
-#include <weft/core/cccl_names.hpp>
+#include <weft/core/accumulator.hpp>
 #include <weft/core/config.hpp>
 
-namespace weft::detail {
+namespace weft {
 
-template <class Key>
-concept radix_key = std::is_arithmetic_v<Key> && sizeof(Key) <= sizeof(std::uint64_t);
+/// Bits `low` to `high - 1` of a key, counted from the least significant.
+struct bits {
+  int low;
+  int high;
+};
 
-template <radix_key Key>
-using key_bits_t = std::conditional_t<(sizeof(Key) > sizeof(std::uint32_t)), std::uint64_t, std::uint32_t>;
-
-// An unsigned integer that orders as the key does.
-template <std::integral Key>
-WEFT_HOST_DEVICE constexpr key_bits_t<Key> ordered_bits(Key key) {
-  using bits = key_bits_t<Key>;
-  constexpr bits bias = std::is_signed_v<Key> ? bits{1} << (sizeof(Key) * CHAR_BIT - 1) : 0;
-  return static_cast<bits>(key) + bias;  // NOLINT(bugprone-signed-char-misuse): the bias undoes the extension
-}
-
-// Both zeros meet in the middle of the range, and all NaNs at its top.
-template <std::floating_point Key>
-WEFT_HOST_DEVICE key_bits_t<Key> ordered_bits(Key key) {
-  using bits = key_bits_t<Key>;
-  constexpr bits sign = bits{1} << (sizeof(Key) * CHAR_BIT - 1);
-  constexpr bits infinity = sign - (bits{1} << (std::numeric_limits<Key>::digits - 1));
-  bits pattern = 0;
-  std::memcpy(&pattern, &key, sizeof(key));
-  const bits magnitude = pattern & ~sign;
-  if (magnitude > infinity) return ~bits{0};
-  return (pattern & sign) != 0 ? sign - magnitude : sign + magnitude;
-}
-
-enum class direction : std::uint8_t { ascending, descending };
+namespace detail {
 
 inline constexpr int digit_bits = 8;
 inline constexpr int radix = 1 << digit_bits;
 
-template <radix_key Key>
-inline constexpr int digits_in = sizeof(Key) * CHAR_BIT / digit_bits;
+template <class Key>
+concept radix_key = number<Key> && sizeof(Key) <= sizeof(std::uint64_t);
 
-// One digit of a key, counting places from the least significant.
+template <class Key>
+concept real_key = std::floating_point<Key> || short_float<Key>;
+
+template <std::size_t Bytes>
+using unsigned_t = std::conditional_t<
+    Bytes == 8, std::uint64_t,
+    std::conditional_t<Bytes == 4, std::uint32_t, std::conditional_t<Bytes == 2, std::uint16_t, std::uint8_t>>>;
+
+template <class T>
+inline constexpr int width_of = sizeof(T) * CHAR_BIT;
+
+enum class direction : std::uint8_t { ascending, descending };
+
+// The positions that must get their sorted items. The other items need only be on the right side of them.
+struct wanted_positions {
+  static constexpr std::int64_t no_end = std::numeric_limits<std::int64_t>::max();
+  std::int64_t first = 0;
+  std::int64_t last = no_end;
+
+  [[nodiscard]] WEFT_HOST_DEVICE bool are_all() const { return first == 0 && last == no_end; }
+};
+
+// Maps a key's bit pattern to its *ordinal*, an unsigned integer that rises in the order wanted. Signedness, direction
+// and range of bits are data, so they all share one set of kernels.
+//
+// A `Stable` order gives keys that tie the same ordinal: both zeros, and all NaNs. Otherwise every pattern has its own,
+// so a sort can make keys from ordinals, and need not keep equal ones apart.
+template <std::size_t Bytes, bool Real, bool Stable>
+struct key_order {
+  using pattern = unsigned_t<Bytes>;
+  using ordinal = unsigned_t<Bytes == 8 ? 8 : 4>;
+  static constexpr bool stable = Stable;
+  static constexpr ordinal all = std::numeric_limits<pattern>::max();
+  static constexpr ordinal sign = all / 2 + 1;
+
+  ordinal flipped;
+  ordinal kept;  // also the greatest ordinal
+  ordinal infinity;
+
+  WEFT_HOST_DEVICE ordinal operator()(pattern key) const {
+    if constexpr (Real) {
+      // Reals rise as integers do once negatives are complemented, with NaNs at both ends.
+      const ordinal rising = key ^ ((key & sign) != 0 ? all : sign);
+      const ordinal magnitude = key & ~sign;
+      if constexpr (Stable) {
+        return ((magnitude > infinity ? all : magnitude == 0 ? sign : rising) ^ flipped) & kept;
+      } else {
+        return ((rising - negative_nans()) ^ flipped) & kept;  // those NaNs wrap round to the top
+      }
+    } else {
+      return (key ^ flipped) & kept;
+    }
+  }
+
+  template <radix_key Key>
+  [[nodiscard]] WEFT_HOST_DEVICE ordinal of(const Key& key) const {
+    pattern raw = 0;
+    std::memcpy(&raw, static_cast<const void*>(&key), Bytes);
+    return (*this)(raw);
+  }
+
+  [[nodiscard]] WEFT_HOST_DEVICE pattern key_at(ordinal place) const
+    requires(!Stable)
+  {
+    if constexpr (Real) {
+      const ordinal rising = (place ^ flipped) + negative_nans();
+      return static_cast<pattern>(rising ^ ((rising & sign) != 0 ? sign : all));
+    } else {
+      return static_cast<pattern>(place ^ flipped);
+    }
+  }
+
+ private:
+  [[nodiscard]] WEFT_HOST_DEVICE ordinal negative_nans() const { return sign - 1 - infinity; }
+};
+
 template <radix_key Key>
-WEFT_HOST_DEVICE unsigned digit_of(Key key, int place) {
-  return static_cast<unsigned>(ordered_bits(key) >> (place * digit_bits)) % radix;
+inline constexpr int fraction_bits =
+    std::same_as<Key, __half>          ? 10
+    : std::same_as<Key, __nv_bfloat16> ? 7
+                                       : std::numeric_limits<widened_t<Key>>::digits - 1;
+
+// Only a stable order may leave bits out.
+template <radix_key Key, bool Stable>
+constexpr auto order_of(direction way, bits range = {0, width_of<Key>}) {
+  using order = key_order<sizeof(Key), real_key<Key>, Stable>;
+  using ordinal = typename order::ordinal;
+  const auto below = [](int bit) { return bit == 0 ? 0 : order::all >> (width_of<Key> - bit); };
+  const ordinal bias = std::is_integral_v<Key> && std::is_signed_v<Key> ? order::sign : 0;
+  return order{way == direction::descending ? bias ^ order::all : bias, below(range.high) & ~below(range.low),
+               real_key<Key> ? order::sign - (ordinal{1} << fraction_bits<Key>) : 0};
 }
 
-// The digit whose keys come `position`-th. A sort's direction changes only this, and costs nothing for each key.
-WEFT_HOST_DEVICE constexpr int digit_in_position(int position, direction order) {
-  return order == direction::descending ? radix - 1 - position : position;
-}
-
-// A comparator typed for anything but the key would convert it first, which is another order.
-template <class Compare, class Key>
-inline constexpr bool compares_as = false;
-
-template <template <class> class Compare, class Operand, class Key>
-inline constexpr bool compares_as<Compare<Operand>, Key> = std::is_void_v<Operand> || std::same_as<Operand, Key>;
-
-template <class Compare, class Key>
-concept ascending_order =
-    std::same_as<Compare, std::less<>> || std::same_as<Compare, std::less<Key>> ||
-    std::same_as<Compare, std::ranges::less> || (compares_as<Compare, Key> && is_cccl_template<Compare>("less"));
-
-template <class Compare, class Key>
-concept descending_order =
-    std::same_as<Compare, std::greater<>> || std::same_as<Compare, std::greater<Key>> ||
-    std::same_as<Compare, std::ranges::greater> || (compares_as<Compare, Key> && is_cccl_template<Compare>("greater"));
-
-}  // namespace weft::detail
+}  // namespace detail
+}  // namespace weft

@@ -62,10 +62,10 @@ template <execution_policy Policy, input_range Range>
 auto view_of(const Policy& policy, argument culprit, Range& range) {
   constexpr bool on_device = device_iterator_type<iterator_t<Range>>;
   const auto view = detail::unwrap(std::begin(range));
-  if constexpr (std::is_pointer_v<decltype(view)>) {
-    if (std::size(range) != 0) require_reachable<on_device>(policy, culprit, view);
-  } else {
-    require_policy_fits<on_device, Policy>();
+  require_policy_fits<on_device, Policy>();
+  if (std::size(range) != 0) {
+    constexpr bool all_on_device = on_device && std::is_pointer_v<decltype(view)>;
+    detail::for_each_pointer(view, [&](const void* part) { require_reachable<all_on_device>(policy, culprit, part); });
   }
   return view;
 }
@@ -108,24 +108,35 @@ void require_writable(const Policy& policy, const char* call, stored<T, OnDevice
 
 void require_writable(const execution_policy auto& /*policy*/, const char* /*call*/, returned /*result*/) {}
 
-// Only contiguous views can be checked for overlap; the others pass.
+template <class T, class U>
+void require_apart(argument culprit, const T* first, length n, const char* other_name, const U* other, length other_n) {
+  const auto distance = reinterpret_cast<std::intptr_t>(first) - reinterpret_cast<std::intptr_t>(other);
+  const bool apart = distance < 0 ? -distance / static_cast<std::intptr_t>(sizeof(T)) >= n.bound
+                                  : distance / static_cast<std::intptr_t>(sizeof(U)) >= other_n.bound;
+  if (apart || n.bound == 0 || other_n.bound == 0) return;
+  reject(culprit, "overlaps `", other_name, "`: their ", n.bound, " and ", other_n.bound, " elements start ", distance,
+         " bytes apart");
+}
+
+// Only the contiguous parts of views can be checked for overlap; the others pass.
 template <class View, class Other>
-void require_disjoint(argument culprit, View view, const char* other_name, Other other, length n) {
-  if constexpr (std::is_pointer_v<View> && std::is_pointer_v<Other>) {
-    const auto distance = reinterpret_cast<std::intptr_t>(view) - reinterpret_cast<std::intptr_t>(other);
-    const auto element_size = static_cast<std::intptr_t>(distance < 0 ? sizeof(*view) : sizeof(*other));
-    if ((distance < 0 ? -distance : distance) / element_size < n.bound) {
-      reject(culprit, "overlaps `", other_name, "`: their ", n.bound, " elements start ", distance, " bytes apart");
-    }
-  }
+void require_disjoint(argument culprit, const View& view, length n, const char* other_name, const Other& other,
+                      length other_n) {
+  detail::for_each_pointer(view, [&](const auto* part) {
+    detail::for_each_pointer(other, [&](const auto* other_part) {
+      detail::require_apart(culprit, part, n, other_name, other_part, other_n);
+    });
+  });
 }
 
 template <class Out, class In>
-void require_in_place_or_disjoint(argument culprit, Out out, const char* in_name, In in, length n) {
-  if constexpr (std::is_pointer_v<Out> && std::is_pointer_v<In>) {
-    if (static_cast<const void*>(out) == in && sizeof(*out) == sizeof(*in)) return;
-  }
-  detail::require_disjoint(culprit, out, in_name, in, n);
+void require_in_place_or_disjoint(argument culprit, const Out& out, const char* in_name, const In& in, length n) {
+  detail::for_each_pointer(out, [&](const auto* target) {
+    detail::for_each_pointer(in, [&](const auto* source) {
+      const bool in_place = static_cast<const void*>(target) == source && sizeof(*target) == sizeof(*source);
+      if (!in_place) detail::require_apart(culprit, target, n, in_name, source, n);
+    });
+  });
 }
 
 }  // namespace weft::detail

@@ -5,6 +5,8 @@
 // nothing.
 #pragma once
 
+#include <concepts>
+#include <cstdint>
 #include <iterator>
 #include <type_traits>
 #include <weft/core/accumulator.hpp>
@@ -16,6 +18,22 @@ namespace weft::detail {
 template <class T>
 struct repeat_view {
   T value;
+};
+
+// first + i
+template <std::integral T>
+struct iota_view {
+  T first;
+};
+
+// Tuples of the parts' elements. It is a list, not a tuple, so that only users of `views::zip` include one.
+template <template <class...> class Tuple, class... Parts>
+struct zip_view {};
+
+template <template <class...> class Tuple, class First, class... Rest>
+struct zip_view<Tuple, First, Rest...> {
+  First first;
+  zip_view<Tuple, Rest...> rest;
 };
 
 // function(source[i])
@@ -32,6 +50,17 @@ struct zip_transform_view {
   Left left;
   Right right;
 };
+
+// Keys, and the values that move with them.
+template <class Keys, class Values = none>
+struct columns {
+  static constexpr bool has_values = !std::is_same_v<Values, none>;
+  Keys keys;
+  Values values{};
+};
+
+template <class... Views>
+columns(Views...) -> columns<Views...>;
 
 // The type of a view's elements, or `none` if the host cannot know it.
 template <class View>
@@ -63,10 +92,62 @@ struct view_value<none> : std::type_identity<none> {};
 template <class T>
 struct view_value<repeat_view<T>> : std::type_identity<T> {};
 
+template <class T>
+struct view_value<iota_view<T>> : std::type_identity<T> {};
+
+template <template <class...> class Tuple, class... Parts>
+struct view_value<zip_view<Tuple, Parts...>>
+    : std::conditional<(std::is_same_v<value_t<Parts>, none> || ...), none, Tuple<value_t<Parts>...>> {};
+
 template <class Function, class Source>
 struct view_value<transform_view<Function, Source>> : result_of<Function, value_t<Source>> {};
 
 template <class Function, class Left, class Right>
 struct view_value<zip_transform_view<Function, Left, Right>> : result_of<Function, value_t<Left>, value_t<Right>> {};
+
+// The view that starts `n` elements later. A struct, so that the overloads can call each other whatever their order.
+struct shifter {
+  template <class Iterator>
+  Iterator operator()(const Iterator& view, std::int64_t n) const {
+    return view + n;
+  }
+
+  template <class T>
+  iota_view<T> operator()(const iota_view<T>& view, std::int64_t n) const {
+    return {static_cast<T>(view.first + n)};
+  }
+
+  template <class Function, class Source>
+  transform_view<Function, Source> operator()(const transform_view<Function, Source>& view, std::int64_t n) const {
+    return {view.function, (*this)(view.source, n)};
+  }
+
+  template <template <class...> class Tuple, class... Parts>
+  zip_view<Tuple, Parts...> operator()(const zip_view<Tuple, Parts...>& view, std::int64_t n) const {
+    if constexpr (sizeof...(Parts) == 0) {
+      return view;
+    } else {
+      return {(*this)(view.first, n), (*this)(view.rest, n)};
+    }
+  }
+};
+
+inline constexpr shifter shifted{};
+
+// Calls `visit(pointer)` for each contiguous range that a view reads.
+template <class View, class Visit>
+void for_each_pointer(const View& view, const Visit& visit) {
+  if constexpr (std::is_pointer_v<View>) {
+    visit(view);
+  } else if constexpr (requires { view.function, view.source; }) {
+    detail::for_each_pointer(view.source, visit);
+  } else if constexpr (requires { view.keys, view.values; }) {
+    detail::for_each_pointer(view.keys, visit);
+    detail::for_each_pointer(view.values, visit);
+  } else if constexpr (requires { view.first, view.rest; }) {
+    detail::for_each_pointer(view.first, visit);
+    detail::for_each_pointer(view.rest, visit);
+  }
+}
 
 }  // namespace weft::detail

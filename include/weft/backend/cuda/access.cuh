@@ -61,6 +61,24 @@ struct access<repeat_view<T>> {
   }
 };
 
+template <class T>
+struct access<iota_view<T>> {
+  static constexpr std::size_t item_bytes = sizeof(T);
+
+  template <int N>
+  __device__ static bool fits(const iota_view<T>& /*view*/) {
+    return true;
+  }
+
+  template <int N, bool Wide>
+  __device__ static packet<T, N> load(const iota_view<T>& view, std::int64_t i) {
+    packet<T, N> items;
+#pragma unroll
+    for (int k = 0; k < N; ++k) items.set(k, view.first + i + k);
+    return items;
+  }
+};
+
 template <int N, class Function, class... Packets>
 __device__ auto call_each(Function& function, Packets... arguments) {
   packet<decltype(device::call(function, arguments[0]...)), N> results;
@@ -100,6 +118,31 @@ struct access<zip_transform_view<Function, Left, Right>> {
   }
 };
 
+template <template <class...> class Tuple, class... Parts>
+struct access<zip_view<Tuple, Parts...>> {
+  static constexpr std::size_t item_bytes = std::max({std::size_t{1}, access<Parts>::item_bytes...});
+
+  template <int N, class... Left>
+  __device__ static bool fits(const zip_view<Tuple, Left...>& view) {
+    if constexpr (sizeof...(Left) == 0) {
+      return true;
+    } else {
+      return access<decltype(view.first)>::template fits<N>(view.first) && fits<N>(view.rest);
+    }
+  }
+
+  template <int N, bool Wide, class... Left, class... Loaded>
+  __device__ static auto load(const zip_view<Tuple, Left...>& view, std::int64_t i, const Loaded&... loaded) {
+    if constexpr (sizeof...(Left) == 0) {
+      auto join = [](const auto&... items) { return Tuple<std::remove_cvref_t<decltype(items)>...>(items...); };
+      return device::call_each<N>(join, loaded...);
+    } else {
+      return load<N, Wide>(view.rest, i, loaded...,
+                           access<decltype(view.first)>::template load<N, Wide>(view.first, i));
+    }
+  }
+};
+
 template <int N, class View>
 __device__ bool fits_packets(const View& view) {
   return access<View>::template fits<N>(view);
@@ -115,12 +158,31 @@ __device__ auto read(const View& view, std::int64_t i) {
   return device::load<1, false>(view, i)[0];
 }
 
+// The element itself where there is one, so that it can be assigned or changed.
+template <class View>
+__device__ decltype(auto) at(const View& view, std::int64_t i) {
+  if constexpr (random_access<View>) {
+    return view[i];
+  } else {
+    return read(view, i);
+  }
+}
+
+template <template <class...> class Tuple, class... Parts, class... Earlier>
+__device__ auto at(const zip_view<Tuple, Parts...>& view, std::int64_t i, Earlier&&... earlier) {
+  if constexpr (sizeof...(Parts) == 0) {
+    return Tuple<Earlier...>(static_cast<Earlier&&>(earlier)...);
+  } else {
+    return at(view.rest, i, static_cast<Earlier&&>(earlier)..., at(view.first, i));
+  }
+}
+
 template <class Out, class T>
 __device__ void write(const Out& out, std::int64_t i, const T& value) {
   if constexpr (std::is_pointer_v<Out>) {
     out[i] = static_cast<value_t<Out>>(value);
   } else {
-    out[i] = value;
+    at(out, i) = value;
   }
 }
 
@@ -134,7 +196,7 @@ __device__ void store(const Out& out, std::int64_t i, const packet<T, N>& items)
     converted.store(out + i);
   } else {
 #pragma unroll
-    for (int k = 0; k < N; ++k) out[i + k] = items[k];
+    for (int k = 0; k < N; ++k) at(out, i + k) = items[k];
   }
 }
 

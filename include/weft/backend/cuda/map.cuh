@@ -57,7 +57,7 @@ template <class View, class Function>
 struct visit_item {
   View view;
   Function function;
-  __device__ void operator()(std::int64_t i) { function(view[i]); }
+  __device__ void operator()(std::int64_t i) { function(at(view, i)); }
 };
 
 }  // namespace device

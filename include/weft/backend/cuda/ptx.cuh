@@ -25,6 +25,16 @@ __device__ inline void store_relaxed(std::uint64_t* address, std::uint64_t word)
   asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" : : "l"(address), "l"(word) : "memory");
 }
 
+__device__ inline unsigned load_relaxed(const unsigned* address) {
+  unsigned word = 0;
+  asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(word) : "l"(address) : "memory");
+  return word;
+}
+
+__device__ inline void store_relaxed(unsigned* address, unsigned word) {
+  asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" : : "l"(address), "r"(word) : "memory");
+}
+
 // The lanes of the warp whose `value` has the same `Bit` as this lane's. Written in C++, this takes twice the
 // instructions.
 template <unsigned Bit>
@@ -47,15 +57,21 @@ __device__ inline unsigned and3(unsigned a, unsigned b, unsigned c) {
   return all;
 }
 
-// __byte_perm, without the masking of its selector.
-__device__ inline unsigned select_bytes(unsigned low, unsigned high, unsigned selector) {
-  unsigned bytes = 0;
-  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(bytes) : "r"(low), "r"(high), "r"(selector));
-  return bytes;
+// if (a >= b) sum += step, as a predicated addition. The compiler would select and then add.
+__device__ inline void add_if_at_least(unsigned& sum, unsigned step, std::uint32_t a, std::uint32_t b) {
+  asm("{ .reg .pred p; setp.ge.u32 p, %2, %3; @p add.u32 %0, %0, %1; }" : "+r"(sum) : "r"(step), "r"(a), "r"(b));
 }
 
-// A value that is the same across the warp, in a form that no stage of the compiler can trace to its source.
-__device__ inline int opaque(int value) { return __shfl_sync(0xffffffff, value, 0); }
+__device__ inline void add_if_at_least(unsigned& sum, unsigned step, std::uint64_t a, std::uint64_t b) {
+  asm("{ .reg .pred p; setp.ge.u64 p, %2, %3; @p add.u32 %0, %0, %1; }" : "+r"(sum) : "r"(step), "l"(a), "l"(b));
+}
+
+// Whatever was written before this value was released is visible after it is read.
+__device__ inline unsigned load_acquire(const unsigned* address) {
+  unsigned word = 0;
+  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(word) : "l"(address) : "memory");
+  return word;
+}
 
 #if __CUDA_ARCH__ >= 800
 // Starts a copy of 4, 8 or 16 bytes from global to shared memory, if `wanted`.

@@ -1,87 +1,112 @@
-// A stable least-significant-digit radix sort on the GPU: one pass to count all digits, then one for each digit.
+// The GPU's sort of numbers: split from the most significant end until the pieces fit in shared memory, and finish
+// each there. docs/sorting.md explains the method.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <type_traits>
-#include <weft/backend/cuda/launch.cuh>
 #include <weft/backend/cuda/map.cuh>
-#include <weft/backend/cuda/sort/count_digits.cuh>
-#include <weft/backend/cuda/sort/partition_tile.cuh>
+#include <weft/backend/cuda/sort/counting.cuh>
+#include <weft/backend/cuda/sort/plan.cuh>
+#include <weft/backend/cuda/sort/workspace.cuh>
 #include <weft/core/key_order.hpp>
-#include <weft/memory/buffer.hpp>
 
 namespace weft::detail {
 namespace device {
 
-// Measured on an H100 80GB HBM3. A thread holds as many items as both its registers and shared memory allow.
-template <class Key, class Value, std::size_t SharedBudget>
-struct sort_tuning {
-  static constexpr int threads = 384;
-  static constexpr int blocks_per_processor = 2;
-  static constexpr int look_back_window = 4;
-  static constexpr int registers_for_items = 32;
+// Zeroes the workspace, except that it starts with the whole input as its only segment or leaf.
+template <class Job>
+struct start_sort {
+  Job job;
+  length n;
+  uint4* words;
 
-  static constexpr std::size_t value_bytes = std::is_same_v<Value, none> ? 0 : sizeof(staged_t<Value>);
-  static constexpr std::size_t counter_bytes = std::size_t{threads / warp_size + 3} * radix * sizeof(unsigned);
-  static constexpr int items_per_thread = static_cast<int>(
-      std::min<std::size_t>(registers_for_items / (ceil_div(sizeof(Key), 4) + ceil_div(value_bytes, 4)),
-                            (SharedBudget - counter_bytes) / threads / (sizeof(Key) + value_bytes)));
+  __device__ void operator()(std::int64_t i) const {
+    allow_next_kernel();
+    words[i] = {};
+    const std::int64_t count = n.read();
+    const leaf_list& largest = job.leaves.by_size[job.largest_size];
+    if (static_cast<void*>(words + i) == job.first_segments && count > job.leaf_capacity) {
+      job.queue[0] = {0, count, {0, job.items.order.kept}, 0, false};
+      *job.first_segments = 1;
+    } else if (static_cast<void*>(words + i) == largest.count && count > 0 && count <= job.leaf_capacity) {
+      largest.leaves[0] = piece(0, count, false);
+      *largest.count = 1;
+    }
+  }
 };
+
+template <cuda_policy Policy, class Items>
+class radix_plan {
+ public:
+  radix_plan(const Policy& policy, const Items& items, length n, wanted_positions wanted)
+      : policy_(policy), n_(n), workspace_(policy, items, n.bound, leaves_for(n.bound), 1, wanted) {}
+
+  void lay_out(scratch_layout& layout) {
+    if (!fits_one_leaf()) workspace_.lay_out(layout);
+  }
+
+  void run() const {
+    if (fits_one_leaf()) return device::sort_as_one_leaf(policy_, workspace_.job().items, n_);
+    using Job = typename sort_workspace<Policy, Items>::job_type;
+    detail::for_each_index(policy_, {workspace_.count_to_zero()},
+                           start_sort<Job>{workspace_.job(), n_, workspace_.words_to_zero()});
+    workspace_.split_and_finish();
+  }
+
+ private:
+  // While one round of splitting is enough, a launch for each size would cost more than it saves.
+  static leaf_choice leaves_for(std::int64_t n) {
+    if (n <= 600'000) return {large_leaf, large_leaf, large_leaf};
+    if (n <= 4'000'000) return {huge_leaf, huge_leaf, huge_leaf};
+    return {medium_leaf, medium_leaf, huge_leaf};
+  }
+
+  [[nodiscard]] bool fits_one_leaf() const { return n_.bound <= leaf_capacity<Items>(huge_leaf); }
+
+  Policy policy_;
+  length n_;
+  sort_workspace<Policy, Items> workspace_;
+};
+
+// Calls `sort(patterns)` with a pointer to the keys' bits.
+template <class Order, cuda_policy Policy, class Keys, class Sort>
+void with_key_patterns(const Policy& policy, const Keys& keys, length n, Sort sort) {
+  if constexpr (std::is_pointer_v<Keys>) {
+    sort(reinterpret_cast<typename Order::pattern*>(keys));
+  } else {
+    const auto copy = detail::scratch<value_t<Keys>>(policy, n.bound);
+    detail::map(policy, keys, copy.data(), n);
+    sort(reinterpret_cast<typename Order::pattern*>(copy.data()));
+    detail::map(policy, copy.data(), keys, n);
+  }
+}
+
+template <class Order>
+sort_items<Order, none> items_of(Order order, typename Order::pattern* keys, none /*values*/) {
+  return {order, {keys}};
+}
+
+template <class Order, class Value>
+sort_items<Order, Value> items_of(Order order, typename Order::pattern* keys, Value* values) {
+  return {order, {keys}, {values}};
+}
 
 }  // namespace device
 
-// `values` is `none` when there are only keys.
-template <cuda_policy Policy, class Keys, class Values>
-void radix_sort(const Policy& policy, Keys keys, Values values, length n, direction order) {
-  using Key = value_t<Keys>;
-  using Value = value_t<Values>;
-  using Tuning = device::sort_tuning<Key, Value, device::shared_budget<Policy>>;
-  using Shared = device::partition_shared<Key, Value, Tuning>;
-  constexpr bool has_values = !std::is_same_v<Value, none>;
-  constexpr std::int64_t passes = digits_in<Key>;
-  if (n.bound < 2) return;
-
-  // Everything is allocated before anything moves, so a lack of memory leaves the input as it was.
-  const std::int64_t tiles = ceil_div(n.bound, Shared::tile);
-  const auto spare_keys = detail::scratch<Key>(policy, n.bound);
-  const auto spare_values = detail::scratch<Value>(policy, has_values ? n.bound : 0);
-  const auto words = detail::zeroed_scratch(policy, (passes + 1) * radix + device::digit_chain::words_for(tiles));
-  std::uint64_t* digit_totals = words.data();
-  std::uint64_t* tile_counters = digit_totals + passes * radix;
-  std::uint64_t* chain_words = tile_counters + radix;
-
-  const auto partition = [&](int place, auto keys_in, auto keys_out, auto values_in, auto values_out) {
-    const device::radix_pass<decltype(keys_in), decltype(keys_out), decltype(values_in), decltype(values_out)> pass{
-        keys_in,
-        keys_out,
-        values_in,
-        values_out,
-        n,
-        place,
-        order,
-        digit_totals + std::int64_t{place} * radix,
-        tile_counters + place,
-        device::digit_chain(chain_words, place)};
-    device::launch(policy, device::partition_by_digit<Policy, Tuning, Shared, std::remove_const_t<decltype(pass)>>,
-                   {tiles, Tuning::threads, sizeof(Shared), true}, pass);
-  };
-  std::conditional_t<has_values, Value*, none> other_values{};
-  if constexpr (has_values) other_values = spare_values.data();
-
-  device::count_digits(policy, keys, n, digit_totals);
-  for (int place = 0; place < passes; ++place) {
-    if (place % 2 == 0) {
-      partition(place, keys, spare_keys.data(), values, other_values);
+template <cuda_policy Policy, class Items, class Order>
+void radix_sort(const Policy& policy, const Items& items, length n, Order order, wanted_positions wanted = {}) {
+  if (n.bound <= 1) return;
+  device::with_key_patterns<Order>(policy, items.keys, n, [&](typename Order::pattern* keys) {
+    if constexpr (!Order::stable && sizeof(*keys) <= 2) {
+      const auto plain = device::items_of(order, keys, items.values);
+      const bool fits = n.bound <= device::leaf_capacity<std::remove_const_t<decltype(plain)>>(device::huge_leaf);
+      fits ? device::sort_as_one_leaf(policy, plain, n) : device::counting_sort(policy, order, keys, n);
     } else {
-      partition(place, spare_keys.data(), keys, other_values, values);
+      device::sort_with_values(policy, items.values, n, [&](auto values) {
+        return device::radix_plan(policy, device::items_of(order, keys, values), n, wanted);
+      });
     }
-  }
-  if constexpr (passes % 2 == 1) {
-    detail::map(policy, spare_keys.data(), keys, n);
-    if constexpr (has_values) detail::map(policy, other_values, values, n);
-  }
+  });
 }
 
 }  // namespace weft::detail

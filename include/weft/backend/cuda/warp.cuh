@@ -70,6 +70,11 @@ __device__ T shuffle_down(const T& value, int distance) {
   return shuffle_words(value, [distance](std::uint32_t word) { return __shfl_down_sync(all_lanes, word, distance); });
 }
 
+template <class T>
+__device__ T shuffle_xor(const T& value, int lane_bits) {
+  return shuffle_words(value, [lane_bits](std::uint32_t word) { return __shfl_xor_sync(all_lanes, word, lane_bits); });
+}
+
 // Lane 0 gets the total of the first `count` lanes.
 template <class T, class Op>
 __device__ T warp_reduce(T value, const Op& op, int count = warp_size) {
@@ -92,11 +97,37 @@ __device__ T warp_inclusive_scan(T value, const Op& op, int count = warp_size) {
   return value;
 }
 
+__device__ inline unsigned ballot(bool holds) { return __ballot_sync(all_lanes, static_cast<int>(holds)); }
+__device__ inline unsigned lanes_below() { return (1U << lane_id()) - 1; }
+
 struct add {
   template <class T>
   __device__ T operator()(T left, T right) const {
     return left + right;
   }
 };
+
+// Every lane gets the result of these. From sm_80, those on 32 bits are one instruction.
+template <class T, class Op>
+__device__ T warp_all_reduce(T value, const Op& op) {
+  return shuffle(warp_reduce(value, op), 0);
+}
+
+__device__ inline std::int64_t warp_sum(std::int64_t value) { return warp_all_reduce(value, add{}); }
+
+#if __CUDA_ARCH__ >= 800
+__device__ inline unsigned warp_sum(unsigned value) { return __reduce_add_sync(all_lanes, value); }
+__device__ inline unsigned warp_max(unsigned value) { return __reduce_max_sync(all_lanes, value); }
+#else
+__device__ inline unsigned warp_sum(unsigned value) { return warp_all_reduce(value, add{}); }
+__device__ inline unsigned warp_max(unsigned value) {
+  return warp_all_reduce(value, [](unsigned a, unsigned b) { return max(a, b); });
+}
+#endif
+
+__device__ inline std::uint64_t warp_max(std::uint64_t value) {
+  const unsigned high = warp_max(static_cast<unsigned>(value >> 32));
+  return std::uint64_t{high} << 32 | warp_max(value >> 32 == high ? static_cast<unsigned>(value) : 0U);
+}
 
 }  // namespace weft::detail::device

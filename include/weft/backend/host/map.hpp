@@ -18,13 +18,13 @@ void for_each_index(const Policy& policy, length n, const Body& body) {
 
 template <host_policy Policy, class View, class Function>
 void for_each(const Policy& policy, View view, length n, Function function) {
-  detail::for_each_index(policy, n, [&](std::int64_t i) { function(view[i]); });
+  detail::for_each_index(policy, n, [&](std::int64_t i) { function(host::at(view, i)); });
 }
 
 // out[i] = in[i]
 template <host_policy Policy, class In, class Out>
 void map(const Policy& policy, const In& in, Out out, length n) {
-  detail::for_each_index(policy, n, [&](std::int64_t i) { out[i] = host::read(in, i); });
+  detail::for_each_index(policy, n, [&](std::int64_t i) { host::at(out, i) = host::read(in, i); });
 }
 
 }  // namespace weft::detail

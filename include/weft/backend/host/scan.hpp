@@ -23,14 +23,14 @@ template <scan_kind Kind, class T, class In, class Out, class Op>
 T scan_chunk(const In& in, Out out, chunk piece, std::optional<T> before, Op& op) {
   auto local = static_cast<T>(read(in, piece.begin));
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): an exclusive scan has an initial value
-  if constexpr (Kind == scan_kind::exclusive) out[piece.begin] = *before;
+  if constexpr (Kind == scan_kind::exclusive) host::at(out, piece.begin) = *before;
   for (std::int64_t i = piece.begin + 1; i < piece.end; ++i) {
     auto item = static_cast<T>(read(in, i));
-    out[Kind == scan_kind::exclusive ? i : i - 1] = host::after(before, local, op);
+    host::at(out, Kind == scan_kind::exclusive ? i : i - 1) = host::after(before, local, op);
     local = static_cast<T>(op(local, item));
   }
   T through = host::after(before, local, op);
-  if constexpr (Kind == scan_kind::inclusive) out[piece.end - 1] = through;
+  if constexpr (Kind == scan_kind::inclusive) host::at(out, piece.end - 1) = through;
   return through;
 }
 

@@ -1,5 +1,5 @@
-// How the tiles of a radix pass learn where each digit's keys go: Merrill and Garland's decoupled look-back, with
-// one chain for each digit. Counts are integers, so the order in which they are added does not matter.
+// How each chunk of a segment learns how many keys with each digit precede it: Merrill and Garland's decoupled
+// look-back, with one chain for each digit.
 #pragma once
 
 #include <cstdint>
@@ -10,46 +10,46 @@ namespace weft::detail::device {
 
 class digit_chain {
  public:
-  static std::int64_t words_for(std::int64_t tiles) { return tiles * radix; }
+  // All rounds share `words`, which are zeroed once: a word from an earlier round has a lower tag.
+  __device__ digit_chain(std::uint64_t* words, int round, int digit)
+      : words_(words + digit), own_tag_((2 * round + 1) * tag_unit) {}
 
-  // All passes share `words`, which are zeroed once: a word from an earlier pass has a lower tag.
-  digit_chain(std::uint64_t* words, int pass) : words_(words), own_tag_((2 * pass + 1) * tag_unit) {}
-
-  // How many of this tile's keys have the digit.
-  __device__ void publish_own(int tile, int digit, std::uint64_t count) const {
-    store_relaxed(word(tile, digit), own_tag_ + count);
-  }
-
-  // Where the next tile's keys with the digit go.
-  __device__ void publish_end(int tile, int digit, std::uint64_t end) const {
-    store_relaxed(word(tile, digit), end_tag() + end);
-  }
-
-  // Where this tile's keys with the digit go. Tile 0 must publish only its end. Reading `Window` tiles at once
-  // overlaps their trips to L2.
-  template <int Window>
-  [[nodiscard]] __device__ std::uint64_t await_start(int tile, int digit) const {
-    std::uint64_t start = 0;
-    for (int nearest = tile - 1;; nearest -= Window) {
-      std::uint64_t seen[Window];
-#pragma unroll
-      for (int k = 0; k < Window; ++k) seen[k] = load_relaxed(word(max(nearest - k, 0), digit));
-#pragma unroll
-      for (int k = 0; k < Window; ++k) {
-        while (seen[k] < own_tag_) seen[k] = load_relaxed(word(nearest - k, digit));
-        start += seen[k] % tag_unit;
-        if (seen[k] >= end_tag()) return start;
-      }
+  // Publishes a chunk's count, and returns the total through it. `earlier` chunks of its segment precede it.
+  [[nodiscard]] __device__ std::int64_t add(int chunk, int earlier, unsigned count) const {
+    std::uint64_t total = count;
+    if (earlier > 0) {
+      store_relaxed(word(chunk), own_tag_ + count);
+      total += await_total(chunk - 1, chunk - earlier);
     }
+    store_relaxed(word(chunk), total_tag() + total);
+    return static_cast<std::int64_t>(total);
+  }
+
+  // The same total, once all chunks are counted.
+  [[nodiscard]] __device__ std::int64_t total_through(int chunk) const {
+    return static_cast<std::int64_t>(*word(chunk) % tag_unit);
   }
 
  private:
-  static constexpr int count_bits = 56;
-  static constexpr std::uint64_t tag_unit = std::uint64_t{1} << count_bits;
+  static constexpr std::uint64_t tag_unit = std::uint64_t{1} << 48;
+  static constexpr int window = 8;  // chunks read at once, so that their trips to L2 overlap
 
-  [[nodiscard]] __device__ std::uint64_t end_tag() const { return own_tag_ + tag_unit; }
-  [[nodiscard]] __device__ std::uint64_t* word(int tile, int digit) const {
-    return words_ + std::int64_t{tile} * radix + digit;
+  [[nodiscard]] __device__ std::uint64_t total_tag() const { return own_tag_ + tag_unit; }
+  [[nodiscard]] __device__ std::uint64_t* word(int chunk) const { return words_ + std::int64_t{chunk} * radix; }
+
+  [[nodiscard]] __device__ std::uint64_t await_total(int nearest, int first) const {
+    std::uint64_t total = 0;
+    for (;;) {
+      std::uint64_t seen[window];
+#pragma unroll
+      for (int k = 0; k < window; ++k) seen[k] = load_relaxed(word(max(nearest - k, first)));
+#pragma unroll
+      for (int k = 0; k < window; ++k, --nearest) {
+        if (seen[k] < own_tag_) break;  // not there yet, so read again from here
+        total += seen[k] % tag_unit;
+        if (seen[k] >= total_tag()) return total;
+      }
+    }
   }
 
   std::uint64_t* words_;

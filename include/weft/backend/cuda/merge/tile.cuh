@@ -1,0 +1,178 @@
+// A tile of keys in shared memory, whose sorted runs a block merges from one copy into another and back.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <weft/backend/cuda/launch.cuh>
+#include <weft/backend/cuda/merge/splits.cuh>
+#include <weft/core/merge_path.hpp>
+
+namespace weft::detail::device {
+
+// Larger keys are not worth moving through shared memory.
+inline constexpr std::size_t largest_tiled_key = 64;
+
+// Measured on an H100 80GB HBM3.
+template <class Key, bool WithOrigins>
+struct merge_tuning {
+  using key = Key;
+  static constexpr bool with_origins = WithOrigins;
+  static constexpr int threads = 256;
+  static constexpr int bytes_per_thread = 92;
+
+  // Odd, which keeps the threads' outputs in different banks.
+  static constexpr int items_per_thread =
+      (clamp<int>(bytes_per_thread / (sizeof(Key) + (WithOrigins ? 2 : 0)), 1, bytes_per_thread / 4) - 1) | 1;
+
+  // One thread is spare, since two merges side by side may each end in a part of a thread's share.
+  static constexpr int tile = (threads - 1) * items_per_thread;
+};
+
+// Values do not pass through. Each key has an *origin* instead, which is the slot that it was loaded into.
+template <class Tuning, class Before>
+class merge_tile {
+  using key = typename Tuning::key;
+  static constexpr int per_thread = Tuning::items_per_thread;
+  static constexpr int slots = Tuning::tile + 1;  // a merge reads one past its end
+
+ public:
+  static constexpr std::size_t shared_bytes =
+      2 * slots * (sizeof(key) + (Tuning::with_origins ? sizeof(std::uint16_t) : 0));
+
+  __device__ explicit merge_tile(const Before& before) : before_(before) {}
+
+  // Starts to load items from `first` on into slots from `slot` on.
+  template <class View>
+  __device__ void start_load(const View& view, std::int64_t first, int count, int slot) const {
+    key* to = keys(from_) + slot;
+    if constexpr (std::is_pointer_v<View> && std::is_same_v<value_t<View>, key> && alignof(key) == sizeof(key) &&
+                  sizeof(key) >= 4 && sizeof(key) <= widest_access) {
+#pragma unroll 4
+      for (int i = thread_id(); i < count; i += Tuning::threads) copy_async<sizeof(key)>(to + i, view + first + i);
+    } else {
+      constexpr int batch = lesser(per_thread, 8);
+#pragma unroll 1
+      for (int i = thread_id(); i < count; i += batch * Tuning::threads) {
+        packet<key, batch> items;
+#pragma unroll
+        for (int k = 0; k < batch; ++k) items.set(k, read(view, first + lesser(i + k * Tuning::threads, count - 1)));
+#pragma unroll
+        for (int k = 0; k < batch; ++k) {
+          if (i + k * Tuning::threads < count) to[i + k * Tuning::threads] = items[k];
+        }
+      }
+    }
+  }
+
+  __device__ void finish_loads() const {
+    commit_copies();
+    await_copies<0>();
+    __syncthreads();
+  }
+
+  // Each thread sorts its share of the loaded keys, by odd-even transposition, which is stable.
+  __device__ void sort_shares(int count) {
+    const int first = thread_id() * per_thread;
+    const int mine = count - first;
+    if (mine > 0) {
+      packet<key, per_thread> items;
+      int origin[per_thread];
+#pragma unroll
+      for (int k = 0; k < per_thread; ++k) {
+        items.set(k, keys(from_)[first + k]);
+        origin[k] = first + k;
+      }
+      const auto exchange = [&](int k) {
+        const bool swaps = k + 1 < mine && before_(items[k + 1], items[k]);
+        swap_if(swaps, items[k], items[k + 1]);
+        swap_if(swaps, origin[k], origin[k + 1]);
+      };
+#pragma unroll 1
+      for (int round = 0; round < per_thread; round += 2) {
+#pragma unroll
+        for (int k = 0; k + 1 < per_thread; k += 2) exchange(k);
+#pragma unroll
+        for (int k = 1; k + 1 < per_thread; k += 2) exchange(k);
+      }
+#pragma unroll
+      for (int k = 0; k < per_thread; ++k) put(first + k, items[k], origin[k]);
+    }
+    finish_level();
+  }
+
+  // Writes a thread's share, from `output` on, of the merge of slots [begin, middle) and [middle, end).
+  template <bool JustLoaded>
+  __device__ void merge(int begin, int middle, int end, int output) const {
+    if (output >= end) return;
+    const key* in = keys(from_);
+    merge_search<int> search(output - begin, middle - begin, end - middle);
+    while (!search.done()) search.narrow(before_(in[middle + search.right()], in[begin + search.left()]));
+    int left = begin + search.left();
+    int right = middle + output - left;
+    key left_key = in[left];
+    key right_key = in[right];
+    const auto step = [&](int slot) {
+      const bool takes_right = left >= middle || (right < end && before_(right_key, left_key));
+      const int source = takes_right ? right++ : left++;
+      put(slot, takes_right ? right_key : left_key,
+          JustLoaded || !Tuning::with_origins ? source : origins(from_)[source]);
+      const key next = in[source + 1];
+      left_key = takes_right ? left_key : next;
+      right_key = takes_right ? next : right_key;
+    };
+    if (output + per_thread <= end) {
+#pragma unroll
+      for (int k = 0; k < per_thread; ++k) step(output + k);
+    } else {
+#pragma unroll 1
+      for (int slot = output; slot < end; ++slot) step(slot);
+    }
+  }
+
+  // What the threads wrote becomes what they read.
+  __device__ void finish_level() {
+    from_ = slots - from_;
+    __syncthreads();
+  }
+
+  // `value_from(origin)` reads a value. `InPlace` lets it read what this call writes.
+  template <bool InPlace, class Out, class ValueFrom>
+  __device__ void store(const Out& out, std::int64_t first, int count, ValueFrom value_from) const {
+    const auto for_mine = [&](auto visit) {
+#pragma unroll
+      for (int k = 0; k < per_thread; ++k) {
+        if (const int slot = k * Tuning::threads + thread_id(); slot < count) visit(k, slot);
+      }
+    };
+    if constexpr (Out::has_values) {
+      packet<decltype(value_from(0)), per_thread> values;
+      for_mine([&](int k, int slot) { values.set(k, value_from(origins(from_)[slot])); });
+      if constexpr (InPlace) __syncthreads();
+      for_mine([&](int k, int slot) { write(out.values, first + slot, values[k]); });
+    }
+    for_mine([&](int /*k*/, int slot) { write(out.keys, first + slot, keys(from_)[slot]); });
+  }
+
+ private:
+  __device__ static key* keys(int copy) { return &dynamic_shared<key>() + copy; }
+  __device__ static std::uint16_t* origins(int copy) {
+    return reinterpret_cast<std::uint16_t*>(keys(2 * slots)) + copy;
+  }
+
+  template <class T>
+  __device__ static void swap_if(bool swaps, T& a, T& b) {
+    const T first = swaps ? b : a;
+    b = swaps ? a : b;
+    a = first;
+  }
+
+  __device__ void put(int slot, const key& item, int origin) const {
+    keys(slots - from_)[slot] = item;
+    if constexpr (Tuning::with_origins) origins(slots - from_)[slot] = static_cast<std::uint16_t>(origin);
+  }
+
+  const Before& before_;
+  int from_ = 0;  // where the copy that is read starts
+};
+
+}  // namespace weft::detail::device

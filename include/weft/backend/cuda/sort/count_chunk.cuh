@@ -1,0 +1,67 @@
+// The second phase of a round: a block counts the digits in each tile of a chunk. With those counts, a tile can later
+// move its keys without waiting for any other.
+#pragma once
+
+#include <cstdint>
+#include <weft/backend/cuda/sort/assign_buckets.cuh>
+#include <weft/backend/cuda/sort/digit_chain.cuh>
+#include <weft/backend/cuda/sort/splitting.cuh>
+
+namespace weft::detail::device {
+
+template <class Ordinal>
+struct count_shared {
+  unsigned counts[split_tuning::most_tiles_per_chunk][radix + 1];  // the last counts missing keys
+  classifier_shared<Ordinal> cuts;
+  assign_shared assign;
+};
+
+template <class Job, class Ordinal>
+__device__ void count_chunk(const Job& job, int round, unsigned queued, int chunk_index,
+                            count_shared<Ordinal>& shared) {
+  const chunk_job chunk = job.chunk_jobs[chunk_index];
+  const auto items = chunk.where.count();
+  const int tiles = (items + job.tile - 1) / job.tile;
+  const auto* keys = job.items.keys.at(chunk.where);
+  segment_plan<Ordinal>& plan = job.plans[chunk.plan];
+  const bool is_last = chunk.earlier_chunks + 1 == plan.chunks;
+  const classifier<Ordinal> classify(plan, shared.cuts);
+#pragma unroll 1
+  for (int i = thread_id(); i < tiles * radix; i += split_tuning::threads) shared.counts[i / radix][i % radix] = 0;
+  __syncthreads();
+
+  constexpr int rows = sizeof(*keys) > sizeof(unsigned) ? 8 : 16;
+  constexpr int per_warp = thread_share<rows>::per_warp;
+#pragma unroll 1
+  for (int first = warp_id() * per_warp; first < items; first += split_tuning::warps * per_warp) {
+    const thread_share<rows> share(items, first);
+    typename Job::items_type::key mine[rows];
+    share.load(keys, mine);
+    unsigned* counts = shared.counts[first / job.tile];
+    unsigned digits[rows];
+    classify(job.items.order, mine, digits);
+    share.set_missing(digits, unsigned{radix});
+#pragma unroll
+    for (const unsigned digit : digits) atomicAdd(counts + digit, 1U);
+  }
+  __syncthreads();
+
+  std::int64_t total = 0;
+  if (thread_id() < radix) {
+    unsigned running = 0;
+#pragma unroll 1
+    for (int tile = 0; tile < tiles; ++tile) {
+      running += shared.counts[tile][thread_id()];
+      job.counts_of(chunk.first_tile + tile)[thread_id()] = running;
+    }
+    total = digit_chain(job.chain_words, round, thread_id()).add(chunk_index, chunk.earlier_chunks, running);
+  } else if (const int tile = thread_id() - radix; tile < tiles) {
+    const piece where =
+        piece(chunk.where.begin() + tile * job.tile, lesser(job.tile, items - tile * job.tile), chunk.where.in_spare());
+    job.tile_jobs[chunk.first_tile + tile] = {where, chunk.plan, chunk.earlier_chunks > 0 ? chunk_index - 1 : -1,
+                                              tile == 0};
+  }
+  if (is_last) assign_buckets<false>(job, job.rounds[round], queued, plan, total, shared.assign);
+}
+
+}  // namespace weft::detail::device

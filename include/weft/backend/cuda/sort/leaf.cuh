@@ -1,0 +1,206 @@
+// Sorts a *leaf*: a piece that fits in one block's shared memory.
+//
+// Whatever the keys and values are, the block sorts one 32-bit word for each item. It spreads the words over thousands
+// of bins by their place between the least key and the greatest, which leaves each near its final slot. If the keys
+// are too clumped for that, it makes a stable pass for each digit that varies.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <weft/backend/cuda/launch.cuh>
+#include <weft/backend/cuda/sort/word_sorter.cuh>
+
+namespace weft::detail::device {
+
+// Measured on an H100 80GB HBM3.
+struct leaf_tuning {
+  static constexpr int most_threads = 1024;
+  static constexpr unsigned uneven = 56;  // more words than this in a thread's bins call for finer bins
+  static constexpr unsigned crowd = 128;  // and more than this are too many to smooth
+  static constexpr int most_smoothing_rounds = 18;
+  static constexpr int most_tie_rounds = 6;
+};
+
+template <class Items>
+class leaf_sorter {
+  using key = typename Items::key;
+  using ordinal = typename Items::ordinal;
+  using value = typename Items::value;
+  static constexpr int rows = word_sorter::rows;
+
+  // A word is the leading bits of the key's offset from the least. Unless that is all there is to an item, its last
+  // bits are the item's *origin*, its index in the leaf, and items wait in shared memory to be gathered.
+  static constexpr bool by_origin = Items::stable || sizeof(key) > sizeof(unsigned);
+  static constexpr std::size_t staged_bytes = by_origin ? std::max(sizeof(key), Items::value_bytes) : 0;
+
+  struct header {
+    warp_slots<ordinal> lows;
+    warp_slots<ordinal> highs;
+    warp_slots<unsigned> sums;
+  };
+
+ public:
+  static constexpr std::size_t shared_bytes(int threads) {
+    return sizeof(header) + threads * rows * staged_bytes + word_sorter::padded(threads * rows + 2) * sizeof(unsigned);
+  }
+
+  __device__ leaf_sorter(const Items& items, piece leaf)
+      : items_(items),
+        leaf_(leaf),
+        share_(leaf.count()),
+        sorter_(reinterpret_cast<unsigned*>(staged<unsigned char>() + thread_count() * rows * staged_bytes),
+                dynamic_shared<header>().sums, leaf.count()) {}
+
+  // `next` is the block's next leaf, which may be empty.
+  __device__ void run(piece next) const {
+    key keys[rows];
+    share_.load(items_.keys.at(leaf_), keys);
+    __syncthreads();  // the block's last leaf may still be in shared memory
+    sorter_.clear_counters();
+    if constexpr (by_origin) share_.store(staged<key>(), [&](int k) { return keys[k]; });
+
+    ordinal places[rows];
+    interval<ordinal> range;
+#pragma unroll
+    for (int k = 0; k < rows; ++k) places[k] = items_.order(keys[k]);
+    share_.for_present([&](int k) { range.include(places[k]); });
+    range = block_hull(range, dynamic_shared<header>().lows, dynamic_shared<header>().highs);
+    const auto cut = even_cut<ordinal>::of(range, word_sorter::bins());
+
+    word_sorter::words words;
+#pragma unroll
+    for (int k = 0; k < rows; ++k) {
+      words[k] = (cut.fraction(places[k] - range.low) & ~origin_mask()) | (by_origin ? share_.index(k) : 0);
+    }
+    share_.set_missing(words, word_sorter::missing);
+    if (range.span() != 0 && !leaf_.settled()) {
+      const bool sorted = sort_by_bins(words, cut, next);
+      sorter_.load(words);
+      if (!sorted) sort_by_digits(words, range.low);
+    } else if (!leaf_.in_spare()) {
+      return;
+    }
+    write_home(words, cut);
+  }
+
+ private:
+  __device__ static int origin_bits() { return width_of<unsigned> - leading_zeros(blockDim.x * rows - 1); }
+  __device__ static unsigned origin_mask() { return by_origin ? (1U << origin_bits()) - 1 : 0; }
+
+  template <class T>
+  __device__ static T* staged() {
+    return reinterpret_cast<T*>(&dynamic_shared<header>() + 1);
+  }
+
+  // Any sooner, and L2 would drop some of it before it is read.
+  __device__ void prefetch(piece next) const {
+    if (thread_id() != thread_count() - 1) return;
+    if constexpr (Items::has_values) items_.values.prefetch(leaf_);
+    items_.keys.prefetch(next);
+  }
+
+  [[nodiscard]] __device__ ordinal place_of(unsigned word) const {
+    return items_.order(staged<key>()[word & origin_mask()]);
+  }
+
+  __device__ bool sort_by_bins(const word_sorter::words& words, even_cut<ordinal> cut, piece next) const {
+    // Without stability, a crowded bin may well hold just one key many times, and be in order already. With it, one
+    // pass by digit is the quickest way to sort few different keys.
+    const bool grouped =
+        (!Items::stable || cut.high - cut.low >= radix) &&
+        sorter_.group_by_bin(words, cut, leaf_tuning::uneven, Items::stable ? leaf_tuning::crowd : ~0U);
+    prefetch(next);
+    if (!grouped) return false;
+    if (!sorter_.smooth(Items::stable ? ~0U : ~origin_mask(), leaf_tuning::most_smoothing_rounds)) return false;
+    if constexpr (by_origin) {
+      if (width_of<ordinal> - cut.headroom > width_of<unsigned> - origin_bits()) return break_ties();
+    }
+    return true;
+  }
+
+  // Neighbours whose words had no room for the bits in which they differ swap until they are in order.
+  [[nodiscard]] __device__ bool break_ties() const {
+    const int first = thread_id() * rows;
+    const unsigned ties = sorter_.pairs_within(origin_mask());
+
+    // Nearly always, no word is in two such pairs, and one swap settles each.
+    if (!block_any((ties & ties >> 1) != 0)) {
+      swap_inverted(first, ties & 0xffff);
+      __syncthreads();
+      return true;
+    }
+    bool unsure = true;
+    for (int round = 0; block_any(unsure); ++round) {
+      if (round == leaf_tuning::most_tie_rounds) return false;
+      unsure = swap_inverted(first, ties & 0x5555);
+      __syncthreads();
+      unsure |= swap_inverted(first, ties & 0xaaaa);
+    }
+    return true;
+  }
+
+  __device__ bool swap_inverted(int first, unsigned pairs) const {  // NOLINT(modernize-use-nodiscard)
+    bool swapped = false;
+    for (; pairs != 0; pairs &= pairs - 1) {
+      const int i = first + __ffs(static_cast<int>(pairs)) - 1;
+      const unsigned left = sorter_[i];
+      const unsigned right = sorter_[i + 1];
+      if (place_of(left) <= place_of(right)) continue;
+      sorter_[i] = right;
+      sorter_[i + 1] = left;
+      swapped = true;
+    }
+    return swapped;
+  }
+
+  __device__ void sort_by_digits(word_sorter::words& words, ordinal low) const {
+    const auto offset_of = [&](unsigned word) -> ordinal { return by_origin ? place_of(word) - low : word; };
+    if constexpr (by_origin) {
+#pragma unroll
+      for (int k = 0; k < rows; ++k) words[k] = share_.index(k);
+      share_.set_missing(words, word_sorter::missing);
+    }
+    ordinal varying = 0;
+    share_.for_present([&](int k) { varying |= offset_of(words[k]); });
+    varying = block_or(varying, dynamic_shared<header>().lows);
+
+    const unsigned last = static_cast<unsigned>(leaf_.count()) - 1;
+#pragma unroll 1
+    while (varying != 0) {
+      const int shift = width_of<ordinal> - 1 - leading_zeros(varying & -varying);
+      sorter_.clear_counters();
+      __syncthreads();
+      sorter_.group_by_digit(words, [&](unsigned word) {
+        return static_cast<unsigned>(offset_of(by_origin ? lesser(word, last) : word) >> shift) % radix;
+      });
+      varying &= ~(ordinal{radix - 1} << shift);
+      sorter_.load(words);
+      __syncthreads();
+    }
+  }
+
+  __device__ void write_home(const word_sorter::words& words, const even_cut<ordinal>& cut) const {
+    key* keys = items_.keys.home + leaf_.begin();
+    [[maybe_unused]] value values[rows];
+    if constexpr (Items::has_values) share_.load(items_.values.at(leaf_), values);
+    if constexpr (by_origin) {
+      share_.store(keys, [&](int k) { return staged<key>()[words[k] & origin_mask()]; });
+    } else {
+      share_.store(keys, [&](int k) { return items_.order.key_at(cut.low + (words[k] >> cut.headroom)); });
+    }
+    if constexpr (Items::has_values) {
+      __syncthreads();  // the values take the keys' place
+      share_.store(staged<value>(), [&](int k) { return values[k]; });
+      __syncthreads();
+      share_.store(items_.values.home + leaf_.begin(),
+                   [&](int k) { return staged<value>()[words[k] & origin_mask()]; });
+    }
+  }
+
+  const Items& items_;
+  piece leaf_;
+  thread_share<rows> share_;
+  word_sorter sorter_;
+};
+
+}  // namespace weft::detail::device

@@ -1,0 +1,165 @@
+// A block's sample of a segment's keys, and the cuts that it suggests.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <weft/backend/cuda/sort/network.cuh>
+#include <weft/backend/cuda/sort/splitting.cuh>
+
+namespace weft::detail::device {
+
+template <class Ordinal>
+struct sample_shared {
+  share_curve curve;
+  splitter_tree<Ordinal> tree;
+  Ordinal points[radix];
+  unsigned counts[radix + 1];
+  warp_slots<Ordinal> lows;
+  warp_slots<Ordinal> highs;
+  warp_slots<unsigned> sums;
+};
+
+// One position from each of equal strides, jittered so that no period in the keys can line up with them.
+__host__ __device__ constexpr std::int64_t sampled_position(int index, std::int64_t stride) {
+  unsigned jitter = (index + 1) * 0x9e3779b9U;
+  jitter = (jitter ^ jitter >> 15) * 0x85ebca6bU;
+  return index * stride + ((jitter >> 16) * stride >> 16);
+}
+
+template <class Items>
+class key_sample {
+  using ordinal = typename Items::ordinal;
+  static constexpr int per_bucket = split_tuning::threads / radix;
+  static constexpr int more = split_tuning::more_samples_per_thread;
+
+ public:
+  // Each thread draws one key.
+  __device__ key_sample(const Items& items, const segment<ordinal>& whole, sample_shared<ordinal>& shared)
+      : items_(items), whole_(whole), shared_(shared), mine_(draw(thread_id(), split_tuning::threads)) {}
+
+  // Where the keys seem to lie. With a margin, those that the sample missed seldom spoil the buckets at the ends.
+  [[nodiscard]] __device__ interval<ordinal> range() const {
+    const auto seen = block_hull<ordinal>({mine_, mine_}, shared_.lows, shared_.highs);
+    const ordinal margin = seen.span() / (radix / 2) + 1;
+    return {seen.low - lesser(margin, seen.low - whole_.bounds.low),
+            seen.high + lesser(margin, whole_.bounds.high - seen.high)};
+  }
+
+  // Whether one bucket, or a few neighbours together, would get more of the sample than chance explains.
+  template <class Digit>
+  [[nodiscard]] __device__ bool is_crowded_by(const Digit& digit_of) const {
+    constexpr int neighbours = 8;
+    clear_counts();
+    atomicAdd(shared_.counts + digit_of(mine_), 1U);
+    __syncthreads();
+    const unsigned alone = shared_.counts[thread_id() % radix];
+    unsigned together = alone;
+#pragma unroll
+    for (int distance = 1; distance < neighbours; distance *= 2) together += shuffle_xor(together, distance);
+    return block_any(alone > 5 * per_bucket || together > 2 * neighbours * per_bucket);
+  }
+
+  __device__ void draw_more() {
+    if (!is_long()) return;
+#pragma unroll
+    for (int k = 0; k < more; ++k) more_[k] = draw(thread_id() * more + k, split_tuning::threads * more);
+  }
+
+  // These two need `draw_more`. This one also stores the curve in a short form.
+  __device__ void fit_curve(const even_cut<ordinal>& cut, std::uint16_t* shares_before) const {
+    static_assert(share_curve::cells == 2 * split_tuning::threads);
+    const int cell = 2 * thread_id();
+    unsigned* counts = shared_.curve.steps;
+    counts[cell] = counts[cell + 1] = 0;
+    __syncthreads();
+    tally(counts, [&](ordinal place) { return share_curve::cell_of(cut.fraction_at(place)); });
+    const unsigned before = block_exclusive_sum(counts[cell] + counts[cell + 1], shared_.sums);
+    const auto share = [&](unsigned count) { return count * (share_curve::whole * 1024 / size()) / 1024; };
+    const unsigned shares[] = {share(before), share(before + counts[cell]),
+                               share(before + counts[cell] + counts[cell + 1])};
+#pragma unroll
+    for (int k = 0; k < 2; ++k) {
+      shared_.curve.set(cell + k, shares[k], shares[k + 1]);
+      shares_before[cell + k + 1] = static_cast<std::uint16_t>(shares[k + 1]);
+    }
+    if (cell == 0) shares_before[0] = 0;
+  }
+
+  // The least ordinal of each of the first `radix` threads' buckets. A few sorted keys cut the range into steps, the
+  // whole sample tells the share of each step, and quantiles are interpolated within the steps.
+  [[nodiscard]] __device__ ordinal splitter(interval<ordinal> range) const {
+    const int digit = thread_id() % radix;
+    if (thread_id() % per_bucket == 0) shared_.points[thread_id() / per_bucket] = mine_;
+    __syncthreads();
+    bitonic_sort(shared_.points, radix, [](ordinal a, ordinal b) { return a < b; });
+    if (thread_id() < radix) shared_.tree.set(digit, digit == 0 ? range.low : set_apart(digit));
+    clear_counts();
+    tally(shared_.counts, [&](ordinal place) { return shared_.tree(place); });
+    const unsigned before = block_exclusive_sum(thread_id() < radix ? shared_.counts[digit] : 0, shared_.sums);
+    if (thread_id() <= radix) shared_.counts[thread_id()] = before;
+    __syncthreads();
+
+    if (thread_id() < radix) {
+      const unsigned rank = digit * (size() / radix);
+      const int step = last_within(shared_.counts, rank);
+      const ordinal low = shared_.tree.get(step);
+      const ordinal next = step + 1 < radix ? shared_.tree.get(step + 1) : range.high;
+      const float share = __fdividef(static_cast<float>(rank - shared_.counts[step]),
+                                     static_cast<float>(shared_.counts[step + 1] - shared_.counts[step]));
+      shared_.points[digit] = low + static_cast<ordinal>(static_cast<float>(next - low) * share);
+    }
+    __syncthreads();
+    return set_apart(digit);
+  }
+
+ private:
+  [[nodiscard]] __device__ ordinal draw(int index, int samples) const {
+    return items_.order(
+        items_.keys.side(whole_.in_spare)[whole_.begin + sampled_position(index, whole_.count / samples)]);
+  }
+
+  __device__ void clear_counts() const {
+    if (thread_id() < radix) shared_.counts[thread_id()] = 0;
+    __syncthreads();
+  }
+
+  // A key that is two points in a row is frequent. It gets a bucket to itself, which then needs no more sorting.
+  [[nodiscard]] __device__ ordinal set_apart(int digit) const {
+    const ordinal point = shared_.points[digit];
+    return digit > 1 && point == shared_.points[digit - 1] && point < whole_.bounds.high ? point + 1 : point;
+  }
+
+  // Short segments need no more than the first keys, as their buckets are far smaller than a leaf.
+  [[nodiscard]] __device__ bool is_long() const { return whole_.count > split_tuning::longest_lightly_sampled; }
+  [[nodiscard]] __device__ unsigned size() const { return split_tuning::threads * (is_long() ? more + 1 : 1); }
+
+  template <std::invocable<ordinal> Index>
+  __device__ void tally(unsigned* counts, Index index_of) const {
+    atomicAdd(counts + index_of(mine_), 1U);
+    if (is_long()) {
+#pragma unroll
+      for (const ordinal place : more_) atomicAdd(counts + index_of(place), 1U);
+    }
+    __syncthreads();
+  }
+
+  const Items& items_;
+  const segment<ordinal>& whole_;
+  sample_shared<ordinal>& shared_;
+  ordinal mine_;
+  ordinal more_[more] = {};
+};
+
+// For each of the first `radix` threads, the least ordinal whose digit is at least the thread's index.
+template <class Ordinal, std::invocable<Ordinal> Digit>
+__device__ Ordinal first_with_my_digit(interval<Ordinal> range, Digit digit_of) {
+#pragma unroll 1
+  while (thread_id() < radix && range.span() > 0) {
+    const Ordinal middle = range.low + range.span() / 2;
+    range = digit_of(middle) < threadIdx.x ? interval<Ordinal>{middle + 1, range.high}
+                                           : interval<Ordinal>{range.low, middle};
+  }
+  return range.low;
+}
+
+}  // namespace weft::detail::device

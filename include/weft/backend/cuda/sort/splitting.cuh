@@ -1,0 +1,177 @@
+// The state of splitting *segments*, runs of items too long for a leaf, into `radix` buckets each. Buckets that are
+// still too long become segments of a later round.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <weft/backend/cuda/sort/digits.cuh>
+#include <weft/backend/cuda/sort/items.cuh>
+#include <weft/backend/cuda/sort/leaf_lists.cuh>
+
+namespace weft::detail::device {
+
+// Measured on an H100 80GB HBM3. Each end of a run that a tile writes costs L2 about as much as 100 bytes do, so one
+// block takes a whole processor, and makes its tiles as large as it can.
+struct split_tuning {
+  static constexpr int threads = 1024;
+  static constexpr int warps = threads / warp_size;
+  static constexpr int most_tile_bytes = 192 * 1024;
+  static constexpr int most_tile_items = 56 * 1024;  // slots must fit 16 bits
+  static constexpr int most_tiles_per_chunk = 8;
+  static constexpr int sibling_percent = 55;  // of the blocks; with more, the first would wait for the last to start
+  static constexpr int most_polls = 48;       // for a sibling's counts
+  static constexpr int more_samples_per_thread = 4;
+  static constexpr int longest_lightly_sampled = 200'000;
+  static constexpr int sampled_depth = 5;  // deeper segments are cut evenly, which bounds the depth whatever the keys
+};
+
+template <class Ordinal>
+struct segment {
+  std::int64_t begin;
+  std::int64_t count;
+  interval<Ordinal> bounds;  // no key lies outside
+  int depth;
+  bool in_spare;
+};
+
+enum class cut_kind : std::uint8_t { even, curve, splitters };
+enum class tile_task : std::uint8_t { stay, move, fill, count_and_move };
+
+// What a round decides for one segment.
+template <class Ordinal>
+struct segment_plan {
+  segment<Ordinal> whole;
+  even_cut<Ordinal> cut;
+  cut_kind kind;
+  tile_task task;
+  int last_digit;
+  int chunks;
+  int first_tile;
+  int tiles;
+  Ordinal firsts[radix];       // each bucket's least possible ordinal
+  std::int64_t starts[radix];  // where each bucket goes
+  std::uint16_t shares_before[share_curve::cells + 1];
+
+  // The greatest ordinal that a bucket with any keys can hold.
+  [[nodiscard]] __device__ Ordinal last_of(int digit) const {
+    return digit >= last_digit ? whole.bounds.high : firsts[digit + 1] - 1;
+  }
+};
+
+// A block counts a *chunk* of a segment, which is a few tiles, and moves a *tile*.
+struct alignas(16) chunk_job {
+  piece where;
+  int plan;
+  int earlier_chunks;
+  int first_tile;
+};
+
+struct alignas(16) tile_job {
+  piece where;
+  int plan;
+  int previous_chunk : 31;  // or -1
+  unsigned leads_chunk : 1;
+};
+
+// Blocks take a phase's jobs by ticket, and count those that they finish.
+struct phase {
+  unsigned tickets;
+  unsigned finished;
+};
+
+struct round_state {
+  phase surveying;
+  phase counting;
+  phase moving;
+  unsigned chunks;
+  unsigned tiles;
+  unsigned new_segments;
+};
+
+template <class Items, std::size_t SharedBudget>
+struct split_job {
+  using items_type = Items;
+  using ordinal = typename Items::ordinal;
+  static constexpr std::size_t item_bytes = sizeof(typename Items::key) + Items::value_bytes;
+
+  // A tile is whole batches, and even the smallest shared memory has room for one beside the block's tables.
+  static constexpr std::size_t table_bytes = 32 * 1024;
+  static constexpr int rows = static_cast<int>(
+      std::bit_floor(std::min<std::size_t>(sizeof(ordinal) == 4 && item_bytes <= 8 ? 8 : 4,
+                                           (SharedBudget - table_bytes) / split_tuning::threads / item_bytes)));
+  static constexpr int batch = rows * split_tuning::threads;
+
+  Items items;
+  int tile;
+  int tiles_per_chunk;
+  int most_siblings;  // the tiles of a segment count themselves if there are no more than this
+  int leaf_capacity;  // of the largest size
+  int largest_size;
+  int joined_size;
+  int leaf_target;  // small buckets join into leaves of up to this many items
+  int most_plans;
+  unsigned queue_capacity;
+  wanted_positions wanted;
+
+  unsigned* first_segments;  // how many the queue holds at the start
+  round_state* rounds;
+  std::uint64_t* chain_words;
+  segment<ordinal>* queue;  // a ring
+  segment_plan<ordinal>* plans;
+  chunk_job* chunk_jobs;
+  tile_job* tile_jobs;
+  unsigned* tile_counts;
+  leaf_lists leaves;
+
+  [[nodiscard]] __device__ const leaf_list& joined_leaves() const { return leaves.by_size[joined_size]; }
+
+  // For each digit, the keys of the tile's chunk through that tile, or what the tile published to its siblings.
+  [[nodiscard]] __device__ unsigned* counts_of(int tile) const { return tile_counts + std::int64_t{tile} * radix; }
+};
+
+template <class Ordinal>
+union classifier_shared {
+  share_curve curve;
+  splitter_tree<Ordinal> tree;
+};
+
+// Gives keys their digits, by the cut of a segment's plan.
+template <class Ordinal>
+class classifier {
+ public:
+  // A barrier must follow.
+  __device__ classifier(const segment_plan<Ordinal>& plan, classifier_shared<Ordinal>& shared)
+      : cut_(plan.cut), kind_(plan.kind), shared_(shared) {
+    if (kind_ == cut_kind::splitters && thread_id() < radix) shared.tree.set(thread_id(), plan.firsts[thread_id()]);
+    if (kind_ != cut_kind::curve) return;
+#pragma unroll
+    for (int first = 0; first < share_curve::cells; first += split_tuning::threads) {
+      const int cell = first + thread_id();
+      shared.curve.set(cell, plan.shares_before[cell], plan.shares_before[cell + 1]);
+    }
+  }
+
+  template <class Order, class Key, int Rows>
+  __device__ void operator()(const Order& order, const Key (&keys)[Rows], unsigned (&digits)[Rows]) const {
+    const auto classify = [&](auto digit_of) {
+#pragma unroll
+      for (int k = 0; k < Rows; ++k) digits[k] = digit_of(order(keys[k]));
+    };
+    if (kind_ == cut_kind::even) {
+      classify([&](Ordinal place) { return cut_(place); });
+    } else if (kind_ == cut_kind::curve) {
+      classify([&](Ordinal place) { return shared_.curve(cut_.fraction_at(place)); });
+    } else {
+      classify([&](Ordinal place) { return shared_.tree(place); });
+    }
+  }
+
+ private:
+  even_cut<Ordinal> cut_;
+  cut_kind kind_;
+  const classifier_shared<Ordinal>& shared_;
+};
+
+}  // namespace weft::detail::device

@@ -1,0 +1,98 @@
+// The first phase of a round: one block plans a segment. It takes the quickest cut that does not crowd a sample into
+// a few buckets, and lists the jobs of the later phases.
+#pragma once
+
+#include <cstdint>
+#include <weft/backend/cuda/sort/sample.cuh>
+
+namespace weft::detail::device {
+
+template <class Ordinal>
+struct survey_shared {
+  sample_shared<Ordinal> sample;
+  unsigned first_chunk;
+  unsigned first_tile;
+};
+
+// Returns the span of the keys, as far as it is known.
+template <class Items, class Ordinal>
+__device__ Ordinal choose_cut(const Items& items, const segment<Ordinal>& whole, segment_plan<Ordinal>& plan,
+                              sample_shared<Ordinal>& shared) {
+  key_sample sample(items, whole, shared);
+  const bool trusts_sample = whole.depth < split_tuning::sampled_depth && whole.bounds.span() >= radix;
+  const interval<Ordinal> range = trusts_sample ? sample.range() : whole.bounds;
+  const auto cut = even_cut<Ordinal>::of(range, radix);
+  const auto by_curve = [&](Ordinal place) { return shared.curve(cut.fraction_at(place)); };
+  const auto adopt = [&](cut_kind kind, unsigned last_digit, Ordinal first) {
+    if (thread_id() < radix) plan.firsts[thread_id()] = thread_id() == 0 ? whole.bounds.low : first;
+    if (thread_id() != 0) return;
+    plan.whole = whole;
+    plan.cut = cut;
+    plan.kind = kind;
+    plan.last_digit = static_cast<int>(last_digit);
+  };
+
+  if (!trusts_sample || range.span() < radix || !sample.is_crowded_by(cut)) {
+    adopt(cut_kind::even, cut(range.high), cut.first_of(thread_id()));
+    return range.span();
+  }
+  sample.draw_more();
+  sample.fit_curve(cut, plan.shares_before);
+  if (!sample.is_crowded_by(by_curve)) {
+    adopt(cut_kind::curve, by_curve(range.high), first_with_my_digit(range, by_curve));
+  } else {
+    adopt(cut_kind::splitters, radix - 1, sample.splitter(range));
+  }
+  return range.span();
+}
+
+// Part `index` of a segment that is cut every `size` items. It is empty past the end.
+template <class Ordinal>
+__device__ piece part_of(const segment<Ordinal>& whole, int index, int size) {
+  const std::int64_t skipped = lesser(std::int64_t{index} * size, whole.count);
+  return piece(whole.begin + skipped, lesser<std::int64_t>(size, whole.count - skipped), whole.in_spare);
+}
+
+// Lists the jobs of the later phases.
+template <class Job, class Ordinal>
+__device__ void list_jobs(const Job& job, round_state& round, const segment<Ordinal>& whole, int plan_index,
+                          bool self_counted, int tiles, survey_shared<Ordinal>& shared) {
+  const int chunks = self_counted ? 0 : (tiles + job.tiles_per_chunk - 1) / job.tiles_per_chunk;
+  if (thread_id() == 0) shared.first_tile = atomicAdd(&round.tiles, tiles);
+  if (thread_id() == warp_size) shared.first_chunk = atomicAdd(&round.chunks, chunks);
+  __syncthreads();
+  const auto first_tile = static_cast<int>(shared.first_tile);
+  if (thread_id() == 0) {
+    segment_plan<Ordinal>& plan = job.plans[plan_index];
+    plan.task = tile_task::count_and_move;
+    plan.chunks = chunks;
+    plan.first_tile = first_tile;
+    plan.tiles = tiles;
+  }
+#pragma unroll 1
+  for (int c = thread_id(); c < chunks; c += split_tuning::threads) {
+    job.chunk_jobs[shared.first_chunk + c] = {part_of(whole, c, job.tiles_per_chunk * job.tile), plan_index, c,
+                                              first_tile + c * job.tiles_per_chunk};
+  }
+  if (!self_counted) return;
+  if (thread_id() < tiles)
+    job.tile_jobs[first_tile + thread_id()] = {part_of(whole, thread_id(), job.tile), plan_index};
+  auto* counts = reinterpret_cast<uint4*>(job.counts_of(first_tile));
+#pragma unroll 1
+  for (int i = thread_id(); i < tiles * radix / 4; i += split_tuning::threads) counts[i] = {};
+}
+
+template <class Job, class Ordinal>
+__device__ void survey(const Job& job, round_state& round, const segment<Ordinal> whole, int plan_index, bool is_alone,
+                       survey_shared<Ordinal>& shared) {
+  const Ordinal span = choose_cut(job.items, whole, job.plans[plan_index], shared.sample);
+
+  // Counts that come first may show that nothing has to move. The last of tiles that count themselves also assigns
+  // the buckets, so it is an empty one if a block is idle.
+  const auto tiles = static_cast<int>(ceil_div(whole.count, job.tile));
+  const bool self_counted = tiles <= job.most_siblings && (Job::items_type::stable || span >= radix);
+  const bool adds_tile = self_counted && is_alone && tiles < static_cast<int>(gridDim.x);
+  list_jobs(job, round, whole, plan_index, self_counted, tiles + adds_tile, shared);
+}
+
+}  // namespace weft::detail::device

@@ -1,0 +1,90 @@
+// A stable merge on the host. The output is cut into chunks, and a search finds each chunk's inputs.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <type_traits>
+#include <weft/backend/host/chunks.hpp>
+#include <weft/backend/host/read.hpp>
+#include <weft/core/merge_path.hpp>
+
+namespace weft::detail {
+namespace host {
+
+inline constexpr std::int64_t shortest_merge = 1 << 12;
+inline constexpr std::int64_t most_merge_chunks = 256;
+
+// Items `begin` to `end - 1` of some columns.
+template <class Items>
+struct run_of {
+  const Items& items;
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+template <class Left, class Right, class Compare>
+bool right_comes_first(const Left& left, std::int64_t i, const Right& right, std::int64_t j, Compare& compare) {
+  auto&& left_key = read(left.keys, i);
+  auto&& right_key = read(right.keys, j);
+  return static_cast<bool>(compare(right_key, left_key));
+}
+
+// How many of the first `outputs` come from the left.
+template <class Left, class Right, class Compare>
+std::int64_t taken_from_left(run_of<Left> left, run_of<Right> right, std::int64_t outputs, Compare& compare) {
+  merge_search<std::int64_t> search(outputs, left.end - left.begin, right.end - right.begin);
+  while (!search.done()) {
+    search.narrow(host::right_comes_first(left.items, left.begin + search.left(), right.items,
+                                          right.begin + search.right(), compare));
+  }
+  return search.left();
+}
+
+// Calls `put(items, index)` for each item, in merged order.
+template <class Left, class Right, class Compare, class Put>
+void merge_serially(run_of<Left> left, run_of<Right> right, Compare& compare, Put put) {
+  while (left.begin < left.end && right.begin < right.end) {
+    const bool takes_right = host::right_comes_first(left.items, left.begin, right.items, right.begin, compare);
+    if constexpr (std::is_same_v<Left, Right>) {  // a choice of index, which needs no branch to predict
+      put(takes_right ? right.items : left.items, takes_right ? right.begin : left.begin);
+    } else if (takes_right) {
+      put(right.items, right.begin);
+    } else {
+      put(left.items, left.begin);
+    }
+    right.begin += takes_right ? 1 : 0;
+    left.begin += takes_right ? 0 : 1;
+  }
+  for (; left.begin < left.end; ++left.begin) put(left.items, left.begin);
+  for (; right.begin < right.end; ++right.begin) put(right.items, right.begin);
+}
+
+}  // namespace host
+
+template <class Key, host_policy Policy, class Left, class Right, class Out, class Compare>
+void merge(const Policy& policy, const Left& left, length left_n, const Right& right, length right_n, const Out& out,
+           Compare compare) {
+  const host::run_of<Left> all_left{left, 0, left_n.read()};
+  const host::run_of<Right> all_right{right, 0, right_n.read()};
+  const host::chunks pieces(all_left.end + all_right.end, host::shortest_merge, host::most_merge_chunks);
+
+  // All searches come first, since the iterators may move what they read.
+  std::array<std::int64_t, host::most_merge_chunks + 1> splits{};
+  host::run(policy, pieces, [&](host::chunk piece) {
+    splits[piece.index + 1] = host::taken_from_left(all_left, all_right, piece.end, compare);
+  });
+  host::run(policy, pieces, [&](host::chunk piece) {
+    // Unsorted input must not make a chunk leave its place in the output.
+    const std::int64_t first = splits[piece.index];
+    const std::int64_t last = clamp(splits[piece.index + 1], first, first + piece.end - piece.begin);
+    host::merge_serially(host::run_of<Left>{left, first, last},
+                         host::run_of<Right>{right, piece.begin - first, piece.end - last}, compare,
+                         [&, next = piece.begin](const auto& from, std::int64_t i) mutable {
+                           host::at(out.keys, next) = host::read(from.keys, i);
+                           if constexpr (Out::has_values) host::at(out.values, next) = host::read(from.values, i);
+                           ++next;
+                         });
+  });
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,124 @@
+// Finding the greatest keys, or the key of one rank, without a whole sort.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <weft/backend/host/top_k.hpp>
+#include <weft/sort/sort.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/top_k.cuh>
+#endif
+
+namespace weft {
+namespace detail {
+
+// The input and the outputs of a top-k call, checked. Keys whose type the host cannot see are compared as outputs.
+template <class In, class Out>
+struct top_k_arguments {
+  using key = first_given_t<value_t<In>, value_t<decltype(Out::keys)>>;
+  In in;
+  length n;
+  Out out;
+};
+
+template <execution_policy Policy, input_range Keys, output_range OutKeys>
+auto check_top_k(const Policy& policy, const char* call, const Keys& keys, length slots, OutKeys& out_keys) {
+  const auto n = detail::length_of(keys);
+  auto in = detail::view_of(policy, {call, "keys"}, keys);
+  columns out{detail::output_view_of(policy, {call, "out_keys"}, out_keys, slots)};
+  detail::require_disjoint({call, "out_keys"}, out, slots, "keys", in, n);
+  return top_k_arguments<decltype(in), decltype(out)>{in, n, out};
+}
+
+template <execution_policy Policy, input_range Keys, output_range OutKeys, output_range OutIndices>
+auto check_top_k(const Policy& policy, const char* call, const Keys& keys, length slots, OutKeys& out_keys,
+                 OutIndices& out_indices) {
+  auto checked = detail::check_top_k(policy, call, keys, slots, out_keys);
+  detail::require_indices_fit<OutIndices>({call, "out_indices"}, checked.n);
+  columns out{checked.out.keys, detail::output_view_of(policy, {call, "out_indices"}, out_indices, slots)};
+  detail::require_disjoint({call, "out_indices"}, out.values, slots, "keys", checked.in, checked.n);
+  detail::require_disjoint({call, "out_indices"}, out.values, slots, "out_keys", out.keys, slots);
+  return top_k_arguments<decltype(checked.in), decltype(out)>{checked.in, checked.n, out};
+}
+
+template <execution_policy Policy, input_range Keys, comparator Compare, output_range OutKeys, class... OutIndices>
+void select_top(const Policy& policy, const Keys& keys, const Compare& compare, OutKeys& out_keys,
+                OutIndices&... out_indices) {
+  const auto k = detail::length_of(out_keys);
+  const auto checked = detail::check_top_k(policy, "top_k", keys, k, out_keys, out_indices...);
+  if (k.bound > checked.n.bound)
+    reject({"top_k", "out_keys"}, "has ", k.bound, " elements, but `keys` has only ", checked.n.bound);
+  if (k.bound > 0)
+    detail::top_k<typename decltype(checked)::key>(policy, checked.in, checked.n, k.bound, checked.out, compare);
+}
+
+template <execution_policy Policy, input_range Keys, integer_range Offsets, comparator Compare, class... Outputs>
+void select_top_of_segments(const Policy& policy, const Keys& keys, const Offsets& offsets, std::int64_t k,
+                            const Compare& compare, Outputs&... outputs) {
+  constexpr const char* call = "segmented_top_k";
+  const std::int64_t segments = detail::segment_count(call, offsets);
+  require_at_least({call, "k"}, k, 0);
+  if (segments > 0 && k > std::numeric_limits<std::int64_t>::max() / segments)
+    reject({call, "k"}, "is ", k, ", too many for ", segments, " segments");
+  const length slots{segments * k};
+  const auto checked = detail::check_top_k(policy, call, keys, slots, outputs...);
+  const auto borders = detail::view_of(policy, {call, "offsets"}, offsets);
+  detail::require_disjoint({call, "offsets"}, borders, {segments + 1}, "out_keys", checked.out.keys, slots);
+  detail::require_disjoint({call, "offsets"}, borders, {segments + 1}, "out_indices", checked.out.values, slots);
+  if (slots.bound == 0) return;
+  detail::segmented_top_k<typename decltype(checked)::key>(policy, checked.in, checked.n, borders, segments, k,
+                                                           checked.out, compare);
+}
+
+}  // namespace detail
+
+/// Fills `out_keys` with the greatest of `keys`, greatest first. Ties go to the lowest index. With `std::greater`, the
+/// least come first.
+template <execution_policy Policy, input_range Keys, output_range OutKeys, detail::comparator Compare = std::less<>>
+void top_k(const Policy& policy, const Keys& keys, OutKeys&& out_keys, Compare compare = {}) {
+  detail::select_top(policy, keys, compare, out_keys);
+}
+
+/// The same, and `out_indices` gets their indices.
+template <execution_policy Policy, input_range Keys, output_range OutKeys, output_range OutIndices,
+          detail::comparator Compare = std::less<>>
+void top_k(const Policy& policy, const Keys& keys, OutKeys&& out_keys, OutIndices&& out_indices, Compare compare = {}) {
+  detail::select_top(policy, keys, compare, out_keys, out_indices);
+}
+
+/// `top_k` of each segment, into `k` slots for each. The slots that a short segment cannot fill stay as they are.
+template <execution_policy Policy, input_range Keys, detail::integer_range Offsets, output_range OutKeys,
+          detail::comparator Compare = std::less<>>
+void segmented_top_k(const Policy& policy, const Keys& keys, const Offsets& offsets, std::int64_t k, OutKeys&& out_keys,
+                     Compare compare = {}) {
+  detail::select_top_of_segments(policy, keys, offsets, k, compare, out_keys);
+}
+
+/// The same, and `out_indices` gets their indices, counted from the start of the segment.
+template <execution_policy Policy, input_range Keys, detail::integer_range Offsets, output_range OutKeys,
+          output_range OutIndices, detail::comparator Compare = std::less<>>
+void segmented_top_k(const Policy& policy, const Keys& keys, const Offsets& offsets, std::int64_t k, OutKeys&& out_keys,
+                     OutIndices&& out_indices, Compare compare = {}) {
+  detail::select_top_of_segments(policy, keys, offsets, k, compare, out_keys, out_indices);
+}
+
+/// Reorders `keys` so that index `nth` has the key that a sort would put there. No key before it is greater, and none
+/// after it is less. If `nth` is the length, it does nothing.
+template <execution_policy Policy, output_range Keys, detail::comparator Compare = std::less<>>
+void nth_element(const Policy& policy, Keys&& keys, std::int64_t nth, Compare compare = {}) {
+  const auto n = detail::length_of(keys);
+  if (nth < 0 || nth > n.bound)
+    detail::reject({"nth_element", "nth"}, "is ", nth, ", which is not from 0 to ", n.bound);
+  const auto items = detail::columns_of(policy, "nth_element", keys);
+  if (nth < n.bound) detail::sort_columns<false>(policy, "nth_element", items, n, compare, {nth, nth});
+}
+
+/// The iterator form, as the standard library has it.
+template <execution_policy Policy, detail::random_access Keys, detail::comparator Compare = std::less<>>
+void nth_element(const Policy& policy, Keys first, Keys nth, Keys last, Compare compare = {}) {
+  weft::nth_element(policy, detail::between("nth_element", first, last), nth - first, compare);
+}
+
+}  // namespace weft

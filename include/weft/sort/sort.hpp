@@ -1,0 +1,109 @@
+// Sorting a whole range. Each call's `order` is a comparator, or `weft::bits` to order numbers by some of their bits.
+#pragma once
+
+#include <functional>
+#include <weft/backend/host/radix_sort.hpp>
+#include <weft/sort/arguments.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/merge_sort.cuh>
+#include <weft/backend/cuda/radix_sort.cuh>
+#endif
+
+namespace weft {
+namespace detail {
+
+template <bool Stable, execution_policy Policy, class Items, sort_order Order>
+void sort_columns(const Policy& policy, const char* call, const Items& items, length n, const Order& order,
+                  [[maybe_unused]] wanted_positions wanted = {}) {
+  using Key = value_t<decltype(items.keys)>;
+  if constexpr (digit_order<Order, Key>) {
+    detail::radix_sort(policy, items, n, detail::key_order_for<Key, Stable, Items>(call, order), wanted);
+  } else {
+    detail::merge_sort(policy, items, n, detail::comparator_for<Key>(order));
+  }
+}
+
+}  // namespace detail
+
+/// Sorts `keys` in place. Every bit pattern survives. Needs scratch of about the keys' size.
+template <execution_policy Policy, output_range Keys, detail::sort_order Order = std::less<>>
+void sort(const Policy& policy, Keys&& keys, Order order = {}) {
+  detail::sort_columns<false>(policy, "sort", detail::columns_of(policy, "sort", keys), detail::length_of(keys), order);
+}
+
+/// The same, and keys that tie keep their order.
+template <execution_policy Policy, output_range Keys, detail::sort_order Order = std::less<>>
+void stable_sort(const Policy& policy, Keys&& keys, Order order = {}) {
+  detail::sort_columns<true>(policy, "stable_sort", detail::columns_of(policy, "stable_sort", keys),
+                             detail::length_of(keys), order);
+}
+
+/// Sorts `keys` stably, and moves the equally many `values` with them.
+template <execution_policy Policy, output_range Keys, output_range Values, detail::sort_order Order = std::less<>>
+void sort_by_key(const Policy& policy, Keys&& keys, Values&& values, Order order = {}) {
+  constexpr const char* call = "sort_by_key";
+  detail::sort_columns<true>(policy, call, detail::columns_of(policy, call, keys, values), detail::length_of(keys),
+                             order);
+}
+
+/// Another name for `sort_by_key`, which is always stable.
+template <execution_policy Policy, output_range Keys, output_range Values, detail::sort_order Order = std::less<>>
+void stable_sort_by_key(const Policy& policy, Keys&& keys, Values&& values, Order order = {}) {
+  constexpr const char* call = "stable_sort_by_key";
+  detail::sort_columns<true>(policy, call, detail::columns_of(policy, call, keys, values), detail::length_of(keys),
+                             order);
+}
+
+/// Fills the equally many `indices` with the positions of `keys` in their stable order. The keys stay as they are.
+template <execution_policy Policy, input_range Keys, output_range Indices, detail::sort_order Order = std::less<>>
+void argsort(const Policy& policy, const Keys& keys, Indices&& indices, Order order = {}) {
+  using Key = detail::range_value_t<const Keys>;
+  const auto n = detail::length_of(keys);
+  detail::require_same_length({"argsort", "indices"}, indices, "keys", n);
+  detail::require_indices_fit<Indices>({"argsort", "indices"}, n);
+  const auto in = detail::view_of(policy, {"argsort", "keys"}, keys);
+  const auto out = detail::output_view_of(policy, {"argsort", "indices"}, indices, n);
+  detail::require_disjoint({"argsort", "indices"}, out, n, "keys", in, n);
+
+  const auto number = [&] { detail::map(policy, detail::iota_view<detail::range_value_t<Indices>>{0}, out, n); };
+  if constexpr (detail::digit_order<Order, Key>) {
+    const auto digits = detail::key_order_for<Key, true, detail::columns<Key*, decltype(out)>>("argsort", order);
+    const auto copy = detail::scratch<Key>(policy, n.bound);
+    detail::map(policy, in, copy.data(), n);
+    number();
+    detail::radix_sort(policy, detail::columns{copy.data(), out}, n, digits);
+  } else {
+    number();
+    detail::merge_sort(policy, detail::columns{out}, n,
+                       detail::by_key_at(policy, in, detail::comparator_for<Key>(order)));
+  }
+}
+
+// The iterator forms, as Thrust has them.
+
+template <execution_policy Policy, detail::random_access Keys, detail::sort_order Order = std::less<>>
+void sort(const Policy& policy, Keys first, Keys last, Order order = {}) {
+  weft::sort(policy, detail::between("sort", first, last), order);
+}
+
+template <execution_policy Policy, detail::random_access Keys, detail::sort_order Order = std::less<>>
+void stable_sort(const Policy& policy, Keys first, Keys last, Order order = {}) {
+  weft::stable_sort(policy, detail::between("stable_sort", first, last), order);
+}
+
+template <execution_policy Policy, detail::random_access Keys, detail::random_access Values,
+          detail::sort_order Order = std::less<>>
+void sort_by_key(const Policy& policy, Keys first, Keys last, Values values, Order order = {}) {
+  const auto keys = detail::between("sort_by_key", first, last);
+  weft::sort_by_key(policy, keys, detail::counted_range(values, keys.size()), order);
+}
+
+template <execution_policy Policy, detail::random_access Keys, detail::random_access Values,
+          detail::sort_order Order = std::less<>>
+void stable_sort_by_key(const Policy& policy, Keys first, Keys last, Values values, Order order = {}) {
+  const auto keys = detail::between("stable_sort_by_key", first, last);
+  weft::stable_sort_by_key(policy, keys, detail::counted_range(values, keys.size()), order);
+}
+
+}  // namespace weft

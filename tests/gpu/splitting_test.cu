@@ -1,0 +1,136 @@
+// The GPU's radix sort on inputs that need several rounds, or that are built against its method.
+#include <atomic>
+#include <weft/sort.hpp>
+
+#include "support/fixture.hpp"
+#include "support/sorting.hpp"
+
+namespace weft_test {
+namespace {
+
+class Splitting : public policy_test<weft::gpu_policy> {
+ protected:
+  template <class Key>
+  void check(const std::vector<Key>& keys) const {
+    std::vector<std::pair<Key, std::uint32_t>> expected(keys.size());  // quicker than sorting positions by their keys
+    auto order = positions(keys.size());
+    for (const std::uint32_t i : order) expected[i] = {keys[i], i};
+    std::stable_sort(expected.begin(), expected.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::ranges::transform(expected, order.begin(), [](const auto& item) { return item.second; });
+    const auto sorted = gather(keys, order);
+
+    auto items = upload(keys, 1);
+    weft::sort(policy(), items);
+    EXPECT_TRUE(same_bits(items.to_host(), sorted));
+    items = upload(keys);
+    auto values = upload(positions(keys.size()));
+    weft::sort_by_key(policy(), items, values);
+    EXPECT_TRUE(same_bits(items.to_host(), sorted));
+    EXPECT_TRUE(same_bits(values.to_host(), order));
+  }
+};
+
+class SplittingOf : public Splitting, public testing::WithParamInterface<std::size_t> {};
+
+TEST_P(SplittingOf, MillionsOfKeys) {
+  const distribution& chosen = distributions.at(GetParam());
+  SCOPED_TRACE(chosen.name);
+  check(chosen.keys<std::uint32_t>(7000003));
+  check(chosen.keys<std::int64_t>(3500017));
+}
+
+INSTANTIATE_TEST_SUITE_P(EveryDistribution, SplittingOf, testing::Range<std::size_t>(0, distributions.size()));
+
+TEST_F(Splitting, OnBothSidesOfEachChangeOfLeaves) {
+  for (const std::size_t n : {200000, 200001, 600000, 600001, 4000000, 4000001}) check(random_values<std::uint32_t>(n));
+}
+
+// At every depth, the sample sees only one tiny key, and the rest all fall into the last bucket.
+TEST_F(Splitting, KeysThatDefeatTheSampler) {
+  using namespace weft::detail::device;  // NOLINT(google-build-using-namespace)
+  for (const std::size_t n : {100003, 5000011}) {
+    auto keys = random_integers<std::int64_t>(n, 1000, 1 << 30);
+    auto remaining = positions(n);
+    for (int depth = 0; depth < split_tuning::sampled_depth + 2; ++depth) {
+      for (int i = 0; i < split_tuning::threads; ++i) {
+        keys[remaining[sampled_position(i, std::ssize(remaining) / split_tuning::threads)]] = 10 * depth;
+      }
+      std::erase_if(remaining, [&](std::uint32_t position) { return keys[position] < 1000; });
+    }
+    check(keys);
+  }
+}
+
+TEST_F(Splitting, MoreLongSegmentsThanPlans) {
+  const auto offsets = offsets_for(std::vector<std::int64_t>(700, 16385));
+  const auto keys = random_values<std::uint32_t>(offsets.back());
+  auto items = upload(keys);
+  weft::segmented_sort(policy(), items, upload(offsets));
+  EXPECT_TRUE(same_bits(items.to_host(), gather(keys, stable_order(keys, std::less<>{}, offsets))));
+}
+
+TEST_F(Splitting, AGraphChoosesItsMethodAtEachReplay) {
+  constexpr std::size_t n = 501 * 2000;
+  weft::device_vector<std::uint32_t> whole(n);
+  weft::device_vector<std::uint32_t> segmented(n);
+  weft::device_vector<std::int64_t> borders(502);
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replayable = nullptr;
+  ASSERT_EQ(cudaStreamBeginCapture(policy().stream(), cudaStreamCaptureModeGlobal), cudaSuccess);
+  weft::sort(policy(), whole);
+  weft::segmented_sort(policy(), segmented, borders);
+  ASSERT_EQ(cudaStreamEndCapture(policy().stream(), &graph), cudaSuccess);
+  ASSERT_EQ(cudaGraphInstantiate(&replayable, graph), cudaSuccess);
+  for (int replay = 0; replay < 4; ++replay) {
+    const auto keys = distributions.at(replay).keys<std::uint32_t>(n);
+    auto lengths = random_integers<std::int64_t>(501, 0, 2000 >> (2 * replay));
+    lengths[replay] += std::ssize(keys) - offsets_for(lengths).back();
+    whole = keys;
+    segmented = keys;
+    borders = offsets_for(lengths);
+    ASSERT_EQ(cudaGraphLaunch(replayable, policy().stream()), cudaSuccess);
+    policy().synchronize();
+    EXPECT_TRUE(same_bits(whole.to_host(), stably_sorted(keys)));
+    EXPECT_TRUE(same_bits(segmented.to_host(), gather(keys, stable_order(keys, std::less<>{}, offsets_for(lengths)))));
+  }
+  EXPECT_EQ(cudaGraphExecDestroy(replayable), cudaSuccess);
+  EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
+}
+
+struct hold_flags {
+  int released;
+  int gave_up;
+};
+
+__global__ void hold_processor(volatile hold_flags* flags) {
+  constexpr long long patience = 20'000'000'000;
+  for (const long long start = clock64(); flags->released == 0 && flags->gave_up == 0;) {
+    if (clock64() - start > patience) flags->gave_up = 1;
+  }
+}
+
+// Tiles wait for their siblings' counts, but here only one can run at a time.
+TEST_F(Splitting, FinishesWithOneProcessor) {
+  const auto keys = random_values<std::uint32_t>(300007);
+  check(keys);  // CUDA itself may wait when it first loads a kernel
+  auto items = upload(keys);
+  const int all_shared = weft::detail::device::shared_limit();
+  hold_flags* flags = nullptr;
+  ASSERT_EQ(cudaMallocHost(&flags, sizeof(hold_flags)), cudaSuccess);
+  ASSERT_EQ(cudaFuncSetAttribute(hold_processor, cudaFuncAttributeMaxDynamicSharedMemorySize, all_shared), cudaSuccess);
+  *flags = {};
+  const weft::stream other;
+  policy().synchronize();
+  hold_processor<<<weft::detail::device::processor_count() - 1, 1, all_shared, other.get()>>>(flags);
+  weft::sort(policy(), items);
+  policy().synchronize();
+  std::atomic_ref(flags->released).store(1);
+  weft::gpu.on(other).synchronize();
+
+  EXPECT_EQ(flags->gave_up, 0) << "the sort waited for the held processors";
+  EXPECT_TRUE(same_bits(items.to_host(), stably_sorted(keys)));
+  EXPECT_EQ(cudaFreeHost(flags), cudaSuccess);
+}
+
+}  // namespace
+}  // namespace weft_test

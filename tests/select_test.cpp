@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <functional>
+#include <weft/sort/select.hpp>
+#include <weft/views.hpp>
+
+#include "support/fixture.hpp"
+#include "support/sorting.hpp"
+
+namespace weft_test {
+namespace {
+
+template <class Policy>
+class Select : public policy_test<Policy> {
+ protected:
+  // `best_first` is the order of the output.
+  template <class Key, class Compare = std::less<>, class Reference = greater_with_nans_first>
+  void check_top(const std::vector<Key>& keys, std::initializer_list<std::size_t> ks, Compare compare = {},
+                 Reference best_first = {}) const {
+    const auto order = stable_order(keys, best_first);
+    const auto in = this->upload(keys, keys.size() % 2);
+    for (const std::size_t k : ks) {
+      SCOPED_TRACE(testing::Message() << "top " << k << " of " << keys.size());
+      const std::vector best(order.begin(), order.begin() + std::min<std::ptrdiff_t>(k, std::ssize(keys)));
+      auto out = this->template poisoned<Key>(best.size());
+      auto indices = this->template poisoned<std::uint32_t>(best.size());
+      weft::top_k(this->policy(), in, out, indices, compare);
+      EXPECT_TRUE(same_bits(indices.to_host(), best));
+      EXPECT_TRUE(same_bits(out.to_host(), gather(keys, best)));
+    }
+  }
+
+  void check_segments(const std::vector<float>& keys, const std::vector<std::int64_t>& offsets, std::int64_t k) const {
+    const auto order = stable_order(keys, greater_with_nans_first{}, offsets);
+    const std::int64_t segments = std::ssize(offsets) - 1;
+    auto out = this->template poisoned<float>(segments * k);
+    auto indices = this->template poisoned<std::uint32_t>(segments * k);
+    auto expected = out.to_host();
+    auto expected_indices = indices.to_host();
+    for (std::int64_t s = 0; s < segments; ++s) {
+      for (std::int64_t rank = 0; rank < std::min(k, offsets[s + 1] - offsets[s]); ++rank) {
+        expected[s * k + rank] = keys[order[offsets[s] + rank]];
+        expected_indices[s * k + rank] = order[offsets[s] + rank] - offsets[s];
+      }
+    }
+    weft::segmented_top_k(this->policy(), this->upload(keys), this->upload(offsets), k, out, indices);
+    EXPECT_TRUE(same_bits(indices.to_host(), expected_indices)) << "k = " << k;
+    EXPECT_TRUE(same_bits(out.to_host(), expected)) << "k = " << k;
+  }
+};
+
+TYPED_TEST_SUITE(Select, policies, );
+
+TYPED_TEST(Select, TopKForAnyLengthAndK) {
+  for (const std::size_t n : awkward_lengths) {
+    this->check_top(hostile_reals<float, std::uint32_t>(n), {0, 1, 7, 64, 400, 401, 70000});
+  }
+}
+
+TYPED_TEST(Select, TopKOfEveryDistributionGivesTiesToTheLowestIndex) {
+  for (const distribution& each : distributions) {
+    SCOPED_TRACE(each.name);
+    this->check_top(each.keys<float>(200003), {50, 400, 3000});
+    this->check_top(each.keys<float>(20011), {3, 300, 20011}, std::greater<>{}, less_with_nans_last{});
+  }
+}
+
+// All the best keys fall to a few threads, whose champions then say little about the rest.
+TYPED_TEST(Select, TopKOfKeysWithAPeriod) {
+  std::vector<float> keys(16000);
+  for (int i = 0; i < 16000; ++i) keys[i] = static_cast<float>(i % 1024 * 16000 + i);
+  this->check_top(keys, {200, 400});
+}
+
+TYPED_TEST(Select, TopKByAnyComparator) {
+  const auto best_first = [](const auto& a, const auto& b) { return by_scale{}(b, a); };
+  this->check_top(random_affine_maps<3>(100003), {10, 2000}, by_scale{}, best_first);
+  this->check_top(random_affine_maps<24>(10007), {10}, by_scale{}, best_first);
+}
+
+struct peak {
+  std::int64_t middle;
+  WEFT_HOST_DEVICE float operator()(std::int64_t i) const {
+    return static_cast<float>(i < middle ? i - middle : middle - i);
+  }
+};
+
+TYPED_TEST(Select, TopKOfALazyView) {
+  auto out = this->template poisoned<float>(4);
+  weft::top_k(this->policy(), weft::views::transform(weft::views::iota(std::int64_t{3000000}), peak{1234567}), out);
+  EXPECT_EQ(out.to_host(), (std::vector{0.0F, -1.0F, -1.0F, -2.0F}));
+}
+
+TYPED_TEST(Select, SegmentedTopKLeavesUnfilledSlots) {
+  const auto mixed = offsets_for({0, 1, 49, 50, 51, 0, 0, 700, 4099, 300007, 33, 0}, 5);
+  const auto rows = offsets_for(std::vector<std::int64_t>(3001, 40));
+  for (const std::int64_t k : {1, 50, 1024, 1025}) {
+    this->check_segments(hostile_reals<float, std::uint32_t>(mixed.back() + 9), mixed, k);
+    this->check_segments(random_values<float>(mixed.back()), mixed, k);
+  }
+  this->check_segments(random_integers<float>(rows.back(), 0, 20), rows, 4);
+  this->check_segments({}, {0, 0, 0}, 2);
+}
+
+TYPED_TEST(Select, NthElementPartitions) {
+  for (const distribution& each : distributions) {
+    const auto keys = each.keys<std::uint32_t>(100003);
+    const auto expected = stably_sorted(keys, std::less<>{});
+    for (const std::ptrdiff_t nth : {0, 50001, 100002}) {
+      auto items = this->upload(keys);
+      weft::nth_element(this->policy(), items.begin(), items.begin() + nth, items.end());
+      auto result = items.to_host();
+      std::sort(result.begin(), result.begin() + nth);
+      std::sort(result.begin() + nth + 1, result.end());
+      EXPECT_TRUE(same_bits(result, expected)) << each.name << ", nth = " << nth;
+    }
+  }
+}
+
+TYPED_TEST(Select, NthElementGivesTheSameOrderOnEveryRun) {
+  const auto keys = random_values<std::uint32_t>(1000003);
+  auto first = this->upload(keys);
+  auto second = this->upload(keys);
+  weft::nth_element(this->policy(), first, 1234);
+  weft::nth_element(this->policy(), second, 1234);
+  EXPECT_TRUE(same_bits(first.to_host(), second.to_host()));
+}
+
+TYPED_TEST(Select, RefusesMisuse) {
+  auto keys = this->upload(std::vector{1.0F, 2.0F, 3.0F});
+  auto out = this->template poisoned<float>(4);
+  auto indices = this->template poisoned<std::uint32_t>(4);
+  const auto offsets = this->upload(std::vector<std::int64_t>{0, 2, 1});
+  const auto policy = this->policy();
+  EXPECT_EQ(refusal_of([&] { weft::top_k(policy, keys, out, indices); }),
+            "weft::top_k: `out_keys` has 4 elements, but `keys` has only 3");
+  EXPECT_THAT(refusal_of([&] { weft::top_k(policy, keys, keys, indices); }),
+              testing::HasSubstr("`out_keys` overlaps `keys`"));
+  EXPECT_EQ(refusal_of([&] { weft::segmented_top_k(policy, keys, offsets, 3, out, indices); }),
+            "weft::segmented_top_k: `out_keys` has 4 elements, but needs 6");
+  EXPECT_EQ(refusal_of([&] { weft::nth_element(policy, indices, 5); }),
+            "weft::nth_element: `nth` is 5, which is not from 0 to 4");
+  EXPECT_THAT(complaint_of(policy, [&] { weft::segmented_top_k(policy, keys, offsets, 2, out, indices); }),
+              testing::HasSubstr("weft::segmented_top_k: `offsets` has "));
+  EXPECT_TRUE(same_bits(out.to_host(), this->template poisoned<float>(4).to_host()));
+}
+
+}  // namespace
+}  // namespace weft_test
