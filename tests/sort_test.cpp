@@ -125,6 +125,12 @@ TYPED_TEST(Sort, BySomeBitsIsStable) {
   }
 }
 
+TYPED_TEST(Sort, TheBitsOfRealsAreThoseOfTheirRank) {
+  const auto keys = hostile_reals<float, std::uint32_t>(20011);
+  this->check_stable(keys, weft::bits{0, 32}, less_with_nans_last{});
+  this->check_stable(keys, weft::bits{31, 32}, [](float a, float b) { return a < 0 && !(b < 0); });
+}
+
 TYPED_TEST(Sort, ByAnyComparatorIsStable) {
   for (const std::size_t n : awkward_lengths) this->check_stable(random_values<std::uint32_t>(n), by_remainder{});
   for (const std::size_t n : {5865, 5866, 4 * 5865, 4 * 5865 + 1}) this->check_stable(positions(n), by_remainder{});

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <weft/core/accumulator.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/length.hpp>
 
 namespace weft {
 
@@ -67,15 +68,13 @@ struct key_order {
   ordinal infinity;
 
   WEFT_HOST_DEVICE ordinal operator()(pattern key) const {
-    if constexpr (Real) {
+    if constexpr (Real && Stable) {
+      const bool below_zero = key - sign - 1 < infinity;
+      return ((below_zero ? key ^ all : lesser(key | sign, sign + infinity + 1)) ^ flipped) & kept;
+    } else if constexpr (Real) {
       // Reals rise as integers do once negatives are complemented, with NaNs at both ends.
       const ordinal rising = key ^ ((key & sign) != 0 ? all : sign);
-      const ordinal magnitude = key & ~sign;
-      if constexpr (Stable) {
-        return ((magnitude > infinity ? all : magnitude == 0 ? sign : rising) ^ flipped) & kept;
-      } else {
-        return ((rising - negative_nans()) ^ flipped) & kept;  // those NaNs wrap round to the top
-      }
+      return ((rising - negative_nans()) ^ flipped) & kept;  // those NaNs wrap round to the top
     } else {
       return (key ^ flipped) & kept;
     }

@@ -3,9 +3,16 @@
 #pragma once
 
 #include <concepts>
+#include <weft/backend/cuda/ptx.cuh>
 #include <weft/backend/cuda/warp.cuh>
 
 namespace weft::detail::device {
+
+// `thread_id` and its kin, for long loops that have no register to spare. The compiler would hoist whatever follows
+// from those out of the loop and then spill it, and with L1 busy each reload is a trip to L2.
+__device__ inline int my_thread() { return static_cast<int>(read_thread_index()); }
+__device__ inline int my_lane() { return static_cast<int>(read_thread_index() % warp_size); }
+__device__ inline int my_warp() { return static_cast<int>(read_thread_index() / warp_size); }
 
 __device__ inline int thread_count() { return static_cast<int>(blockDim.x); }
 __device__ inline int warp_count() { return static_cast<int>(blockDim.x / warp_size); }
@@ -19,18 +26,18 @@ using warp_slots = T[warp_size];
 template <std::integral T>
 __device__ T block_exclusive_sum(T value, warp_slots<T>& slots) {
   const T through = warp_inclusive_scan(value, add{});
-  if (lane_id() == warp_size - 1) slots[warp_id()] = through;
+  if (my_lane() == warp_size - 1) slots[my_warp()] = through;
   __syncthreads();
-  return warp_sum(lane_id() < warp_id() ? slots[lane_id()] : 0) + through - value;
+  return warp_sum(my_lane() < my_warp() ? slots[my_lane()] : 0) + through - value;
 }
 
 template <std::unsigned_integral T>
 __device__ T block_or(T value, warp_slots<T>& slots) {
   const auto either = [](T a, T b) { return a | b; };
   value = warp_reduce(value, either);
-  if (lane_id() == 0) slots[warp_id()] = value;
+  if (my_lane() == 0) slots[my_warp()] = value;
   __syncthreads();
-  return warp_all_reduce(slots[lesser(lane_id(), warp_count() - 1)], either);
+  return warp_all_reduce(slots[lesser(my_lane(), warp_count() - 1)], either);
 }
 
 // From `low` through `high`. It starts empty.
@@ -52,12 +59,12 @@ template <class T>
 __device__ interval<T> block_hull(interval<T> mine, warp_slots<T>& lows, warp_slots<T>& highs) {
   const auto across_warp = [](T low, T high) { return interval<T>{~warp_max(~low), warp_max(high)}; };
   mine = across_warp(mine.low, mine.high);
-  if (lane_id() == 0) {
-    lows[warp_id()] = mine.low;
-    highs[warp_id()] = mine.high;
+  if (my_lane() == 0) {
+    lows[my_warp()] = mine.low;
+    highs[my_warp()] = mine.high;
   }
   __syncthreads();
-  const int source = lesser(lane_id(), warp_count() - 1);
+  const int source = lesser(my_lane(), warp_count() - 1);
   return across_warp(lows[source], highs[source]);
 }
 

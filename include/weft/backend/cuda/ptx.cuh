@@ -35,8 +35,16 @@ __device__ inline void store_relaxed(unsigned* address, unsigned word) {
   asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" : : "l"(address), "r"(word) : "memory");
 }
 
+// threadIdx.x, read anew at each call.
+__device__ inline unsigned read_thread_index() {
+  unsigned index = 0;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  __builtin_assume(index < 1024);
+  return index;
+}
+
 // The lanes of the warp whose `value` has the same `Bit` as this lane's. Written in C++, this takes twice the
-// instructions.
+// instructions. It complements by a multiply-add, whose unit is otherwise idle, with a -1 that the compiler cannot see.
 template <unsigned Bit>
 __device__ unsigned lanes_agreeing_on(unsigned value) {
   unsigned lanes = 0;
@@ -45,9 +53,9 @@ __device__ unsigned lanes_agreeing_on(unsigned value) {
       "  and.b32 %0, %1, %2;\n"
       "  setp.ne.u32 set, %0, 0;\n"
       "  vote.sync.ballot.b32 %0, set, 0xffffffff;\n"
-      "  @!set not.b32 %0, %0; }"
+      "  @!set mad.lo.s32 %0, %0, %3, %3; }"
       : "=r"(lanes)
-      : "r"(value), "n"(1U << Bit));
+      : "r"(value), "n"(1U << Bit), "r"(-static_cast<int>(blockDim.y)));
   return lanes;
 }
 

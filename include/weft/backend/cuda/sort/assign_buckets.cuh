@@ -21,7 +21,7 @@ struct assign_shared {
 // Joins neighbouring buckets greedily into groups of at most `target` items, or of one bucket. Each bucket finds the
 // end of the group that it would lead, and pointer doubling follows those ends from the first.
 __device__ inline void group_buckets(assign_shared& shared, int target) {
-  const int digit = thread_id();
+  const int digit = my_thread();
   int jump = radix;
   if (digit < radix) jump = max(last_within(shared.starts, shared.starts[digit] + target), digit + 1);
   if (digit <= radix) {
@@ -40,13 +40,13 @@ __device__ inline void group_buckets(assign_shared& shared, int target) {
   __syncthreads();
 }
 
-// The first `radix` threads bring each bucket's size. New segments follow the first `queued` of the queue.
+// The first `radix` threads bring each bucket's size.
 // `Moved` says that the segment's tiles move whatever the sizes are.
 template <bool Moved, class Job, class Ordinal>
-__device__ void assign_buckets(const Job& job, round_state& round, unsigned queued, segment_plan<Ordinal>& plan,
+__device__ void assign_buckets(const Job& job, const queue_progress& now, segment_plan<Ordinal>& plan,
                                std::int64_t size, assign_shared& shared) {
   const segment<Ordinal> whole = plan.whole;
-  const int digit = thread_id();
+  const int digit = my_thread();
   const interval<Ordinal> bounds =
       size > 0 ? interval<Ordinal>{plan.firsts[digit], plan.last_of(digit)} : interval<Ordinal>{0, 0};
   const std::int64_t start = whole.begin + block_exclusive_sum(size, shared.wide_sums);
@@ -75,7 +75,7 @@ __device__ void assign_buckets(const Job& job, round_state& round, unsigned queu
     } else if (items <= job.leaf_capacity) {
       job.leaves.add(piece(start, items, in_spare));
     } else {
-      const unsigned slot = (queued + atomicAdd(&round.new_segments, 1U)) % job.queue_capacity;
+      const unsigned slot = (now.queued + atomicAdd(&job.rounds[now.round].new_segments, 1U)) % job.queue_capacity;
       job.queue[slot] = {start, size, bounds, whole.depth + 1, in_spare};
     }
     shared.leads_group[digit] = !settled;
@@ -87,7 +87,7 @@ __device__ void assign_buckets(const Job& job, round_state& round, unsigned queu
   if (digit == radix) shared.list_start = atomicAdd(joined.count, first_leaf);
   __syncthreads();
 #pragma unroll 1
-  for (unsigned leaf = thread_id(); leaf < shared.first_leaf[radix]; leaf += split_tuning::threads) {
+  for (unsigned leaf = my_thread(); leaf < shared.first_leaf[radix]; leaf += split_tuning::threads) {
     const int leader = last_within(shared.first_leaf, leaf);
     const std::int64_t begin = shared.starts[leader] + std::int64_t{leaf - shared.first_leaf[leader]} * joined.capacity;
     const auto count = lesser<std::int64_t>(joined.capacity, shared.starts[shared.group_end[leader]] - begin);

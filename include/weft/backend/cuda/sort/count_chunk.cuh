@@ -17,8 +17,7 @@ struct count_shared {
 };
 
 template <class Job, class Ordinal>
-__device__ void count_chunk(const Job& job, int round, unsigned queued, int chunk_index,
-                            count_shared<Ordinal>& shared) {
+__device__ void count_chunk(const Job& job, const queue_progress& now, int chunk_index, count_shared<Ordinal>& shared) {
   const chunk_job chunk = job.chunk_jobs[chunk_index];
   const auto items = chunk.where.count();
   const int tiles = (items + job.tile - 1) / job.tile;
@@ -27,13 +26,13 @@ __device__ void count_chunk(const Job& job, int round, unsigned queued, int chun
   const bool is_last = chunk.earlier_chunks + 1 == plan.chunks;
   const classifier<Ordinal> classify(plan, shared.cuts);
 #pragma unroll 1
-  for (int i = thread_id(); i < tiles * radix; i += split_tuning::threads) shared.counts[i / radix][i % radix] = 0;
+  for (int i = my_thread(); i < tiles * radix; i += split_tuning::threads) shared.counts[i / radix][i % radix] = 0;
   __syncthreads();
 
   constexpr int rows = sizeof(*keys) > sizeof(unsigned) ? 8 : 16;
   constexpr int per_warp = thread_share<rows>::per_warp;
 #pragma unroll 1
-  for (int first = warp_id() * per_warp; first < items; first += split_tuning::warps * per_warp) {
+  for (int first = my_warp() * per_warp; first < items; first += split_tuning::warps * per_warp) {
     const thread_share<rows> share(items, first);
     typename Job::items_type::key mine[rows];
     share.load(keys, mine);
@@ -47,21 +46,21 @@ __device__ void count_chunk(const Job& job, int round, unsigned queued, int chun
   __syncthreads();
 
   std::int64_t total = 0;
-  if (thread_id() < radix) {
+  if (my_thread() < radix) {
     unsigned running = 0;
 #pragma unroll 1
     for (int tile = 0; tile < tiles; ++tile) {
-      running += shared.counts[tile][thread_id()];
-      job.counts_of(chunk.first_tile + tile)[thread_id()] = running;
+      running += shared.counts[tile][my_thread()];
+      job.counts_of(chunk.first_tile + tile)[my_thread()] = running;
     }
-    total = digit_chain(job.chain_words, round, thread_id()).add(chunk_index, chunk.earlier_chunks, running);
-  } else if (const int tile = thread_id() - radix; tile < tiles) {
+    total = digit_chain(job.chain_words, now.round, my_thread()).add(chunk_index, chunk.earlier_chunks, running);
+  } else if (const int tile = my_thread() - radix; tile < tiles) {
     const piece where =
         piece(chunk.where.begin() + tile * job.tile, lesser(job.tile, items - tile * job.tile), chunk.where.in_spare());
     job.tile_jobs[chunk.first_tile + tile] = {where, chunk.plan, chunk.earlier_chunks > 0 ? chunk_index - 1 : -1,
                                               tile == 0};
   }
-  if (is_last) assign_buckets<false>(job, job.rounds[round], queued, plan, total, shared.assign);
+  if (is_last) assign_buckets<false>(job, now, plan, total, shared.assign);
 }
 
 }  // namespace weft::detail::device

@@ -4,9 +4,9 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <weft/backend/cuda/block.cuh>
 #include <weft/backend/cuda/packet.cuh>
 #include <weft/backend/cuda/ptx.cuh>
-#include <weft/backend/cuda/warp.cuh>
 #include <weft/core/accumulator.hpp>
 
 namespace weft::detail::device {
@@ -69,8 +69,8 @@ class thread_share {
   static constexpr int per_warp = Rows * warp_size;
 
   // The shuffle tells the compiler that the whole warp takes the same branches.
-  __device__ explicit thread_share(int count, int warp_first = warp_id() * per_warp)
-      : first_(warp_first + lane_id()), in_warp_(shuffle(count - warp_first, 0)) {}
+  __device__ explicit thread_share(int count, int warp_first = my_warp() * per_warp)
+      : first_(warp_first + my_lane()), in_warp_(shuffle(count - warp_first, 0)) {}
 
   [[nodiscard]] __device__ int index(int k) const { return first_ + k * warp_size; }
   [[nodiscard]] __device__ bool warp_has_any() const { return in_warp_ > 0; }
@@ -116,7 +116,7 @@ class thread_share {
   [[nodiscard]] __device__ bool is_whole() const { return in_warp_ >= per_warp; }
 
   // Shuffled again, or the compiler would keep each row's predicate in registers from one use to the next.
-  [[nodiscard]] __device__ int remaining() const { return shuffle(in_warp_, 0) - lane_id(); }
+  [[nodiscard]] __device__ int remaining() const { return shuffle(in_warp_, 0) - my_lane(); }
 
   int first_;
   int in_warp_;

@@ -37,6 +37,7 @@ class leaf_sorter {
     warp_slots<ordinal> lows;
     warp_slots<ordinal> highs;
     warp_slots<unsigned> sums;
+    alignas(widest_access) piece next;  // which would otherwise be spilled from registers
   };
 
  public:
@@ -57,6 +58,7 @@ class leaf_sorter {
     share_.load(items_.keys.at(leaf_), keys);
     __syncthreads();  // the block's last leaf may still be in shared memory
     sorter_.clear_counters();
+    if (my_thread() == 0) dynamic_shared<header>().next = next;
     if constexpr (by_origin) share_.store(staged<key>(), [&](int k) { return keys[k]; });
 
     ordinal places[rows];
@@ -74,7 +76,7 @@ class leaf_sorter {
     }
     share_.set_missing(words, word_sorter::missing);
     if (range.span() != 0 && !leaf_.settled()) {
-      const bool sorted = sort_by_bins(words, cut, next);
+      const bool sorted = sort_by_bins(words, cut);
       sorter_.load(words);
       if (!sorted) sort_by_digits(words, range.low);
     } else if (!leaf_.in_spare()) {
@@ -82,6 +84,8 @@ class leaf_sorter {
     }
     write_home(words, cut);
   }
+
+  __device__ static piece next_leaf() { return dynamic_shared<header>().next; }
 
  private:
   __device__ static int origin_bits() { return width_of<unsigned> - leading_zeros(blockDim.x * rows - 1); }
@@ -93,23 +97,23 @@ class leaf_sorter {
   }
 
   // Any sooner, and L2 would drop some of it before it is read.
-  __device__ void prefetch(piece next) const {
-    if (thread_id() != thread_count() - 1) return;
+  __device__ void prefetch() const {
+    if (my_thread() != thread_count() - 1) return;
     if constexpr (Items::has_values) items_.values.prefetch(leaf_);
-    items_.keys.prefetch(next);
+    items_.keys.prefetch(next_leaf());
   }
 
   [[nodiscard]] __device__ ordinal place_of(unsigned word) const {
     return items_.order(staged<key>()[word & origin_mask()]);
   }
 
-  __device__ bool sort_by_bins(const word_sorter::words& words, even_cut<ordinal> cut, piece next) const {
+  __device__ bool sort_by_bins(const word_sorter::words& words, even_cut<ordinal> cut) const {
     // Without stability, a crowded bin may well hold just one key many times, and be in order already. With it, one
     // pass by digit is the quickest way to sort few different keys.
     const bool grouped =
         (!Items::stable || cut.high - cut.low >= radix) &&
         sorter_.group_by_bin(words, cut, leaf_tuning::uneven, Items::stable ? leaf_tuning::crowd : ~0U);
-    prefetch(next);
+    prefetch();
     if (!grouped) return false;
     if (!sorter_.smooth(Items::stable ? ~0U : ~origin_mask(), leaf_tuning::most_smoothing_rounds)) return false;
     if constexpr (by_origin) {
@@ -120,7 +124,7 @@ class leaf_sorter {
 
   // Neighbours whose words had no room for the bits in which they differ swap until they are in order.
   [[nodiscard]] __device__ bool break_ties() const {
-    const int first = thread_id() * rows;
+    const int first = my_thread() * rows;
     const unsigned ties = sorter_.pairs_within(origin_mask());
 
     // Nearly always, no word is in two such pairs, and one swap settles each.

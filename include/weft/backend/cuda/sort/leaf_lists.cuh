@@ -52,12 +52,12 @@ __global__ void __launch_bounds__(leaf_tuning::most_threads) sort_leaves(Items i
   allow_next_kernel();
   const bool listed = list.leaves != nullptr;
   const unsigned count = listed ? *list.count : 0;
-  const auto leaf_at = [&](unsigned i) { return i < count ? list.leaves[i] : piece{}; };
+  // From the end, since what was written last may still be in L2.
+  const auto leaf_at = [&](unsigned i) { return i < count ? list.leaves[count - 1 - i] : piece{}; };
   piece leaf = listed ? leaf_at(blockIdx.x) : piece(0, whole.read(), false);
   for (unsigned i = blockIdx.x + gridDim.x; leaf.count() > 0; i += gridDim.x) {
-    const piece next = leaf_at(i);
-    leaf_sorter<Items>(items, leaf).run(next);
-    leaf = next;
+    leaf_sorter<Items>(items, leaf).run(leaf_at(i));
+    leaf = leaf_sorter<Items>::next_leaf();
   }
 }
 

@@ -28,14 +28,14 @@ using warp_digit_counts = unsigned[split_tuning::warps][radix];
 template <class Job, class Ordinal>
 __device__ void fill_tile(const Job& job, piece where, const segment_plan<Ordinal>& plan,
                           move_shared<Ordinal>& shared) {
-  if (thread_id() < radix) {
-    shared.targets[thread_id()] = plan.starts[thread_id()];
-    shared.cuts.tree.nodes[thread_id()] = job.items.order.key_at(plan.firsts[thread_id()]);
+  if (my_thread() < radix) {
+    shared.targets[my_thread()] = plan.starts[my_thread()];
+    shared.cuts.tree.nodes[my_thread()] = job.items.order.key_at(plan.firsts[my_thread()]);
   }
-  if (thread_id() == radix) shared.targets[radix] = plan.whole.begin + plan.whole.count;
+  if (my_thread() == radix) shared.targets[radix] = plan.whole.begin + plan.whole.count;
   __syncthreads();
   const std::int64_t end = where.begin() + where.count();
-  std::int64_t i = where.begin() + thread_id();
+  std::int64_t i = where.begin() + my_thread();
 #pragma unroll 1
   for (int digit = last_within(shared.targets, i); i < end; i += split_tuning::threads) {
     while (shared.targets[digit + 1] <= i) ++digit;
@@ -58,7 +58,7 @@ class tile_mover {
 
   // These two give each of the first `radix` threads the size of its digit's run. This one also finds the targets.
   [[nodiscard]] __device__ unsigned recall_sizes(int round, int tile_index, const tile_job& tile) const {
-    const int digit = thread_id();
+    const int digit = my_thread();
     if (digit >= radix) return 0;
     const unsigned* running = job_.counts_of(tile_index) + digit;
     const unsigned in_earlier_tiles = tile.leads_chunk ? 0 : running[-radix];
@@ -72,14 +72,14 @@ class tile_mover {
   [[nodiscard]] __device__ unsigned count_by_warp() const {
     auto& counts = *reinterpret_cast<warp_digit_counts*>(staged_keys());
 #pragma unroll
-    for (int d = 0; d < radix; d += warp_size) counts[warp_id()][d + lane_id()] = 0;
+    for (int d = 0; d < radix; d += warp_size) counts[my_warp()][d + my_lane()] = 0;
     __syncwarp();
     for_each_batch([&](const share& /*mine*/, const key(& /*keys*/)[rows], const unsigned (&digits)[rows]) {
 #pragma unroll
-      for (const unsigned digit : digits) atomicAdd(counts[warp_id()] + digit, 1U);
+      for (const unsigned digit : digits) atomicAdd(counts[my_warp()] + digit, 1U);
     });
     __syncthreads();
-    const int digit = thread_id();
+    const int digit = my_thread();
     if (digit >= radix) return 0;
     unsigned size = 0;
 #pragma unroll 8
@@ -98,7 +98,7 @@ class tile_mover {
 
   // A barrier must follow.
   __device__ void lay_out_runs(unsigned size) const {
-    const int digit = thread_id();
+    const int digit = my_thread();
     const unsigned first_slot = block_exclusive_sum(size, shared_.sums);
     if (digit <= radix) shared_.first_slots[digit] = first_slot;
     if (digit < radix) shared_.next_slots[digit] = first_slot;
@@ -106,7 +106,7 @@ class tile_mover {
 
   __device__ void find_targets(const sibling_counts<Job>& siblings, int tile_index, std::int64_t segment_begin) const {
     siblings.gather(tile_index, classify_);
-    const int digit = thread_id();
+    const int digit = my_thread();
     const unsigned start = block_exclusive_sum(digit < radix ? shared_.siblings.totals[digit] : 0, shared_.sums);
     if (digit < radix) shared_.targets[digit] = segment_begin + start + shared_.siblings.earlier[digit];
   }
@@ -119,9 +119,9 @@ class tile_mover {
 
   // Needs `count_by_warp`. The second reading of the keys comes from L2.
   __device__ void stage_stably() const {
-    std::uint16_t* next_slots = shared_.next_warp_slots[warp_id()];
+    std::uint16_t* next_slots = shared_.next_warp_slots[my_warp()];
 #pragma unroll
-    for (int d = 0; d < radix; d += warp_size) next_slots[d + lane_id()] += shared_.first_slots[d + lane_id()];
+    for (int d = 0; d < radix; d += warp_size) next_slots[d + my_lane()] += shared_.first_slots[d + my_lane()];
     __syncwarp();
     for_each_batch<Items::has_values>(
         [&](const share& /*mine*/, const key(&keys)[rows], const unsigned (&digits)[rows], const auto&... values) {
@@ -137,7 +137,7 @@ class tile_mover {
   // Each warp writes an equal part of the slots, run by run.
   __device__ void write_runs() const {
     const int per_warp = (count() + split_tuning::warps - 1) / split_tuning::warps;
-    int slot = shuffle(warp_id() * per_warp, 0);
+    int slot = shuffle(my_warp() * per_warp, 0);
     const int end = shuffle(lesser(slot + per_warp, count()), 0);
 #pragma unroll 1
     for (int digit = last_within(shared_.first_slots, static_cast<unsigned>(slot)); slot < end; ++digit) {
@@ -155,13 +155,15 @@ class tile_mover {
  private:
   [[nodiscard]] __device__ int count() const { return where_.count(); }
   [[nodiscard]] __device__ key* staged_keys() const { return reinterpret_cast<key*>(&shared_ + 1); }
-  [[nodiscard]] __device__ value* staged_values() const { return reinterpret_cast<value*>(staged_keys() + job_.tile); }
+  [[nodiscard]] __device__ value* staged_values() const {
+    return reinterpret_cast<value*>(staged_keys() + job_.largest_tile);
+  }
 
   // A warp takes one stretch of the tile. Missing items have the last digit, so a stable order keeps them at the end.
   template <bool WithValues = false, class Visit>
   __device__ void for_each_batch(Visit visit) const {
     const int stretch = (count() + Job::batch - 1) / Job::batch * share::per_warp;
-    const int begin = shuffle(warp_id() * stretch, 0);
+    const int begin = shuffle(my_warp() * stretch, 0);
     const int end = shuffle(lesser(begin + stretch, count()), 0);
     const key* run = job_.items.keys.at(where_);
     key next[rows];
@@ -191,7 +193,7 @@ class tile_mover {
   __device__ static void write_run(T* to, const T* from, int items) {
     constexpr int sector_bytes = 32;
     constexpr int unrolled = 4;
-    int i = lane_id() - static_cast<int>(reinterpret_cast<std::uintptr_t>(to) % sector_bytes / sizeof(T));
+    int i = my_lane() - static_cast<int>(reinterpret_cast<std::uintptr_t>(to) % sector_bytes / sizeof(T));
     to += i;
     from += i;
 #pragma unroll 1
@@ -219,13 +221,13 @@ class tile_mover {
 
 // `nearly_done()` is called once this tile will wait for no other.
 template <class Job, class Ordinal>
-__device__ void move_tile(const Job& job, int round, unsigned queued, int tile_index, move_shared<Ordinal>& shared,
+__device__ void move_tile(const Job& job, const queue_progress& now, int tile_index, move_shared<Ordinal>& shared,
                           std::invocable auto nearly_done) {
   constexpr bool stable = Job::items_type::stable;
   const tile_job tile = job.tile_jobs[tile_index];
   // Larger tiles of keys would push each other out of L2.
   constexpr bool prefetches = Job::items_type::has_values && sizeof(Ordinal) == sizeof(unsigned);
-  if (prefetches && thread_id() == split_tuning::threads - 1) job.items.keys.prefetch(tile.where);
+  if (prefetches && my_thread() == split_tuning::threads - 1) job.items.keys.prefetch(tile.where);
   segment_plan<Ordinal>& plan = job.plans[tile.plan];
   const tile_task task = plan.task;
   if constexpr (!stable) {
@@ -238,7 +240,7 @@ __device__ void move_tile(const Job& job, int round, unsigned queued, int tile_i
 
   // Buckets that stay unsorted would otherwise differ from run to run.
   const bool keeps_order = stable || !job.wanted.are_all();
-  unsigned size = self_counted ? 0 : mover.recall_sizes(round, tile_index, tile);
+  unsigned size = self_counted ? 0 : mover.recall_sizes(now.round, tile_index, tile);
   if (mover.is_crowded(size) || keeps_order || self_counted) size = mover.count_by_warp();
   if (self_counted) siblings.publish(tile_index, size);
   mover.lay_out_runs(size);
@@ -253,9 +255,9 @@ __device__ void move_tile(const Job& job, int round, unsigned queued, int tile_i
   mover.write_runs();
 
   if (self_counted && tile_index == plan.first_tile + plan.tiles - 1) {
-    const unsigned total = thread_id() < radix ? shared.siblings.totals[thread_id()] : 0;
+    const unsigned total = my_thread() < radix ? shared.siblings.totals[my_thread()] : 0;
     __syncthreads();
-    assign_buckets<true>(job, job.rounds[round], queued, plan, total, reinterpret_cast<assign_shared&>(shared));
+    assign_buckets<true>(job, now, plan, total, reinterpret_cast<assign_shared&>(shared));
   }
 }
 

@@ -84,7 +84,7 @@ __device__ void bitonic_sort(T* items, int count, Before before) {
     for (int gap = run; gap > 0; gap /= 2) {
       const int partner_bits = gap == run ? 2 * gap - 1 : gap;
 #pragma unroll 1
-      for (int i = 2 * thread_id() - (thread_id() & (gap - 1)), pair = thread_id(); i < count;
+      for (int i = 2 * my_thread() - (my_thread() & (gap - 1)), pair = my_thread(); i < count;
            pair += thread_count(), i = 2 * pair - (pair & (gap - 1))) {
         const int j = i ^ partner_bits;
         if (j >= count) continue;

@@ -35,7 +35,7 @@ class key_sample {
  public:
   // Each thread draws one key.
   __device__ key_sample(const Items& items, const segment<ordinal>& whole, sample_shared<ordinal>& shared)
-      : items_(items), whole_(whole), shared_(shared), mine_(draw(thread_id(), split_tuning::threads)) {}
+      : items_(items), whole_(whole), shared_(shared), mine_(draw(my_thread(), split_tuning::threads)) {}
 
   // Where the keys seem to lie. With a margin, those that the sample missed seldom spoil the buckets at the ends.
   [[nodiscard]] __device__ interval<ordinal> range() const {
@@ -52,7 +52,7 @@ class key_sample {
     clear_counts();
     atomicAdd(shared_.counts + digit_of(mine_), 1U);
     __syncthreads();
-    const unsigned alone = shared_.counts[thread_id() % radix];
+    const unsigned alone = shared_.counts[my_thread() % radix];
     unsigned together = alone;
 #pragma unroll
     for (int distance = 1; distance < neighbours; distance *= 2) together += shuffle_xor(together, distance);
@@ -62,13 +62,13 @@ class key_sample {
   __device__ void draw_more() {
     if (!is_long()) return;
 #pragma unroll
-    for (int k = 0; k < more; ++k) more_[k] = draw(thread_id() * more + k, split_tuning::threads * more);
+    for (int k = 0; k < more; ++k) more_[k] = draw(my_thread() * more + k, split_tuning::threads * more);
   }
 
   // These two need `draw_more`. This one also stores the curve in a short form.
   __device__ void fit_curve(const even_cut<ordinal>& cut, std::uint16_t* shares_before) const {
     static_assert(share_curve::cells == 2 * split_tuning::threads);
-    const int cell = 2 * thread_id();
+    const int cell = 2 * my_thread();
     unsigned* counts = shared_.curve.steps;
     counts[cell] = counts[cell + 1] = 0;
     __syncthreads();
@@ -88,18 +88,18 @@ class key_sample {
   // The least ordinal of each of the first `radix` threads' buckets. A few sorted keys cut the range into steps, the
   // whole sample tells the share of each step, and quantiles are interpolated within the steps.
   [[nodiscard]] __device__ ordinal splitter(interval<ordinal> range) const {
-    const int digit = thread_id() % radix;
-    if (thread_id() % per_bucket == 0) shared_.points[thread_id() / per_bucket] = mine_;
+    const int digit = my_thread() % radix;
+    if (my_thread() % per_bucket == 0) shared_.points[my_thread() / per_bucket] = mine_;
     __syncthreads();
     bitonic_sort(shared_.points, radix, [](ordinal a, ordinal b) { return a < b; });
-    if (thread_id() < radix) shared_.tree.set(digit, digit == 0 ? range.low : set_apart(digit));
+    if (my_thread() < radix) shared_.tree.set(digit, digit == 0 ? range.low : set_apart(digit));
     clear_counts();
     tally(shared_.counts, [&](ordinal place) { return shared_.tree(place); });
-    const unsigned before = block_exclusive_sum(thread_id() < radix ? shared_.counts[digit] : 0, shared_.sums);
-    if (thread_id() <= radix) shared_.counts[thread_id()] = before;
+    const unsigned before = block_exclusive_sum(my_thread() < radix ? shared_.counts[digit] : 0, shared_.sums);
+    if (my_thread() <= radix) shared_.counts[my_thread()] = before;
     __syncthreads();
 
-    if (thread_id() < radix) {
+    if (my_thread() < radix) {
       const unsigned rank = digit * (size() / radix);
       const int step = last_within(shared_.counts, rank);
       const ordinal low = shared_.tree.get(step);
@@ -119,7 +119,7 @@ class key_sample {
   }
 
   __device__ void clear_counts() const {
-    if (thread_id() < radix) shared_.counts[thread_id()] = 0;
+    if (my_thread() < radix) shared_.counts[my_thread()] = 0;
     __syncthreads();
   }
 
@@ -154,7 +154,7 @@ class key_sample {
 template <class Ordinal, std::invocable<Ordinal> Digit>
 __device__ Ordinal first_with_my_digit(interval<Ordinal> range, Digit digit_of) {
 #pragma unroll 1
-  while (thread_id() < radix && range.span() > 0) {
+  while (my_thread() < radix && range.span() > 0) {
     const Ordinal middle = range.low + range.span() / 2;
     range = digit_of(middle) < threadIdx.x ? interval<Ordinal>{middle + 1, range.high}
                                            : interval<Ordinal>{range.low, middle};

@@ -22,16 +22,16 @@ class sibling_counts {
 
   // The first `radix` threads bring the counts. They are stored plus one, since zero means not yet.
   __device__ void publish(int tile, unsigned count) const {
-    if (thread_id() >= radix) return;
-    store_relaxed(job_.counts_of(tile) + thread_id(), count + 1);
-    shared_.totals[thread_id()] = shared_.earlier[thread_id()] = 0;
+    if (my_thread() >= radix) return;
+    store_relaxed(job_.counts_of(tile) + my_thread(), count + 1);
+    shared_.totals[my_thread()] = shared_.earlier[my_thread()] = 0;
   }
 
   // Fills `totals` for the segment, and `earlier` for the tiles before `mine`. A sibling may not have started, and may
   // never start while this block waits, so after a while this block counts for it (Smith, Levien and Owens' decoupled
   // fallback).
   __device__ void gather(int mine, const classifier<ordinal>& classify) const {
-    const int digit = thread_id() % radix;
+    const int digit = my_thread() % radix;
     const int first = plan_.first_tile;
     const int end = first + plan_.tiles;
 #pragma unroll 1
@@ -40,7 +40,7 @@ class sibling_counts {
       unsigned earlier = 0;
       int absent = -1;
 #pragma unroll 8
-      for (int tile = first + thread_id() / radix; tile < end; tile += split_tuning::threads / radix) {
+      for (int tile = first + my_thread() / radix; tile < end; tile += split_tuning::threads / radix) {
         const unsigned word = load_relaxed(job_.counts_of(tile) + digit);
         absent = word == 0 ? tile : absent;
         total += word - 1;
@@ -64,13 +64,13 @@ class sibling_counts {
     const int tile = shared_.absent;
     const piece where = job_.tile_jobs[tile].where;
 #pragma unroll 1
-    for (int i = thread_id(); i < where.count(); i += split_tuning::threads) {
+    for (int i = my_thread(); i < where.count(); i += split_tuning::threads) {
       unsigned digit[1];
       classify(job_.items.order, {job_.items.keys.at(where)[i]}, digit);
       atomicAdd(shared_.totals + digit[0], 1U);
     }
     __syncthreads();
-    publish(tile, thread_id() < radix ? shared_.totals[thread_id()] : 0);
+    publish(tile, my_thread() < radix ? shared_.totals[my_thread()] : 0);
     __syncthreads();
   }
 

@@ -12,9 +12,18 @@
 
 namespace weft::detail::device {
 
+// This, like the progress, is in shared memory only to leave the registers to the jobs.
+struct phase_shared {
+  phase* state;
+  unsigned jobs;
+  unsigned ticket;
+  unsigned finished;
+};
+
 template <class Job>
 struct split_shared {
-  unsigned ticket[2];
+  phase_shared jobs;
+  queue_progress progress;
   union {
     survey_shared<typename Job::ordinal> survey;
     count_shared<typename Job::ordinal> count;
@@ -32,45 +41,44 @@ std::size_t split_shared_bytes(int tile) {
 // A block's next job. Asking for it early hides the trip to L2.
 class next_ticket {
  public:
-  __device__ explicit next_ticket(phase& state) : state_(state) {}
+  __device__ explicit next_ticket(phase_shared& shared) : shared_(shared) {}
 
   __device__ void claim() {
-    if (thread_id() == 0 && number_ == unclaimed) number_ = atomicAdd(&state_.tickets, 1U);
+    if (my_thread() == 0 && number_ == unclaimed) number_ = atomicAdd(&shared_.state->tickets, 1U);
   }
 
-  __device__ void hand_over(unsigned& slot) {
+  // Tells the block its job, and returns whether there is one.
+  __device__ bool hand_over() {
     claim();
-    if (thread_id() == 0) slot = number_;
+    __syncthreads();
+    if (my_thread() == 0) shared_.ticket = number_;
     number_ = unclaimed;
+    __syncthreads();
+    return shared_.ticket < shared_.jobs;
   }
 
  private:
   static constexpr unsigned unclaimed = ~0U;
-  phase& state_;
+  phase_shared& shared_;
   unsigned number_ = unclaimed;
 };
 
-// Takes jobs until none is left, and then waits for all to finish. Only a running block holds a ticket,
-// so this needs no block to start, or to share the GPU with another.
+// Takes jobs until none is left, and then waits for all to finish. Only a running block holds a ticket, so this needs
+// no block to start, or to share the GPU with another.
 template <std::invocable<int, next_ticket&> Work>
-__device__ void share_phase(phase& state, unsigned jobs, unsigned (&ticket)[2], Work work) {
+__device__ void share_phase(phase& state, unsigned jobs, phase_shared& shared, Work work) {
   if (jobs == 0) return;
-  const bool is_claimer = thread_id() == 0;
-  next_ticket next(state);
-  unsigned finished = 0;
-  for (;; ++finished) {
-    next.hand_over(ticket[finished % 2]);
-    __syncthreads();
-    const unsigned mine = ticket[finished % 2];
-    if (mine >= jobs) break;
-    work(static_cast<int>(mine), next);
+  if (my_thread() == 0) shared = {&state, jobs, 0, 0};
+  for (next_ticket next(shared); next.hand_over();) {
+    work(static_cast<int>(shared.ticket), next);
+    if (my_thread() == 0) ++shared.finished;
   }
-  if (is_claimer) {
-    if (finished > 0) {
+  if (my_thread() == 0) {
+    if (shared.finished > 0) {
       __threadfence();
-      atomicAdd(&state.finished, finished);
+      atomicAdd(&shared.state->finished, shared.finished);
     }
-    while (load_acquire(&state.finished) < jobs) {
+    while (load_acquire(&shared.state->finished) < shared.jobs) {
     }
   }
   __syncthreads();
@@ -79,23 +87,23 @@ __device__ void share_phase(phase& state, unsigned jobs, unsigned (&ticket)[2], 
 template <cuda_policy Policy, class Job>
 __global__ void __launch_bounds__(split_tuning::threads, 1) split_segments(const __grid_constant__ Job job) {
   auto& shared = dynamic_shared<split_shared<Job>>();
+  queue_progress& now = shared.progress;
+  const auto round = [&]() -> round_state& { return job.rounds[now.round]; };
+  const auto segments = [&] { return lesser<unsigned>(now.queued - now.taken, job.most_plans); };
   await_previous_kernel();
   allow_next_kernel();
-  unsigned taken = 0;
-  unsigned queued = *job.first_segments;
-  for (int round = 0; taken != queued; ++round) {
-    round_state& state = job.rounds[round];
-    const auto segments = lesser<unsigned>(queued - taken, job.most_plans);
-    share_phase(state.surveying, segments, shared.ticket, [&](int plan, next_ticket& /*next*/) {
-      survey(job, state, job.queue[(taken + plan) % job.queue_capacity], plan, segments == 1, shared.survey);
+  if (my_thread() == 0) now = {0, 0, *job.first_segments};
+  __syncthreads();
+  while (segments() > 0) {
+    share_phase(round().surveying, segments(), shared.jobs, [&](int plan, next_ticket& /*next*/) {
+      survey(job, round(), job.queue[(now.taken + plan) % job.queue_capacity], plan, segments(), shared.survey);
     });
-    share_phase(state.counting, state.chunks, shared.ticket,
-                [&](int chunk, next_ticket& /*next*/) { count_chunk(job, round, queued, chunk, shared.count); });
-    share_phase(state.moving, state.tiles, shared.ticket, [&](int tile, next_ticket& next) {
-      move_tile(job, round, queued, tile, shared.move, [&] { next.claim(); });
-    });
-    taken += segments;
-    queued += state.new_segments;
+    share_phase(round().counting, round().chunks, shared.jobs,
+                [&](int chunk, next_ticket& /*next*/) { count_chunk(job, now, chunk, shared.count); });
+    share_phase(round().moving, round().tiles, shared.jobs,
+                [&](int tile, next_ticket& next) { move_tile(job, now, tile, shared.move, [&] { next.claim(); }); });
+    if (my_thread() == 0) now = {now.round + 1, now.taken + segments(), now.queued + round().new_segments};
+    __syncthreads();
   }
 }
 

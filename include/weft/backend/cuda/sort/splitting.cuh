@@ -81,6 +81,13 @@ struct phase {
   unsigned finished;
 };
 
+// The segments that were taken from the queue before this round, and those that were put in it.
+struct queue_progress {
+  int round;
+  unsigned taken;
+  unsigned queued;
+};
+
 struct round_state {
   phase surveying;
   phase counting;
@@ -105,6 +112,7 @@ struct split_job {
 
   Items items;
   int tile;
+  int largest_tile;  // what shared memory is sized for
   int tiles_per_chunk;
   int most_siblings;  // the tiles of a segment count themselves if there are no more than this
   int leaf_capacity;  // of the largest size
@@ -144,11 +152,11 @@ class classifier {
   // A barrier must follow.
   __device__ classifier(const segment_plan<Ordinal>& plan, classifier_shared<Ordinal>& shared)
       : cut_(plan.cut), kind_(plan.kind), shared_(shared) {
-    if (kind_ == cut_kind::splitters && thread_id() < radix) shared.tree.set(thread_id(), plan.firsts[thread_id()]);
+    if (kind_ == cut_kind::splitters && my_thread() < radix) shared.tree.set(my_thread(), plan.firsts[my_thread()]);
     if (kind_ != cut_kind::curve) return;
 #pragma unroll
     for (int first = 0; first < share_curve::cells; first += split_tuning::threads) {
-      const int cell = first + thread_id();
+      const int cell = first + my_thread();
       shared.curve.set(cell, plan.shares_before[cell], plan.shares_before[cell + 1]);
     }
   }

@@ -24,8 +24,8 @@ __device__ Ordinal choose_cut(const Items& items, const segment<Ordinal>& whole,
   const auto cut = even_cut<Ordinal>::of(range, radix);
   const auto by_curve = [&](Ordinal place) { return shared.curve(cut.fraction_at(place)); };
   const auto adopt = [&](cut_kind kind, unsigned last_digit, Ordinal first) {
-    if (thread_id() < radix) plan.firsts[thread_id()] = thread_id() == 0 ? whole.bounds.low : first;
-    if (thread_id() != 0) return;
+    if (my_thread() < radix) plan.firsts[my_thread()] = my_thread() == 0 ? whole.bounds.low : first;
+    if (my_thread() != 0) return;
     plan.whole = whole;
     plan.cut = cut;
     plan.kind = kind;
@@ -33,7 +33,7 @@ __device__ Ordinal choose_cut(const Items& items, const segment<Ordinal>& whole,
   };
 
   if (!trusts_sample || range.span() < radix || !sample.is_crowded_by(cut)) {
-    adopt(cut_kind::even, cut(range.high), cut.first_of(thread_id()));
+    adopt(cut_kind::even, cut(range.high), cut.first_of(my_thread()));
     return range.span();
   }
   sample.draw_more();
@@ -53,16 +53,16 @@ __device__ piece part_of(const segment<Ordinal>& whole, int index, int size) {
   return piece(whole.begin + skipped, lesser<std::int64_t>(size, whole.count - skipped), whole.in_spare);
 }
 
-// Lists the jobs of the later phases.
+// Lists the jobs of the later phases. Tiles that count themselves have up to `tile` items.
 template <class Job, class Ordinal>
 __device__ void list_jobs(const Job& job, round_state& round, const segment<Ordinal>& whole, int plan_index,
-                          bool self_counted, int tiles, survey_shared<Ordinal>& shared) {
+                          bool self_counted, int tiles, int tile, survey_shared<Ordinal>& shared) {
   const int chunks = self_counted ? 0 : (tiles + job.tiles_per_chunk - 1) / job.tiles_per_chunk;
-  if (thread_id() == 0) shared.first_tile = atomicAdd(&round.tiles, tiles);
-  if (thread_id() == warp_size) shared.first_chunk = atomicAdd(&round.chunks, chunks);
+  if (my_thread() == 0) shared.first_tile = atomicAdd(&round.tiles, tiles);
+  if (my_thread() == warp_size) shared.first_chunk = atomicAdd(&round.chunks, chunks);
   __syncthreads();
   const auto first_tile = static_cast<int>(shared.first_tile);
-  if (thread_id() == 0) {
+  if (my_thread() == 0) {
     segment_plan<Ordinal>& plan = job.plans[plan_index];
     plan.task = tile_task::count_and_move;
     plan.chunks = chunks;
@@ -70,29 +70,32 @@ __device__ void list_jobs(const Job& job, round_state& round, const segment<Ordi
     plan.tiles = tiles;
   }
 #pragma unroll 1
-  for (int c = thread_id(); c < chunks; c += split_tuning::threads) {
+  for (int c = my_thread(); c < chunks; c += split_tuning::threads) {
     job.chunk_jobs[shared.first_chunk + c] = {part_of(whole, c, job.tiles_per_chunk * job.tile), plan_index, c,
                                               first_tile + c * job.tiles_per_chunk};
   }
   if (!self_counted) return;
-  if (thread_id() < tiles)
-    job.tile_jobs[first_tile + thread_id()] = {part_of(whole, thread_id(), job.tile), plan_index};
+  if (my_thread() < tiles) job.tile_jobs[first_tile + my_thread()] = {part_of(whole, my_thread(), tile), plan_index};
   auto* counts = reinterpret_cast<uint4*>(job.counts_of(first_tile));
 #pragma unroll 1
-  for (int i = thread_id(); i < tiles * radix / 4; i += split_tuning::threads) counts[i] = {};
+  for (int i = my_thread(); i < tiles * radix / 4; i += split_tuning::threads) counts[i] = {};
 }
 
 template <class Job, class Ordinal>
-__device__ void survey(const Job& job, round_state& round, const segment<Ordinal> whole, int plan_index, bool is_alone,
-                       survey_shared<Ordinal>& shared) {
+__device__ void survey(const Job& job, round_state& round, const segment<Ordinal> whole, int plan_index,
+                       unsigned segments, survey_shared<Ordinal>& shared) {
   const Ordinal span = choose_cut(job.items, whole, job.plans[plan_index], shared.sample);
 
-  // Counts that come first may show that nothing has to move. The last of tiles that count themselves also assigns
-  // the buckets, so it is an empty one if a block is idle.
-  const auto tiles = static_cast<int>(ceil_div(whole.count, job.tile));
-  const bool self_counted = tiles <= job.most_siblings && (Job::items_type::stable || span >= radix);
-  const bool adds_tile = self_counted && is_alone && tiles < static_cast<int>(gridDim.x);
-  list_jobs(job, round, whole, plan_index, self_counted, tiles + adds_tile, shared);
+  // Counts that come first may show that nothing has to move. Tiles that count themselves can be large if there are
+  // enough segments to keep all blocks busy.
+  const int tile = segments >= gridDim.x ? job.largest_tile : job.tile;
+  const auto siblings = static_cast<int>(ceil_div(whole.count, tile));
+  const bool self_counted = siblings <= job.most_siblings && (Job::items_type::stable || span >= radix);
+
+  // The last of them also assigns the buckets, so it is an empty one if a block is idle.
+  const bool adds_tile = segments == 1 && siblings < static_cast<int>(gridDim.x);
+  const int tiles = self_counted ? siblings + adds_tile : static_cast<int>(ceil_div(whole.count, job.tile));
+  list_jobs(job, round, whole, plan_index, self_counted, tiles, tile, shared);
 }
 
 }  // namespace weft::detail::device

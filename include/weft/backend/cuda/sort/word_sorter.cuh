@@ -65,7 +65,7 @@ class word_sorter {
 #pragma unroll
     for (int k = 0; k < rows; ++k) slots[k] = digit_of(mine[k]);
     share_.set_missing(slots, unsigned{radix - 1});
-    const auto counter = [&](unsigned digit) -> unsigned& { return (*this)[digit * warp_count() + warp_id()]; };
+    const auto counter = [&](unsigned digit) -> unsigned& { return (*this)[digit * warp_count() + my_warp()]; };
     for_rows([&](int k) { slots[k] += take_in_lane_order(slots[k], counter(slots[k])) * radix; });
     counts_to_starts(0);
     for_rows([&](int k) { slots[k] = counter(slots[k] % radix) + slots[k] / radix; });
@@ -76,11 +76,11 @@ class word_sorter {
   // across their borders and back again, until no border is out of order in the `compared` bits. Returns false if that
   // takes more than `most_rounds`.
   [[nodiscard]] __device__ bool smooth(unsigned compared, int most_rounds) const {
-    if (thread_id() * rows < count_) rewrite(2 * thread_id(), [](words& run) { sort_runs<rows>(run); });
+    if (my_thread() * rows < count_) rewrite(2 * my_thread(), [](words& run) { sort_runs<rows>(run); });
     __syncthreads();
 #pragma unroll 1
     for (int round = 1; round <= most_rounds; ++round) {
-      const int first_half = 2 * thread_id() + round % 2;
+      const int first_half = 2 * my_thread() + round % 2;
       const int border = (first_half + 1) * half;
       const bool crossed = border < count_ && ((*this)[border - 1] & compared) > ((*this)[border] & compared);
       if (crossed) rewrite(first_half, [](words& run) { merge_runs<half>(run); });
@@ -92,9 +92,9 @@ class word_sorter {
   // Bit k says that word k of this thread's run and the next differ only within `mask`, up to the first pair of the
   // next run. The storage needs room for two more words.
   [[nodiscard]] __device__ unsigned pairs_within(unsigned mask) const {
-    const int pairs = count_ - 1 - thread_id() * rows;
+    const int pairs = count_ - 1 - my_thread() * rows;
     if (pairs <= 0) return 0;
-    const unsigned* const runs[] = {&(*this)[thread_id() * rows], &(*this)[(thread_id() + 1) * rows]};
+    const unsigned* const runs[] = {&(*this)[my_thread() * rows], &(*this)[(my_thread() + 1) * rows]};
     unsigned found = 0;
 #pragma unroll
     for (int k = 0; k <= rows; ++k)
@@ -118,11 +118,11 @@ class word_sorter {
     for (int k = 0; k < rows; ++k) visit(k);
   }
 
-  [[nodiscard]] __device__ unsigned* my_counters() const { return &(*this)[thread_id() * counters_per_thread]; }
+  [[nodiscard]] __device__ unsigned* my_counters() const { return &(*this)[my_thread() * counters_per_thread]; }
 
   // Leaves each bin's first slot in its counter, and returns whether any thread's bins have more than `crowd` words.
   [[nodiscard]] __device__ bool count_bins(words& bin, unsigned crowd) const {
-    share_.set_missing(bin, static_cast<unsigned>(bins() + lane_id()));
+    share_.set_missing(bin, static_cast<unsigned>(bins() + my_lane()));
     for_rows([&](int k) { atomicAdd(&(*this)[bin[k]], 1U); });
     return counts_to_starts(crowd);
   }
@@ -140,7 +140,7 @@ class word_sorter {
       mine[c] = start;
       start += counts[c];
     }
-    return block_any(total > crowd && thread_id() * counters_per_thread < bins());
+    return block_any(total > crowd && my_thread() * counters_per_thread < bins());
   }
 
   __device__ void store(const words& mine, const words& slots) const {

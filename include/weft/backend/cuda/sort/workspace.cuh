@@ -64,7 +64,7 @@ class sort_workspace {
     if (n_ > job_.leaf_capacity) {
       launch(policy_, split_segments<Policy, job_type>,
              {std::min(blocks_, ceil_div(n_, job_.tile) + 1), split_tuning::threads,
-              split_shared_bytes<job_type>(job_.tile), true},
+              split_shared_bytes<job_type>(job_.largest_tile), true},
              job_);
     }
     for (const leaf_list& list : job_.leaves.by_size) device::launch_leaves(policy_, job_.items, list);
@@ -86,6 +86,7 @@ class sort_workspace {
     const bool one_wave = n_ <= largest * blocks_;
     const std::int64_t share = ceil_div(n_, one_wave ? blocks_ : blocks_ * tiles_per_block);
     job_.tile = static_cast<int>(std::min(round_up(share, job_type::batch), largest));
+    job_.largest_tile = n_ > blocks_ * job_type::batch ? static_cast<int>(largest) : job_.tile;
     job_.tiles_per_chunk =
         static_cast<int>(clamp<std::int64_t>(n_ / (job_.tile * blocks_), 1, split_tuning::most_tiles_per_chunk));
     job_.most_siblings = static_cast<int>(one_wave ? blocks_ : blocks_ * split_tuning::sibling_percent / 100);
