@@ -1,9 +1,12 @@
+#include <benchmark/benchmark.h>
+
 #include <algorithm>
 #include <bit>
 #include <chrono>
 #include <cub/version.cuh>
 #include <iostream>
 #include <stdexcept>
+#include <thread>
 
 #include "harness.cuh"
 
@@ -96,6 +99,7 @@ void add_context() {
   require(cublasGetProperty(MINOR_VERSION, &cublas_minor));
   const auto dotted = [](int major, int minor) { return std::to_string(major) + "." + std::to_string(minor); };
   benchmark::AddCustomContext("gpu", properties.name);
+  benchmark::AddCustomContext("host_threads", std::to_string(std::thread::hardware_concurrency()));
   benchmark::AddCustomContext("cuda", dotted(CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10));
   benchmark::AddCustomContext("cuda_driver", dotted(driver / 1000, driver % 1000 / 10));
   benchmark::AddCustomContext("cublas", dotted(cublas_major, cublas_minor));
@@ -116,6 +120,12 @@ void require(cublasStatus_t status) {
 std::string size_name(std::int64_t n) {
   const auto count = static_cast<std::uint64_t>(n);
   return n > 1 && std::has_single_bit(count) ? "2^" + std::to_string(std::countr_zero(count)) : std::to_string(n);
+}
+
+action copy_moving(std::size_t bytes) {
+  const auto from = array<std::uint32_t>::random(static_cast<std::int64_t>(bytes / 2 / sizeof(std::uint32_t)), 1);
+  const array<std::uint32_t> to(from.size());
+  return [=] { require(cudaMemcpyAsync(to.begin(), from.begin(), from.bytes(), cudaMemcpyDefault)); };
 }
 
 // The reported time is weft's, and the counter `peer_us` is the peer's.
@@ -154,11 +164,16 @@ int main(int argc, char** argv) try {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   weft_bench::add_context();
   weft_bench::add_primitive_cases();
+  weft_bench::add_compaction_cases();
+  weft_bench::add_histogram_cases();
+  weft_bench::add_segment_cases();
+  weft_bench::add_streaming_cases();
   weft_bench::add_sort_cases();
   weft_bench::add_merge_cases();
-  weft_bench::add_segment_cases();
+  weft_bench::add_segmented_sort_cases();
   weft_bench::add_suffix_array_case();
   weft_bench::add_blas_cases();
+  weft_bench::add_host_cases();
   benchmark::RunSpecifiedBenchmarks();
   return weft_bench::any_case_failed ? 1 : 0;
 } catch (const std::exception& error) {

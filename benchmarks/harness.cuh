@@ -1,7 +1,6 @@
-// Registers a case once for weft and once for its peers, checks weft's answer, and times each the same way.
+// What the cases on the GPU share: their memory, the checks of their answers, and the peers' settings.
 #pragma once
 
-#include <benchmark/benchmark.h>
 #include <cublas_v2.h>
 
 #include <array>
@@ -15,39 +14,12 @@
 #include <weft/transform.hpp>
 #include <weft/vector.hpp>
 
+#include "cases.hpp"
+
 namespace weft_bench {
-
-using action = std::function<void()>;
-
-// The calls of one case, which own its memory. All run on the default stream.
-struct contest {
-  action ours;
-  std::vector<action> peers;    // the peer's settings; the fastest counts
-  std::function<bool()> agree;  // runs both, and compares their answers
-  action reset = [] {};         // restores the input; not timed
-  std::size_t data_bytes = 0;   // if given, weft's scratch is reported as a multiple of it
-};
-
-enum class clock : std::uint8_t { device, wall };
-
-struct case_info {
-  std::string name;  // "group/what", which the report keeps
-  std::string peer;
-  clock timing = clock::device;
-};
-
-void add_case(const case_info& info, const std::function<contest()>& prepare);
 
 inline constexpr std::array<std::int64_t, 10> swept_sizes{1,       1001,     10007,    100003,    1000003,
                                                           3000017, 10000019, 30000001, 100000007, 268435399};
-
-// Each file's cases.
-void add_primitive_cases();
-void add_sort_cases();
-void add_merge_cases();
-void add_segment_cases();
-void add_suffix_array_case();
-void add_blas_cases();
 
 void require(cudaError_t status);
 void require(cublasStatus_t status);
@@ -131,6 +103,26 @@ bool nearly_equal(const array<T>& a, const array<T>& b, double absolute = 0, dou
   require(cudaGetLastError());
   return differ.value() == 0;
 }
+
+// Sums of positive reals in two different orders agree to this share.
+inline constexpr double sum_tolerance = 1e-4;
+
+// Whether two calls leave the same in `out`.
+template <class T>
+std::function<bool()> same_output(const action& ours, const action& peer, const array<T>& out) {
+  return [=] {
+    const array<T> expected(out.size());
+    require(cudaMemset(out.begin(), 0, out.bytes()));
+    peer();
+    require(cudaMemcpy(expected.begin(), out.begin(), out.bytes(), cudaMemcpyDefault));
+    require(cudaMemset(out.begin(), 0, out.bytes()));
+    ours();
+    return nearly_equal(out, expected, 0, sum_tolerance);
+  };
+}
+
+// The limit that memory sets: a copy that reads half of `bytes`, and writes the other half.
+action copy_moving(std::size_t bytes);
 
 // The CUB call `call(scratch, bytes)`, with its scratch allocated beforehand.
 template <class Call>

@@ -1,6 +1,10 @@
-// Merging, and sorting by a comparator.
+// Merging, set operations, and sorting by a comparator.
+#include <thrust/execution_policy.h>
+#include <thrust/set_operations.h>
+
 #include <cub/device/device_merge.cuh>
 #include <cub/device/device_merge_sort.cuh>
+#include <weft/sets.hpp>
 #include <weft/sort/merge.hpp>
 #include <weft/sort/sort.hpp>
 
@@ -44,6 +48,31 @@ contest merge_contest(std::int64_t half) {
   return {ours, peers, agree};
 }
 
+// Gives Thrust scratch that was allocated beforehand.
+struct ready_scratch {
+  using value_type = char;
+  array<char> bytes{std::int64_t{1} << 26};
+
+  [[nodiscard]] char* allocate(std::int64_t wanted) const {
+    if (wanted > bytes.size()) throw std::bad_alloc();
+    return bytes.begin();
+  }
+  static void deallocate(char* /*scratch*/, std::size_t /*size*/) {}
+};
+
+contest union_contest(std::int64_t half) {
+  const auto left = array<std::uint32_t>::random(half, 1);
+  const auto right = array<std::uint32_t>::random(half, 2);
+  weft::sort(weft::gpu, left, opaque_less{});
+  weft::sort(weft::gpu, right, opaque_less{});
+  const array<std::uint32_t> out(2 * half);
+  const action ours = [=] { weft::set_union(weft::gpu, left, right, out); };
+  const action peer = [=, scratch = ready_scratch{}]() mutable {
+    thrust::set_union(thrust::cuda::par(scratch), left.begin(), left.end(), right.begin(), right.end(), out.begin());
+  };
+  return {ours, {peer}, same_output(ours, peer, out)};
+}
+
 }  // namespace
 
 void add_merge_cases() {
@@ -53,6 +82,7 @@ void add_merge_cases() {
   }
   for (const std::int64_t n : {1 << 27, 1000003}) {
     add_case({"merging/merge, twice " + size_name(n) + " uint32", "CUB"}, [=] { return merge_contest(n); });
+    add_case({"merging/set_union, twice " + size_name(n) + " uint32", "Thrust"}, [=] { return union_contest(n); });
   }
 }
 

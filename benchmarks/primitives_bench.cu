@@ -13,21 +13,6 @@
 namespace weft_bench {
 namespace {
 
-// Sums of positive reals in two different orders agree to this share.
-constexpr double sum_tolerance = 1e-4;
-
-template <class T>
-std::function<bool()> same_sums(const action& ours, const action& peer, const array<T>& out) {
-  return [=] {
-    const array<T> expected(out.size());
-    peer();
-    weft::copy(weft::gpu, out, expected);
-    weft::fill(weft::gpu, out, T{0});
-    ours();
-    return nearly_equal(out, expected, 0, sum_tolerance);
-  };
-}
-
 template <class T>
 contest reduce_contest(std::int64_t n, int shift) {
   const auto in = array<T>::random(n, 1, shift, 0);
@@ -36,7 +21,7 @@ contest reduce_contest(std::int64_t n, int shift) {
   const auto peers = cub_settings(n, [=](void* scratch, std::size_t& bytes, auto count) {
     return cub::DeviceReduce::Sum(scratch, bytes, in.begin(), out.begin(), count);
   });
-  return {ours, peers, same_sums(ours, peers.front(), out)};
+  return {ours, peers, same_output(ours, peers.front(), out)};
 }
 
 template <class T>
@@ -47,7 +32,7 @@ contest scan_contest(std::int64_t n, int shift) {
   const auto peers = cub_settings(n, [=](void* scratch, std::size_t& bytes, auto count) {
     return cub::DeviceScan::InclusiveSum(scratch, bytes, in.begin(), out.begin(), count);
   });
-  return {ours, peers, same_sums(ours, peers.front(), out)};
+  return {ours, peers, same_output(ours, peers.front(), out)};
 }
 
 template <class T>
@@ -58,7 +43,7 @@ contest transform_contest(std::int64_t n, int shift) {
   const action peer = [=] {
     require(cub::DeviceTransform::Transform(in.begin(), out.begin(), n, cuda::std::negate<>{}));
   };
-  return {ours, {peer}, same_sums(ours, peer, out)};
+  return {ours, {peer}, same_output(ours, peer, out)};
 }
 
 // One call as a user writes it, from its start until its result is there. Most of Thrust's time is its cudaMalloc and
@@ -78,7 +63,7 @@ void add_latency_cases(bool spare_block) {
     const auto out = array<float>(allocated).first(n);
     const action ours = [=] { weft::inclusive_scan(weft::gpu, in, out); };
     const action peer = [=] { thrust::inclusive_scan(thrust::device, in.begin(), in.end(), out.begin()); };
-    return contest{ours, {peer}, same_sums(ours, peer, out)};
+    return contest{ours, {peer}, same_output(ours, peer, out)};
   });
 }
 

@@ -19,9 +19,12 @@ def describe_machine(runs: list[Run]) -> str:
     machines = {tuple(run.context[key] for key in MACHINE_KEYS) for run in runs}
     if len(machines) > 1:
         raise ReportError(f"the results come from different machines: {sorted(machines)}")
-    gpu, cuda, driver, cublas = machines.pop()
+    gpu, cuda, driver, cublas, threads = machines.pop()
     cccl = " and ".join(sorted({run.context["cccl"] for run in runs}))
-    return f"Measured on one {gpu}, with CUDA {cuda} (driver {driver}), cuBLAS {cublas} and CCCL {cccl}.\n"
+    return (
+        f"Measured on one {gpu} and {threads} CPU threads,\n"
+        f"with CUDA {cuda} (driver {driver}), cuBLAS {cublas} and CCCL {cccl}.\n"
+    )
 
 
 def microseconds(value: float) -> str:

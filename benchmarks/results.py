@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-MACHINE_KEYS = ("gpu", "cuda", "cuda_driver", "cublas")
+MACHINE_KEYS = ("gpu", "cuda", "cuda_driver", "cublas", "host_threads")
 
 
 class ReportError(Exception):

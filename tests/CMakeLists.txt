@@ -1,22 +1,37 @@
 find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
 include(GoogleTest)
 
-# Quicker to build. For nvcc this sets only the host code: kernels are always fully optimised.
-set(CMAKE_CXX_FLAGS_RELEASE -O1)
+# Quicker to build: -Og compiles as fast as -O0, and runs much faster. For nvcc the level sets only the host code.
+set(CMAKE_CXX_FLAGS_RELEASE -Og)
 set(CMAKE_CUDA_FLAGS_RELEASE -O1)
 
 add_library(weft_test_support INTERFACE)
 target_include_directories(weft_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weft_test_support INTERFACE weft_develop GTest::gmock_main)
 
-# The same cases run on every policy.
-set(typed_suites blas_test.cpp containers_test.cpp linalg_test.cpp merge_test.cpp primitives_test.cpp reduce_test.cpp
-                 scan_test.cpp segmented_sort_test.cpp select_test.cpp sort_by_key_test.cpp sort_test.cpp
-                 transform_test.cpp views_test.cpp)
+# The same cases run on every policy. Files in one batch parse GoogleTest once and instantiate what they have in common
+# once, so related suites are listed together.
+set(typed_suites blas_test.cpp linalg_test.cpp containers_test.cpp views_test.cpp transform_test.cpp reduce_test.cpp
+                 scan_test.cpp primitives_test.cpp merge_test.cpp segmented_sort_test.cpp select_test.cpp
+                 sort_by_key_test.cpp sort_test.cpp sets_test.cpp search_test.cpp compact_test.cpp by_key_test.cpp
+                 segments_test.cpp grid_test.cpp reproducible_test.cpp histogram_test.cpp random_test.cpp)
 
-add_executable(host_tests ${typed_suites} host/host_policies_test.cpp host/overlap_test.cpp
-                          host/sort_objects_test.cpp)
-target_link_libraries(host_tests PRIVATE weft_test_support)
+# Thrust, which comes with the CUDA toolkit, is the oracle for the iterator forms.
+if(NOT WEFT_NO_CUDA)
+  list(APPEND typed_suites thrust_forms_test.cpp)
+  add_library(thrust_oracle STATIC support/thrust_oracle.cpp)
+  target_include_directories(thrust_oracle PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(thrust_oracle PRIVATE weft_develop GTest::gmock)
+  target_link_libraries(weft_test_support INTERFACE thrust_oracle)
+endif()
+
+add_executable(host_tests host/overlap_test.cpp host/host_policies_test.cpp ${typed_suites}
+                          host/porting_test.cpp host/properties_test.cpp host/sort_objects_test.cpp)
+if(WEFT_BATCH_SIZE GREATER 1)
+  set_target_properties(host_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${WEFT_BATCH_SIZE})
+endif()
+target_link_libraries(host_tests PRIVATE weft_test_support rapidcheck)
 foreach(component omp tbb)
   if(TARGET weft::${component})
     string(TOUPPER ${component} name)
@@ -26,7 +41,8 @@ foreach(component omp tbb)
     message(WARNING "weft::${component} is not available here, so its policy is not tested")
   endif()
 endforeach()
-gtest_discover_tests(host_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS host)
+gtest_discover_tests(host_tests DISCOVERY_MODE PRE_TEST
+                     PROPERTIES LABELS host ENVIRONMENT "RC_PARAMS=seed=1 max_success=40")
 
 if(WEFT_NO_CUDA)
   add_test(NAME gpu_tests COMMAND sh -c "echo no CUDA toolkit; test \"\${WEFT_REQUIRE_GPU:-0}\" = 0 && exit 77")
@@ -39,9 +55,9 @@ else()
   endforeach()
   set_target_properties(part_for_oldest_gpu PROPERTIES CUDA_ARCHITECTURES 75-virtual)
 
-  add_executable(gpu_tests gpu/huge_test.cu gpu/interop_test.cu gpu/mixed_test.cpp gpu/sort_interop_test.cu
-                           gpu/splitting_test.cu gpu/streams_test.cu)
-  weft_sources_as_cuda(gpu_tests ${typed_suites})
+  add_executable(gpu_tests gpu/mixed_test.cpp)
+  weft_sources_as_cuda(gpu_tests gpu/interop_test.cu gpu/streams_test.cu ${typed_suites} gpu/collectives_test.cu
+                       gpu/huge_test.cu gpu/in_kernel_test.cu gpu/sort_interop_test.cu gpu/splitting_test.cu)
   target_link_libraries(gpu_tests PRIVATE weft_test_support part_for_oldest_gpu part_for_this_build)
   gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu)
 endif()
@@ -62,4 +78,5 @@ if(WEFT_INSTALL AND TARGET weft::omp)
                    --test-command consumer)
   set_tests_properties(Package.Installs PROPERTIES LABELS host FIXTURES_SETUP installed)
   set_tests_properties(Package.IsFoundAndUsed PROPERTIES LABELS host FIXTURES_REQUIRED installed)
+  set_tests_properties(Package.Installs Package.IsFoundAndUsed PROPERTIES COST 100)  # the longest, so it starts first
 endif()

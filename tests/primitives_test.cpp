@@ -90,12 +90,13 @@ TYPED_TEST(Primitives, LackOfScratchLeavesTheInputWhole) {
   std::inclusive_scan(values.begin(), values.end(), expected.begin());
   const int scan_allocations = this->check_rationed(
       values, expected, [](auto policy, auto& items) { weft::inclusive_scan(policy, items, items); });
-  EXPECT_EQ(scan_allocations, (std::is_same_v<TypeParam, weft::seq_policy> ? 0 : 1));
+  constexpr int needed = std::is_same_v<TypeParam, weft::seq_policy> ? 0 : 1;
+  EXPECT_EQ(scan_allocations, needed);
 
   const std::uint32_t total = expected.back();
   EXPECT_EQ(this->check_rationed(values, values,
                                  [&](auto policy, auto& items) { EXPECT_EQ(weft::reduce(policy, items), total); }),
-            1);
+            needed);
 }
 
 TYPED_TEST(Primitives, ReadTheirLengthFromThePolicysMemory) {

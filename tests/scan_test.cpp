@@ -9,9 +9,6 @@
 namespace weft_test {
 namespace {
 
-// Enough that every block of an H100 holds several tiles, in a tree of two levels.
-constexpr std::size_t many_tiles = 12000017;
-
 struct right_unless_zero {
   WEFT_HOST_DEVICE int operator()(int left, int right) const { return right != 0 ? right : left; }
 };

@@ -145,5 +145,23 @@ TYPED_TEST(Transform, RefusesMisuseBeforeWriting) {
   EXPECT_EQ(items.to_host(), (std::vector{1, 2, 1, 2}));
 }
 
+TYPED_TEST(Transform, GathersAndScattersOfIteratorsRefuseOverlap) {
+  auto items = this->upload(std::vector{10, 20, 30});
+  const auto map = this->upload(std::vector{2, 1, 0});
+  EXPECT_THAT(refusal_of([&] { weft::gather(this->policy(), map.begin(), map.end(), items.begin(), items.begin()); }),
+              testing::HasSubstr("`out` overlaps `source`"));
+  EXPECT_THAT(
+      refusal_of([&] { weft::scatter(this->policy(), items.begin(), items.end(), map.begin(), items.begin()); }),
+      testing::HasSubstr("`out` overlaps `in`"));
+}
+
+TYPED_TEST(Transform, AValueMayBeAnElementThatTheCallOverwrites) {
+  auto items = weft::make_vector<int>(this->policy(), 3000000, 4);
+  weft::replace(this->policy(), items, items[0], 9);
+  EXPECT_EQ(items.to_host(), std::vector(3000000, 9));
+  weft::sequence(this->policy(), items, items[0], items[1]);
+  EXPECT_EQ(items.to_host().back(), 27000000);
+}
+
 }  // namespace
 }  // namespace weft_test

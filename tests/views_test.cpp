@@ -1,5 +1,6 @@
 #include <functional>
 #include <numeric>
+#include <ranges>
 #include <weft/reduce.hpp>
 #include <weft/scan.hpp>
 #include <weft/transform.hpp>
@@ -62,15 +63,82 @@ TYPED_TEST(Views, AZipCanBeWritten) {
   EXPECT_EQ(right.to_host(), (std::vector{7, 8, 9}));
 }
 
+TYPED_TEST(Views, ReorderingsCanBeReadAndWritten) {
+  for (const std::size_t n : {0, 1, 4096, 8195, 100004}) {
+    const auto values = random_values<int>(n);
+    const auto indices = random_integers<int>(n, 0, static_cast<int>(n) - 1);
+    const auto in = this->upload(values);
+    const auto map = this->upload(indices);
+    auto out = this->template poisoned<int>(n);
+    std::vector<int> expected(n);
+    for (std::size_t i = 0; i < n; ++i) expected[n - 1 - i] = values[n - 1 - indices[i]];
+    weft::copy(this->policy(), views::gather(views::reverse(in), map), views::reverse(out));
+    EXPECT_TRUE(same_bits(out.to_host(), expected));
+
+    for (std::size_t i = 0; 3 * i < n; ++i) expected[2 * i] = values[n - 1 - 3 * i];
+    weft::copy(this->policy(), views::stride(views::reverse(in), 3), views::stride(out, 2));
+    EXPECT_TRUE(same_bits(out.to_host(), expected));
+  }
+}
+
+TYPED_TEST(Views, OutputsTransformOrDiscardWhatTheyAreGiven) {
+  for (const int n : {5, 8195}) {
+    auto out = this->template poisoned<int>(n);
+    const auto negated = views::transform_output(out, std::negate<>{});
+    std::vector<int> expected(n);
+    for (int i = 0; i < n; ++i) expected[i] = -2 * (i + 1);
+    weft::inclusive_scan(this->policy(), views::repeat(2, n), negated);
+    EXPECT_TRUE(same_bits(out.to_host(), expected));
+
+    for (int i = 0; i < n; ++i) expected[i] = -i;
+    weft::copy(this->policy(), views::zip(views::repeat(1.0, n), views::iota(n)),
+               views::zip(views::discard(n), negated));
+    EXPECT_TRUE(same_bits(out.to_host(), expected));
+    EXPECT_EQ(weft::reduce_by_key(this->policy(), views::repeat(0, n), views::repeat(1, n), views::discard(), negated),
+              1);
+    EXPECT_EQ(out.to_host().front(), -n);
+  }
+}
+
 TYPED_TEST(Views, RefuseMisuse) {
   auto items = this->upload(std::vector{1, 2, 3});
   EXPECT_EQ(refusal_of([] { views::iota(3, 2); }),
             "weft::views::iota: `last` is 2, but must be at least `first`, which is 3");
   EXPECT_EQ(refusal_of([&] { views::zip(items, views::iota(2)); }),
             "weft::views::zip: `rest` has 2 elements, but `first` has 3");
+  EXPECT_EQ(refusal_of([&] { views::stride(items, 0); }), "weft::views::stride: `step` is 0, but must be at least 1");
+  EXPECT_THAT(refusal_of([&] { weft::copy(this->policy(), views::reverse(items), items); }),
+              testing::HasSubstr("overlaps"));
+  EXPECT_THAT(refusal_of([&] { weft::copy(this->policy(), views::gather(items, views::iota(3)), items); }),
+              testing::HasSubstr("overlaps"));
   const auto negated = views::transform(items, std::negate<>{});
   EXPECT_THAT(refusal_of([&] { weft::copy(this->policy(), negated.begin(), negated.end() - 1, items.begin() + 1); }),
               testing::HasSubstr("overlaps"));
+}
+
+TYPED_TEST(Views, GathersMayShareTheirIndices) {
+  const auto places = this->upload(std::vector{2, 0});
+  const auto in = this->upload(std::vector{1, 2, 3});
+  auto out = this->upload(std::vector{0, 0, 0});
+  weft::copy(this->policy(), views::gather(in, places), views::gather(out, places));
+  EXPECT_EQ(out.to_host(), (std::vector{1, 0, 3}));
+  auto keys = this->upload(std::vector{5, 6, 7});
+  auto changeable = this->upload(std::vector{2, 0});
+  weft::swap_ranges(this->policy(), views::gather(keys, changeable), views::gather(out, changeable));
+  EXPECT_EQ(out.to_host(), (std::vector{5, 0, 7}));
+}
+
+TYPED_TEST(Views, ReverseIteratorsWork) {
+  auto items = weft::make_vector(this->policy(), std::vector{1, 2, 3});
+  const std::ranges::subrange backwards(items.rbegin(), items.rend());
+  weft::inclusive_scan(this->policy(), backwards, backwards);
+  EXPECT_EQ(items.to_host(), (std::vector{6, 5, 3}));
+}
+
+TYPED_TEST(Views, TakeTheirLengthsAndBoundsAsMeant) {
+  EXPECT_EQ(views::zip(views::discard(), views::iota(3), views::discard()).size(), 3);
+  EXPECT_EQ(refusal_of([] { views::iota(0U, -1); }),
+            "weft::views::iota: `last` is -1, which the unsigned type of the interval cannot hold");
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ namespace detail {
 template <execution_policy Policy, linalg_operand X>
 auto input_term(const Policy& /*policy*/, const char* name, const X& x) {
   const auto view = detail::describe(x);
-  require_policy_fits<decltype(view)::on_device, Policy>();
+  require_policy_fits<decltype(view)::on_device, Policy>("linalg");
   return named<term<decltype(view.scale)>>{name, {view.matrix, view.scale}};
 }
 
@@ -23,7 +23,7 @@ template <execution_policy Policy, linalg_operand X>
 auto output_of(const Policy& policy, argument culprit, X& x) {
   const auto view = detail::describe(x);
   static_assert(decltype(view)::writable, "weft::linalg cannot write to a const or scaled operand");
-  require_policy_fits<decltype(view)::on_device, Policy>();
+  require_policy_fits<decltype(view)::on_device, Policy>("linalg");
   using T = decltype(view.scale);
   matrix_ref<T> target{};
   if constexpr (decltype(view)::writable) target = view.matrix;  // or the compiler would add a second error

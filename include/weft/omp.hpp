@@ -5,6 +5,8 @@
 #error "<weft/omp.hpp> needs OpenMP: link weft::omp, or pass -fopenmp (to nvcc, -Xcompiler=-fopenmp)"
 #endif
 
+#include <omp.h>
+
 #include <concepts>
 #include <cstdint>
 #include <exception>
@@ -14,6 +16,9 @@ namespace weft {
 namespace detail {
 
 struct omp_scheduler {
+  static constexpr bool is_sequential = false;
+  static int threads() { return omp_get_max_threads(); }
+
   template <std::invocable<std::int64_t> Body>
   static void parallel_chunks(std::int64_t count, const Body& body) {
     std::exception_ptr failure;  // an exception that left the parallel region would end the program

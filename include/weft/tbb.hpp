@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include <concepts>
 #include <cstdint>
@@ -11,6 +12,9 @@ namespace weft {
 namespace detail {
 
 struct tbb_scheduler {
+  static constexpr bool is_sequential = false;
+  static int threads() { return tbb::this_task_arena::max_concurrency(); }
+
   template <std::invocable<std::int64_t> Body>
   static void parallel_chunks(std::int64_t count, const Body& body) {
     // With a context of its own, the loop is not cut short in silence when a user's enclosing task is cancelled.

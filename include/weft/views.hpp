@@ -3,7 +3,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <ranges>
 #include <type_traits>
 #include <weft/views/arguments.hpp>
 #include <weft/views/lazy_iterator.hpp>
@@ -22,35 +21,17 @@ using std::tuple;
 }  // namespace weft
 #endif
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
-template <class Range>
-inline constexpr bool is_counted_range = false;
+inline constexpr std::int64_t endless = INT64_MAX;
 
-template <class Iterator>
-inline constexpr bool is_counted_range<counted_range<Iterator>> = true;
+WEFT_HOST_DEVICE inline zip_view<tuple> zip_of() { return {}; }
 
-// A range whose elements outlive the expression that names it.
-template <class Range>
-concept viewable =
-    input_range<Range> && (std::is_lvalue_reference_v<Range> || std::ranges::enable_borrowed_range<Range> ||
-                           is_counted_range<std::remove_const_t<Range>>);
-
-template <input_range... Sources, class View>
-auto lazy_range(const View& view, std::int64_t size) {
-  return counted_range(lazy_iterator<View, (device_iterator_type<iterator_t<Sources>> || ...)>(view), size);
-}
-
-template <class... Parts>
-zip_view<tuple, Parts...> zip_of(const Parts&... parts) {
-  if constexpr (sizeof...(Parts) == 0) {
-    return {};
-  } else {
-    return [](const auto& first, const auto&... rest) {
-      return zip_view<tuple, Parts...>{first, detail::zip_of(rest...)};
-    }(parts...);
-  }
+template <class First, class... Rest>
+WEFT_HOST_DEVICE zip_view<tuple, First, Rest...> zip_of(const First& first, const Rest&... rest) {
+  return {first, detail::zip_of(rest...)};
 }
 
 }  // namespace detail
@@ -59,9 +40,9 @@ namespace views {
 
 /// The integers from `first` up to, but not including, `last`, in their common type.
 template <std::integral First, std::integral Last>
-auto iota(First first, Last last) {
+WEFT_HOST_DEVICE auto iota(First first, Last last) {
   using T = std::common_type_t<First, Last>;
-  if (static_cast<T>(last) < static_cast<T>(first)) {
+  if (detail::bound_as<T>({"views::iota", "last"}, last) < detail::bound_as<T>({"views::iota", "first"}, first)) {
     detail::reject({"views::iota", "last"}, "is ", last, ", but must be at least `first`, which is ", first);
   }
   return detail::lazy_range<>(
@@ -71,26 +52,80 @@ auto iota(First first, Last last) {
 
 /// The integers from 0 up to, but not including, `count`.
 template <std::integral T>
-auto iota(T count) {
+WEFT_HOST_DEVICE auto iota(T count) {
   return views::iota(T{0}, count);
+}
+
+/// `count` times `value`.
+template <class T>
+WEFT_HOST_DEVICE auto repeat(T value, std::int64_t count) {
+  detail::require_at_least({"views::repeat", "count"}, count, 0);
+  return detail::lazy_range<>(detail::repeat_view<detail::plain_t<T>>{value}, count);
 }
 
 /// `function(item)` for each item of `range`. An algorithm may call it more than once for an item.
 template <detail::viewable Range, class Function>
-auto transform(Range&& range, Function function) {
-  auto source = detail::unwrap(std::begin(range));
-  return detail::lazy_range<Range>(detail::transform_view<Function, decltype(source)>{function, source},
-                                   detail::length_of(range).bound);
+WEFT_HOST_DEVICE auto transform(Range&& range, Function function) {
+  return detail::lazy_range<Range>(detail::transformed(function, detail::view_beneath(range)), detail::size_of(range));
 }
 
 /// A `weft::tuple` of the ranges' items at each index. It can be written if they can. They must be equally long.
 template <detail::viewable First, detail::viewable... Rest>
-auto zip(First&& first, Rest&&... rest) {
-  const auto n = detail::length_of(first);
-  (detail::require_same_length({"views::zip", "rest"}, rest, "first", n), ...);
-  return detail::lazy_range<First, Rest...>(
-      detail::zip_of(detail::unwrap(std::begin(first)), detail::unwrap(std::begin(rest))...), n.bound);
+WEFT_HOST_DEVICE auto zip(First&& first, Rest&&... rest) {
+  auto n = detail::length_of(first);
+  [[maybe_unused]] const auto meet = [&](const auto& range) {
+    if (n.bound == detail::endless) n = detail::length_of(range);
+    if (detail::size_of(range) != detail::endless)
+      detail::require_same_length({"views::zip", "rest"}, range, "first", n);
+  };
+  (meet(rest), ...);
+  return detail::lazy_range<First, Rest...>(detail::zip_of(detail::view_beneath(first), detail::view_beneath(rest)...),
+                                            n.bound);
+}
+
+/// `range[index]` for each of the `indices`. It can be written if `range` can.
+template <detail::viewable Range, detail::viewable Indices>
+  requires detail::integer_range<Indices>
+WEFT_HOST_DEVICE auto gather(Range&& range, Indices&& indices) {
+  auto source = detail::view_beneath(range);
+  auto map = detail::view_beneath(indices);
+  using view = detail::gather_view<decltype(source), decltype(map)>;
+  return detail::lazy_range<Range, Indices>(view{source, detail::size_of(range), map, {"views::gather", "indices"}},
+                                            detail::size_of(indices));
+}
+
+/// Every `step`-th item of `range`, from its first. It can be written if `range` can.
+template <detail::viewable Range>
+WEFT_HOST_DEVICE auto stride(Range&& range, std::int64_t step) {
+  detail::require_at_least({"views::stride", "step"}, step, 1);
+  auto source = detail::view_beneath(range);
+  const std::int64_t n = detail::size_of(range);
+  return detail::lazy_range<Range>(detail::stride_view<decltype(source)>{source, step},
+                                   n == 0 ? 0 : (n - 1) / step + 1);
+}
+
+/// The items of `range`, last first. It can be written if `range` can.
+template <detail::viewable Range>
+WEFT_HOST_DEVICE auto reverse(Range&& range) {
+  const std::int64_t n = detail::size_of(range);
+  return detail::lazy_range<Range>(detail::reversed(detail::view_beneath(range), n), n);
+}
+
+/// An output that forgets what is written to it. Without `count`, it is long enough for any call.
+WEFT_HOST_DEVICE inline auto discard(std::int64_t count = detail::endless) {
+  detail::require_at_least({"views::discard", "count"}, count, 0);
+  return detail::lazy_range<>(detail::discard_view{}, count);
+}
+
+/// An output that writes `function(value)` to `range` when it is given `value`.
+template <detail::viewable Range, class Function>
+  requires output_range<Range>
+WEFT_HOST_DEVICE auto transform_output(Range&& range, Function function) {
+  auto target = detail::view_beneath(range);
+  return detail::lazy_range<Range>(detail::transform_output_view<Function, decltype(target)>{function, target},
+                                   detail::size_of(range));
 }
 
 }  // namespace views
 }  // namespace weft
+WEFT_END_HOST_DEVICE

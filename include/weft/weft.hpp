@@ -2,12 +2,23 @@
 #pragma once
 
 #include <weft/blas.hpp>
+#include <weft/compact.hpp>
 #include <weft/execution.hpp>
+#include <weft/grid.hpp>
+#include <weft/histogram.hpp>
 #include <weft/linalg.hpp>
 #include <weft/matrix.hpp>
+#include <weft/random.hpp>
 #include <weft/reduce.hpp>
 #include <weft/scan.hpp>
+#include <weft/search.hpp>
+#include <weft/segments.hpp>
+#include <weft/sets.hpp>
 #include <weft/sort.hpp>
 #include <weft/transform.hpp>
 #include <weft/vector.hpp>
 #include <weft/views.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/collectives.cuh>
+#endif

@@ -19,16 +19,39 @@ if(WEFT_NO_CUDA OR NOT TARGET weft::omp OR NOT TARGET weft::tbb)
   return()
 endif()
 
-add_library(each_header OBJECT EXCLUDE_FROM_ALL)
-target_link_libraries(each_header PRIVATE weft_develop weft::omp weft::tbb)
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/weft/*)
-foreach(header IN LISTS headers)
-  string(REGEX REPLACE "\\.hpp$" ".cpp" source ${header})
-  string(REGEX REPLACE "\\.cuh$" ".cu" source ${source})
-  file(CONFIGURE OUTPUT ${source} CONTENT "#include <${header}>\n")
-  target_sources(each_header PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${source})
-endforeach()
-
+# Optimised even without a GPU, so that ptxas checks the code that users get. It comes before the headers
+# because Ninja starts jobs in order, and short ones at the end keep every core busy.
 add_library(every_kernel OBJECT EXCLUDE_FROM_ALL every_kernel.cu)
 target_link_libraries(every_kernel PRIVATE weft_develop)
-set_target_properties(every_kernel PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90-real;100-real")
+set_target_properties(every_kernel PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90-real;100-real"
+                                              WEFT_ALWAYS_OPTIMISE ON)
+
+add_library(kernel_calls OBJECT kernel_calls.cu)
+target_link_libraries(kernel_calls PRIVATE weft_test_support)
+set_target_properties(kernel_calls PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 75-virtual)
+
+# Alone, a .cuh takes only nvcc's pass for the device, which reads its host code too and takes a quarter of the time.
+# The passes for the host see all of them together.
+add_library(each_host_header OBJECT EXCLUDE_FROM_ALL)
+add_library(each_cuda_header OBJECT EXCLUDE_FROM_ALL)
+set_target_properties(each_cuda_header PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 75-virtual)
+target_link_libraries(each_cuda_header PRIVATE weft_develop)
+target_link_libraries(each_host_header PRIVATE weft_develop weft::omp weft::tbb)
+add_custom_target(each_header)
+add_dependencies(each_header each_host_header each_cuda_header)
+
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/weft/*)
+foreach(header IN LISTS headers)
+  if(header MATCHES "\\.cuh$")
+    set(target each_cuda_header)
+    set(source ${header}.cu)
+    string(APPEND all_cuda_headers "#include <${header}>\n")
+  else()
+    set(target each_host_header)
+    set(source ${header}.cpp)
+  endif()
+  file(CONFIGURE OUTPUT ${source} CONTENT "#include <${header}>\n")
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${source})
+endforeach()
+file(CONFIGURE OUTPUT all_cuda_headers.cu CONTENT "${all_cuda_headers}")
+target_sources(each_host_header PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/all_cuda_headers.cu)

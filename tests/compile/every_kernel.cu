@@ -9,6 +9,27 @@ float use_primitives(weft::device_vector<float>& x) {
   return weft::reduce(weft::gpu, x);
 }
 
+void use_selection(const weft::device_vector<float>& x, weft::device_vector<float>& y, weft::device_vector<int>& z) {
+  weft::partition_copy(weft::gpu, x, y, z, std::identity{});
+  weft::reduce_by_key(weft::gpu, x, x, y, z);
+  weft::find(weft::gpu, x, 1.0F);
+  weft::histogram(weft::gpu, x, z, 0, 1);
+  weft::reduce(weft::gpu, x, weft::reproducible);
+}
+
+void use_segments(const weft::device_vector<float>& x, const weft::device_vector<int>& offsets,
+                  weft::device_vector<float>& y) {
+  weft::segmented_reduce(weft::gpu, x, offsets, y);
+  weft::segmented_inclusive_scan(weft::gpu, x, offsets, y);
+  weft::expand(weft::gpu, x, offsets, y);
+}
+
+void use_grids(const weft::device_matrix<float>& a, weft::device_matrix<float>& b) {
+  weft::for_each_2d(weft::gpu, 2, 2,
+                    [cells = b.data()] __device__(std::int64_t row, std::int64_t col) { cells[row + col] = 0; });
+  weft::stencil(weft::gpu, a, b, 1, [] __device__(weft::window<float> around) { return around(1, 1); });
+}
+
 void use_sorting(weft::device_vector<float>& x, weft::device_vector<std::int64_t>& y,
                  weft::device_vector<std::uint16_t>& z) {
   weft::sort(weft::gpu, x);

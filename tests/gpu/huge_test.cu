@@ -1,6 +1,11 @@
 // Sizes that do not fit 32 bits. These need about 40 GB of GPU memory.
+#include <limits>
+#include <weft/compact.hpp>
+#include <weft/histogram.hpp>
 #include <weft/reduce.hpp>
 #include <weft/scan.hpp>
+#include <weft/search.hpp>
+#include <weft/segments.hpp>
 #include <weft/sort.hpp>
 #include <weft/transform.hpp>
 #include <weft/views.hpp>
@@ -26,6 +31,45 @@ TEST_F(Huge, FillScanReduceAndSortPast32Bits) {
     const auto run = bytes.cbegin() + key * cycles;
     EXPECT_EQ(weft::reduce(policy(), run, run + cycles, std::int64_t{0}), key * cycles);
   }
+}
+
+TEST_F(Huge, CountsAndIndicesPast32Bits) {
+  constexpr std::int64_t n = (std::int64_t{1} << 32) + 300;
+  auto bytes = weft::make_vector<std::uint8_t>(policy(), n, 1);
+  weft::fill(policy(), bytes.begin() + 7, bytes.begin() + 9, 0);
+  weft::fill(policy(), bytes.end() - 3, bytes.end() - 1, 2);
+  EXPECT_EQ(weft::max_element(policy(), bytes), n - 3);
+  EXPECT_EQ(weft::find(policy(), bytes, 2), n - 3);
+
+  auto totals = weft::make_vector<std::int64_t>(policy(), 3);
+  weft::histogram(policy(), bytes, totals, 0, 3);
+  EXPECT_EQ(totals.to_host(), (std::vector<std::int64_t>{2, n - 4, 2}));
+  weft::segmented_reduce(policy(), bytes, upload(std::vector<std::int64_t>{0, 10, n - 10, n}), totals);
+  EXPECT_EQ(totals.to_host(), (std::vector<std::int64_t>{8, n - 20, 12}));
+
+  EXPECT_EQ(weft::remove(policy(), bytes, 0), n - 2);
+  EXPECT_EQ(weft::find(policy(), bytes, 2), n - 5);
+}
+
+// One item in seven has a last bit that a sum of too many of the others would lose. The others cancel in the end.
+template <class T>
+struct small_among_large {
+  static constexpr std::int64_t smalls = std::int64_t{1} << 33;
+  static constexpr T small = 2 + 2 * std::numeric_limits<T>::epsilon();
+  static constexpr T large = 0x1p17 * (1 - std::numeric_limits<T>::epsilon() / 2);
+
+  WEFT_HOST_DEVICE T operator()(std::int64_t i) const {
+    return i % 7 == 0 ? small : i < smalls / 2 * 7 ? large : -large;
+  }
+};
+
+TEST_F(Huge, LongReproducibleSumsLoseNoBit) {
+  const auto check = [&]<class Items>(Items items) {
+    const auto view = weft::views::transform(weft::views::iota(7 * Items::smalls), items);
+    EXPECT_EQ(weft::reduce(policy(), view, weft::reproducible), Items::small * Items::smalls);
+  };
+  check(small_among_large<float>{});
+  check(small_among_large<double>{});
 }
 
 struct scrambled {

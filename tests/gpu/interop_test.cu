@@ -3,15 +3,18 @@
 #include <cuda_fp16.h>
 #include <thrust/device_vector.h>
 #include <thrust/functional.h>
+#include <thrust/iterator/constant_iterator.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/discard_iterator.h>
+#include <thrust/iterator/permutation_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+#include <thrust/iterator/transform_output_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
+#include <thrust/random.h>
 
 #include <cuda/std/functional>
 #include <cuda/stream_ref>
-#include <weft/reduce.hpp>
-#include <weft/scan.hpp>
-#include <weft/sort.hpp>
-#include <weft/transform.hpp>
+#include <weft/weft.hpp>
 
 #include "support/fixture.hpp"
 
@@ -33,9 +36,32 @@ void use_lambdas_with_deduced_return_types() {
             5000050000);
 }
 
+void use_views_whose_type_the_host_cannot_see() {
+  constexpr int n = 100000;
+  const auto rows = weft::views::transform(weft::views::iota(n), [] __device__(int i) { return i / 1000; });
+  weft::device_vector<int> keys(n);
+  weft::device_vector<int> sums(n);
+  EXPECT_EQ(weft::reduce_by_key(weft::gpu, rows, rows, keys, sums), 100);
+  EXPECT_EQ(sums[99], 99000);
+  EXPECT_EQ(weft::copy_if(weft::gpu, rows, keys, [] __device__(int row) { return row == 7; }), 1000);
+  EXPECT_EQ(weft::max_element(weft::gpu, rows), 99000);
+  EXPECT_EQ(weft::upper_bound(weft::gpu, rows, 5), 6000);
+  weft::device_vector<int> counts(2);
+  weft::histogram(weft::gpu, rows, counts, 90, 104);
+  EXPECT_EQ(counts.to_host(), (std::vector{7000, 3000}));
+  EXPECT_EQ(
+      weft::transform_reduce(weft::gpu, rows, [] __device__(int) { return 0.25; }, 0.0F, weft::reproducible), 25000);
+
+  const weft::device_matrix<float> image(2, 2, {1, 2, 3, 4});
+  weft::device_matrix<float> out(2, 2);
+  weft::stencil(weft::gpu, image, out, 1, [] __device__(auto around) { return around(0, 1) - around(-1, 0); });
+  EXPECT_EQ(out.to_host(), (std::vector<float>{1, 0, 3, 2}));
+}
+
 namespace {
 
 TEST_F(Interop, DeviceLambdas) { use_lambdas_with_deduced_return_types(); }
+TEST_F(Interop, ViewsOfDeviceLambdas) { use_views_whose_type_the_host_cannot_see(); }
 
 TEST_F(Interop, HalfTypesAccumulateInFloat) {
   const weft::device_vector<__half> halves(100000, __half(1.0F));
@@ -73,6 +99,31 @@ TEST_F(Interop, ThrustIterators) {
   EXPECT_EQ(copies.back(), 1.0F);
 }
 
+TEST_F(Interop, ThrustsFancyIterators) {
+  thrust::device_vector<int> keys = std::vector{1, 1, 2, 3, 3, 3};
+  thrust::device_vector<int> out(6);
+  const auto contents = [](const auto& vector) { return weft::device_vector<int>(vector).to_host(); };
+  const auto negated = thrust::make_transform_output_iterator(out.begin(), thrust::negate<int>{});
+  const thrust::pair<thrust::discard_iterator<>, std::remove_const_t<decltype(negated)>> ends =
+      weft::reduce_by_key(weft::gpu, keys.begin(), keys.end(), thrust::make_constant_iterator(1),
+                          thrust::make_discard_iterator(), negated, thrust::equal_to<int>{});
+  EXPECT_EQ(ends.second - negated, 3);
+  EXPECT_EQ(contents(out), (std::vector{-2, -1, -3, 0, 0, 0}));
+
+  const auto picked = thrust::make_permutation_iterator(
+      thrust::make_transform_iterator(out.begin(), thrust::negate<int>{}), keys.begin());
+  EXPECT_EQ(weft::max_element(weft::gpu, picked, picked + 6) - picked, 2);
+  EXPECT_EQ(weft::find(weft::gpu, keys.rbegin(), keys.rend(), 2) - keys.rbegin(), 3);
+
+  const auto pairs = thrust::make_zip_iterator(keys.begin(), out.begin());
+  EXPECT_EQ(weft::unique(weft::gpu, pairs, pairs + 6) - pairs, 4);
+  weft::reverse(weft::gpu, pairs, pairs + 4);
+  out.resize(4);
+  EXPECT_EQ(contents(out), (std::vector{0, -3, -1, -2}));
+  weft::shuffle(weft::gpu, out.begin(), out.end(), thrust::default_random_engine(1));
+  EXPECT_THAT(contents(out), testing::UnorderedElementsAre(0, -1, -2, -3));
+}
+
 // As CCCL 3.0 shapes a resource.
 struct counting_resource {
   int allocations = 0;
@@ -92,6 +143,16 @@ TEST_F(Interop, AResourceWithTheOlderNames) {
   const auto ex = weft::gpu.with(resource).on(policy().stream());
   EXPECT_EQ(weft::reduce(ex, weft::make_vector<int>(ex, 100000, 1)), 100000);
   EXPECT_EQ(resource.allocations, 2);
+}
+
+TEST_F(Interop, ValuesMayBeElementsOfDeviceVectors) {
+  thrust::device_vector<int> theirs(3, 7);
+  weft::device_vector<int> ours{1, 2, 3};
+  EXPECT_EQ(weft::reduce(weft::gpu, ours, ours[1]), 8);
+  weft::exclusive_scan(weft::gpu, ours, ours, theirs[0]);
+  weft::fill(weft::gpu, theirs.begin(), theirs.end(), ours[2]);
+  EXPECT_EQ(weft::count(weft::gpu, theirs, theirs[0]), 3);
+  EXPECT_EQ(weft::lower_bound(weft::gpu, ours, theirs[0]), 2);
 }
 
 }  // namespace

@@ -4,8 +4,12 @@
 #include <numeric>
 #include <thread>
 #include <weft/blas.hpp>
+#include <weft/compact.hpp>
+#include <weft/histogram.hpp>
 #include <weft/reduce.hpp>
 #include <weft/scan.hpp>
+#include <weft/search.hpp>
+#include <weft/segments.hpp>
 #include <weft/sort.hpp>
 #include <weft/transform.hpp>
 
@@ -36,10 +40,23 @@ void pipeline(const weft::gpu_policy& ex, const float* in, float* result) {
   weft::blas::axpy(ex, 1, 1, ones.data() + n - 1, 1, x.data(), 1);
   weft::reduce(ex, product, weft::into(total));
   weft::transform(ex, x.data(), x.data() + 1, total.data(), result, std::plus<>{});
+
+  // Adds 32, through segments of 7, 5, 10 and 10 items.
+  auto counts = weft::make_vector<std::int64_t>(ex, 4);
+  auto offsets = weft::make_vector<std::int64_t>(ex, 5);
+  auto covered = weft::make_scalar<std::int64_t>(ex);
+  weft::histogram(ex, ones, counts, 1, 41);
+  weft::find(ex, ones, 8.0F, weft::into(counts.data()));
+  weft::remove(ex, ones.data(), ones.data() + 6, 2.0F, weft::into(counts.data() + 1));
+  weft::sizes_to_offsets(ex, counts, offsets, weft::into(covered));
+  weft::fill(ex, ones, 1.0F);
+  weft::segmented_reduce(ex, ones, offsets, x);
+  weft::reduce(ex, x.data(), x.data() + 4, weft::reproducible, weft::into(total));
+  weft::transform(ex, result, result + 1, total.data(), result, std::plus<>{});
 }
 
 float pipeline_answer(const std::vector<float>& in) {
-  return std::accumulate(in.begin(), in.end(), 0.0F) * (side + 1) + n;
+  return std::accumulate(in.begin(), in.end(), 0.0F) * (side + 1) + n + 32;
 }
 
 // Gives up after some seconds, so that a call that wrongly waits fails the test instead of hanging it.

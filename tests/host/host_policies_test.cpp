@@ -67,6 +67,9 @@ TYPED_TEST(HostPolicy, UsesTheThreadsThatItPromises) {
   EXPECT_EQ(threads_in([&] { weft::transform(this->policy(), items, items, witness); }), promised);
   EXPECT_EQ(threads_in([&] { weft::reduce(this->policy(), items, 0, witness); }), promised);
   EXPECT_EQ(threads_in([&] { weft::inclusive_scan(this->policy(), items, items, witness); }), promised);
+  std::vector<int> out(items.size());
+  EXPECT_EQ(threads_in([&] { weft::copy_if(this->policy(), items, out, witness); }), promised);
+  EXPECT_EQ(threads_in([&] { weft::find_if(this->policy(), items, witness); }), promised);
   const auto watched = std::views::transform(items, [&](int& item) -> int& { return witness(0), item; });
   EXPECT_EQ(threads_in([&] { weft::sort(this->policy(), watched); }), promised);
 }
@@ -115,6 +118,22 @@ TYPED_TEST(HostPolicy, TakesArraysAsRangesAndAsIterators) {
   weft::inclusive_scan(this->policy(), items, items);
   EXPECT_EQ(weft::reduce(this->policy(), items), 10);
   EXPECT_EQ(weft::reduce(this->policy(), items, items + 2, 100), 104);
+  const int flags[] = {0, 1, 1};
+  int out[3] = {};
+  EXPECT_EQ(weft::copy_if(this->policy(), items, flags, out, std::identity{}), 2);
+  EXPECT_EQ(weft::remove_copy_if(this->policy(), items, out, weft::views::discard(), std::identity{}), 1);
+  EXPECT_EQ(weft::lower_bound(this->policy(), items, items + 3, 3), items + 1);
+  weft::reduce_into(this->policy(), items, items + 3, out, 5);
+  EXPECT_THAT(out, testing::ElementsAre(15, 6, 0));
+}
+
+TYPED_TEST(HostPolicy, NamesAnIndexThatIsOutOfRange) {
+  std::vector items{1, 2, 3};
+  std::vector<int> out(3);
+  EXPECT_EQ(refusal_of([&] { weft::gather(this->policy(), std::vector{0, 3}, items, out); }),
+            "weft::gather: `indices` has 3, which is not an index of 3 elements");
+  EXPECT_EQ(refusal_of([&] { weft::scatter(this->policy(), items, std::vector{0, -1, 2}, out); }),
+            "weft::scatter: `indices` has -1, which is not an index of 3 elements");
 }
 
 TYPED_TEST(HostPolicy, TakesScratchFromAStandardResource) {

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -70,6 +71,13 @@ class guarded {
   std::size_t start_;
   std::size_t count_;
 };
+
+// What a compaction wrote.
+template <class T, class Policy>
+std::vector<T> front_of(const guarded<T, Policy>& range, std::int64_t count) {
+  const std::vector<T> all = range.to_host();
+  return {all.begin(), all.begin() + std::clamp<std::int64_t>(count, 0, std::ssize(all))};
+}
 
 template <class Policy>
 class policy_source : public testing::Test {

@@ -17,6 +17,9 @@ inline constexpr std::array<std::size_t, 22> awkward_lengths{0,    1,     2,    
                                                              511,  512,   513,   2047,  2048,  2049,   6145, 8192,
                                                              8193, 12287, 12288, 12289, 65537, 1000003};
 
+// Enough that every block of an H100 holds several tiles, in a tree of two levels.
+inline constexpr std::size_t many_tiles = 12000017;
+
 // Integers use all their bits; reals lie in [-1, 1).
 template <class T>
 std::vector<T> random_values(std::size_t n, std::uint64_t seed = 1) {
@@ -40,6 +43,17 @@ std::vector<T> random_integers(std::size_t n, int low, int high, std::uint64_t s
   for (T& value : values)
     value = static_cast<T>(low + static_cast<int>(bits() % static_cast<unsigned>(high - low + 1)));
   return values;
+}
+
+// Runs of equal keys, each from 1 to `longest` long. A key may come back in a later run.
+inline std::vector<int> random_runs(std::size_t n, int longest) {
+  std::mt19937_64 bits(n + longest);
+  std::vector<int> keys;
+  for (int key = 0; keys.size() < n; key = (key + 1 + static_cast<int>(bits() % 5)) % 1000) {
+    keys.insert(keys.end(), 1 + bits() % longest, key);
+  }
+  keys.resize(n);
+  return keys;
 }
 
 // x -> scale * x + offset, in `Words` words. Composition is associative but does not commute, and there is no default

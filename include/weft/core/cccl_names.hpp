@@ -11,12 +11,18 @@ constexpr std::string_view signature_naming() {
   return __PRETTY_FUNCTION__;
 }
 
+// With its namespaces, and without its arguments.
+template <class T>
+consteval std::string_view template_name() {
+  std::string_view type = signature_naming<T>();
+  type.remove_prefix(type.find("T = ") + 4);
+  return type.substr(0, type.find('<'));
+}
+
 // Whether `T` is an instance of the class template `name` of Thrust or libcu++.
 template <class T>
 consteval bool is_cccl_template(std::string_view name) {
-  std::string_view type = signature_naming<T>();
-  type.remove_prefix(type.find("T = ") + 4);
-  type = type.substr(0, type.find('<'));
+  const std::string_view type = template_name<T>();
   return (type.starts_with("thrust::") || type.starts_with("cuda::")) && type.substr(type.rfind(':') + 1) == name;
 }
 

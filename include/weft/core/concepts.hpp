@@ -6,7 +6,12 @@
 #include <cstdint>
 #include <iterator>
 #include <type_traits>
+#include <utility>
+#include <weft/core/cccl_names.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/errors.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
@@ -14,6 +19,10 @@ enum class memory_space : std::uint8_t { host, device };
 
 template <class Policy>
 concept host_policy = Policy::space == memory_space::host;
+
+// No other host policy can run in a kernel, so the pass that compiles kernels skips their paths.
+template <class Policy>
+concept sequential_policy = host_policy<Policy> && (Policy::scheduler::is_sequential || compiling_for_device);
 
 template <class Policy>
 concept cuda_policy = Policy::space == memory_space::device;
@@ -60,4 +69,45 @@ concept input_range = requires(Range& range) {
 template <class Range>
 concept output_range = input_range<Range> && !detail::read_only<detail::iterator_t<Range>>;
 
+namespace detail {
+
+// A kernel cannot call the standard library's functions, and nvcc would drop such a call in silence.
+template <class Range>
+inline constexpr bool has_host_members =
+    kernels_lack_constexpr && template_name<std::remove_cv_t<Range>>().starts_with("std::");
+
+template <class Range>
+concept standard_array_in_kernel = has_host_members<Range> && template_name<std::remove_cv_t<Range>>() == "std::array";
+
+template <input_range Range>
+WEFT_HOST_DEVICE iterator_t<Range> begin_of(Range& range) {
+  if constexpr (std::is_array_v<Range>) {
+    return range;
+  } else if constexpr (standard_array_in_kernel<Range>) {
+    return reinterpret_cast<iterator_t<Range>>(&range);
+  } else if constexpr (has_host_members<Range>) {
+    reject({"seq", "a range of the standard library in a kernel; use cuda::std::span"});
+  } else if constexpr (requires { range.begin(); }) {
+    return range.begin();
+  } else {
+    return std::begin(range);
+  }
+}
+
+template <input_range Range>
+WEFT_HOST_DEVICE std::int64_t size_of(Range& range) {
+  if constexpr (std::is_array_v<Range>) {
+    return std::extent_v<Range>;
+  } else if constexpr (standard_array_in_kernel<Range>) {
+    return std::tuple_size_v<Range>;
+  } else if constexpr (has_host_members<Range>) {
+    detail::begin_of(range);  // which fails
+    return 0;
+  } else {
+    return static_cast<std::int64_t>(range.size());
+  }
+}
+
+}  // namespace detail
 }  // namespace weft
+WEFT_END_HOST_DEVICE

@@ -8,6 +8,37 @@
 #define WEFT_HOST_DEVICE
 #endif
 
+// Between these two, `__host__ __device__` code may call functions that exist on one side only, which `weft::seq` needs
+// to serve both. nvcc cannot tell which side will run an instance, so it would warn about every host-only operator.
+#if defined(__NVCC__) && !defined(WEFT_CHECK_KERNEL_CALLS)
+#define WEFT_BEGIN_HOST_DEVICE _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20011, 20013, 20014, 20015")
+#define WEFT_END_HOST_DEVICE _Pragma("nv_diagnostic pop")
+// nvcc gives the call of a destructor no place, so the region misses it. This precedes a function that makes values of
+// the caller's types, such as strings.
+#define WEFT_DESTROYS_VALUES _Pragma("nv_exec_check_disable")
+#else
+#define WEFT_BEGIN_HOST_DEVICE
+#define WEFT_END_HOST_DEVICE
+#define WEFT_DESTROYS_VALUES
+#endif
+
+namespace weft::detail {
+
+#ifdef __CUDA_ARCH__
+inline constexpr bool compiling_for_device = true;
+#else
+inline constexpr bool compiling_for_device = false;
+#endif
+
+// Whether this is code for kernels, and they may not call `constexpr` functions of the host.
+#if defined(__NVCC__) && !defined(__CUDACC_RELAXED_CONSTEXPR__)
+inline constexpr bool kernels_lack_constexpr = compiling_for_device;
+#else
+inline constexpr bool kernels_lack_constexpr = false;
+#endif
+
+}  // namespace weft::detail
+
 #if !defined(WEFT_NO_CUDA) && __has_include(<cuda_runtime_api.h>)
 /// Defined when streams and device containers are available.
 #define WEFT_HAS_CUDA_RUNTIME

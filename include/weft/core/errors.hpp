@@ -1,6 +1,7 @@
 // How weft words the errors that the host can see.
 #pragma once
 
+#include <charconv>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -8,11 +9,18 @@
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <weft/core/config.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
 inline const char* to_text(const char* text) { return text; }
 std::string to_text(std::integral auto number) { return std::to_string(number); }
+
+std::string to_text(std::floating_point auto number) {
+  char digits[64];
+  return {digits, std::to_chars(digits, digits + sizeof(digits), number).ptr};
+}
 
 template <class... Parts>
 std::string join(const Parts&... parts) {
@@ -27,13 +35,35 @@ struct argument {
   const char* name;
 };
 
-template <class... Parts>
-[[noreturn]] void reject(argument culprit, const Parts&... problem) {
-  throw std::invalid_argument(detail::join("weft::", culprit.call, ": `", culprit.name, "` ", problem...));
+#ifdef __CUDA_ARCH__
+// A kernel cannot throw, so it fails an assertion that names the call and the argument.
+template <class Error = void, class... Parts>
+[[noreturn]] WEFT_HOST_DEVICE void reject(argument culprit, const Parts&... /*problem*/) {
+  __assert_fail(culprit.name, "weft: invalid argument", 0, culprit.call);
+  __builtin_unreachable();
+}
+#else
+template <class Error = std::invalid_argument, class... Parts>
+[[noreturn]] WEFT_HOST_DEVICE void reject(argument culprit, const Parts&... problem) {
+  throw Error(detail::join("weft::", culprit.call, ": `", culprit.name, "` ", problem...));
+}
+#endif
+
+WEFT_HOST_DEVICE inline void require_at_least(argument culprit, std::int64_t value, std::int64_t least) {
+  if (value < least) reject(culprit, "is ", value, ", but must be at least ", least);
 }
 
-inline void require_at_least(argument culprit, std::int64_t value, std::int64_t least) {
-  if (value < least) reject(culprit, "is ", value, ", but must be at least ", least);
+// One end of an interval, in the type of both. C++ would turn a negative one into a huge unsigned number.
+template <class T, class Given>
+WEFT_HOST_DEVICE T bound_as(argument culprit, Given bound) {
+  if constexpr (std::integral<T> && std::is_arithmetic_v<Given>) {
+    const auto converted = static_cast<T>(bound);
+    if (static_cast<Given>(converted) != bound || (converted > 0) != (bound > 0)) {
+      reject(culprit, "is ", bound, ", which the ", std::is_signed_v<T> ? "" : "unsigned ",
+             "type of the interval cannot hold");
+    }
+  }
+  return static_cast<T>(bound);
 }
 
 class out_of_memory : public std::bad_alloc {
@@ -57,3 +87,4 @@ std::size_t bytes_for(std::size_t count) {
 }
 
 }  // namespace weft::detail
+WEFT_END_HOST_DEVICE

@@ -2,15 +2,26 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <type_traits>
+#include <utility>
 #include <weft/core/accumulator.hpp>
+#include <weft/core/bytes.hpp>
 #include <weft/core/pointers.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
 struct returned {
   using value_type = none;
+};
+
+// The caller gets `finish(value)`: an iterator for an index, say.
+template <class Finish>
+struct returned_as {
+  using value_type = none;
+  Finish finish;
 };
 
 template <class T, bool OnDevice>
@@ -26,17 +37,93 @@ template <class T, bool OnDevice>
 inline constexpr bool is_stored<stored<T, OnDevice>> = true;
 
 template <class Result>
-concept destination = std::same_as<Result, returned> || is_stored<Result>;
+inline constexpr bool is_returned = std::same_as<Result, returned>;
+
+template <class Finish>
+inline constexpr bool is_returned<returned_as<Finish>> = true;
+
+template <class Result>
+concept destination = is_returned<Result> || is_stored<Result>;
 
 // An initial value or an operator, as opposed to the trailing `into` that may take its place.
 template <class T>
 concept operand = !destination<T>;
 
+// For a value that the calling thread has.
+WEFT_DESTROYS_VALUES
+template <destination Result, class T>
+WEFT_HOST_DEVICE auto hand_over(const Result& result, T value) {
+  if constexpr (is_stored<Result>) {
+    *result.target = static_cast<typename Result::value_type>(std::move(value));
+  } else if constexpr (std::same_as<Result, returned>) {
+    return value;
+  } else {
+    return result.finish(value);
+  }
+}
+
+// The same destination, except that a value that is returned passes through `step` first.
+template <destination Result, class Step>
+WEFT_HOST_DEVICE auto returning(const Result& result, Step step) {
+  if constexpr (is_stored<Result>) {
+    return result;
+  } else {
+    const auto finish = [result, step](const auto& value) { return detail::hand_over(result, step(value)); };
+    return returned_as<std::remove_const_t<decltype(finish)>>{finish};
+  }
+}
+
+// A kernel cannot call the constructors of std::pair, so it makes one from its members' bytes.
+template <class A, class B>
+WEFT_HOST_DEVICE std::pair<A, B> pair_of(const A& a, const B& b) {
+  if constexpr (compiling_for_device && bytewise_copyable<A> && bytewise_copyable<B>) {
+    const struct {
+      A first;
+      B second;
+    } members{a, b};
+    return from_bytes<std::pair<A, B>>(&members);
+  } else {
+    return {a, b};
+  }
+}
+
+// Two indices, which any pair of integers can receive.
+struct index_pair {
+  std::int64_t first;
+  std::int64_t second;
+
+  template <class Pair>
+    requires std::integral<decltype(Pair::first)> && std::integral<decltype(Pair::second)>
+  WEFT_HOST_DEVICE explicit operator Pair() const {
+    auto pair = zero_bytes<Pair>();
+    pair.first = static_cast<decltype(Pair::first)>(first);
+    pair.second = static_cast<decltype(Pair::second)>(second);
+    return pair;
+  }
+};
+
+// What the iterator forms return for a count, an index, or two indices.
+template <destination Result, class Iterator>
+WEFT_HOST_DEVICE auto past(const Result& result, Iterator first) {
+  return detail::returning(result, [first](const auto& index) {
+    if constexpr (requires { index.second; }) {
+      return detail::pair_of<Iterator, Iterator>(first + index.first, first + index.second);
+    } else {
+      return static_cast<Iterator>(first + index);
+    }
+  });
+}
+
+template <destination Result, class A, class B>
+WEFT_HOST_DEVICE auto past(const Result& result, A a, B b) {
+  return detail::returning(result, [a, b](std::int64_t count) { return detail::pair_of<A, B>(a + count, b + count); });
+}
+
 }  // namespace detail
 
 /// As a call's last argument, stores its result at `target` instead of waiting to return it.
 template <detail::contiguous Pointer>
-auto into(Pointer target) {
+WEFT_HOST_DEVICE auto into(Pointer target) {
   using element = std::remove_pointer_t<decltype(detail::unwrap(target))>;
   static_assert(!std::is_const_v<element>, "weft::into needs a target that can be written");
   return detail::stored<element, detail::device_iterator_type<Pointer>>{detail::unwrap(target)};
@@ -50,3 +137,4 @@ auto into(Scalar& scalar) {
 }
 
 }  // namespace weft
+WEFT_END_HOST_DEVICE

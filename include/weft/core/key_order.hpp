@@ -102,6 +102,13 @@ struct key_order {
   [[nodiscard]] WEFT_HOST_DEVICE ordinal negative_nans() const { return sign - 1 - infinity; }
 };
 
+// An order as a comparator.
+template <class Order>
+struct by_ordinal {
+  Order order;
+  WEFT_HOST_DEVICE bool operator()(const auto& a, const auto& b) const { return order.of(a) < order.of(b); }
+};
+
 template <radix_key Key>
 inline constexpr int fraction_bits =
     std::same_as<Key, __half>          ? 10
@@ -110,7 +117,7 @@ inline constexpr int fraction_bits =
 
 // Only a stable order may leave bits out.
 template <radix_key Key, bool Stable>
-constexpr auto order_of(direction way, bits range = {0, width_of<Key>}) {
+WEFT_HOST_DEVICE constexpr auto order_of(direction way, bits range = {0, width_of<Key>}) {
   using order = key_order<sizeof(Key), real_key<Key>, Stable>;
   using ordinal = typename order::ordinal;
   const auto below = [](int bit) { return bit == 0 ? 0 : order::all >> (width_of<Key> - bit); };

@@ -13,6 +13,11 @@ WEFT_HOST_DEVICE constexpr T lesser(T a, T b) {
 }
 
 template <class T>
+WEFT_HOST_DEVICE constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <class T>
 WEFT_HOST_DEVICE constexpr T clamp(T value, T low, T high) {
   return value < low ? low : lesser(value, high);
 }

@@ -7,6 +7,7 @@
 #include <weft/core/cccl_names.hpp>
 #include <weft/core/key_order.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
 // A comparator typed for anything but the key would convert it first, which is another order.
@@ -36,13 +37,17 @@ template <class Compare, class Key>
 inline constexpr direction direction_of = descending_order<Compare, Key> ? direction::descending : direction::ascending;
 
 // `<` or `>`, except that NaNs are greater than all else. It also serves keys whose type the host cannot see.
-template <direction Way>
+// It compares in `Operand`, if the caller's comparator named that.
+template <direction Way, class Operand = void>
 struct real_before {
   template <class A, class B>
   WEFT_HOST_DEVICE bool operator()(const A& a, const B& b) const {
     using T = std::common_type_t<widened_t<A>, widened_t<B>>;
-    const T low = Way == direction::ascending ? static_cast<T>(a) : static_cast<T>(b);
-    const T high = Way == direction::ascending ? static_cast<T>(b) : static_cast<T>(a);
+    using Named = std::conditional_t<std::is_void_v<Operand>, T, Operand>;
+    const auto first = static_cast<T>(static_cast<Named>(a));
+    const auto second = static_cast<T>(static_cast<Named>(b));
+    const T low = Way == direction::ascending ? first : second;
+    const T high = Way == direction::ascending ? second : first;
     if constexpr (std::floating_point<T>) {
       return !(high <= low) && low == low;  // NOLINT(misc-redundant-expression): false for a NaN
     } else {
@@ -53,9 +58,10 @@ struct real_before {
 
 // The comparator that an algorithm should call for the one that its caller gave.
 template <class Key, class Compare>
-auto comparator_for(const Compare& compare) {
+WEFT_HOST_DEVICE auto comparator_for(const Compare& compare) {
   if constexpr (natural_order<Compare, Key> && (real_key<Key> || std::same_as<Key, none>)) {
-    return real_before<direction_of<Compare, Key>>{};
+    constexpr bool names_key = compares_as<Compare, Key> && !compares_as<Compare, void>;
+    return real_before<direction_of<Compare, Key>, std::conditional_t<names_key, Key, void>>{};
   } else if constexpr (std::same_as<Compare, std::ranges::less>) {  // a kernel cannot call these two
     return std::less<>{};
   } else if constexpr (std::same_as<Compare, std::ranges::greater>) {
@@ -66,3 +72,4 @@ auto comparator_for(const Compare& compare) {
 }
 
 }  // namespace weft::detail
+WEFT_END_HOST_DEVICE

@@ -6,6 +6,7 @@
 #include <weft/memory/host_memory.hpp>
 #include <weft/memory/resource.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
@@ -35,8 +36,11 @@ class basic_host_policy {
 };
 
 struct sequential_scheduler {
-  template <std::invocable<std::int64_t> Body>
-  static void parallel_chunks(std::int64_t count, const Body& body) {
+  static constexpr bool is_sequential = true;
+  static int threads() { return 1; }
+
+  template <class Body>
+  WEFT_HOST_DEVICE static void parallel_chunks(std::int64_t count, const Body& body) {
     for (std::int64_t chunk = 0; chunk < count; ++chunk) body(chunk);
   }
 };
@@ -45,7 +49,12 @@ struct sequential_scheduler {
 
 using seq_policy = detail::basic_host_policy<detail::sequential_scheduler>;
 
-/// Runs on the calling thread.
+/// Runs on the calling thread, which may be one of a kernel.
+#ifdef __CUDA_ARCH__
+__device__ constexpr seq_policy seq{};
+#else
 inline constexpr seq_policy seq{};
+#endif
 
 }  // namespace weft
+WEFT_END_HOST_DEVICE

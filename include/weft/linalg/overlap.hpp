@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <type_traits>
 #include <utility>
 #include <weft/linalg/matrix_ref.hpp>
 
@@ -67,8 +68,8 @@ struct footprint {
   }
 };
 
-template <class T>
-bool overlap(matrix_ref<const T> first, matrix_ref<const T> second) {
+template <class T, class U = T>
+bool overlap(matrix_ref<const T> first, matrix_ref<const std::type_identity_t<U>> second) {
   if (first.empty() || second.empty()) return false;
   const footprint a(first);
   const footprint b(second);

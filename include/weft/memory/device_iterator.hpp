@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <iterator>
+#include <new>
 #include <type_traits>
 #include <weft/core/bytes.hpp>
 #include <weft/core/concepts.hpp>
@@ -28,7 +29,7 @@ inline void copy_and_wait(void* to, const void* from, std::size_t bytes, cudaStr
 #ifdef __CUDA_ARCH__
 template <class T>
 WEFT_HOST_DEVICE void copy_element(T* to, const T* from, cudaStream_t /*stream*/) {
-  *to = *from;
+  ::new (static_cast<void*>(to)) T(*from);
 }
 #else
 template <class T>

@@ -11,6 +11,7 @@
 #include <weft/backend/cuda/top_k.cuh>
 #endif
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
@@ -107,7 +108,7 @@ void segmented_top_k(const Policy& policy, const Keys& keys, const Offsets& offs
 /// Reorders `keys` so that index `nth` has the key that a sort would put there. No key before it is greater, and none
 /// after it is less. If `nth` is the length, it does nothing.
 template <execution_policy Policy, output_range Keys, detail::comparator Compare = std::less<>>
-void nth_element(const Policy& policy, Keys&& keys, std::int64_t nth, Compare compare = {}) {
+WEFT_HOST_DEVICE void nth_element(const Policy& policy, Keys&& keys, std::int64_t nth, Compare compare = {}) {
   const auto n = detail::length_of(keys);
   if (nth < 0 || nth > n.bound)
     detail::reject({"nth_element", "nth"}, "is ", nth, ", which is not from 0 to ", n.bound);
@@ -117,8 +118,9 @@ void nth_element(const Policy& policy, Keys&& keys, std::int64_t nth, Compare co
 
 /// The iterator form, as the standard library has it.
 template <execution_policy Policy, detail::random_access Keys, detail::comparator Compare = std::less<>>
-void nth_element(const Policy& policy, Keys first, Keys nth, Keys last, Compare compare = {}) {
+WEFT_HOST_DEVICE void nth_element(const Policy& policy, Keys first, Keys nth, const Keys& last, Compare compare = {}) {
   weft::nth_element(policy, detail::between("nth_element", first, last), nth - first, compare);
 }
 
 }  // namespace weft
+WEFT_END_HOST_DEVICE

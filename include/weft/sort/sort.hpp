@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <weft/backend/host/in_place_sort.hpp>
 #include <weft/backend/host/radix_sort.hpp>
 #include <weft/sort/arguments.hpp>
 
@@ -10,14 +11,21 @@
 #include <weft/backend/cuda/radix_sort.cuh>
 #endif
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
 template <bool Stable, execution_policy Policy, class Items, sort_order Order>
-void sort_columns(const Policy& policy, const char* call, const Items& items, length n, const Order& order,
-                  [[maybe_unused]] wanted_positions wanted = {}) {
+WEFT_HOST_DEVICE void sort_columns(const Policy& policy, const char* call, const Items& items, length n,
+                                   const Order& order, [[maybe_unused]] wanted_positions wanted = {}) {
   using Key = value_t<decltype(items.keys)>;
-  if constexpr (digit_order<Order, Key>) {
+  constexpr bool in_kernel = compiling_for_device && sequential_policy<Policy>;
+  if constexpr (in_kernel && digit_order<Order, Key>) {
+    auto digits = detail::key_order_for<Key, Stable, Items>(call, order);
+    host::in_place_sorter(items, by_ordinal<decltype(digits)>{digits}).sort(n.read());
+  } else if constexpr (in_kernel) {
+    host::in_place_sorter(items, detail::comparator_for<Key>(order)).sort(n.read());
+  } else if constexpr (digit_order<Order, Key>) {
     detail::radix_sort(policy, items, n, detail::key_order_for<Key, Stable, Items>(call, order), wanted);
   } else {
     detail::merge_sort(policy, items, n, detail::comparator_for<Key>(order));
@@ -28,20 +36,20 @@ void sort_columns(const Policy& policy, const char* call, const Items& items, le
 
 /// Sorts `keys` in place. Every bit pattern survives. Needs scratch of about the keys' size.
 template <execution_policy Policy, output_range Keys, detail::sort_order Order = std::less<>>
-void sort(const Policy& policy, Keys&& keys, Order order = {}) {
+WEFT_HOST_DEVICE void sort(const Policy& policy, Keys&& keys, Order order = {}) {
   detail::sort_columns<false>(policy, "sort", detail::columns_of(policy, "sort", keys), detail::length_of(keys), order);
 }
 
 /// The same, and keys that tie keep their order.
 template <execution_policy Policy, output_range Keys, detail::sort_order Order = std::less<>>
-void stable_sort(const Policy& policy, Keys&& keys, Order order = {}) {
+WEFT_HOST_DEVICE void stable_sort(const Policy& policy, Keys&& keys, Order order = {}) {
   detail::sort_columns<true>(policy, "stable_sort", detail::columns_of(policy, "stable_sort", keys),
                              detail::length_of(keys), order);
 }
 
 /// Sorts `keys` stably, and moves the equally many `values` with them.
 template <execution_policy Policy, output_range Keys, output_range Values, detail::sort_order Order = std::less<>>
-void sort_by_key(const Policy& policy, Keys&& keys, Values&& values, Order order = {}) {
+WEFT_HOST_DEVICE void sort_by_key(const Policy& policy, Keys&& keys, Values&& values, Order order = {}) {
   constexpr const char* call = "sort_by_key";
   detail::sort_columns<true>(policy, call, detail::columns_of(policy, call, keys, values), detail::length_of(keys),
                              order);
@@ -49,7 +57,7 @@ void sort_by_key(const Policy& policy, Keys&& keys, Values&& values, Order order
 
 /// Another name for `sort_by_key`, which is always stable.
 template <execution_policy Policy, output_range Keys, output_range Values, detail::sort_order Order = std::less<>>
-void stable_sort_by_key(const Policy& policy, Keys&& keys, Values&& values, Order order = {}) {
+WEFT_HOST_DEVICE void stable_sort_by_key(const Policy& policy, Keys&& keys, Values&& values, Order order = {}) {
   constexpr const char* call = "stable_sort_by_key";
   detail::sort_columns<true>(policy, call, detail::columns_of(policy, call, keys, values), detail::length_of(keys),
                              order);
@@ -83,27 +91,29 @@ void argsort(const Policy& policy, const Keys& keys, Indices&& indices, Order or
 // The iterator forms, as Thrust has them.
 
 template <execution_policy Policy, detail::random_access Keys, detail::sort_order Order = std::less<>>
-void sort(const Policy& policy, Keys first, Keys last, Order order = {}) {
+WEFT_HOST_DEVICE void sort(const Policy& policy, Keys first, const Keys& last, Order order = {}) {
   weft::sort(policy, detail::between("sort", first, last), order);
 }
 
 template <execution_policy Policy, detail::random_access Keys, detail::sort_order Order = std::less<>>
-void stable_sort(const Policy& policy, Keys first, Keys last, Order order = {}) {
+WEFT_HOST_DEVICE void stable_sort(const Policy& policy, Keys first, const Keys& last, Order order = {}) {
   weft::stable_sort(policy, detail::between("stable_sort", first, last), order);
 }
 
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Values,
           detail::sort_order Order = std::less<>>
-void sort_by_key(const Policy& policy, Keys first, Keys last, Values values, Order order = {}) {
+WEFT_HOST_DEVICE void sort_by_key(const Policy& policy, Keys first, const Keys& last, Values values, Order order = {}) {
   const auto keys = detail::between("sort_by_key", first, last);
-  weft::sort_by_key(policy, keys, detail::counted_range(values, keys.size()), order);
+  weft::sort_by_key(policy, keys, keys.alike(values), order);
 }
 
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Values,
           detail::sort_order Order = std::less<>>
-void stable_sort_by_key(const Policy& policy, Keys first, Keys last, Values values, Order order = {}) {
+WEFT_HOST_DEVICE void stable_sort_by_key(const Policy& policy, Keys first, const Keys& last, Values values,
+                                         Order order = {}) {
   const auto keys = detail::between("stable_sort_by_key", first, last);
-  weft::stable_sort_by_key(policy, keys, detail::counted_range(values, keys.size()), order);
+  weft::stable_sort_by_key(policy, keys, keys.alike(values), order);
 }
 
 }  // namespace weft
+WEFT_END_HOST_DEVICE

@@ -1,94 +1,76 @@
 // Checks the ranges that a public call was given, and turns them into views.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <limits>
 #include <type_traits>
 #include <vector>
 #include <weft/core/concepts.hpp>
 #include <weft/core/errors.hpp>
 #include <weft/core/into.hpp>
 #include <weft/core/length.hpp>
+#include <weft/core/options.hpp>
 #include <weft/core/pointers.hpp>
 #include <weft/execution.hpp>
-#include <weft/views/view.hpp>
+#include <weft/views/ranges.hpp>
+#include <weft/views/structure.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// The range that an iterator form hands to its range form.
-template <random_access Iterator>
-class counted_range {
- public:
-  counted_range(Iterator first, std::int64_t count) : first_(first), count_(count) {}
-  [[nodiscard]] Iterator begin() const { return first_; }
-  [[nodiscard]] Iterator end() const { return first_ + count_; }
-  [[nodiscard]] std::int64_t size() const { return count_; }
-
- private:
-  Iterator first_;
-  std::int64_t count_;
-};
-
-template <random_access Iterator>
-counted_range<Iterator> between(const char* call, Iterator first, Iterator last) {
-  const auto count = static_cast<std::int64_t>(last - first);
-  if (count < 0) reject({call, "last"}, "lies ", -count, " elements before `first`");
-  return {first, count};
-}
-
-template <input_range Range>
-length length_of(const Range& range) {
-  return {static_cast<std::int64_t>(std::size(range))};
-}
+template <class Range>
+concept integer_range =
+    input_range<Range> && (std::integral<range_value_t<Range>> || std::same_as<range_value_t<Range>, none>);
 
 template <bool KnownOnDevice, execution_policy Policy>
-constexpr void require_policy_fits() {
+WEFT_HOST_DEVICE void require_policy_fits(const char* call) {
   static_assert(!KnownOnDevice || cuda_policy<Policy>,
                 "weft: a host policy cannot reach a device container; use weft::gpu, or copy it with to_host()");
+  constexpr bool is_seq = requires { requires Policy::scheduler::is_sequential; };
+  if (compiling_for_device && !is_seq) reject({call, "policy"}, "must be weft::seq in a kernel");
 }
 
 // Refuses memory that the policy cannot reach: while compiling if the type tells, and by asking CUDA otherwise.
 template <bool KnownOnDevice, execution_policy Policy>
-void require_reachable(const Policy& policy, argument culprit, const void* address) {
-  require_policy_fits<KnownOnDevice, Policy>();
+WEFT_HOST_DEVICE void require_reachable(const Policy& policy, argument culprit, const void* address) {
+  require_policy_fits<KnownOnDevice, Policy>(culprit.call);
   if (address == nullptr) reject(culprit, "is a null pointer");
-  if (!KnownOnDevice && !memory_of(policy).reaches(address)) {
-    reject(culprit, "is in host memory that the GPU cannot reach; copy it to a weft::device_vector");
+  if constexpr (cuda_policy<Policy> && !KnownOnDevice) {
+    if (!memory_of(policy).reaches(address)) {
+      reject(culprit, "is in host memory that the GPU cannot reach; copy it to a weft::device_vector");
+    }
   }
 }
 
 template <execution_policy Policy, input_range Range>
-auto view_of(const Policy& policy, argument culprit, Range& range) {
+WEFT_HOST_DEVICE auto view_of(const Policy& policy, argument culprit, Range& range) {
   constexpr bool on_device = device_iterator_type<iterator_t<Range>>;
-  const auto view = detail::unwrap(std::begin(range));
-  require_policy_fits<on_device, Policy>();
-  if (std::size(range) != 0) {
-    constexpr bool all_on_device = on_device && std::is_pointer_v<decltype(view)>;
-    detail::for_each_pointer(view, [&](const void* part) { require_reachable<all_on_device>(policy, culprit, part); });
+  const auto view = detail::view_at(detail::begin_of(range));
+  constexpr bool all_on_device = on_device && std::is_pointer_v<decltype(view)>;
+  require_policy_fits<on_device, Policy>(culprit.call);
+  detail::for_each_array(view, detail::size_of(range), [&](const auto* first, std::int64_t count, walk /*way*/) {
+    if (count > 0) require_reachable<all_on_device>(policy, culprit, static_cast<const void*>(first));
+  });
+  if constexpr (open_ended<Range> && cuda_policy<Policy> && std::is_pointer_v<decltype(view)> && !on_device) {
+    // It may rightly be empty, and so be null or lie just past an allocation.
+    if (view != nullptr && !memory_of(policy).reaches(reinterpret_cast<const char*>(view) - 1)) {
+      require_reachable<false>(policy, culprit, view);
+    }
   }
   return view;
 }
 
-template <execution_policy Policy, input_range Range>
-bool may_be_on_host(const Policy& /*policy*/, Range& range) {
-  const void* address = detail::unwrap(std::begin(range));
-  return !device_iterator_type<iterator_t<Range>> && address != nullptr &&
-         Policy::memory_type::is_unknown_to_cuda(address);
-}
-
-template <class A, class B>
-concept same_contiguous =
-    contiguous<iterator_t<A>> && contiguous<iterator_t<B>> && std::is_same_v<range_value_t<A>, range_value_t<B>>;
-
 template <input_range Range>
-void require_room(argument culprit, const Range& range, length needed) {
+WEFT_HOST_DEVICE void require_room(argument culprit, const Range& range, length needed) {
   const std::int64_t size = length_of(range).bound;
-  if (size < needed.bound) reject(culprit, "has ", size, " elements, but needs ", needed.bound);
+  if (size < needed.bound && !open_ended<Range>) reject(culprit, "has ", size, " elements, but needs ", needed.bound);
 }
 
 template <execution_policy Policy, output_range Range>
-auto output_view_of(const Policy& policy, argument culprit, Range& range, length needed) {
+WEFT_HOST_DEVICE auto output_view_of(const Policy& policy, argument culprit, Range& range, length needed) {
   static_assert(!std::is_same_v<iterator_t<Range>, std::vector<bool>::iterator>,
                 "weft: std::vector<bool> packs bits, so threads cannot write it; use weft::host_vector<bool>");
   detail::require_room(culprit, range, needed);
@@ -96,47 +78,139 @@ auto output_view_of(const Policy& policy, argument culprit, Range& range, length
 }
 
 template <input_range Range>
-void require_same_length(argument culprit, const Range& range, const char* other_name, length other) {
+WEFT_HOST_DEVICE void require_same_length(argument culprit, const Range& range, const char* other_name, length other) {
   const std::int64_t size = length_of(range).bound;
-  if (size != other.bound) reject(culprit, "has ", size, " elements, but `", other_name, "` has ", other.bound);
+  if (size != other.bound && !open_ended<Range>)
+    reject(culprit, "has ", size, " elements, but `", other_name, "` has ", other.bound);
 }
 
-template <execution_policy Policy, class T, bool OnDevice>
-void require_writable(const Policy& policy, const char* call, stored<T, OnDevice> result) {
-  require_reachable<OnDevice>(policy, {call, "into"}, result.target);
+template <std::integral T>
+inline constexpr auto greatest_of = static_cast<std::uint64_t>(std::numeric_limits<T>::max());
+
+// For an output of counts or indices of `n` keys.
+template <class T>
+WEFT_HOST_DEVICE void require_type_holds(argument culprit, std::int64_t most, length n) {
+  if constexpr (std::integral<T>) {
+    constexpr std::uint64_t greatest = greatest_of<T>;
+    if (most > 0 && static_cast<std::uint64_t>(most) > greatest) {
+      reject(culprit, "holds numbers up to ", +greatest, ", but there are ", n.bound, " keys");
+    }
+  }
 }
 
-void require_writable(const execution_policy auto& /*policy*/, const char* /*call*/, returned /*result*/) {}
-
-template <class T, class U>
-void require_apart(argument culprit, const T* first, length n, const char* other_name, const U* other, length other_n) {
-  const auto distance = reinterpret_cast<std::intptr_t>(first) - reinterpret_cast<std::intptr_t>(other);
-  const bool apart = distance < 0 ? -distance / static_cast<std::intptr_t>(sizeof(T)) >= n.bound
-                                  : distance / static_cast<std::intptr_t>(sizeof(U)) >= other_n.bound;
-  if (apart || n.bound == 0 || other_n.bound == 0) return;
-  reject(culprit, "overlaps `", other_name, "`: their ", n.bound, " and ", other_n.bound, " elements start ", distance,
-         " bytes apart");
+// How many segments the offsets describe.
+template <integer_range Offsets>
+WEFT_HOST_DEVICE std::int64_t segment_count(const char* call, const Offsets& offsets) {
+  const std::int64_t size = detail::length_of(offsets).bound;
+  if (size == 0) reject({call, "offsets"}, "is empty, but needs one more element than there are segments");
+  return size - 1;
 }
 
-// Only the contiguous parts of views can be checked for overlap; the others pass.
-template <class View, class Other>
-void require_disjoint(argument culprit, const View& view, length n, const char* other_name, const Other& other,
-                      length other_n) {
-  detail::for_each_pointer(view, [&](const auto* part) {
-    detail::for_each_pointer(other, [&](const auto* other_part) {
-      detail::require_apart(culprit, part, n, other_name, other_part, other_n);
-    });
+enum class sharing : std::uint8_t { forbidden, in_place };
+
+// Only arrays can be checked. Two that are both strided or gathered may well use different elements, so they pass,
+// as do two that are only read.
+template <sharing Allowed = sharing::forbidden, class View, class Other>
+WEFT_HOST_DEVICE void require_disjoint(argument culprit, const View& view, length n, const char* other_name,
+                                       const Other& other, length other_n) {
+  detail::for_each_array(view, n.bound, [&]<class T>(T* first, std::int64_t count, walk way) {
+    detail::for_each_array(
+        other, other_n.bound, [&]<class U>(U* other_first, std::int64_t other_count, walk other_way) {
+          const auto distance = reinterpret_cast<std::intptr_t>(first) - reinterpret_cast<std::intptr_t>(other_first);
+          const bool apart = distance < 0 ? -distance / static_cast<std::intptr_t>(sizeof(*first)) >= count
+                                          : distance / static_cast<std::intptr_t>(sizeof(*other_first)) >= other_count;
+          const bool in_step = way == other_way && distance == 0 && sizeof(*first) == sizeof(*other_first) &&
+                               (way == walk::forward || count == other_count);
+          if (apart || count == 0 || other_count == 0 || (way == walk::indirect && other_way == walk::indirect)) return;
+          if ((in_step && Allowed == sharing::in_place) || (std::is_const_v<T> && std::is_const_v<U>)) return;
+          reject(culprit, "overlaps `", other_name, "`: their ", count, " and ", other_count, " elements start ",
+                 distance, " bytes apart");
+        });
   });
 }
 
-template <class Out, class In>
-void require_in_place_or_disjoint(argument culprit, const Out& out, const char* in_name, const In& in, length n) {
-  detail::for_each_pointer(out, [&](const auto* target) {
-    detail::for_each_pointer(in, [&](const auto* source) {
-      const bool in_place = static_cast<const void*>(target) == source && sizeof(*target) == sizeof(*source);
-      if (!in_place) detail::require_apart(culprit, target, n, in_name, source, n);
-    });
-  });
-}
+// One range of a call, checked.
+template <class View>
+struct checked_range {
+  argument culprit;
+  View view;
+  length n;  // how much of it the call uses, as far as that is known
+
+  template <class... Others>
+  WEFT_HOST_DEVICE void require_apart_from(const checked_range<Others>&... others) const {
+    (detail::require_disjoint(culprit, view, n, others.culprit.name, others.view, others.n), ...);
+  }
+
+  template <class... Others>
+  WEFT_HOST_DEVICE void require_same_as_or_apart_from(const checked_range<Others>&... others) const {
+    (detail::require_disjoint<sharing::in_place>(culprit, view, n, others.culprit.name, others.view, others.n), ...);
+  }
+};
+
+// Checks the arguments of one public call, each by its name.
+template <execution_policy Policy>
+class checks {
+ public:
+  WEFT_HOST_DEVICE checks(const Policy& policy, const char* call) : policy_(policy), call_(call) {}
+
+  [[nodiscard]] WEFT_HOST_DEVICE const Policy& policy() const { return policy_; }
+  [[nodiscard]] WEFT_HOST_DEVICE const char* call() const { return call_; }
+
+  template <input_range Range>
+  WEFT_HOST_DEVICE auto input(const char* name, Range& range) const {
+    return named(name, detail::view_of(policy_, {call_, name}, range), detail::length_of(range));
+  }
+
+  // An input that must be as long as `partner`.
+  template <input_range Range, class Other>
+  WEFT_HOST_DEVICE auto input(const char* name, Range& range, const checked_range<Other>& partner) const {
+    detail::require_same_length({call_, name}, range, partner.culprit.name, partner.n);
+    return input(name, range);
+  }
+
+  template <output_range Range>
+  WEFT_HOST_DEVICE auto output(const char* name, Range& range, length needed) const {
+    return named(name, detail::output_view_of(policy_, {call_, name}, range, needed),
+                 open_ended<Range> ? detail::length_of(range) : needed);
+  }
+
+  template <output_range Range>
+  WEFT_HOST_DEVICE auto output(const char* name, Range& range) const {
+    return output(name, range, detail::length_of(range));
+  }
+
+  // The destination among a call's last arguments.
+  template <class... Options>
+  [[nodiscard]] WEFT_HOST_DEVICE auto result(const Options&... options) const {
+    const auto found = detail::destination_in(options...);
+    require_writable(found);
+    return found;
+  }
+
+  // The same for a count or an index, which is at most `n`.
+  template <class... Options>
+  [[nodiscard]] WEFT_HOST_DEVICE auto count_of(length n, const Options&... options) const {
+    auto found = result(options...);
+    detail::require_type_holds<typename decltype(found)::value_type>({call_, "into"}, n.bound, n);
+    return found;
+  }
+
+ private:
+  template <class View>
+  WEFT_HOST_DEVICE checked_range<View> named(const char* name, const View& view, length n) const {
+    return {{call_, name}, view, n};
+  }
+
+  template <class T, bool OnDevice>
+  WEFT_HOST_DEVICE void require_writable(const stored<T, OnDevice>& result) const {
+    require_reachable<OnDevice>(policy_, {call_, "into"}, result.target);
+  }
+
+  WEFT_HOST_DEVICE void require_writable(const auto& /*returned*/) const {}
+
+  const Policy& policy_;
+  const char* call_;
+};
 
 }  // namespace weft::detail
+WEFT_END_HOST_DEVICE

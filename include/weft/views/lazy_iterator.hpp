@@ -1,38 +1,49 @@
-// The iterator of a lazy range. Algorithms take the view out of it; dereferencing it reads on the host.
+// The iterator of a lazy range. Algorithms take the view out of it; dereferencing it reads one element.
 #pragma once
 
-#include <compare>
 #include <cstddef>
 #include <iterator>
+#include <ranges>
 #include <type_traits>
 #include <vector>
 #include <weft/backend/host/read.hpp>
-#include <weft/views/view.hpp>
+#include <weft/core/pointers.hpp>
+#include <weft/views/ranges.hpp>
+#include <weft/views/structure.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
 // What `*iterator` is. The host cannot call a `__device__` function, so it is not asked what one returns.
 template <class View>
-struct lazy_reference : std::type_identity<value_t<View>> {};
+struct lazy_reference : std::type_identity<value_t<View>> {
+  static constexpr bool writable = false;
+};
 
-template <class Iterator>
-  requires random_access<Iterator>
-struct lazy_reference<Iterator> : std::type_identity<std::iter_reference_t<Iterator>> {};
+template <random_access Iterator>
+struct lazy_reference<Iterator> : std::type_identity<std::iter_reference_t<Iterator>> {
+  // Threads cannot write the bits of a std::vector<bool>.
+  static constexpr bool writable = !read_only<Iterator> && !std::is_same_v<Iterator, std::vector<bool>::iterator>;
+};
 
 template <template <class...> class Tuple, class... Parts>
 struct lazy_reference<zip_view<Tuple, Parts...>> : std::type_identity<Tuple<typename lazy_reference<Parts>::type...>> {
+  static constexpr bool writable = (lazy_reference<Parts>::writable && ...);
 };
 
-// Threads cannot write the bits of a std::vector<bool> either.
-template <class View>
-inline constexpr bool is_writable = false;
+template <class Source>
+struct lazy_reference<reverse_view<Source>> : lazy_reference<Source> {};
 
-template <random_access Iterator>
-inline constexpr bool is_writable<Iterator> =
-    !read_only<Iterator> && !std::is_same_v<Iterator, std::vector<bool>::iterator>;
+template <class Source>
+struct lazy_reference<stride_view<Source>> : lazy_reference<Source> {};
 
-template <template <class...> class Tuple, class... Parts>
-inline constexpr bool is_writable<zip_view<Tuple, Parts...>> = (is_writable<Parts> && ...);
+template <class Source, class Indices>
+struct lazy_reference<gather_view<Source, Indices>> : lazy_reference<Source> {};
+
+template <output_only View>
+struct lazy_reference<View> : std::type_identity<output_slot<host::side, View>> {
+  static constexpr bool writable = true;
+};
 
 template <class View, bool OnDevice>
 class lazy_iterator {
@@ -43,38 +54,68 @@ class lazy_iterator {
   using reference = typename lazy_reference<View>::type;
   using pointer = void;
   static constexpr bool reads_device_memory = OnDevice;
-  static constexpr bool is_read_only = !is_writable<View>;
+  static constexpr bool is_read_only = !lazy_reference<View>::writable;
 
-  explicit lazy_iterator(const View& view, difference_type index = 0) : view_(view), index_(index) {}
+  WEFT_HOST_DEVICE explicit lazy_iterator(const View& view, difference_type index = 0) : view_(view), index_(index) {}
 
-  [[nodiscard]] View lazy_view() const { return shifted(view_, index_); }
+  [[nodiscard]] WEFT_HOST_DEVICE View lazy_view() const { return detail::shifted(view_, index_); }
 
-  reference operator[](difference_type n) const {
+  WEFT_HOST_DEVICE reference operator[](difference_type n) const {
     static_assert(!OnDevice, "weft: the host cannot read a view of a device container; copy it to a container first");
-    return host::at(view_, index_ + n);
+    return host::side::at(view_, index_ + n);
   }
 
-  reference operator*() const { return (*this)[0]; }
+  WEFT_HOST_DEVICE reference operator*() const { return (*this)[0]; }
 
-  lazy_iterator& operator+=(difference_type n) {
+  WEFT_HOST_DEVICE lazy_iterator& operator+=(difference_type n) {
     index_ += n;
     return *this;
   }
 
-  lazy_iterator& operator-=(difference_type n) { return *this += -n; }
-  lazy_iterator& operator++() { return *this += 1; }
-  lazy_iterator& operator--() { return *this -= 1; }
-  lazy_iterator operator++(int) { return lazy_iterator(view_, index_++); }
-  lazy_iterator operator--(int) { return lazy_iterator(view_, index_--); }
-  lazy_iterator operator+(difference_type n) const { return lazy_iterator(view_, index_ + n); }
-  lazy_iterator operator-(difference_type n) const { return *this + -n; }
-  difference_type operator-(const lazy_iterator& other) const { return index_ - other.index_; }
-  bool operator==(const lazy_iterator& other) const { return index_ == other.index_; }
-  std::strong_ordering operator<=>(const lazy_iterator& other) const { return index_ <=> other.index_; }
+  WEFT_HOST_DEVICE lazy_iterator& operator-=(difference_type n) { return *this += -n; }
+  WEFT_HOST_DEVICE lazy_iterator& operator++() { return *this += 1; }
+  WEFT_HOST_DEVICE lazy_iterator& operator--() { return *this -= 1; }
+  WEFT_HOST_DEVICE lazy_iterator operator++(int) { return lazy_iterator(view_, index_++); }
+  WEFT_HOST_DEVICE lazy_iterator operator--(int) { return lazy_iterator(view_, index_--); }
+  WEFT_HOST_DEVICE lazy_iterator operator+(difference_type n) const { return lazy_iterator(view_, index_ + n); }
+  WEFT_HOST_DEVICE lazy_iterator operator-(difference_type n) const { return *this + -n; }
+  WEFT_HOST_DEVICE difference_type operator-(const lazy_iterator& other) const { return index_ - other.index_; }
+
+  // Written out, because a kernel cannot use the standard library's result of <=>.
+  WEFT_HOST_DEVICE bool operator==(const lazy_iterator& other) const { return index_ == other.index_; }
+  WEFT_HOST_DEVICE bool operator<(const lazy_iterator& other) const { return index_ < other.index_; }
+  WEFT_HOST_DEVICE bool operator>(const lazy_iterator& other) const { return index_ > other.index_; }
+  WEFT_HOST_DEVICE bool operator<=(const lazy_iterator& other) const { return index_ <= other.index_; }
+  WEFT_HOST_DEVICE bool operator>=(const lazy_iterator& other) const { return index_ >= other.index_; }
 
  private:
   View view_;
   difference_type index_;
 };
 
+template <class Range>
+inline constexpr bool is_counted_range = false;
+
+template <class Iterator>
+inline constexpr bool is_counted_range<counted_range<Iterator>> = true;
+
+// A range whose elements outlive the expression that names it.
+template <class Range>
+concept viewable =
+    input_range<Range> &&
+    (std::is_lvalue_reference_v<Range> || std::ranges::enable_borrowed_range<Range> ||
+     is_counted_range<std::remove_const_t<Range>> || is_cccl_template<std::remove_const_t<Range>>("span"));
+
+template <input_range Range>
+WEFT_HOST_DEVICE auto view_beneath(Range& range) {
+  return detail::view_at(detail::begin_of(range));
+}
+
+// The range of a view that was made from `Sources`.
+template <input_range... Sources, class View>
+WEFT_HOST_DEVICE auto lazy_range(const View& view, std::int64_t size) {
+  return counted_range(lazy_iterator<View, (device_iterator_type<iterator_t<Sources>> || ...)>(view), size);
+}
+
 }  // namespace weft::detail
+WEFT_END_HOST_DEVICE

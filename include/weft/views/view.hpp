@@ -1,8 +1,7 @@
 // A view is what a primitive indexes: a raw pointer, a random-access iterator, or one of the lazy types here.
 //
-// The lazy types are plain data, and each back end has its own code to read them. Shared `__host__ __device__`
-// code would need nvcc's checks turned off, and a host-only operator would then compile into a kernel that does
-// nothing.
+// The lazy types are plain data, and each back end has its own code to read them. The GPU's is `__device__` only, so a
+// host-only operator is a compile error there, and not a kernel that does nothing.
 #pragma once
 
 #include <concepts>
@@ -10,8 +9,12 @@
 #include <iterator>
 #include <type_traits>
 #include <weft/core/accumulator.hpp>
+#include <weft/core/cccl_names.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/errors.hpp>
+#include <weft/core/operators.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
 // The same value at every index.
@@ -25,6 +28,8 @@ template <std::integral T>
 struct iota_view {
   T first;
 };
+
+using index_view = iota_view<std::int64_t>;
 
 // Tuples of the parts' elements. It is a list, not a tuple, so that only users of `views::zip` include one.
 template <template <class...> class Tuple, class... Parts>
@@ -43,12 +48,87 @@ struct transform_view {
   Source source;
 };
 
+template <class Function, class Source>
+WEFT_HOST_DEVICE transform_view<Function, Source> transformed(const Function& function, const Source& source) {
+  return {function, source};
+}
+
 // function(left[i], right[i])
 template <class Function, class Left, class Right>
 struct zip_transform_view {
   mutable Function function;
   Left left;
   Right right;
+};
+
+template <class Function, class Left, class Right>
+WEFT_HOST_DEVICE zip_transform_view<Function, Left, Right> transformed(const Function& function, const Left& left,
+                                                                       const Right& right) {
+  return {function, left, right};
+}
+
+// end[-1 - i]
+template <class Source>
+struct reverse_view {
+  Source end;
+};
+
+// source[i * step]
+template <class Source>
+struct stride_view {
+  Source source;
+  std::int64_t step;
+};
+
+// source[indices[i]]
+template <class Source, class Indices>
+struct gather_view {
+  static constexpr std::int64_t unknown_size = -1;
+
+  Source source;
+  std::int64_t size;  // of the source
+  Indices indices;
+  argument culprit;
+
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t checked(std::integral auto index) const {
+    if (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(size) && size != unknown_size) {
+      reject(culprit, "has ", index, ", which is not an index of ", size, " elements");
+    }
+    return static_cast<std::int64_t>(index);
+  }
+};
+
+// Writing `value` at index i calls `receive(first + i, value)`.
+template <class Receive>
+struct sink_view {
+  mutable Receive receive;
+  std::int64_t first = 0;
+};
+
+struct ignore {
+  WEFT_HOST_DEVICE void operator()(std::int64_t /*i*/, const auto& /*value*/) const {}
+};
+
+using discard_view = sink_view<ignore>;
+
+// Writing `value` writes `function(value)` to the target.
+template <class Function, class Target>
+struct transform_output_view {
+  mutable Function function;
+  Target target;
+};
+
+// What those two have in place of an element, for a zip to hold.
+template <class Side, class View>
+struct output_slot {
+  const View& view;
+  std::int64_t index;
+
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy assigns through itself
+  WEFT_HOST_DEVICE const output_slot& operator=(const auto& value) const {
+    Side::write(view, index, value);
+    return *this;
+  }
 };
 
 // Keys, and the values that move with them.
@@ -62,9 +142,13 @@ struct columns {
 template <class... Views>
 columns(Views...) -> columns<Views...>;
 
-// The type of a view's elements, or `none` if the host cannot know it.
+// The type of a view's elements, or `none` if it is only written or the host cannot know it.
 template <class View>
-struct view_value : std::remove_cv<typename std::iterator_traits<View>::value_type> {};
+struct view_value {
+  using declared = std::remove_cv_t<typename std::iterator_traits<View>::value_type>;
+  using type =
+      std::conditional_t<std::is_void_v<declared> || is_cccl_template<View>("discard_iterator"), none, declared>;
+};
 
 template <class View>
 using value_t = typename view_value<View>::type;
@@ -80,11 +164,18 @@ inline constexpr bool hides_return_type = false;
 #endif
 
 template <class Function, class... Arguments>
-struct result_of : std::remove_cvref<std::invoke_result_t<Function&, Arguments&...>> {};
+consteval auto identify_result() {
+  if constexpr (composite<Function>) {
+    return std::type_identity<typename Function::composite_result>{};
+  } else if constexpr (hides_return_type<Function> || (std::is_same_v<Arguments, none> || ...)) {
+    return std::type_identity<none>{};
+  } else {
+    return std::remove_cvref<std::invoke_result_t<Function&, Arguments&...>>{};
+  }
+}
 
 template <class Function, class... Arguments>
-  requires hides_return_type<Function> || (std::is_same_v<Arguments, none> || ...)
-struct result_of<Function, Arguments...> : std::type_identity<none> {};
+struct result_of : decltype(identify_result<Function, Arguments...>()) {};
 
 template <>
 struct view_value<none> : std::type_identity<none> {};
@@ -105,49 +196,56 @@ struct view_value<transform_view<Function, Source>> : result_of<Function, value_
 template <class Function, class Left, class Right>
 struct view_value<zip_transform_view<Function, Left, Right>> : result_of<Function, value_t<Left>, value_t<Right>> {};
 
-// The view that starts `n` elements later. A struct, so that the overloads can call each other whatever their order.
-struct shifter {
-  template <class Iterator>
-  Iterator operator()(const Iterator& view, std::int64_t n) const {
-    return view + n;
-  }
+template <class Source>
+struct view_value<reverse_view<Source>> : view_value<Source> {};
 
-  template <class T>
-  iota_view<T> operator()(const iota_view<T>& view, std::int64_t n) const {
-    return {static_cast<T>(view.first + n)};
-  }
+template <class Source>
+struct view_value<stride_view<Source>> : view_value<Source> {};
 
-  template <class Function, class Source>
-  transform_view<Function, Source> operator()(const transform_view<Function, Source>& view, std::int64_t n) const {
-    return {view.function, (*this)(view.source, n)};
-  }
+template <class Source, class Indices>
+struct view_value<gather_view<Source, Indices>> : view_value<Source> {};
 
-  template <template <class...> class Tuple, class... Parts>
-  zip_view<Tuple, Parts...> operator()(const zip_view<Tuple, Parts...>& view, std::int64_t n) const {
-    if constexpr (sizeof...(Parts) == 0) {
-      return view;
-    } else {
-      return {(*this)(view.first, n), (*this)(view.rest, n)};
-    }
-  }
+template <class Receive>
+struct view_value<sink_view<Receive>> : std::type_identity<none> {};
+
+template <class Function, class Target>
+struct view_value<transform_output_view<Function, Target>> : std::type_identity<none> {};
+
+// Whether element i of a view is some element of another, which `locate` finds.
+template <class View>
+inline constexpr bool is_reordering = false;
+
+template <class Source>
+inline constexpr bool is_reordering<reverse_view<Source>> = true;
+
+template <class Source>
+inline constexpr bool is_reordering<stride_view<Source>> = true;
+
+template <class Source, class Indices>
+inline constexpr bool is_reordering<gather_view<Source, Indices>> = true;
+
+template <class View>
+concept reordering = is_reordering<View>;
+
+template <class View>
+concept output_only = requires(View view) { view.receive; } || requires(View view) { view.function, view.target; };
+
+template <class Source>
+struct location {
+  const Source& source;
+  std::int64_t index;
 };
 
-inline constexpr shifter shifted{};
-
-// Calls `visit(pointer)` for each contiguous range that a view reads.
-template <class View, class Visit>
-void for_each_pointer(const View& view, const Visit& visit) {
-  if constexpr (std::is_pointer_v<View>) {
-    visit(view);
-  } else if constexpr (requires { view.function, view.source; }) {
-    detail::for_each_pointer(view.source, visit);
-  } else if constexpr (requires { view.keys, view.values; }) {
-    detail::for_each_pointer(view.keys, visit);
-    detail::for_each_pointer(view.values, visit);
-  } else if constexpr (requires { view.first, view.rest; }) {
-    detail::for_each_pointer(view.first, visit);
-    detail::for_each_pointer(view.rest, visit);
+template <class Side, reordering View>
+WEFT_HOST_DEVICE auto locate(const View& view, std::int64_t i) {
+  if constexpr (requires { view.end; }) {
+    return location<decltype(view.end)>{view.end, -1 - i};
+  } else if constexpr (requires { view.step; }) {
+    return location<decltype(view.source)>{view.source, i * view.step};
+  } else {
+    return location<decltype(view.source)>{view.source, view.checked(Side::read(view.indices, i))};
   }
 }
 
 }  // namespace weft::detail
+WEFT_END_HOST_DEVICE

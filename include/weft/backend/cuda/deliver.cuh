@@ -68,14 +68,14 @@ class mailbox {
 
 // `compute(target)` queues the work that writes the value.
 template <class T, cuda_policy Policy, destination Result, class Compute>
-auto deliver(const Policy& policy, Result result, Compute compute) {
+auto deliver(const Policy& policy, const Result& result, Compute compute) {
   if constexpr (is_stored<Result>) {
     compute(result.target);
   } else {
     const mailbox<round_up(sizeof(T), page_bytes)> box;
     compute(static_cast<T*>(box.on_device()));
     policy.synchronize();
-    return from_bytes<T>(box.on_host());
+    return detail::hand_over(result, from_bytes<T>(box.on_host()));
   }
 }
 

@@ -38,6 +38,12 @@ struct grid {
   bool early = false;
 };
 
+inline void require_grid_holds(std::int64_t blocks) {
+  if (blocks > std::numeric_limits<int>::max()) {
+    throw std::invalid_argument(join("weft: the input needs ", blocks, " blocks, more than a grid can have"));
+  }
+}
+
 template <cuda_policy Policy>
 __global__ void architecture_probe() {}
 
@@ -56,9 +62,7 @@ template <cuda_policy Policy, class... Parameters, class... Arguments>
 void launch(const Policy& policy, void (*kernel)(Parameters...), grid shape, const Arguments&... arguments) {
   constexpr std::size_t shared_without_asking = std::size_t{48} * 1024;
   if (shape.blocks == 0) return;
-  if (shape.blocks > std::numeric_limits<int>::max()) {
-    throw std::invalid_argument(join("weft: the input needs ", shape.blocks, " blocks, more than a grid can have"));
-  }
+  require_grid_holds(shape.blocks);
   if (shape.shared_bytes > shared_without_asking) {
     // Asks for the most, not for what this launch needs: other host threads launch the same kernel.
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_limit()),

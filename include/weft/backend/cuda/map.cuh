@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <weft/backend/cuda/access.cuh>
+#include <weft/backend/cuda/deliver.cuh>
 #include <weft/backend/cuda/launch.cuh>
 #include <weft/backend/cuda/warp.cuh>
 #include <weft/core/length.hpp>
@@ -29,7 +30,7 @@ __global__ void __launch_bounds__(Tuning::threads) map_tiles(In in, Out out, len
 
   if (count >= Tuning::tile && fits_packets<width>(in) && fits_packets<width>(out)) {
     const std::int64_t i = first + thread_id() * width;
-    store(out, i, load<width>(in, i));
+    device::store(out, i, device::load<width>(in, i));
     return;
   }
   // Load everything before storing anything. The compiler cannot arrange that, since `out` may be an input.
@@ -37,11 +38,11 @@ __global__ void __launch_bounds__(Tuning::threads) map_tiles(In in, Out out, len
   decltype(load<width>(in, 0)) items;
 #pragma unroll
   for (int k = 0; k < width; ++k) {
-    if (offset(k) < count) items.set(k, read(in, first + offset(k)));
+    if (offset(k) < count) items.set(k, device::read(in, first + offset(k)));
   }
 #pragma unroll
   for (int k = 0; k < width; ++k) {
-    if (offset(k) < count) write(out, first + offset(k), items[k]);
+    if (offset(k) < count) device::write(out, first + offset(k), items[k]);
   }
 }
 
@@ -49,15 +50,31 @@ inline constexpr int index_threads = 256;
 
 template <cuda_policy Policy, class Body>
 __global__ void __launch_bounds__(index_threads) each_index(length n, Body body) {
+  allow_next_kernel();
+  await_previous_kernel();
   const std::int64_t i = block_id() * index_threads + thread_id();
-  if (i < n.read()) body(i);
+  if (i < n.read()) device::call(body, i);
+}
+
+// body(i), straight after another of weft's kernels.
+template <cuda_policy Policy, class Body>
+void then_each_index(const Policy& policy, length n, const Body& body) {
+  launch(policy, each_index<Policy, Body>,
+         {.blocks = ceil_div(n.bound, index_threads), .threads = index_threads, .early = true}, n, body);
 }
 
 template <class View, class Function>
 struct visit_item {
   View view;
   Function function;
-  __device__ void operator()(std::int64_t i) { function(at(view, i)); }
+  __device__ void operator()(std::int64_t i) { function(side::at(view, i)); }
+};
+
+template <class In, class Out>
+struct copy_element {
+  In in;
+  Out out;
+  __device__ void operator()(std::int64_t i) const { device::write(out, i, device::read(in, i)); }
 };
 
 }  // namespace device
@@ -80,6 +97,20 @@ void map(const Policy& policy, const In& in, Out out, length n) {
   using Tuning = device::map_tuning<std::max(device::access<In>::item_bytes, device::access<Out>::item_bytes)>;
   device::launch(policy, device::map_tiles<Policy, Tuning, In, Out>, {ceil_div(n.bound, Tuning::tile), Tuning::threads},
                  in, out, n);
+}
+
+// Delivers `view[0]`.
+template <cuda_policy Policy, class View, destination Result>
+auto front(const Policy& policy, const View& view, const Result& result) {
+  return device::deliver<value_t<View>>(policy, result, [&](auto* target) {
+    detail::for_each_index(policy, {1}, device::copy_element<View, decltype(target)>{view, target});
+  });
+}
+
+// `data()` points at room for `n` elements.
+template <class T, cuda_policy Policy, class View>
+auto spare_for(const Policy& policy, const View& /*view*/, length n) {
+  return detail::scratch<T>(policy, n.bound);
 }
 
 // Zeroed words for the blocks of a later kernel to meet in. Unlike a memset, this lets that kernel start early.

@@ -8,6 +8,17 @@
 namespace weft::detail {
 namespace device {
 
+// Values travel as the output's type, or as their own if it has none.
+template <class Left, class Right, class Out>
+using merged_value_t = first_given_t<value_t<decltype(Out::values)>,
+                                     first_given_t<value_t<decltype(Left::values)>, value_t<decltype(Right::values)>>>;
+
+// Whether the keys can pass through shared memory as `Key`, and be written from there.
+template <class Key, class Left, class Right>
+inline constexpr bool tiles_keys =
+    sizeof(Key) <= largest_tiled_key &&
+    std::same_as<first_given_t<value_t<decltype(Left::keys)>, Key>, first_given_t<value_t<decltype(Right::keys)>, Key>>;
+
 template <class Left, class Right, class Value>
 struct two_runs {
   static constexpr int ways = 2;
@@ -77,13 +88,11 @@ template <class Key, cuda_policy Policy, class Left, class Right, class Out, cla
 void merge(const Policy& policy, const Left& left, length left_n, const Right& right, length right_n, const Out& out,
            Compare compare) {
   using Before = device::key_comparison<Key, Compare>;
-  using Value = value_t<decltype(out.values)>;
+  using Value = device::merged_value_t<Left, Right, Out>;
   using Merge = device::single_merge<Left, Right, Value>;
   const Merge both{left, left_n, right, right_n};
   const std::int64_t n = left_n.bound + right_n.bound;
-  constexpr bool one_type =
-      std::same_as<first_given_t<value_t<decltype(left.keys)>, Key>, first_given_t<value_t<decltype(right.keys)>, Key>>;
-  if constexpr (!one_type || sizeof(Key) > device::largest_tiled_key || sizeof(Value) > device::widest_access) {
+  if constexpr (!device::tiles_keys<Key, Left, Right> || sizeof(Value) > device::widest_access) {
     detail::for_each_index(policy, {n}, device::place_item<Merge, Out, Before>{both, out, {compare}});
   } else {
     using Tuning = device::merge_tuning<Key, Out::has_values>;

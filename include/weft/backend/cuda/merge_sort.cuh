@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(Tuning::threads) sort_tiles(In in, Out out, le
   const auto count = static_cast<int>(clamp<std::int64_t>(n.read() - first, 0, Tuning::tile));
   merge_tile<Tuning, Before> tile(before);
   tile.start_load(in.keys, first, count, 0);
-  tile.finish_loads();
+  finish_staging();
   tile.sort_shares(count);
 #pragma unroll 1
   for (int threads_per_run = 1; threads_per_run * per_thread < count; threads_per_run *= 2) {

@@ -64,4 +64,12 @@ struct packet {
   };
 };
 
+template <class T, int N>
+__device__ packet<T, N> backwards(const packet<T, N>& items) {
+  packet<T, N> turned;
+#pragma unroll
+  for (int k = 0; k < N; ++k) turned.set(k, items[N - 1 - k]);
+  return turned;
+}
+
 }  // namespace weft::detail::device

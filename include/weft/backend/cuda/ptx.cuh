@@ -74,6 +74,13 @@ __device__ inline void add_if_at_least(unsigned& sum, unsigned step, std::uint64
   asm("{ .reg .pred p; setp.ge.u64 p, %2, %3; @p add.u32 %0, %0, %1; }" : "+r"(sum) : "r"(step), "l"(a), "l"(b));
 }
 
+// Keeps subnormals, even if the compiler is told to flush them.
+__device__ inline double widen_exactly(float value) {
+  double wide = 0;
+  asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(value));
+  return wide;
+}
+
 // Whatever was written before this value was released is visible after it is read.
 __device__ inline unsigned load_acquire(const unsigned* address) {
   unsigned word = 0;

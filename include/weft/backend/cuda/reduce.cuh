@@ -111,8 +111,12 @@ struct reduction {
 
   template <class T>
   __device__ void finish(const maybe<T>& total) const {
-    if (thread_id() == 0)
-      *result = static_cast<Out>(append(maybe<T>{static_cast<T>(init), true}, total, typed_op()).value);
+    if (thread_id() != 0) return;
+    if constexpr (std::is_same_v<Init, none>) {
+      device::write(result, 0, total.value);
+    } else {
+      device::write(result, 0, device::append(maybe<T>{static_cast<T>(init), true}, total, typed_op()).value);
+    }
   }
 };
 
@@ -141,6 +145,7 @@ __global__ void __launch_bounds__(Tuning::threads) reduce_totals(Reduction job) 
 
 }  // namespace device
 
+// If `init` is `none` and there are no items, the result is all zero bytes.
 template <cuda_policy Policy, class In, class Init, class Op, destination Result>
 auto reduce(const Policy& policy, const In& in, length n, const Init& init, Op op, Result result) {
   using Tuning = device::reduce_tuning<device::access<In>::item_bytes>;

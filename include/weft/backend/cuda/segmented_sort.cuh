@@ -141,11 +141,9 @@ void segmented_merge_sort(const Policy& policy, const char* call, const Items& i
                           std::int64_t segments, const Compare& compare) {
   using Segments = device::segment_list<Offsets>;
   if (n.bound == 0 || segments == 0) return;
-  const auto rejected = detail::zeroed_scratch(policy, 1);
   const auto starts = detail::scratch<std::int64_t>(policy, n.bound);
-  const Segments list(call, offsets, segments, n, rejected.data());
-  detail::for_each_index(policy, {segments}, device::check_segment<Segments>{list});
-  detail::map(policy, transform_view<device::segment_start<Segments>, iota_view<std::int64_t>>{{list}, {0}},
+  const device::checked_segments checked(policy, call, offsets, segments, n);
+  detail::map(policy, transform_view<device::segment_start<Segments>, iota_view<std::int64_t>>{{checked.list}, {0}},
               starts.data(), n);
   const device::within_segments<decltype(items.keys), Compare> order{starts.data(), {items.keys, compare}};
   const auto plan_for = [&](auto* positions) { return device::merge_plan(policy, columns{positions}, n, order); };

@@ -5,15 +5,9 @@
 #include <cstdint>
 #include <cstdio>
 #include <string_view>
-#include <weft/backend/cuda/access.cuh>
+#include <weft/backend/cuda/map.cuh>
 
 namespace weft::detail::device {
-
-struct item_range {
-  std::int64_t begin;
-  std::int64_t end;
-  [[nodiscard]] __device__ std::int64_t count() const { return end - begin; }
-};
 
 template <class Offsets>
 class segment_list {
@@ -26,6 +20,9 @@ class segment_list {
   }
 
   [[nodiscard]] __host__ __device__ std::int64_t size() const { return segments_; }
+  [[nodiscard]] __device__ std::int64_t offset(std::int64_t index) const {
+    return static_cast<std::int64_t>(device::read(offsets_, index));
+  }
   [[nodiscard]] __device__ item_range operator[](std::int64_t segment) const {
     return {offset(segment), offset(segment + 1)};
   }
@@ -63,10 +60,6 @@ class segment_list {
     char text[32] = {};
   };
 
-  [[nodiscard]] __device__ std::int64_t offset(std::int64_t index) const {
-    return static_cast<std::int64_t>(read(offsets_, index));
-  }
-
   Offsets offsets_;
   std::int64_t segments_;
   length items_;
@@ -78,6 +71,20 @@ template <class Segments>
 struct check_segment {
   Segments segments;
   __device__ void operator()(std::int64_t segment) const { segments.check(segment, segments[segment]); }
+};
+
+// Queues the check of every segment. It must live until the kernels that use its list are queued too.
+template <class Offsets>
+struct checked_segments {
+  template <cuda_policy Policy>
+  checked_segments(const Policy& policy, std::string_view call, const Offsets& offsets, std::int64_t segments,
+                   length items)
+      : rejected(detail::zeroed_scratch(policy, 1)), list(call, offsets, segments, items, rejected.data()) {
+    device::then_each_index(policy, {segments}, check_segment<segment_list<Offsets>>{list});
+  }
+
+  buffer<std::uint64_t, device_memory> rejected;
+  segment_list<Offsets> list;
 };
 
 }  // namespace weft::detail::device

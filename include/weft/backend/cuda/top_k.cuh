@@ -35,9 +35,8 @@ void segmented_top_k(const Policy& policy, const Keys& keys, length n, const Off
                      std::int64_t k, const Out& out, const Compare& compare) {
   using Segments = device::segment_list<Offsets>;
   auto less = device::less_for<Key>(compare);
-  const auto rejected = detail::zeroed_scratch(policy, 1);
-  const Segments list("segmented_top_k", offsets, segments, n, rejected.data());
-  detail::for_each_index(policy, {segments}, device::check_segment<Segments>{list});
+  const device::checked_segments checked(policy, "segmented_top_k", offsets, segments, n);
+  const Segments& list = checked.list;
   if constexpr (device::podium_key<Key>) {
     if (k <= device::podium_tuning::most_threads)
       return device::select_small_k(policy, keys, n, list, static_cast<int>(k), out, less);

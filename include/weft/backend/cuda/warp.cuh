@@ -75,30 +75,54 @@ __device__ T shuffle_xor(const T& value, int lane_bits) {
   return shuffle_words(value, [lane_bits](std::uint32_t word) { return __shfl_xor_sync(all_lanes, word, lane_bits); });
 }
 
+// A value that all lanes share already. Knowing that, the compiler computes with it once for the warp.
+__device__ inline int uniform(int value) { return shuffle(value, 0); }
+
 // Lane 0 gets the total of the first `count` lanes.
 template <class T, class Op>
-__device__ T warp_reduce(T value, const Op& op, int count = warp_size) {
+__device__ T warp_reduce(T value, const Op& op, int count = warp_size, int lane = lane_id()) {
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
     const T right = shuffle_down(value, distance);
-    if (lane_id() + distance < count) value = op(value, right);
+    if (lane + distance < count) value = op(value, right);
   }
   return value;
 }
 
 // Each of the first `count` lanes gets the total through itself.
 template <class T, class Op>
-__device__ T warp_inclusive_scan(T value, const Op& op, int count = warp_size) {
+__device__ T warp_inclusive_scan(T value, const Op& op, int count = warp_size, int lane = lane_id()) {
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
     const T left = shuffle_up(value, distance);
-    if (lane_id() >= distance && lane_id() < count) value = op(left, value);
+    if (lane >= distance && lane < count) value = op(left, value);
   }
   return value;
 }
 
 __device__ inline unsigned ballot(bool holds) { return __ballot_sync(all_lanes, static_cast<int>(holds)); }
 __device__ inline unsigned lanes_below() { return (1U << lane_id()) - 1; }
+
+// An inclusive scan that starts again in each lane that `restarts`, and after each that `closes`.
+template <class T, class Op>
+__device__ T warp_scan_runs(T value, bool restarts, bool closes, const Op& op, int count = warp_size) {
+  const unsigned starts = ballot(restarts) | ballot(closes) << 1 | 1;
+  const int reach = lane_id() < count ? __clz(static_cast<int>(starts << (warp_size - 1 - lane_id()))) : 0;
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const T left = shuffle_up(value, distance);
+    if (distance <= reach) value = op(left, value);
+  }
+  return value;
+}
+
+// The first lane whose `rising` is greater than `value`, or the last lane.
+__device__ inline int first_lane_above(int rising, int value) {
+  int lane = 0;
+#pragma unroll
+  for (int step = warp_size / 2; step > 0; step /= 2) lane += shuffle(rising, lane + step - 1) <= value ? step : 0;
+  return lane;
+}
 
 struct add {
   template <class T>

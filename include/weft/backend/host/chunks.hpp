@@ -1,12 +1,11 @@
 // Cuts a length into chunks and runs them on a host policy.
 #pragma once
 
-#include <algorithm>
-#include <concepts>
 #include <cstdint>
 #include <weft/core/concepts.hpp>
 #include <weft/core/length.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft::detail::host {
 
 struct chunk {
@@ -18,13 +17,13 @@ struct chunk {
 // The cut depends on the length alone, never on the threads, so all host policies round their sums alike.
 class chunks {
  public:
-  chunks(std::int64_t n, std::int64_t shortest, std::int64_t most = 1024)
-      : n_(n), chunk_length_(std::max(shortest, ceil_div(n, most))) {}
+  WEFT_HOST_DEVICE chunks(std::int64_t n, std::int64_t shortest, std::int64_t most = 1024)
+      : n_(n), chunk_length_(greater(shortest, ceil_div(n, most))) {}
 
-  [[nodiscard]] std::int64_t count() const { return ceil_div(n_, chunk_length_); }
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t count() const { return ceil_div(n_, chunk_length_); }
 
-  chunk operator[](std::int64_t index) const {
-    return {index, index * chunk_length_, std::min(n_, (index + 1) * chunk_length_)};
+  WEFT_HOST_DEVICE chunk operator[](std::int64_t index) const {
+    return {index, index * chunk_length_, lesser(n_, (index + 1) * chunk_length_)};
   }
 
  private:
@@ -32,9 +31,26 @@ class chunks {
   std::int64_t chunk_length_;
 };
 
-template <host_policy Policy, std::invocable<chunk> Body>
-void run(const Policy& /*policy*/, const chunks& pieces, const Body& body) {
+template <host_policy Policy, class Body>
+WEFT_HOST_DEVICE void run(const Policy& /*policy*/, const chunks& pieces, const Body& body) {
   Policy::scheduler::parallel_chunks(pieces.count(), [&](std::int64_t index) { body(pieces[index]); });
 }
 
+template <host_policy Policy>
+std::int64_t chunks_per_round(const chunks& pieces) {
+  constexpr std::int64_t items_per_thread = 1 << 17;
+  if (pieces.count() == 0) return 0;
+  return lesser(pieces.count(), Policy::scheduler::threads() * ceil_div(items_per_thread, pieces[0].end));
+}
+
+// Calls `round(first, last)` for successive ranges of chunks, each as much as the threads' caches hold. Work that
+// passes twice over a range then reads memory once.
+template <host_policy Policy, class Round>
+void in_rounds(const Policy& /*policy*/, const chunks& pieces, const Round& round) {
+  for (std::int64_t first = 0, step = chunks_per_round<Policy>(pieces); first < pieces.count(); first += step) {
+    round(first, lesser(first + step, pieces.count()));
+  }
+}
+
 }  // namespace weft::detail::host
+WEFT_END_HOST_DEVICE

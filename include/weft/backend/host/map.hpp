@@ -4,27 +4,38 @@
 #include <cstdint>
 #include <weft/backend/host/chunks.hpp>
 #include <weft/backend/host/read.hpp>
+#include <weft/core/into.hpp>
 #include <weft/core/length.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
 // body(i). Any length is shared out, since one call of a user's function may take long.
 template <host_policy Policy, class Body>
-void for_each_index(const Policy& policy, length n, const Body& body) {
-  host::run(policy, host::chunks(n.read(), 1), [&](host::chunk piece) {
-    for (std::int64_t i = piece.begin; i < piece.end; ++i) body(i);
+WEFT_HOST_DEVICE void for_each_index(const Policy& policy, length n, const Body& body) {
+  const std::int64_t count = n.read();
+  host::run(policy, host::chunks(count, sequential_policy<Policy> ? count + 1 : 1), [&](host::chunk piece) {
+    for (std::int64_t i = piece.begin; i < piece.end; ++i) host::side::call(body, i);
   });
 }
 
 template <host_policy Policy, class View, class Function>
-void for_each(const Policy& policy, View view, length n, Function function) {
-  detail::for_each_index(policy, n, [&](std::int64_t i) { function(host::at(view, i)); });
+WEFT_HOST_DEVICE void for_each(const Policy& policy, View view, length n, Function function) {
+  detail::for_each_index(policy, n, [&](std::int64_t i) { function(host::side::at(view, i)); });
 }
 
 // out[i] = in[i]
 template <host_policy Policy, class In, class Out>
-void map(const Policy& policy, const In& in, Out out, length n) {
-  detail::for_each_index(policy, n, [&](std::int64_t i) { host::at(out, i) = host::read(in, i); });
+WEFT_HOST_DEVICE void map(const Policy& policy, const In& in, Out out, length n) {
+  detail::for_each_index(policy, n, [&](std::int64_t i) { host::side::write(out, i, host::read(in, i)); });
+}
+
+// Delivers `view[0]`.
+WEFT_DESTROYS_VALUES
+template <host_policy Policy, class View, destination Result>
+WEFT_HOST_DEVICE auto front(const Policy& /*policy*/, const View& view, const Result& result) {
+  return detail::hand_over(result, host::read(view, 0));
 }
 
 }  // namespace weft::detail
+WEFT_END_HOST_DEVICE

@@ -8,6 +8,7 @@
 #include <weft/backend/host/read.hpp>
 #include <weft/core/merge_path.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft::detail {
 namespace host {
 
@@ -23,10 +24,9 @@ struct run_of {
 };
 
 template <class Left, class Right, class Compare>
-bool right_comes_first(const Left& left, std::int64_t i, const Right& right, std::int64_t j, Compare& compare) {
-  auto&& left_key = read(left.keys, i);
-  auto&& right_key = read(right.keys, j);
-  return static_cast<bool>(compare(right_key, left_key));
+WEFT_HOST_DEVICE bool right_comes_first(const Left& left, std::int64_t i, const Right& right, std::int64_t j,
+                                        Compare& compare) {
+  return static_cast<bool>(side::call(compare, side::read(right.keys, j), side::read(left.keys, i)));
 }
 
 // How many of the first `outputs` come from the left.
@@ -42,7 +42,7 @@ std::int64_t taken_from_left(run_of<Left> left, run_of<Right> right, std::int64_
 
 // Calls `put(items, index)` for each item, in merged order.
 template <class Left, class Right, class Compare, class Put>
-void merge_serially(run_of<Left> left, run_of<Right> right, Compare& compare, Put put) {
+WEFT_HOST_DEVICE void merge_serially(run_of<Left> left, run_of<Right> right, Compare& compare, Put put) {
   while (left.begin < left.end && right.begin < right.end) {
     const bool takes_right = host::right_comes_first(left.items, left.begin, right.items, right.begin, compare);
     if constexpr (std::is_same_v<Left, Right>) {  // a choice of index, which needs no branch to predict
@@ -59,7 +59,21 @@ void merge_serially(run_of<Left> left, run_of<Right> right, Compare& compare, Pu
   for (; right.begin < right.end; ++right.begin) put(right.items, right.begin);
 }
 
+template <class Left, class Right, class Out, class Compare>
+WEFT_HOST_DEVICE void merge_to(const Out& out, std::int64_t next, run_of<Left> left, run_of<Right> right,
+                               Compare& compare) {
+  host::merge_serially(left, right, compare,
+                       [&](const auto& from, std::int64_t i) { host::copy_item(from, i, out, next++); });
+}
+
 }  // namespace host
+
+template <class Key, sequential_policy Policy, class Left, class Right, class Out, class Compare>
+WEFT_HOST_DEVICE void merge(const Policy& /*policy*/, const Left& left, length left_n, const Right& right,
+                            length right_n, const Out& out, Compare compare) {
+  host::merge_to(out, 0, host::run_of<Left>{left, 0, left_n.read()}, host::run_of<Right>{right, 0, right_n.read()},
+                 compare);
+}
 
 template <class Key, host_policy Policy, class Left, class Right, class Out, class Compare>
 void merge(const Policy& policy, const Left& left, length left_n, const Right& right, length right_n, const Out& out,
@@ -77,14 +91,10 @@ void merge(const Policy& policy, const Left& left, length left_n, const Right& r
     // Unsorted input must not make a chunk leave its place in the output.
     const std::int64_t first = splits[piece.index];
     const std::int64_t last = clamp(splits[piece.index + 1], first, first + piece.end - piece.begin);
-    host::merge_serially(host::run_of<Left>{left, first, last},
-                         host::run_of<Right>{right, piece.begin - first, piece.end - last}, compare,
-                         [&, next = piece.begin](const auto& from, std::int64_t i) mutable {
-                           host::at(out.keys, next) = host::read(from.keys, i);
-                           if constexpr (Out::has_values) host::at(out.values, next) = host::read(from.values, i);
-                           ++next;
-                         });
+    host::merge_to(out, piece.begin, host::run_of<Left>{left, first, last},
+                   host::run_of<Right>{right, piece.begin - first, piece.end - last}, compare);
   });
 }
 
 }  // namespace weft::detail
+WEFT_END_HOST_DEVICE

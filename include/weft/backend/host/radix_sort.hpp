@@ -46,11 +46,6 @@ bool partition_by_digit(const Policy& policy, const chunks& pieces, digit_counts
   return true;
 }
 
-template <class Order>
-auto by_ordinal(Order order) {
-  return [order](const auto& a, const auto& b) { return order.of(a) < order.of(b); };
-}
-
 }  // namespace host
 
 // Sorts it all, whichever positions are wanted.
@@ -61,7 +56,7 @@ void radix_sort(const Policy& policy, const Items& items, length n, Order order,
   constexpr std::int64_t most_chunks = 256;
   const std::int64_t count = n.read();
   if (count < fewest_to_count) {
-    detail::merge_sort(policy, items, n, host::by_ordinal(order));
+    detail::merge_sort(policy, items, n, by_ordinal<Order>{order});
     return;
   }
   const host::chunks pieces(count, shortest_chunk, most_chunks);
@@ -82,7 +77,7 @@ void radix_sort(const Policy& policy, const Items& items, length n, Order order,
 template <host_policy Policy, class Items, class Offsets, class Order>
 void segmented_radix_sort(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
                           std::int64_t segments, Order order) {
-  detail::segmented_merge_sort(policy, call, items, n, offsets, segments, host::by_ordinal(order));
+  detail::segmented_merge_sort(policy, call, items, n, offsets, segments, by_ordinal<Order>{order});
 }
 
 }  // namespace weft::detail

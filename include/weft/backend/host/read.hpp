@@ -1,18 +1,51 @@
-// Reaches one element of a view on the host.
+// Calls operators and reaches the elements of views, one at a time: on a CPU, or under `weft::seq` in a kernel.
 #pragma once
 
 #include <cstdint>
+#include <cstring>
+#include <functional>
 #include <type_traits>
 #include <utility>
 #include <weft/core/concepts.hpp>
+#include <weft/core/operators.hpp>
 #include <weft/views/view.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft::detail::host {
 
+WEFT_STANDARD_OPERATORS(WEFT_HOST_DEVICE)
+
+// A specialisation of std::less or its kin may stand where the type has no such operator.
+template <class Function>
+inline constexpr bool needs_stand_in = compiling_for_device && standard_operator<Function>;
+
+template <class T>
+  requires(!std::is_void_v<T> && !requires(const T& a) { a < a; })
+inline constexpr bool needs_stand_in<std::less<T>> = false;
+
+template <class T>
+  requires(!std::is_void_v<T> && !requires(const T& a) { a > a; })
+inline constexpr bool needs_stand_in<std::greater<T>> = false;
+
+template <class T>
+  requires(!std::is_void_v<T> && !requires(const T& a) { a == a; })
+inline constexpr bool needs_stand_in<std::equal_to<T>> = false;
+
 // A struct, so that the overloads can call each other whatever their order.
-struct reader {
+struct side {
+  template <class Function, class... Arguments>
+  WEFT_HOST_DEVICE static auto call(Function& function, Arguments&&... arguments) {
+    if constexpr (composite<Function>) {
+      return function(side{}, arguments...);
+    } else if constexpr (needs_stand_in<std::remove_const_t<Function>>) {
+      return host::call_standard(function, arguments...);
+    } else {
+      return function(arguments...);
+    }
+  }
+
   template <random_access Iterator>
-  decltype(auto) operator()(const Iterator& view, std::int64_t i) const {
+  WEFT_HOST_DEVICE static decltype(auto) read(const Iterator& view, std::int64_t i) {
     if constexpr (std::is_reference_v<decltype(view[i])>) {
       return view[i];
     } else {
@@ -21,57 +54,127 @@ struct reader {
   }
 
   template <class T>
-  const T& operator()(const repeat_view<T>& view, std::int64_t /*i*/) const {
+  WEFT_HOST_DEVICE static const T& read(const repeat_view<T>& view, std::int64_t /*i*/) {
     return view.value;
   }
 
   template <class T>
-  T operator()(const iota_view<T>& view, std::int64_t i) const {
+  WEFT_HOST_DEVICE static T read(const iota_view<T>& view, std::int64_t i) {
     return static_cast<T>(view.first + i);
   }
 
   template <template <class...> class Tuple, class... Parts, class... Earlier>
-  auto operator()(const zip_view<Tuple, Parts...>& view, std::int64_t i, const Earlier&... earlier) const {
+  WEFT_HOST_DEVICE static auto read(const zip_view<Tuple, Parts...>& view, std::int64_t i, const Earlier&... earlier) {
     if constexpr (sizeof...(Parts) == 0) {
       return Tuple<Earlier...>(earlier...);
     } else {
-      return (*this)(view.rest, i, earlier..., (*this)(view.first, i));
+      return read(view.rest, i, earlier..., read(view.first, i));
     }
   }
 
   template <class Function, class Source>
-  auto operator()(const transform_view<Function, Source>& view, std::int64_t i) const {
-    auto&& item = (*this)(view.source, i);
-    return view.function(item);
+  WEFT_HOST_DEVICE static auto read(const transform_view<Function, Source>& view, std::int64_t i) {
+    return call(view.function, read(view.source, i));
   }
 
   template <class Function, class Left, class Right>
-  auto operator()(const zip_transform_view<Function, Left, Right>& view, std::int64_t i) const {
-    auto&& left = (*this)(view.left, i);
-    auto&& right = (*this)(view.right, i);
-    return view.function(left, right);
+  WEFT_HOST_DEVICE static auto read(const zip_transform_view<Function, Left, Right>& view, std::int64_t i) {
+    return call(view.function, read(view.left, i), read(view.right, i));
+  }
+
+  template <reordering View>
+  WEFT_HOST_DEVICE static decltype(auto) read(const View& view, std::int64_t i) {
+    const auto found = detail::locate<side>(view, i);
+    return read(found.source, found.index);
+  }
+
+  // The element itself where there is one, so that it can be assigned or changed.
+  template <class View>
+  WEFT_HOST_DEVICE static decltype(auto) at(const View& view, std::int64_t i) {
+    if constexpr (random_access<View>) {
+      return view[i];
+    } else if constexpr (reordering<View>) {
+      const auto found = detail::locate<side>(view, i);
+      return at(found.source, found.index);
+    } else if constexpr (output_only<View>) {
+      return output_slot<side, View>{view, i};
+    } else {
+      return read(view, i);
+    }
+  }
+
+  template <template <class...> class Tuple, class... Parts, class... Earlier>
+  WEFT_HOST_DEVICE static auto at(const zip_view<Tuple, Parts...>& view, std::int64_t i, Earlier&&... earlier) {
+    if constexpr (sizeof...(Parts) == 0) {
+      return Tuple<Earlier...>(std::forward<Earlier>(earlier)...);
+    } else {
+      return at(view.rest, i, std::forward<Earlier>(earlier)..., at(view.first, i));
+    }
+  }
+
+  template <class View, class T>
+  WEFT_HOST_DEVICE static void write(const View& view, std::int64_t i, T&& value) {
+    if constexpr (!output_only<View>) {
+      at(view, i) = std::forward<T>(value);
+    } else if constexpr (requires { view.receive; }) {
+      call(view.receive, view.first + i, value);
+    } else {
+      write(view.target, i, call(view.function, value));
+    }
+  }
+
+  WEFT_HOST_DEVICE static void copy_bytes(void* to, const void* from, int count) { std::memcpy(to, from, count); }
+
+  // The element, to move from if it is stored, and a copy otherwise.
+  template <class View>
+  WEFT_HOST_DEVICE static decltype(auto) take(const View& view, std::int64_t i) {
+    if constexpr (std::is_lvalue_reference_v<decltype(read(view, i))>) {
+      return std::move(read(view, i));
+    } else {
+      return read(view, i);
+    }
+  }
+
+  template <template <class...> class Tuple, class... Parts, class... Earlier>
+  WEFT_HOST_DEVICE static auto take(const zip_view<Tuple, Parts...>& view, std::int64_t i, Earlier&&... earlier) {
+    if constexpr (sizeof...(Parts) == 0) {
+      return Tuple<std::remove_cvref_t<Earlier>...>(std::forward<Earlier>(earlier)...);
+    } else {
+      return take(view.rest, i, std::forward<Earlier>(earlier)..., take(view.first, i));
+    }
   }
 };
 
-inline constexpr reader read{};
-
-// The element itself where there is one, so that it can be assigned or changed.
 template <class View>
-decltype(auto) at(const View& view, std::int64_t i) {
-  if constexpr (random_access<View>) {
-    return view[i];
-  } else {
-    return read(view, i);
-  }
+WEFT_HOST_DEVICE decltype(auto) read(const View& view, std::int64_t i) {
+  return side::read(view, i);
 }
 
-template <template <class...> class Tuple, class... Parts, class... Earlier>
-auto at(const zip_view<Tuple, Parts...>& view, std::int64_t i, Earlier&&... earlier) {
-  if constexpr (sizeof...(Parts) == 0) {
-    return Tuple<Earlier...>(std::forward<Earlier>(earlier)...);
-  } else {
-    return at(view.rest, i, std::forward<Earlier>(earlier)..., at(view.first, i));
-  }
+template <class From, class To>
+WEFT_HOST_DEVICE void copy_item(const From& from, std::int64_t i, const To& to, std::int64_t j) {
+  side::write(to.keys, j, side::read(from.keys, i));
+  if constexpr (To::has_values) side::write(to.values, j, side::read(from.values, i));
+}
+
+template <class From, class To>
+WEFT_HOST_DEVICE void move_item(const From& from, std::int64_t i, const To& to, std::int64_t j) {
+  side::write(to.keys, j, side::take(from.keys, i));
+  if constexpr (To::has_values) side::write(to.values, j, side::take(from.values, i));
 }
 
 }  // namespace weft::detail::host
+
+namespace weft::detail {
+
+// Exchanges two elements, on any side.
+WEFT_DESTROYS_VALUES
+template <class Side, class A, class B>
+WEFT_HOST_DEVICE void swap_elements(const A& a, std::int64_t i, const B& b, std::int64_t j) {
+  auto from_a = Side::take(a, i);
+  auto from_b = Side::take(b, j);
+  Side::write(a, i, std::move(from_b));
+  Side::write(b, j, std::move(from_a));
+}
+
+}  // namespace weft::detail
+WEFT_END_HOST_DEVICE

@@ -1,68 +1,108 @@
 // Reduction on the host: each chunk is folded, and then the chunks' totals, in order.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
-#include <memory>
-#include <optional>
 #include <utility>
+#include <weft/backend/host/carry.hpp>
 #include <weft/backend/host/chunks.hpp>
-#include <weft/backend/host/read.hpp>
 #include <weft/core/accumulator.hpp>
 #include <weft/core/into.hpp>
-#include <weft/memory/buffer.hpp>
-#include <weft/memory/host_memory.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft::detail {
 namespace host {
 
 inline constexpr std::int64_t shortest_fold = 512;
 
-// One value for each chunk, in the policy's scratch. `T` may be any type, a string for instance.
-template <class T>
-class chunk_values {
- public:
-  chunk_values(const host_policy auto& policy, const chunks& pieces)
-      : slots_(detail::scratch<std::optional<T>>(policy, pieces.count())) {
-    std::uninitialized_default_construct_n(slots_.data(), slots_.size());
-  }
-
-  chunk_values(const chunk_values&) = delete;
-  chunk_values& operator=(const chunk_values&) = delete;
-  ~chunk_values() { std::destroy_n(slots_.data(), slots_.size()); }
-
-  std::optional<T>& operator[](std::int64_t index) const { return slots_.data()[index]; }
-
- private:
-  buffer<std::optional<T>, host_memory> slots_;
-};
-
+// The total of the items from `begin` to `end`, of which there must be some.
+WEFT_DESTROYS_VALUES
 template <class T, class In, class Op>
-T fold(const In& in, chunk piece, Op& op) {
-  auto total = static_cast<T>(read(in, piece.begin));
-  for (std::int64_t i = piece.begin + 1; i < piece.end; ++i) {
-    auto item = static_cast<T>(read(in, i));
-    total = static_cast<T>(op(total, item));
+WEFT_HOST_DEVICE T fold(const In& in, std::int64_t begin, std::int64_t end, Op& op) {
+  auto total = static_cast<T>(host::read(in, begin));
+  for (std::int64_t i = begin + 1; i < end; ++i) {
+    auto item = static_cast<T>(host::read(in, i));
+    total = host::combine(total, item, op);
   }
   return total;
 }
 
-}  // namespace host
+// The same, after `total`.
+WEFT_DESTROYS_VALUES
+template <class T, class In, class Op>
+WEFT_HOST_DEVICE void fold_into(carry<T>& total, const In& in, std::int64_t begin, std::int64_t end, Op& op) {
+  if (begin == end) return;
+  T part = host::fold<T>(in, begin, end, op);
+  total.set(total.then(part, op));
+}
 
-template <host_policy Policy, class In, class Init, class Op, destination Result>
-auto reduce(const Policy& policy, const In& in, length n, const Init& init, Op op, Result result) {
-  using T = accumulator_t<Init, value_t<In>, typename Result::value_type>;
-  const host::chunks pieces(n.read(), host::shortest_fold);
-  const host::chunk_values<T> totals(policy, pieces);
-  host::run(policy, pieces, [&](host::chunk piece) { totals[piece.index] = host::fold<T>(in, piece, op); });
+// Each addition of reals waits for the one before, and the compiler may not reorder them. Four chunks side by side
+// keep the adder busy, and give the bits that each would alone.
+inline constexpr int folds_abreast = 4;
 
-  auto total = static_cast<T>(init);
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every chunk has set its total
-  for (std::int64_t i = 0; i < pieces.count(); ++i) total = static_cast<T>(op(total, *totals[i]));
-  if constexpr (is_stored<Result>) {
-    *result.target = static_cast<typename Result::value_type>(std::move(total));
-  } else {
-    return total;
+template <class T, class In, class Op>
+void fold_abreast(const In& in, std::int64_t begin, std::int64_t length, carry<T>* totals, Op& op) {
+  const auto item = [&](int chunk, std::int64_t i) {
+    return static_cast<T>(host::read(in, begin + chunk * length + i));
+  };
+  T sums[folds_abreast] = {item(0, 0), item(1, 0), item(2, 0), item(3, 0)};
+  for (std::int64_t i = 1; i < length; ++i) {
+    T next[folds_abreast] = {item(0, i), item(1, i), item(2, i), item(3, i)};
+    sums[0] = host::combine(sums[0], next[0], op);
+    sums[1] = host::combine(sums[1], next[1], op);
+    sums[2] = host::combine(sums[2], next[2], op);
+    sums[3] = host::combine(sums[3], next[3], op);
+  }
+  for (int chunk = 0; chunk < folds_abreast; ++chunk) totals[chunk].set(sums[chunk]);
+}
+
+// Sets `totals[k]` to the total of chunk `first + k`, for the chunks up to `last`.
+template <host_policy Policy, class T, class In, class Op>
+void fold_chunks(const Policy& /*policy*/, const In& in, const chunks& pieces, std::int64_t first, std::int64_t last,
+                 carry<T>* totals, Op& op) {
+  constexpr std::int64_t group = std::floating_point<T> ? folds_abreast : 1;
+  Policy::scheduler::parallel_chunks(ceil_div(last - first, group), [&](std::int64_t task) {
+    const std::int64_t from = first + task * group;
+    const std::int64_t to = lesser(from + group, last);
+    if constexpr (group > 1) {
+      if (pieces[to - 1].end - pieces[from].begin == group * pieces[0].end) {
+        return host::fold_abreast(in, pieces[from].begin, pieces[0].end, totals + from - first, op);
+      }
+    }
+    for (std::int64_t c = from; c < to; ++c)
+      totals[c - first].set(host::fold<T>(in, pieces[c].begin, pieces[c].end, op));
+  });
+}
+
+// Extends `total` by the first `n` items.
+template <host_policy Policy, class T, class In, class Op>
+WEFT_HOST_DEVICE void accumulate(const Policy& policy, carry<T>& total, const In& in, std::int64_t n, Op& op) {
+  const chunks pieces(n, shortest_fold);
+  if constexpr (sequential_policy<Policy>) {
+    host::run(policy, pieces, [&](chunk piece) { host::fold_into(total, in, piece.begin, piece.end, op); });
+  } else if (n > 0) {
+    const scratch_objects<carry<T>> totals(policy, pieces.count());
+    host::fold_chunks(policy, in, pieces, 0, pieces.count(), &totals[0], op);
+    for (std::int64_t i = 0; i < pieces.count(); ++i) total.extend(totals[i], op);
   }
 }
 
+}  // namespace host
+
+// If `init` is `none` and there are no items, the result is all zero bytes.
+WEFT_DESTROYS_VALUES
+template <host_policy Policy, class In, class Init, class Op, destination Result>
+WEFT_HOST_DEVICE auto reduce(const Policy& policy, const In& in, length n, const Init& init, Op op, Result result) {
+  using T = accumulator_t<Init, value_t<In>, typename Result::value_type>;
+  host::carry<T> total;
+  if constexpr (!std::same_as<Init, none>) {
+    total.set(static_cast<T>(init));
+  } else if (n.read() == 0) {
+    total.set(zero_bytes<T>());
+  }
+  host::accumulate(policy, total, in, n.read(), op);
+  return detail::hand_over(result, std::move(total.value()));
+}
+
 }  // namespace weft::detail
+WEFT_END_HOST_DEVICE

@@ -3,59 +3,85 @@
 
 #include <concepts>
 #include <cstdint>
-#include <optional>
 #include <utility>
 #include <weft/backend/host/reduce.hpp>
 #include <weft/core/scan_kind.hpp>
-#include <weft/execution/host_policy.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft::detail {
 namespace host {
 
-template <class T, class Op>
-T after(std::optional<T>& before, T& value, Op& op) {
-  return before ? static_cast<T>(op(*before, value)) : value;
+// Scans the items from `begin` to `end`, of which there must be some, and returns the total through them. They are
+// summed apart from their prefix, if they have one, so that a large prefix does not swallow small items one at a time.
+WEFT_DESTROYS_VALUES
+template <scan_kind Kind, class T, class In, class Out, class Op, class... Prefix>
+WEFT_HOST_DEVICE T scan_after(const In& in, const Out& out, std::int64_t begin, std::int64_t end, Op& op,
+                              Prefix... prefix) {
+  auto local = static_cast<T>(host::read(in, begin));
+  if constexpr (Kind == scan_kind::exclusive) side::write(out, begin, T(prefix...));
+  for (std::int64_t i = begin + 1; i < end; ++i) {
+    auto item = static_cast<T>(host::read(in, i));
+    side::write(out, Kind == scan_kind::exclusive ? i : i - 1, host::combine(prefix..., local, op));
+    local = host::combine(local, item, op);
+  }
+  T through = host::combine(prefix..., local, op);
+  if constexpr (Kind == scan_kind::inclusive) side::write(out, end - 1, through);
+  return through;
 }
 
-// Returns the total through this chunk. The chunk is summed apart from `before`, so that a large prefix does not
-// swallow small items one at a time.
+// The same, and `before` then holds that total.
+WEFT_DESTROYS_VALUES
 template <scan_kind Kind, class T, class In, class Out, class Op>
-T scan_chunk(const In& in, Out out, chunk piece, std::optional<T> before, Op& op) {
-  auto local = static_cast<T>(read(in, piece.begin));
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): an exclusive scan has an initial value
-  if constexpr (Kind == scan_kind::exclusive) host::at(out, piece.begin) = *before;
-  for (std::int64_t i = piece.begin + 1; i < piece.end; ++i) {
-    auto item = static_cast<T>(read(in, i));
-    host::at(out, Kind == scan_kind::exclusive ? i : i - 1) = host::after(before, local, op);
-    local = static_cast<T>(op(local, item));
+WEFT_HOST_DEVICE void scan_chunk(const In& in, const Out& out, std::int64_t begin, std::int64_t end, carry<T>& before,
+                                 Op& op) {
+  if constexpr (Kind == scan_kind::inclusive) {
+    if (!before.present()) return before.set(host::scan_after<Kind, T>(in, out, begin, end, op));
   }
-  T through = host::after(before, local, op);
-  if constexpr (Kind == scan_kind::inclusive) host::at(out, piece.end - 1) = through;
-  return through;
+  before.set(host::scan_after<Kind, T>(in, out, begin, end, op, before.value()));
+}
+
+WEFT_DESTROYS_VALUES
+template <class T, class Init>
+WEFT_HOST_DEVICE carry<T> starting_with(const Init& init) {
+  carry<T> start;
+  if constexpr (!std::same_as<Init, none>) start.set(static_cast<T>(init));
+  return start;
+}
+
+// Short enough to stay in the cache, and no power of two, so that chunks side by side do not share its sets.
+WEFT_HOST_DEVICE inline chunks scan_chunks(std::int64_t n) {
+  constexpr std::int64_t longest = 16'464;
+  return {n, shortest_fold, greater<std::int64_t>(1024, ceil_div(n, longest))};
 }
 
 }  // namespace host
 
+// One thread gets the same bits in one pass.
+template <scan_kind Kind, sequential_policy Policy, class In, class Out, class Init, class Op>
+WEFT_HOST_DEVICE void scan(const Policy& policy, const In& in, Out out, length n, const Init& init, Op op) {
+  auto before = host::starting_with<accumulator_t<Init, value_t<In>, value_t<Out>>>(init);
+  host::run(policy, host::scan_chunks(n.read()),
+            [&](host::chunk piece) { host::scan_chunk<Kind>(in, out, piece.begin, piece.end, before, op); });
+}
+
 template <scan_kind Kind, host_policy Policy, class In, class Out, class Init, class Op>
 void scan(const Policy& policy, const In& in, Out out, length n, const Init& init, Op op) {
   using T = accumulator_t<Init, value_t<In>, value_t<Out>>;
-  const host::chunks pieces(n.read(), host::shortest_fold);
-  std::optional<T> before;
-  if constexpr (!std::same_as<Init, none>) before = static_cast<T>(init);
-
-  // One thread gets the same bits in one pass.
-  if constexpr (std::same_as<Policy, seq_policy>) {
-    host::run(policy, pieces, [&](host::chunk piece) { before = host::scan_chunk<Kind>(in, out, piece, before, op); });
-  } else {
-    const host::chunk_values<T> carries(policy, pieces);
-    host::run(policy, pieces, [&](host::chunk piece) { carries[piece.index] = host::fold<T>(in, piece, op); });
-    for (std::int64_t i = 0; i < pieces.count(); ++i) {
-      T through = host::after(before, *carries[i], op);  // NOLINT(bugprone-unchecked-optional-access): set above
-      carries[i] = std::exchange(before, std::move(through));
+  const host::chunks pieces = host::scan_chunks(n.read());
+  const host::scratch_objects<host::carry<T>> carries(policy, host::chunks_per_round<Policy>(pieces));
+  auto before = host::starting_with<T>(init);
+  host::in_rounds(policy, pieces, [&](std::int64_t first, std::int64_t last) {
+    host::fold_chunks(policy, in, pieces, first, last, &carries[0], op);
+    for (std::int64_t k = 0; k < last - first; ++k) {
+      host::carry<T> total = carries[k];
+      carries[k] = before;
+      before.extend(total, op);
     }
-    host::run(policy, pieces,
-              [&](host::chunk piece) { host::scan_chunk<Kind>(in, out, piece, carries[piece.index], op); });
-  }
+    Policy::scheduler::parallel_chunks(last - first, [&](std::int64_t k) {
+      host::scan_chunk<Kind>(in, out, pieces[first + k].begin, pieces[first + k].end, carries[k], op);
+    });
+  });
 }
 
 }  // namespace weft::detail
+WEFT_END_HOST_DEVICE

@@ -1,47 +1,58 @@
-// Checks the offsets of segments, and shares the segments among threads by their items.
+// Checks the offsets of segments, and shares the segments among threads by the work in them.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <ranges>
-#include <weft/backend/host/chunks.hpp>
-#include <weft/backend/host/read.hpp>
+#include <weft/backend/host/find.hpp>
+#include <weft/backend/host/map.hpp>
+#include <weft/core/bisect.hpp>
 #include <weft/core/errors.hpp>
 
+WEFT_BEGIN_HOST_DEVICE
 namespace weft::detail::host {
 
 template <class Offsets>
-void require_rising(const char* call, const Offsets& offsets, std::int64_t segments, length n) {
-  std::int64_t least = 0;
-  for (std::int64_t i = 0; i <= segments; ++i) {
-    const auto offset = static_cast<std::int64_t>(read(offsets, i));
-    if (offset < least || offset > n.bound) {
-      reject({call, "offsets"}, "has ", read(offsets, i), " at index ", i, ", which is not from ", least, " to ",
-             n.bound);
-    }
-    least = offset;
-  }
+WEFT_HOST_DEVICE std::int64_t offset_at(const Offsets& offsets, std::int64_t index) {
+  return static_cast<std::int64_t>(host::read(offsets, index));
+}
+
+template <host_policy Policy, class Offsets>
+WEFT_HOST_DEVICE void require_rising(const Policy& policy, const char* call, const Offsets& offsets,
+                                     std::int64_t segments, length n) {
+  const auto least = [&](std::int64_t i) { return i == 0 ? 0 : host::offset_at(offsets, i - 1); };
+  const auto is_bad = [&](std::int64_t i) {
+    return host::offset_at(offsets, i) < least(i) || host::offset_at(offsets, i) > n.bound;
+  };
+  const std::int64_t i = detail::find_first(policy, detail::transformed(is_bad, index_view{0}), {segments + 1},
+                                            index_of_hit{}, returned{});
+  if (i > segments) return;
+  reject({call, "offsets"}, "has ", host::read(offsets, i), " at index ", i, ", which is not from ", least(i), " to ",
+         n.bound);
 }
 
 // Each visitor takes (segment, begin, end). Segments of up to `longest_shared` items are visited in parallel, and then
-// longer ones in turn, which should use the threads themselves. Empty ones may be left out.
+// longer ones in turn, which should use the threads themselves.
 template <host_policy Policy, class Offsets, class Short, class Long>
-void for_each_segment(const Policy& policy, const Offsets& offsets, std::int64_t segments, std::int64_t longest_shared,
-                      const Short& visit_short, const Long& visit_long) {
+WEFT_HOST_DEVICE void for_each_segment(const Policy& policy, const Offsets& offsets, std::int64_t segments,
+                                       std::int64_t longest_shared, const Short& visit_short, const Long& visit_long) {
   constexpr std::int64_t shortest_chunk = 1 << 12;
-  const auto offset = [&](std::int64_t s) { return static_cast<std::int64_t>(read(offsets, s)); };
-  const auto first_from = [&](std::int64_t position) {
-    const auto all = std::views::iota(std::int64_t{0}, segments);
-    return std::ranges::partition_point(all, [&](std::int64_t s) { return offset(s) < position; }) - all.begin();
-  };
-  host::run(policy, chunks(offset(segments), shortest_chunk), [&](chunk piece) {
-    for (std::int64_t s = first_from(piece.begin); s < segments && offset(s) < piece.end; ++s) {
+  const auto offset = [&](std::int64_t s) { return host::offset_at(offsets, s); };
+  const auto work_before = [&](std::int64_t s) { return offset(s) - offset(0) + s; };
+  host::run(policy, chunks(work_before(segments), shortest_chunk), [&](chunk piece) {
+    const auto first_from = [&](std::int64_t work) {
+      return detail::bisect(0, segments, [&](std::int64_t s) { return work_before(s) < work; });
+    };
+    for (std::int64_t s = first_from(piece.begin), last = first_from(piece.end); s < last; ++s) {
       if (offset(s + 1) - offset(s) <= longest_shared) visit_short(s, offset(s), offset(s + 1));
     }
   });
-  for (std::int64_t s = 0; s < segments; ++s) {
+
+  // Probes this far apart cannot miss a long segment.
+  for (std::int64_t probe = offset(0); probe < offset(segments);) {
+    const std::int64_t s = detail::bisect(0, segments, [&](std::int64_t other) { return offset(other + 1) <= probe; });
     if (offset(s + 1) - offset(s) > longest_shared) visit_long(s, offset(s), offset(s + 1));
+    probe = offset(s + 1) + longest_shared;
   }
 }
 
 }  // namespace weft::detail::host
+WEFT_END_HOST_DEVICE

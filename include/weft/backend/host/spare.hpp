@@ -1,4 +1,4 @@
-// The second copy of keys and values that a sort on the host moves them to and from.
+// Room for a second copy of some elements, which an algorithm on the host moves them to and from.
 #pragma once
 
 #include <cstdint>
@@ -6,35 +6,12 @@
 #include <type_traits>
 #include <utility>
 #include <weft/backend/host/read.hpp>
+#include <weft/core/length.hpp>
 #include <weft/memory/buffer.hpp>
 #include <weft/memory/host_memory.hpp>
 
-namespace weft::detail::host {
-
-// The element, to move from if it is stored, and a copy otherwise.
-template <class View>
-decltype(auto) take(const View& view, std::int64_t i) {
-  if constexpr (std::is_lvalue_reference_v<decltype(read(view, i))>) {
-    return std::move(read(view, i));
-  } else {
-    return read(view, i);
-  }
-}
-
-template <template <class...> class Tuple, class... Parts, class... Earlier>
-auto take(const zip_view<Tuple, Parts...>& view, std::int64_t i, Earlier&&... earlier) {
-  if constexpr (sizeof...(Parts) == 0) {
-    return Tuple<std::remove_cvref_t<Earlier>...>(std::forward<Earlier>(earlier)...);
-  } else {
-    return take(view.rest, i, std::forward<Earlier>(earlier)..., take(view.first, i));
-  }
-}
-
-template <class From, class To>
-void move_item(const From& from, std::int64_t i, const To& to, std::int64_t j) {
-  host::at(to.keys, j) = host::take(from.keys, i);
-  if constexpr (From::has_values) host::at(to.values, j) = host::take(from.values, i);
-}
+namespace weft::detail {
+namespace host {
 
 // Elements to assign to. They need no default constructor: each is made by borrowing an element of the view.
 template <class T>
@@ -43,8 +20,8 @@ class spare_column {
   template <host_policy Policy, class View>
   spare_column(const Policy& policy, const View& view, std::int64_t n) : storage_(detail::scratch<T>(policy, n)) {
     if constexpr (!bytewise_copyable<T>) {
-      for (; made_.count < n; ++made_.count) {
-        host::at(view, 0) = std::move(*std::construct_at(data() + made_.count, host::take(view, 0)));
+      for (; made_.count != n; ++made_.count) {
+        side::write(view, 0, std::move(*std::construct_at(data() + made_.count, side::take(view, 0))));
       }
     }
   }
@@ -82,4 +59,12 @@ class spare_items {
   spare_column<value_t<decltype(Items::values)>> values_;
 };
 
-}  // namespace weft::detail::host
+}  // namespace host
+
+// `data()` points at `n` elements that can be assigned to. `view` must be writable, and ends as it was.
+template <class T, host_policy Policy, class View>
+host::spare_column<T> spare_for(const Policy& policy, const View& view, length n) {
+  return {policy, view, n.bound};
+}
+
+}  // namespace weft::detail

@@ -70,9 +70,9 @@ class top_selector {
   }
 
   void put(std::int64_t segment, std::int64_t begin, std::int64_t rank, std::int64_t position) const {
-    host::at(out_.keys, segment * k_ + rank) = read(keys_, position);
+    side::write(out_.keys, segment * k_ + rank, host::read(keys_, position));
     if constexpr (Out::has_values) {
-      host::at(out_.values, segment * k_ + rank) = static_cast<value_t<decltype(out_.values)>>(position - begin);
+      side::write(out_.values, segment * k_ + rank, position - begin);
     }
   }
 
@@ -94,7 +94,7 @@ void top_k(const Policy& policy, const Keys& keys, length n, std::int64_t k, con
 template <class Key, host_policy Policy, class Keys, class Offsets, class Out, class Compare>
 void segmented_top_k(const Policy& policy, const Keys& keys, length n, const Offsets& offsets, std::int64_t segments,
                      std::int64_t k, const Out& out, const Compare& compare) {
-  host::require_rising("segmented_top_k", offsets, segments, n);
+  host::require_rising(policy, "segmented_top_k", offsets, segments, n);
   host::top_selector selector(policy, keys, k, out, detail::comparator_for<Key>(compare));
 
   // A segment's heap lies at its outputs or at its keys, whichever take less room.

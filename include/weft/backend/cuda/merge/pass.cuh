@@ -26,7 +26,6 @@ struct split_tile {
   split<Pass::ways>* splits;
 
   __device__ void operator()(std::int64_t index) const {
-    allow_next_kernel();
     const auto tile = pass.at(index, tile_size);
     if (tile.remaining > 0) splits[index] = find_split(tile.runs, tile.skipped, before);
   }
@@ -58,7 +57,7 @@ __global__ void __launch_bounds__(Tuning::threads)
       tile.start_load(keys, begin + first.taken[run], starts[run + 1] - starts[run], starts[run]);
     });
   }
-  tile.finish_loads();
+  finish_staging();
 
   const int output = thread_id() * per_thread;
   if constexpr (ways == 4) {

@@ -28,6 +28,34 @@ struct merge_tuning {
   static constexpr int tile = (threads - 1) * items_per_thread;
 };
 
+// The block starts to copy keys from `first` on to shared memory.
+template <class Tuning, class Key, class View>
+__device__ void start_staging(Key* to, const View& view, std::int64_t first, int count) {
+  if constexpr (std::is_pointer_v<View> && std::is_same_v<value_t<View>, Key> && alignof(Key) == sizeof(Key) &&
+                sizeof(Key) >= 4 && sizeof(Key) <= widest_access) {
+#pragma unroll 4
+    for (int i = thread_id(); i < count; i += Tuning::threads) copy_async<sizeof(Key)>(to + i, view + first + i);
+  } else {
+    constexpr int batch = lesser(Tuning::items_per_thread, 8);
+#pragma unroll 1
+    for (int i = thread_id(); i < count; i += batch * Tuning::threads) {
+      packet<Key, batch> items;
+#pragma unroll
+      for (int k = 0; k < batch; ++k) items.set(k, read(view, first + lesser(i + k * Tuning::threads, count - 1)));
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        if (i + k * Tuning::threads < count) to[i + k * Tuning::threads] = items[k];
+      }
+    }
+  }
+}
+
+__device__ inline void finish_staging() {
+  commit_copies();
+  await_copies<0>();
+  __syncthreads();
+}
+
 // Values do not pass through. Each key has an *origin* instead, which is the slot that it was loaded into.
 template <class Tuning, class Before>
 class merge_tile {
@@ -44,30 +72,7 @@ class merge_tile {
   // Starts to load items from `first` on into slots from `slot` on.
   template <class View>
   __device__ void start_load(const View& view, std::int64_t first, int count, int slot) const {
-    key* to = keys(from_) + slot;
-    if constexpr (std::is_pointer_v<View> && std::is_same_v<value_t<View>, key> && alignof(key) == sizeof(key) &&
-                  sizeof(key) >= 4 && sizeof(key) <= widest_access) {
-#pragma unroll 4
-      for (int i = thread_id(); i < count; i += Tuning::threads) copy_async<sizeof(key)>(to + i, view + first + i);
-    } else {
-      constexpr int batch = lesser(per_thread, 8);
-#pragma unroll 1
-      for (int i = thread_id(); i < count; i += batch * Tuning::threads) {
-        packet<key, batch> items;
-#pragma unroll
-        for (int k = 0; k < batch; ++k) items.set(k, read(view, first + lesser(i + k * Tuning::threads, count - 1)));
-#pragma unroll
-        for (int k = 0; k < batch; ++k) {
-          if (i + k * Tuning::threads < count) to[i + k * Tuning::threads] = items[k];
-        }
-      }
-    }
-  }
-
-  __device__ void finish_loads() const {
-    commit_copies();
-    await_copies<0>();
-    __syncthreads();
+    start_staging<Tuning>(keys(from_) + slot, view, first, count);
   }
 
   // Each thread sorts its share of the loaded keys, by odd-even transposition, which is stable.

@@ -11,6 +11,8 @@
 
 namespace weft::detail::device {
 
+inline constexpr std::int64_t counter_words = 32;  // keeps the counter's cache line away from the polling
+
 // Blocks take tiles in the order in which they start, so a block waits only for blocks that are already running.
 __device__ inline int claim_tile(std::uint64_t* counter) {
   return static_cast<int>(atomicAdd(reinterpret_cast<unsigned*>(counter), 1U));
@@ -32,15 +34,16 @@ class prefix_tree {
     return (warp_size - __clz(tile) + bits_per_level - 1) / bits_per_level;
   }
 
+  __device__ void publish_leaf(int tile, const T& total) const { write_node(0, tile, total); }
+
   // One warp calls this, with the tile's total in lane 0.
   template <class Op>
-  __device__ void publish(int tile, T total, const Op& op) const {
-    for (int level = 0;; ++level) {
-      const int index = tile >> (level * bits_per_level);
-      if (lane_id() == 0) write_node(level, index, total);
-      if (index % warp_size != warp_size - 1) return;
+  __device__ void publish_parents(int tile, T total, const Op& op) const {
+    for (int level = 0; (tile >> (level * bits_per_level)) % warp_size == warp_size - 1; ++level) {
       const maybe<T> siblings = left_siblings(tile, level, op);
-      if (lane_id() == 0) total = op(siblings.value, total);
+      if (lane_id() != 0) continue;
+      total = op(siblings.value, total);
+      write_node(level + 1, tile >> ((level + 1) * bits_per_level), total);
     }
   }
 
@@ -60,7 +63,7 @@ class prefix_tree {
 
   __host__ __device__ static std::int64_t level_start(std::int64_t tiles, int level) {
     std::int64_t start = 0;
-    for (int below = 0; below < level; ++below) start += round_up(tiles >> (below * bits_per_level), warp_size);
+    for (; level > 0 && tiles > 0; --level, tiles >>= bits_per_level) start += round_up(tiles, warp_size);
     return start;
   }
 

@@ -1,130 +1,189 @@
-// One warp's part of a scan's tile, in shared memory.
+// One warp's part of a tile, in shared memory.
 //
 // It moves to and from global memory with neighbouring lanes on neighbouring addresses, and in between each lane
 // works on one contiguous run. A run is an odd number of packets long, so the runs fall on different banks.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 #include <weft/backend/cuda/access.cuh>
 #include <weft/backend/cuda/warp.cuh>
-#include <weft/core/scan_kind.hpp>
+#include <weft/core/bit_counts.hpp>
 
 namespace weft::detail::device {
 
+struct warp_slice {
+  std::byte* stage;
+  std::int64_t first;
+  int run;       // room for each lane
+  int count;     // of real items
+  bool is_last;  // true of exactly one slice, even if there are no items
+
+  [[nodiscard]] __device__ int capacity() const { return run * warp_size; }
+  [[nodiscard]] __device__ bool is_full() const { return count == capacity(); }
+  [[nodiscard]] __device__ int busy_lanes() const { return is_full() ? warp_size : (count + run - 1) / run; }
+  [[nodiscard]] __device__ int lane_begin() const { return lane_id() * run; }
+  [[nodiscard]] __device__ int lane_end() const { return lesser(lane_begin() + run, count); }
+
+  // What precedes this lane's run, given the slice's total through each lane.
+  template <class T, class Op>
+  __device__ maybe<T> before_lane(const maybe<T>& before, const T& through_lane, const Op& op) const {
+    return device::append(before, maybe<T>{shuffle_up(through_lane, 1), lane_id() > 0 && lane_id() < busy_lanes()}, op);
+  }
+
+  // Asks L2 for the slice's part of each array that a view reads in order.
+  template <class View>
+  __device__ void hint(const View& view) const {
+    detail::for_each_array(view, count, [&](const auto* array, std::int64_t /*count*/, walk way) {
+      const auto* bytes = reinterpret_cast<const char*>(array + first);
+      const auto skipped = static_cast<int>(-reinterpret_cast<std::uintptr_t>(bytes) % widest_access);
+      const int words = (count * static_cast<int>(sizeof(*array)) - skipped) / static_cast<int>(widest_access);
+      if (way == walk::forward && lane_id() == 0 && words > 0) prefetch(bytes + skipped, words * widest_access);
+    });
+  }
+};
+
 // Whether `Bytes` of the input can go to shared memory as they are, without passing through registers.
-template <class In, class T, std::size_t Bytes>
+template <class In, class T, std::size_t Bytes = items_per_access(sizeof(T)) * sizeof(T)>
 inline constexpr bool copies_directly =
     std::is_pointer_v<In> && std::is_same_v<value_t<In>, T> && (Bytes == 4 || Bytes == 8 || Bytes == 16);
 
-template <class T>
-class warp_slice {
+// The room for an element of a view. One whose type the host cannot see gets that of the widest number.
+template <class View>
+inline constexpr std::size_t staged_bytes = std::is_same_v<View, none>            ? 0
+                                            : std::is_same_v<value_t<View>, none> ? widest_access
+                                                                                  : sizeof(value_t<View>);
+
+// A loop that is unrolled by `Group`, without the division with which the compiler would start it. Returns the next
+// `i`.
+template <int Group, class Body>
+__device__ int for_steps(int i, int end, int step, Body body) {
+#pragma unroll 1
+  for (; i < end - (Group - 1) * step; i += Group * step) {
+#pragma unroll
+    for (int k = 0; k < Group; ++k) body(i + k * step);
+  }
+#pragma unroll 1
+  for (; i < end; i += step) body(i);
+  return i;
+}
+
+// One column of a slice. It lies after columns of `BytesBefore` for each item.
+template <class T, std::size_t BytesBefore = 0>
+class staged {
  public:
-  static constexpr int width = items_per_access(sizeof(T));
+  __device__ explicit staged(const warp_slice& slice)
+      : slice_(slice), items_(reinterpret_cast<T*>(slice.stage + slice.capacity() * BytesBefore)) {}
 
-  // Holds `run` items for each lane, from item `first` of `n`.
-  __device__ warp_slice(T* shared, int run, std::int64_t first, std::int64_t n)
-      : items_(shared),
-        first_(first),
-        run_(run),
-        count_(static_cast<int>(clamp<std::int64_t>(n - first, 0, run * warp_size))) {}
+  __device__ T& operator[](int i) const { return items_[i]; }
+  __device__ void set(int i, const T& value) const { device::write(items_, i, value); }
 
-  [[nodiscard]] __device__ bool is_full() const { return count_ == run_ * warp_size; }
-  [[nodiscard]] __device__ int busy_lanes() const { return is_full() ? warp_size : (count_ + run_ - 1) / run_; }
-
-  // A hint to L2, which costs nothing if this turns out not to be the warp's slice.
-  template <class In>
-  __device__ void hint(const In& in) const {
-    if constexpr (std::is_pointer_v<In>) {
-      const auto address = reinterpret_cast<std::uintptr_t>(in + first_);
-      const auto skipped = static_cast<int>(-address % widest_access);
-      const int words = (count_ * static_cast<int>(sizeof(*in)) - skipped) / static_cast<int>(widest_access);
-      if (lane_id() == 0 && words > 0)
-        prefetch(reinterpret_cast<const char*>(in + first_) + skipped, words * widest_access);
+  // Some packets in a row. Those past the real items hold anything.
+  template <int Width, int Packets>
+  [[nodiscard]] __device__ packet<T, Width * Packets> read_packets(int first) const {
+    packet<T, Width * Packets> items;
+#pragma unroll
+    for (int p = 0; p < Packets; ++p) {
+      const auto group = device::load<Width>(items_, lesser(first + p * Width, slice_.capacity() - Width));
+#pragma unroll
+      for (int k = 0; k < Width; ++k) items.set(p * Width + k, group[k]);
     }
+    return items;
   }
 
   template <class In>
   __device__ void start_load(const In& in) const {
-    if (is_full() && fits_packets<width>(in)) {
-#pragma unroll 3
-      for (int i = lane_id() * width; i < count_; i += warp_size * width) load_packet(in, i);
+    if (moves_in_packets(in)) {
+      for_steps<3>(lane_id() * width, slice_.count, warp_size * width, [&](int i) { load_packet(in, i); });
     } else {
-#pragma unroll 8
-      for (int i = lane_id(); i < count_; i += warp_size) load_item(in, i);
+      for_steps<8>(lane_id(), slice_.count, warp_size, [&](int i) { load_item(in, i); });
     }
-    commit_copies();
-  }
-
-  // The total of this lane's run, if it is one of the busy lanes.
-  template <class Op>
-  __device__ T fold_run(const Op& op) const {
-    maybe<T> total;
-    visit_run<false>([&](T& item) { total = {append(total, item, op), true}; });
-    return total.value;
-  }
-
-  template <scan_kind Kind, class Op>
-  __device__ void scan_run(maybe<T> before, const Op& op) const {
-    visit_run<true>([&](T& item) {
-      const T through = append(before, item, op);
-      item = Kind == scan_kind::inclusive ? through : before.value;
-      before = {through, true};
-    });
   }
 
   template <class Out>
   __device__ void store_to(const Out& out) const {
-    if (is_full() && fits_packets<width>(out)) {
-#pragma unroll 3
-      for (int i = lane_id() * width; i < count_; i += warp_size * width)
-        store(out, first_ + i, load<width>(items_, i));
+    __syncwarp();
+    if (moves_in_packets(out)) {
+      for_steps<3>(lane_id() * width, slice_.count, warp_size * width,
+                   [&](int i) { device::store(out, slice_.first + i, device::load<width>(items_, i)); });
     } else {
-#pragma unroll 4
-      for (int i = lane_id(); i < count_; i += warp_size) write(out, first_ + i, items_[i]);
+      for_steps<4>(lane_id(), slice_.count, warp_size, [&](int i) { device::write(out, slice_.first + i, items_[i]); });
     }
   }
 
+  // Visits this lane's run, in packets of `Width`.
+  template <int Width, bool Changes = false, class Visit>
+  __device__ void visit_run(Visit visit) const {
+    const int end = slice_.lane_end();
+    const int rest = for_steps<3>(slice_.lane_begin(), end - (Width - 1), Width, [&](int i) {
+      packet<T, Width> group = device::load<Width>(items_, i);
+#pragma unroll
+      for (int k = 0; k < Width; ++k) visit(group[k]);
+      if constexpr (Changes) group.store(items_ + i);
+    });
+#pragma unroll 1
+    for (int i = rest; i < end; ++i) visit(items_[i]);
+  }
+
+  // Moves the items of this lane's run that have a bit to its front, and returns the index after them.
+  template <class Bits>
+  __device__ int pack_run(Bits chosen) const {
+    int slot = slice_.lane_begin();
+#pragma unroll 1
+    for (; chosen != 0; chosen &= chosen - 1) set(slot++, items_[slice_.lane_begin() + lowest_one(chosen)]);
+    return slot;
+  }
+
  private:
+  static constexpr int width = items_per_access(sizeof(T));
+
+  template <class View>
+  [[nodiscard]] __device__ bool moves_in_packets(const View& view) const {
+    return slice_.is_full() && slice_.first % width == 0 && device::fits_packets<width>(view);
+  }
+
   template <class In>
   __device__ void load_packet(const In& in, int i) const {
-    if constexpr (copies_directly<In, T, width * sizeof(T)>) {
-      copy_async<width * sizeof(T)>(items_ + i, in + first_ + i);
+    if constexpr (copies_directly<In, T>) {
+      copy_async<width * sizeof(T)>(items_ + i, in + slice_.first + i);
     } else {
-      store(items_, i, load<width>(in, first_ + i));
+      device::store(items_, i, device::load<width>(in, slice_.first + i));
     }
   }
 
   template <class In>
   __device__ void load_item(const In& in, int i) const {
     if constexpr (copies_directly<In, T, sizeof(T)> && alignof(T) == sizeof(T)) {
-      copy_async<sizeof(T)>(items_ + i, in + first_ + i);
+      copy_async<sizeof(T)>(items_ + i, in + slice_.first + i);
     } else {
-      write(items_, i, read(in, first_ + i));
+      device::write(items_, i, device::read(in, slice_.first + i));
     }
   }
 
-  template <bool Changes, class Visit>
-  __device__ void visit_run(Visit visit) const {
-    const int begin = lane_id() * run_;
-    const int end = lesser(begin + run_, count_);
-    const int whole_packets = (end - begin) / width;
-    int i = begin;
-#pragma unroll 3
-    for (int p = 0; p < whole_packets; ++p, i += width) {
-      packet<T, width> group = load<width>(items_, i);
-#pragma unroll
-      for (int k = 0; k < width; ++k) visit(group[k]);
-      if constexpr (Changes) group.store(items_ + i);
-    }
-#pragma unroll 1
-    for (; i < end; ++i) visit(items_[i]);
-  }
-
+  warp_slice slice_;
   T* items_;
-  std::int64_t first_;
-  int run_;
-  int count_;
 };
+
+// A view's own elements, staged.
+template <std::size_t BytesBefore = 0, class View>
+__device__ auto staged_like(const View& view, const warp_slice& slice) {
+  using element = decltype(device::read(view, 0));  // only device code can always name it
+  static_assert(sizeof(element) <= staged_bytes<View>,
+                "weft: a __device__ lambda that returns more than 16 bytes must spell out its return type");
+  return staged<element, BytesBefore>(slice);
+}
+
+// Waits for all that the warp has started to load.
+__device__ inline void await_slice() {
+  __syncwarp();  // keeps the compiler from moving the caller's own loads behind the wait
+  commit_copies();
+  await_copies<0>();
+  __syncwarp();
+}
+
+// One bit for each of a lane's items. Small items make long runs.
+template <std::size_t ItemBytes>
+using lane_bits = std::conditional_t<(ItemBytes > 4), std::uint32_t, std::uint64_t>;
 
 }  // namespace weft::detail::device

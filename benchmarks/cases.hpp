@@ -1,0 +1,46 @@
+// Registers a case once for weft and once for its peers, checks weft's answer, and times each the same way.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace weft_bench {
+
+using action = std::function<void()>;
+
+// The calls of one case, which own its memory. Those for the GPU run on the default stream.
+struct contest {
+  action ours;
+  std::vector<action> peers;    // the peer's settings; the fastest counts
+  std::function<bool()> agree;  // runs both, and compares their answers
+  action reset = [] {};         // restores the input; not timed
+  std::size_t data_bytes = 0;   // if given, weft's scratch is reported as a multiple of it
+};
+
+enum class clock : std::uint8_t { device, wall };
+
+struct case_info {
+  std::string name;  // "group/what", which the report keeps
+  std::string peer;
+  clock timing = clock::device;
+};
+
+void add_case(const case_info& info, const std::function<contest()>& prepare);
+
+// Each file's cases.
+void add_primitive_cases();
+void add_compaction_cases();
+void add_histogram_cases();
+void add_segment_cases();
+void add_streaming_cases();
+void add_sort_cases();
+void add_merge_cases();
+void add_segmented_sort_cases();
+void add_suffix_array_case();
+void add_blas_cases();
+void add_host_cases();
+
+}  // namespace weft_bench

@@ -1,0 +1,192 @@
+// Operations on sorted multisets, on the GPU. The inputs are cut into tiles, and those into threads' shares, which are
+// each walked as one thread would walk the whole. The tiles learn where to write as those of a scan do.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <weft/backend/cuda/block.cuh>
+#include <weft/backend/cuda/deliver.cuh>
+#include <weft/backend/cuda/merge.cuh>
+#include <weft/backend/cuda/scan/prefix_tree.cuh>
+#include <weft/backend/cuda/sets/balance.cuh>
+#include <weft/core/selection.hpp>
+
+namespace weft::detail {
+namespace device {
+
+// Measured on an H100 80GB HBM3. Keys that are not `Staged` in shared memory are read where they lie.
+template <cuda_policy Policy, class Key, bool Staged>
+struct set_tuning : merge_tuning<std::conditional_t<Staged, Key, std::int64_t>, false> {
+  static constexpr bool staged = Staged;
+  static constexpr int blocks_per_processor = !Staged || sizeof(Key) > 8 || Policy::oldest_architecture < 800 ? 1 : 6;
+  static constexpr int slots = set_tuning::tile + 1;  // a tile may also take the second key of a pair
+};
+
+template <class Tuning, class Runs, class Before>
+struct cut_tile {
+  Runs runs;
+  Before before;
+  cut<std::int64_t>* cuts;
+
+  __device__ void operator()(std::int64_t tile) const {
+    const split<2> at = find_split(runs, lesser(tile * Tuning::tile, runs.left_count + runs.right_count), before);
+    const auto keys = [&](int side, std::int64_t i) { return runs.template key<typename Before::key>(side, i); };
+    cuts[tile] = balanced<std::int64_t>({at.taken[0], at.taken[1]}, {runs.left_count, runs.right_count}, keys, before);
+  }
+};
+
+// A tile's keys, numbered as *slots*: the left ones, and then the right ones.
+template <class Tuning, class Runs, class Before>
+class set_tile {
+  using key = typename Before::key;
+  static constexpr int share = Tuning::items_per_thread;
+
+ public:
+  static constexpr int unused = -1;
+
+  // The clamps keep the tile within its bounds even if the keys are not sorted.
+  __device__ set_tile(const Runs& runs, const Before& before, const cut<std::int64_t>* cuts, key* stage)
+      : runs_(runs), before_(before), stage_(stage), first_(cuts[0]) {
+    sizes_.left = static_cast<int>(clamp<std::int64_t>(cuts[1].left - first_.left, 0, Tuning::slots));
+    sizes_.right = static_cast<int>(clamp<std::int64_t>(cuts[1].right - first_.right, 0, Tuning::slots - sizes_.left));
+  }
+
+  __device__ void load() const {
+    if constexpr (Tuning::staged) {
+      start_staging<Tuning>(stage_, runs_.left.keys, first_.left, sizes_.left);
+      start_staging<Tuning>(stage_ + sizes_.left, runs_.right.keys, first_.right, sizes_.right);
+      finish_staging();
+    }
+  }
+
+  // Notes the slot that each step of the thread's share keeps, and returns how many do.
+  __device__ int walk_share(set_rule rule, int (&kept)[share]) const {
+    const int total = sizes_.left + sizes_.right;
+    const int begin = lesser(thread_id() * share, total);
+    const int end = lesser(begin + share, total);
+    const auto keys = [this](int side, int i) { return key_at(side, i); };
+    merge_search<int> search(begin, sizes_.left, sizes_.right);
+    while (!search.done()) search.narrow(before_(keys(1, search.right()), keys(0, search.left())));
+    auto [left, right] = balanced<int>({search.left(), begin - search.left()}, sizes_, keys, before_);
+
+    packet<key, 2> next;
+    bool left_moved = true;
+    bool right_moved = true;
+    int count = 0;
+#pragma unroll
+    for (int step = 0; step < share; ++step) {
+      const bool has_left = left < sizes_.left;
+      const bool has_right = right < sizes_.right;
+      if (left_moved && has_left) next.set(0, keys(0, left));
+      if (right_moved && has_right) next.set(1, keys(1, right));
+      const bool goes_on = left + right < end;
+      left_moved = goes_on && has_left && !(has_right && before_(next[1], next[0]));
+      right_moved = goes_on && has_right && !(has_left && before_(next[0], next[1]));
+      const bool keeps = left_moved ? (right_moved ? rule.matched : rule.left_only) : right_moved && rule.right_only;
+      kept[step] = keeps ? (left_moved ? left : sizes_.left + right) : unused;
+      count += keeps ? 1 : 0;
+      left += left_moved ? 1 : 0;
+      right += right_moved ? 1 : 0;
+    }
+    return count;
+  }
+
+  template <class Out>
+  __device__ void write_slot(int slot, const Out& out, std::int64_t place) const {
+    const int side = slot < sizes_.left ? 0 : 1;
+    const std::int64_t i = side == 0 ? first_.left + slot : first_.right + (slot - sizes_.left);
+    if constexpr (Tuning::staged) {
+      device::write(out.keys, place, stage_[slot]);
+    } else {
+      runs_.with_keys(side, [&](const auto& keys, int /*begin*/) { device::write(out.keys, place, read(keys, i)); });
+    }
+    if constexpr (Out::has_values) device::write(out.values, place, runs_.value(side, i));
+  }
+
+ private:
+  [[nodiscard]] __device__ key key_at(int side, int i) const {
+    if constexpr (Tuning::staged) {
+      return stage_[side == 0 ? i : sizes_.left + i];
+    } else {
+      return runs_.template key<key>(side, (side == 0 ? first_.left : first_.right) + i);
+    }
+  }
+
+  const Runs& runs_;
+  const Before& before_;
+  key* stage_;
+  cut<std::int64_t> first_;
+  cut<int> sizes_{};
+};
+
+template <cuda_policy Policy, class Tuning, class Runs, class Before, class Out, class Count>
+__global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_processor)
+    select_from_sets(Runs runs, Before before, set_rule rule, const cut<std::int64_t>* cuts, std::uint64_t* counter,
+                     prefix_tree<std::int64_t> tree, Out out, Count* count) {
+  using key = typename Before::key;
+  using tile_type = set_tile<Tuning, Runs, Before>;
+  __shared__ alignas(key) unsigned char stage[Tuning::staged ? Tuning::slots * sizeof(key) : 1];
+  __shared__ std::uint16_t kept_slots[Tuning::threads * Tuning::items_per_thread];
+  __shared__ warp_slots<unsigned> warp_counts;
+  __shared__ std::int64_t level_counts[prefix_tree<std::int64_t>::most_levels];
+  __shared__ int index;
+  await_previous_kernel();
+  if (thread_id() == 0) index = claim_tile(counter);
+  __syncthreads();
+
+  const tile_type tile(runs, before, cuts + index, reinterpret_cast<key*>(stage));
+  tile.load();
+  int kept[Tuning::items_per_thread];
+  auto rank = block_exclusive_sum<unsigned>(tile.walk_share(rule, kept), warp_counts);
+  const auto total = static_cast<int>(warp_sum(lane_id() < warp_count() ? warp_counts[lane_id()] : 0));
+  if (thread_id() == 0) tree.publish_leaf(index, total);
+#pragma unroll
+  for (const int slot : kept) {
+    if (slot != tile_type::unused) kept_slots[rank++] = static_cast<std::uint16_t>(slot);
+  }
+
+  // Each warp fetches one level of the tree, and the last one publishes.
+  static_assert(Tuning::threads / warp_size > prefix_tree<std::int64_t>::most_levels);
+  const int levels = prefix_tree<std::int64_t>::levels_before(index);
+  if (warp_id() == warp_count() - 1) tree.publish_parents(index, total, add{});
+  if (warp_id() < levels) {
+    const std::int64_t siblings = tree.left_siblings(index, warp_id(), add{}).value;
+    if (lane_id() == 0) level_counts[warp_id()] = siblings;
+  }
+  __syncthreads();
+  std::int64_t first = 0;
+  for (int level = 0; level < levels; ++level) first += level_counts[level];
+
+  // Keys that are not sorted could overrun the output.
+  const std::int64_t room = rule.most_outputs(runs.left_count, runs.right_count);
+  const auto written = static_cast<int>(clamp<std::int64_t>(room - first, 0, total));
+#pragma unroll 4
+  for (int i = thread_id(); i < written; i += Tuning::threads) tile.write_slot(kept_slots[i], out, first + i);
+  if (index + 1 == static_cast<int>(gridDim.x) && thread_id() == 0)
+    *count = static_cast<Count>(lesser(first + total, room));
+}
+
+}  // namespace device
+
+// The keys of both sides are compared as `Key`.
+template <class Key, cuda_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
+auto set_operation(const Policy& policy, set_rule rule, const Left& left, length left_n, const Right& right,
+                   length right_n, const Out& out, Compare compare, const Result& result) {
+  using Tuning = device::set_tuning<Policy, Key, device::tiles_keys<Key, Left, Right>>;
+  using Runs = device::two_runs<Left, Right, device::merged_value_t<Left, Right, Out>>;
+  using Before = device::key_comparison<Key, Compare>;
+  using Tree = device::prefix_tree<std::int64_t>;
+  const Runs runs{left, right, left_n.bound, right_n.bound};
+  const auto tiles = greater<std::int64_t>(ceil_div(left_n.bound + right_n.bound, Tuning::tile), 1);
+
+  return device::deliver<std::int64_t>(policy, result, [&]<class Count>(Count* count) {
+    const auto cuts = detail::scratch<device::cut<std::int64_t>>(policy, tiles + 1);
+    const auto words = detail::zeroed_scratch(policy, device::counter_words + Tree::words_for(tiles));
+    device::then_each_index(policy, {tiles + 1}, device::cut_tile<Tuning, Runs, Before>{runs, {compare}, cuts.data()});
+    device::launch(policy, device::select_from_sets<Policy, Tuning, Runs, Before, Out, Count>,
+                   {.blocks = tiles, .threads = Tuning::threads, .early = true}, runs, Before{compare}, rule,
+                   cuts.data(), words.data(), Tree(words.data() + device::counter_words, tiles), out, count);
+  });
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,238 @@
+// Collectives for users' own kernels, on values of any type that can be copied as bytes.
+//
+// Every thread of the warp or the block must make the call. Threads count in their order within the block, x fastest.
+// An operator must be associative, but need not commute, and is called only on real values.
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <type_traits>
+#include <weft/backend/cuda/operators.cuh>
+#include <weft/backend/cuda/sort/network.cuh>
+#include <weft/backend/cuda/warp.cuh>
+#include <weft/core/errors.hpp>
+#include <weft/core/ordering.hpp>
+
+namespace weft {
+namespace detail::device {
+
+inline constexpr int most_block_threads = 1024;
+
+__device__ inline int block_size() { return static_cast<int>(blockDim.x * blockDim.y * blockDim.z); }
+__device__ inline int block_rank() {
+  return static_cast<int>((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);
+}
+__device__ inline int warp_rank() { return block_rank() % warp_size; }
+
+// The whole warps of a block of any shape, or its one short warp.
+struct whole_warps {
+  __device__ static int size() {
+    return block_size() < warp_size ? block_size() : block_size() / warp_size * warp_size;
+  }
+  __device__ static int rank() { return block_rank() < size() ? block_rank() : 1 << 24; }
+};
+
+// One array for all calls with these arguments, so a barrier must come before each use.
+template <class T, int Count>
+__device__ T* shared_array() {
+  __shared__ alignas(T) unsigned char bytes[Count * sizeof(T)];
+  return reinterpret_cast<T*>(bytes);
+}
+
+template <class T>
+struct scanned {
+  maybe<T> before;
+  T through;
+  T total;
+};
+
+template <class T, class Op>
+__device__ scanned<T> scan_lanes(const T& value, const Op& op, int lanes = warp_size) {
+  const T through = warp_inclusive_scan(value, op, lanes, warp_rank());
+  return {{shuffle_up(through, 1), warp_rank() > 0}, through, shuffle(through, lanes - 1)};
+}
+
+// The total of the warps' totals, and that of the warps before this one.
+template <class T, class Op>
+__device__ scanned<T> scan_warps(const T& warp_total, const Op& op, int warps) {
+  T* totals = shared_array<T, warp_size>();
+  const int mine = block_rank() / warp_size;
+  __syncthreads();
+  if (warp_rank() == 0) totals[mine] = warp_total;
+  __syncthreads();
+  scanned<T> result{{}, warp_total, totals[0]};
+  for (int warp = 1; warp < warps; ++warp) {
+    if (warp == mine) result.before = {result.total, true};
+    result.total = op(result.total, totals[warp]);
+  }
+  return result;
+}
+
+template <class T, class Op>
+__device__ scanned<T> scan_threads(const T& value, const Op& op) {
+  const scanned<T> lanes =
+      device::scan_lanes(value, op, lesser(block_size() - block_rank() / warp_size * warp_size, warp_size));
+  const scanned<T> warps = device::scan_warps(lanes.total, op, (block_size() + warp_size - 1) / warp_size);
+  return {device::append(warps.before, lanes.before, op), device::append(warps.before, lanes.through, op), warps.total};
+}
+
+template <class T, class Op, int N>
+__device__ T fold_array(const T (&items)[N], const Op& op) {
+  T total = items[0];
+#pragma unroll
+  for (int k = 1; k < N; ++k) total = op(total, items[k]);
+  return total;
+}
+
+template <class T, class Compare>
+__device__ auto comparison_of(const Compare& compare) {
+  return [less = detail::comparator_for<T>(compare)](T a, T b) { return static_cast<bool>(device::call(less, a, b)); };
+}
+
+}  // namespace detail::device
+
+namespace warp {
+
+/// Gives every lane the total of the values of the first `count` lanes, of which there must be some.
+template <detail::bytewise_copyable T, class Op = std::plus<>>
+__device__ T reduce(T value, Op op = {}, int count = detail::device::warp_size) {
+  using namespace detail::device;
+  return shuffle(warp_reduce(value, combiner<T, Op>{op}, count, warp_rank()), 0);
+}
+
+/// The total through this lane.
+template <detail::bytewise_copyable T, class Op = std::plus<>>
+__device__ T inclusive_scan(T value, Op op = {}) {
+  using namespace detail::device;
+  return warp_inclusive_scan(value, combiner<T, Op>{op}, warp_size, warp_rank());
+}
+
+/// The total of `init` and the lanes before this one.
+template <detail::bytewise_copyable T, class Op = std::plus<>>
+__device__ T exclusive_scan(T value, std::type_identity_t<T> init = T(), Op op = {}) {
+  using namespace detail::device;
+  const combiner<T, Op> combine{op};
+  return append(maybe<T>{init, true}, scan_lanes(value, combine).before, combine).value;
+}
+
+/// Sorts the keys of all lanes, unstably. Lane 0 gets the least `N`, which must be a power of two.
+template <detail::bytewise_copyable T, int N, class Compare = std::less<>>
+  requires((N & (N - 1)) == 0)
+__device__ void sort(T (&keys)[N], Compare compare = {}) {
+  using namespace detail::device;
+  sort_across_lanes(keys, warp_size, comparison_of<T>(compare), warp_rank());
+}
+
+/// The same for one key in each lane. It returns the key whose rank is this lane's.
+template <class T, class Compare = std::less<>>
+  requires(!std::is_array_v<T>)
+[[nodiscard]] __device__ T sort(const T& key, Compare compare = {}) {
+  T keys[1] = {key};
+  warp::sort(keys, compare);
+  return keys[0];
+}
+
+}  // namespace warp
+
+// A block may have any shape and size. These bring their own shared memory and barriers, so calls can follow each
+// other.
+namespace block {
+
+/// Gives every thread the total of the values of the first `count` threads, of which there must be some.
+template <class T, class Op = std::plus<>>
+  requires(!std::is_array_v<T>)
+__device__ T reduce(const T& value, Op op = {}, int count = detail::device::block_size()) {
+  using namespace detail::device;
+  const combiner<T, Op> combine{op};
+  const int lanes = detail::lesser(count - block_rank() / warp_size * warp_size, warp_size);
+  return scan_warps(warp_reduce(value, combine, lanes, warp_rank()), combine, (count + warp_size - 1) / warp_size)
+      .total;
+}
+
+/// The total through this thread. `total`, if given, gets that of the block.
+template <class T, class Op = std::plus<>>
+  requires(!std::is_array_v<T>)
+[[nodiscard]] __device__ T inclusive_scan(const T& value, Op op = {}, T* total = nullptr) {
+  using namespace detail::device;
+  const scanned<T> result = scan_threads(value, combiner<T, Op>{op});
+  if (total != nullptr) *total = result.total;
+  return result.through;
+}
+
+/// The total of `init` and the threads before this one. `total`, if given, gets that of `init` and the block.
+template <class T, class Op = std::plus<>>
+  requires(!std::is_array_v<T>)
+[[nodiscard]] __device__ T exclusive_scan(const T& value, std::type_identity_t<T> init = T(), Op op = {},
+                                          T* total = nullptr) {
+  using namespace detail::device;
+  const combiner<T, Op> combine{op};
+  const scanned<T> result = scan_threads(value, combine);
+  if (total != nullptr) *total = combine(init, result.total);
+  return append(maybe<T>{init, true}, result.before, combine).value;
+}
+
+// The same for `N` neighbouring items in each thread. The scans work in place.
+
+template <class T, int N, class Op = std::plus<>>
+__device__ T reduce(const T (&items)[N], Op op = {}) {
+  return block::reduce(detail::device::fold_array(items, detail::device::combiner<T, Op>{op}), op);
+}
+
+template <class T, int N, class Op = std::plus<>>
+__device__ void inclusive_scan(T (&items)[N], Op op = {}, T* total = nullptr) {
+  using namespace detail::device;
+  const combiner<T, Op> combine{op};
+  const scanned<T> result = scan_threads(fold_array(items, combine), combine);
+  if (total != nullptr) *total = result.total;
+  items[0] = append(result.before, items[0], combine);
+#pragma unroll
+  for (int k = 1; k < N; ++k) items[k] = combine(items[k - 1], items[k]);
+}
+
+template <class T, int N, class Op = std::plus<>>
+__device__ void exclusive_scan(T (&items)[N], std::type_identity_t<T> init = T(), Op op = {}, T* total = nullptr) {
+  const detail::device::combiner<T, Op> combine{op};
+  T before = block::exclusive_scan(detail::device::fold_array(items, combine), init, op, total);
+#pragma unroll
+  for (T& item : items) {
+    const T through = combine(before, item);
+    item = before;
+    before = through;
+  }
+}
+
+/// Sorts `count` keys in shared or global memory, unstably.
+template <detail::bytewise_copyable T, class Compare = std::less<>>
+__device__ void sort(T* keys, int count, Compare compare = {}) {
+  using namespace detail::device;
+  __syncthreads();
+  bitonic_sort<whole_warps>(keys, count, comparison_of<T>(compare));
+}
+
+/// Sorts the keys of all threads, unstably. Thread 0 gets the least `N`. It takes shared memory for the keys of
+/// `MostThreads` threads.
+template <int MostThreads = detail::device::most_block_threads, class T, int N, class Compare = std::less<>>
+  requires(!std::integral<Compare>)
+__device__ void sort(T (&keys)[N], Compare compare = {}) {
+  using namespace detail::device;
+  detail::require_at_least({"block::sort", "MostThreads"}, MostThreads, block_size());
+  T* all = shared_array<T, MostThreads * N>();
+  __syncthreads();
+#pragma unroll
+  for (int k = 0; k < N; ++k) all[k * block_size() + block_rank()] = keys[k];
+  block::sort(all, block_size() * N, compare);
+#pragma unroll
+  for (int k = 0; k < N; ++k) keys[k] = all[block_rank() * N + k];
+}
+
+/// The same for one key in each thread. It returns the key whose rank is this thread's.
+template <int MostThreads = detail::device::most_block_threads, class T, class Compare = std::less<>>
+  requires(!std::is_array_v<T> && !std::integral<Compare>)
+[[nodiscard]] __device__ T sort(const T& key, Compare compare = {}) {
+  T keys[1] = {key};
+  block::sort<MostThreads>(keys, compare);
+  return keys[0];
+}
+
+}  // namespace block
+}  // namespace weft

@@ -1,0 +1,139 @@
+// Keeping or removing the items that pass a test.
+#pragma once
+
+#include <functional>
+#include <weft/compact/arguments.hpp>
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+
+/// Copies the items that satisfy `keep` to the front of `out`, in order, and returns how many there were.
+template <execution_policy Policy, input_range In, output_range Out, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto copy_if(const Policy& policy, const In& in, Out&& out, Predicate keep, Result count = {}) {
+  return detail::select_copy(detail::checks(policy, "copy_if"), in, detail::none{}, out, keep, count);
+}
+
+/// `copy_if(policy, in, stencil, out[, keep][, into])` copies the items where `keep(stencil[i])`. Without `keep`, the
+/// stencil holds flags.
+template <execution_policy Policy, input_range In, input_range Stencil, output_range Out, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto copy_if(const Policy& policy, const In& in, const Stencil& stencil, Out&& out,
+                              Options... options) {
+  return detail::select_copy(detail::checks(policy, "copy_if"), in, stencil, out,
+                             detail::given_or(std::identity{}, options...), detail::destination_in(options...));
+}
+
+/// Copies the items that do not equal `value`.
+template <execution_policy Policy, input_range In, output_range Out, class T,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto remove_copy(const Policy& policy, const In& in, Out&& out, T value, Result count = {}) {
+  return detail::select_copy(detail::checks(policy, "remove_copy"), in, detail::none{}, out,
+                             detail::fails<detail::equals<detail::plain_t<T>>>{{value}}, count);
+}
+
+/// Copies the items that do not satisfy `drop`.
+template <execution_policy Policy, input_range In, output_range Out, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, const In& in, Out&& out, Predicate drop, Result count = {}) {
+  return detail::select_copy(detail::checks(policy, "remove_copy_if"), in, detail::none{}, out,
+                             detail::fails<Predicate>{drop}, count);
+}
+
+/// Copies the items except where `drop(stencil[i])`.
+template <execution_policy Policy, input_range In, input_range Stencil, output_range Out, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, const In& in, const Stencil& stencil, Out&& out,
+                                     Predicate drop, Result count = {}) {
+  return detail::select_copy(detail::checks(policy, "remove_copy_if"), in, stencil, out, detail::fails<Predicate>{drop},
+                             count);
+}
+
+/// Moves the items that do not equal `value` to the front. What lies behind them is then not specified.
+template <execution_policy Policy, output_range Range, class T, detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto remove(const Policy& policy, Range&& range, T value, Result count = {}) {
+  return detail::select_in_place(detail::checks(policy, "remove"), range, detail::none{},
+                                 detail::fails<detail::equals<detail::plain_t<T>>>{{value}}, count);
+}
+
+/// The same for the items that do not satisfy `drop`.
+template <execution_policy Policy, output_range Range, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Range&& range, Predicate drop, Result count = {}) {
+  return detail::select_in_place(detail::checks(policy, "remove_if"), range, detail::none{},
+                                 detail::fails<Predicate>{drop}, count);
+}
+
+/// The same for the items except where `drop(stencil[i])`.
+template <execution_policy Policy, output_range Range, input_range Stencil, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Range&& range, const Stencil& stencil, Predicate drop,
+                                Result count = {}) {
+  return detail::select_in_place(detail::checks(policy, "remove_if"), range, stencil, detail::fails<Predicate>{drop},
+                                 count);
+}
+
+// The iterator forms, as Thrust has them. With `into`, they store the count.
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Out, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto copy_if(const Policy& policy, In first, const In& last, Out out, Predicate keep,
+                              Result count = {}) {
+  return weft::copy_if(policy, detail::between("copy_if", first, last), detail::open_range(out), keep,
+                       detail::past(count, out));
+}
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Stencil, detail::random_access Out,
+          detail::operation Predicate, detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto copy_if(const Policy& policy, In first, const In& last, Stencil stencil, Out out, Predicate keep,
+                              Result count = {}) {
+  const auto in = detail::between("copy_if", first, last);
+  return weft::copy_if(policy, in, in.alike(stencil), detail::open_range(out), keep, detail::past(count, out));
+}
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Out, detail::operand T,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto remove_copy(const Policy& policy, In first, const In& last, Out out, T value, Result count = {}) {
+  return weft::remove_copy(policy, detail::between("remove_copy", first, last), detail::open_range(out), value,
+                           detail::past(count, out));
+}
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Out, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, In first, const In& last, Out out, Predicate drop,
+                                     Result count = {}) {
+  return weft::remove_copy_if(policy, detail::between("remove_copy_if", first, last), detail::open_range(out), drop,
+                              detail::past(count, out));
+}
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Stencil, detail::random_access Out,
+          detail::operation Predicate, detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, In first, const In& last, Stencil stencil, Out out,
+                                     Predicate drop, Result count = {}) {
+  const auto in = detail::between("remove_copy_if", first, last);
+  return weft::remove_copy_if(policy, in, in.alike(stencil), detail::open_range(out), drop, detail::past(count, out));
+}
+
+template <execution_policy Policy, detail::random_access Iterator, detail::operand T,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto remove(const Policy& policy, Iterator first, const Iterator& last, T value, Result count = {}) {
+  return weft::remove(policy, detail::between("remove", first, last), value, detail::past(count, first));
+}
+
+template <execution_policy Policy, detail::random_access Iterator, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Iterator first, const Iterator& last, Predicate drop,
+                                Result count = {}) {
+  return weft::remove_if(policy, detail::between("remove_if", first, last), drop, detail::past(count, first));
+}
+
+template <execution_policy Policy, detail::random_access Iterator, detail::random_access Stencil,
+          detail::operation Predicate, detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Iterator first, const Iterator& last, Stencil stencil,
+                                Predicate drop, Result count = {}) {
+  const auto range = detail::between("remove_if", first, last);
+  return weft::remove_if(policy, range, range.alike(stencil), drop, detail::past(count, first));
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

@@ -1,0 +1,218 @@
+// Separating the items that satisfy a predicate from the others. Each call returns how many satisfy it. Given a
+// `stencil`, it tests `stencil[i]` in place of the item.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <weft/backend/host/spare.hpp>
+#include <weft/compact/arguments.hpp>
+#include <weft/transform/map.hpp>
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+template <execution_policy Policy, input_range In, class Stencil, output_range Chosen, output_range Others,
+          class Predicate, destination Result>
+WEFT_HOST_DEVICE auto split_copy(const checks<Policy>& check, const In& range, const Stencil& stencil, Chosen& chosen,
+                                 Others& others, const Predicate& predicate, const Result& result) {
+  const auto in = detail::tested_by(check, check.input("in", range), stencil);
+  const auto first = in.output(check, "chosen", chosen);
+  const auto second = in.output(check, "others", others);
+  second.require_apart_from(first);
+  return detail::compact<placement::elsewhere>(check.policy(), in.inputs(), in.items.n, predicate, in.to(first.view),
+                                               in.to(second.view), check.count_of(in.items.n, result));
+}
+
+template <class T, class View>
+struct append_others {
+  using composite_result = void;
+  T* others;
+  View items;
+  const std::int64_t* chosen;
+
+  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t i) const {
+    if (i >= *chosen) side.write(items, i, side.take(others, i - *chosen));
+  }
+};
+
+template <execution_policy Policy, output_range Range, class Stencil, class Predicate, destination Result>
+auto split_stably(const checks<Policy>& check, Range& range, const Stencil& stencil, const Predicate& predicate,
+                  const Result& result) {
+  const Policy& policy = check.policy();
+  const auto in = detail::tested_in_place(check, range, stencil);
+  const auto destination = check.count_of(in.items.n, result);
+  using View = decltype(in.items.view);
+  const auto others = detail::spare_for<value_t<View>>(policy, in.items.view, in.items.n);
+  const auto chosen = detail::scratch<std::int64_t>(policy, 1);
+  detail::compact<placement::in_place>(policy, in.inputs(), in.items.n, predicate, in.to(in.items.view),
+                                       in.to(others.data()), weft::into(chosen.data()));
+  detail::for_each_index(policy, in.items.n,
+                         append_others<value_t<View>, View>{others.data(), in.items.view, chosen.data()});
+  return detail::front(policy, chosen.data(), destination);
+}
+
+// One thread swaps instead, which needs no scratch.
+template <execution_policy Policy, output_range Range, class Stencil, class Predicate, destination Result>
+WEFT_HOST_DEVICE auto split_in_any_order(const checks<Policy>& check, Range& range, const Stencil& stencil,
+                                         Predicate predicate, const Result& result) {
+  if constexpr (sequential_policy<Policy>) {
+    const auto in = detail::tested_in_place(check, range, stencil);
+    const auto destination = check.count_of(in.items.n, result);
+    const auto tested = in.inputs().keys;
+    std::int64_t chosen = 0;
+    for (std::int64_t i = 0; i < in.items.n.bound; ++i) {
+      if (!host::side::call(predicate, host::read(tested, i))) continue;
+      if (i != chosen) detail::swap_elements<host::side>(in.items.view, chosen, in.items.view, i);
+      ++chosen;
+    }
+    return detail::hand_over(destination, chosen);
+  } else {
+    return detail::split_stably(check, range, stencil, predicate, result);
+  }
+}
+
+template <destination Result, class Chosen, class Others>
+WEFT_HOST_DEVICE auto past_both(const Result& result, Chosen chosen, Others others, std::int64_t n) {
+  return detail::returning(result, [=](std::int64_t count) {
+    return detail::pair_of<Chosen, Others>(chosen + count, others + (n - count));
+  });
+}
+
+}  // namespace detail
+
+/// Copies the items that satisfy `predicate` to `chosen`, and the rest to `others`. Both keep their order.
+template <execution_policy Policy, input_range In, output_range Chosen, output_range Others,
+          detail::operation Predicate, detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, const In& in, Chosen&& chosen, Others&& others,
+                                     Predicate predicate, Result count = {}) {
+  return detail::split_copy(detail::checks(policy, "partition_copy"), in, detail::none{}, chosen, others, predicate,
+                            count);
+}
+
+template <execution_policy Policy, input_range In, input_range Stencil, output_range Chosen, output_range Others,
+          detail::operation Predicate, detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, const In& in, const Stencil& stencil, Chosen&& chosen,
+                                     Others&& others, Predicate predicate, Result count = {}) {
+  return detail::split_copy(detail::checks(policy, "partition_copy"), in, stencil, chosen, others, predicate, count);
+}
+
+/// Another name for `partition_copy`, which is always stable.
+template <execution_policy Policy, input_range In, output_range Chosen, output_range Others,
+          detail::operation Predicate, detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, const In& in, Chosen&& chosen, Others&& others,
+                                            Predicate predicate, Result count = {}) {
+  return detail::split_copy(detail::checks(policy, "stable_partition_copy"), in, detail::none{}, chosen, others,
+                            predicate, count);
+}
+
+template <execution_policy Policy, input_range In, input_range Stencil, output_range Chosen, output_range Others,
+          detail::operation Predicate, detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, const In& in, const Stencil& stencil, Chosen&& chosen,
+                                            Others&& others, Predicate predicate, Result count = {}) {
+  return detail::split_copy(detail::checks(policy, "stable_partition_copy"), in, stencil, chosen, others, predicate,
+                            count);
+}
+
+/// Moves the items that satisfy `predicate` before the others, in no set order.
+template <execution_policy Policy, output_range Range, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto partition(const Policy& policy, Range&& range, Predicate predicate, Result count = {}) {
+  return detail::split_in_any_order(detail::checks(policy, "partition"), range, detail::none{}, predicate, count);
+}
+
+template <execution_policy Policy, output_range Range, input_range Stencil, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto partition(const Policy& policy, Range&& range, const Stencil& stencil, Predicate predicate,
+                                Result count = {}) {
+  return detail::split_in_any_order(detail::checks(policy, "partition"), range, stencil, predicate, count);
+}
+
+/// The same, and both groups keep their order. Needs scratch of the range's size.
+template <execution_policy Policy, output_range Range, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+auto stable_partition(const Policy& policy, Range&& range, Predicate predicate, Result count = {}) {
+  return detail::split_stably(detail::checks(policy, "stable_partition"), range, detail::none{}, predicate, count);
+}
+
+template <execution_policy Policy, output_range Range, input_range Stencil, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+auto stable_partition(const Policy& policy, Range&& range, const Stencil& stencil, Predicate predicate,
+                      Result count = {}) {
+  return detail::split_stably(detail::checks(policy, "stable_partition"), range, stencil, predicate, count);
+}
+
+// The iterator forms, as Thrust has them. With `into`, they store the count.
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Chosen, detail::random_access Others,
+          detail::operation Predicate, detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, In first, const In& last, Chosen chosen, Others others,
+                                     Predicate predicate, Result count = {}) {
+  const auto in = detail::between("partition_copy", first, last);
+  return weft::partition_copy(policy, in, detail::open_range(chosen), detail::open_range(others), predicate,
+                              detail::past_both(count, chosen, others, in.size()));
+}
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Stencil,
+          detail::random_access Chosen, detail::random_access Others, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, In first, const In& last, Stencil stencil, Chosen chosen,
+                                     Others others, Predicate predicate, Result count = {}) {
+  const auto in = detail::between("partition_copy", first, last);
+  return weft::partition_copy(policy, in, in.alike(stencil), detail::open_range(chosen), detail::open_range(others),
+                              predicate, detail::past_both(count, chosen, others, in.size()));
+}
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Chosen, detail::random_access Others,
+          detail::operation Predicate, detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, In first, const In& last, Chosen chosen,
+                                            Others others, Predicate predicate, Result count = {}) {
+  const auto in = detail::between("stable_partition_copy", first, last);
+  return weft::stable_partition_copy(policy, in, detail::open_range(chosen), detail::open_range(others), predicate,
+                                     detail::past_both(count, chosen, others, in.size()));
+}
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Stencil,
+          detail::random_access Chosen, detail::random_access Others, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, In first, const In& last, Stencil stencil,
+                                            Chosen chosen, Others others, Predicate predicate, Result count = {}) {
+  const auto in = detail::between("stable_partition_copy", first, last);
+  return weft::stable_partition_copy(policy, in, in.alike(stencil), detail::open_range(chosen),
+                                     detail::open_range(others), predicate,
+                                     detail::past_both(count, chosen, others, in.size()));
+}
+
+template <execution_policy Policy, detail::random_access Iterator, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto partition(const Policy& policy, Iterator first, const Iterator& last, Predicate predicate,
+                                Result count = {}) {
+  return weft::partition(policy, detail::between("partition", first, last), predicate, detail::past(count, first));
+}
+
+template <execution_policy Policy, detail::random_access Iterator, detail::random_access Stencil,
+          detail::operation Predicate, detail::destination Result = detail::returned>
+WEFT_HOST_DEVICE auto partition(const Policy& policy, Iterator first, const Iterator& last, Stencil stencil,
+                                Predicate predicate, Result count = {}) {
+  const auto range = detail::between("partition", first, last);
+  return weft::partition(policy, range, range.alike(stencil), predicate, detail::past(count, first));
+}
+
+template <execution_policy Policy, detail::random_access Iterator, detail::operation Predicate,
+          detail::destination Result = detail::returned>
+auto stable_partition(const Policy& policy, Iterator first, const Iterator& last, Predicate predicate,
+                      Result count = {}) {
+  return weft::stable_partition(policy, detail::between("stable_partition", first, last), predicate,
+                                detail::past(count, first));
+}
+
+template <execution_policy Policy, detail::random_access Iterator, detail::random_access Stencil,
+          detail::operation Predicate, detail::destination Result = detail::returned>
+auto stable_partition(const Policy& policy, Iterator first, const Iterator& last, Stencil stencil, Predicate predicate,
+                      Result count = {}) {
+  const auto range = detail::between("stable_partition", first, last);
+  return weft::stable_partition(policy, range, range.alike(stencil), predicate, detail::past(count, first));
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

@@ -1,0 +1,115 @@
+// Keeping the first of each run of equal neighbouring keys. Each call ends in `[, equal][, into]`.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <weft/backend/host/reduce.hpp>
+#include <weft/compact/arguments.hpp>
+#include <weft/views/pairs.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/reduce.cuh>
+#endif
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+template <class... Options>
+WEFT_HOST_DEVICE auto first_of_runs(const Options&... options) {
+  auto equal = detail::given_or(std::equal_to<>{}, options...);
+  return first_of_run<decltype(equal)>{equal};
+}
+
+}  // namespace detail
+
+/// Moves those keys to the front. What lies behind them is then not specified.
+template <execution_policy Policy, output_range Keys, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto unique(const Policy& policy, Keys&& keys, Options... options) {
+  return detail::select_in_place(detail::checks(policy, "unique"), keys, detail::none{},
+                                 detail::first_of_runs(options...), detail::destination_in(options...));
+}
+
+/// Copies them to `out`.
+template <execution_policy Policy, input_range Keys, output_range Out, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto unique_copy(const Policy& policy, const Keys& keys, Out&& out, Options... options) {
+  return detail::select_copy(detail::checks(policy, "unique_copy"), keys, detail::none{}, out,
+                             detail::first_of_runs(options...), detail::destination_in(options...));
+}
+
+/// Only counts them.
+template <execution_policy Policy, input_range Keys, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto unique_count(const Policy& policy, const Keys& keys, Options... options) {
+  const detail::checks check(policy, "unique_count");
+  const auto in = check.input("keys", keys);
+  auto equal = detail::given_or(std::equal_to<>{}, options...);
+  const std::int64_t first = in.n.bound > 0 ? 1 : 0;
+  const auto starts =
+      detail::transformed(detail::fails<decltype(equal)>{equal}, in.view, detail::shifted(in.view, first));
+  return detail::reduce(policy, starts, {in.n.bound - first}, first, std::plus<>{}, check.count_of(in.n, options...));
+}
+
+/// `unique`, and each key takes its value with it.
+template <execution_policy Policy, output_range Keys, output_range Values, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto unique_by_key(const Policy& policy, Keys&& keys, Values&& values, Options... options) {
+  const auto items = detail::columns_of(policy, "unique_by_key", keys, values);
+  return detail::compact<detail::placement::in_place>(
+      policy, items, detail::length_of(keys), detail::first_of_runs(options...), items, detail::none{},
+      detail::checks(policy, "unique_by_key").count_of(detail::length_of(keys), options...));
+}
+
+/// `unique_copy`, and each key takes its value with it.
+template <execution_policy Policy, input_range Keys, input_range Values, output_range OutKeys, output_range OutValues,
+          class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto unique_by_key_copy(const Policy& policy, const Keys& keys, const Values& values,
+                                         OutKeys&& out_keys, OutValues&& out_values, Options... options) {
+  const detail::checks check(policy, "unique_by_key_copy");
+  const auto pairs = detail::check_pairs(check, keys, values, out_keys, out_values);
+  return detail::compact<detail::placement::elsewhere>(policy, pairs.in, pairs.n, detail::first_of_runs(options...),
+                                                       pairs.out, detail::none{}, check.count_of(pairs.n, options...));
+}
+
+// The iterator forms, as Thrust has them. With `into`, they store the count.
+
+template <execution_policy Policy, detail::random_access Keys, class... Options>
+WEFT_HOST_DEVICE auto unique(const Policy& policy, Keys first, const Keys& last, Options... options) {
+  return weft::unique(policy, detail::between("unique", first, last), options...,
+                      detail::past(detail::returned{}, first));
+}
+
+template <execution_policy Policy, detail::random_access Keys, detail::random_access Out, class... Options>
+WEFT_HOST_DEVICE auto unique_copy(const Policy& policy, Keys first, const Keys& last, Out out, Options... options) {
+  return weft::unique_copy(policy, detail::between("unique_copy", first, last), detail::open_range(out), options...,
+                           detail::past(detail::returned{}, out));
+}
+
+template <execution_policy Policy, detail::random_access Keys, class... Options>
+WEFT_HOST_DEVICE auto unique_count(const Policy& policy, Keys first, const Keys& last, Options... options) {
+  return weft::unique_count(policy, detail::between("unique_count", first, last), options...);
+}
+
+template <execution_policy Policy, detail::random_access Keys, detail::random_access Values, class... Options>
+WEFT_HOST_DEVICE auto unique_by_key(const Policy& policy, Keys first, const Keys& last, Values values,
+                                    Options... options) {
+  const auto keys = detail::between("unique_by_key", first, last);
+  return weft::unique_by_key(policy, keys, keys.alike(values), options...,
+                             detail::past(detail::returned{}, first, values));
+}
+
+template <execution_policy Policy, detail::random_access Keys, detail::random_access Values,
+          detail::random_access OutKeys, detail::random_access OutValues, class... Options>
+WEFT_HOST_DEVICE auto unique_by_key_copy(const Policy& policy, Keys first, const Keys& last, Values values,
+                                         OutKeys out_keys, OutValues out_values, Options... options) {
+  const auto keys = detail::between("unique_by_key_copy", first, last);
+  return weft::unique_by_key_copy(policy, keys, keys.alike(values), detail::open_range(out_keys, first != last),
+                                  detail::open_range(out_values, first != last), options...,
+                                  detail::past(detail::returned{}, out_keys, out_values));
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

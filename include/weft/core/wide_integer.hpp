@@ -1,0 +1,144 @@
+// Integers of several 32-bit words, least significant first, and reals as such integers. Adding integers is
+// associative, so sums that go through them have the same bits in any order.
+//
+// Each addition takes a `fetch_add(word, amount)`, which may be atomic: a carry is then just one more addition.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <weft/core/bit_counts.hpp>
+#include <weft/core/bytes.hpp>
+#include <weft/core/key_order.hpp>
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft::detail {
+
+using limb = std::uint32_t;
+inline constexpr int limb_bits = 32;
+
+struct plain_add {
+  WEFT_HOST_DEVICE limb operator()(limb* word, limb amount) const { return (*word += amount) - amount; }
+};
+
+// Adds to one word, and returns what is left for the next.
+template <class FetchAdd>
+WEFT_HOST_DEVICE std::uint64_t add_to_limb(limb* word, std::uint64_t amount, FetchAdd fetch_add) {
+  const auto low = static_cast<limb>(amount);
+  const bool carries = low != 0 && static_cast<limb>(fetch_add(word, low) + low) < low;
+  return (amount >> limb_bits) + (carries ? 1 : 0);
+}
+
+// words += amount << shift. There must be enough of them.
+template <class FetchAdd>
+WEFT_HOST_DEVICE void add_shifted(limb* words, std::uint64_t amount, int shift, FetchAdd fetch_add) {
+  words += shift / limb_bits;
+  shift %= limb_bits;
+  std::uint64_t rest = detail::add_to_limb(words, static_cast<limb>(amount << shift), fetch_add) +
+                       (amount >> 1 >> (limb_bits - 1 - shift));
+  while (rest != 0) rest = detail::add_to_limb(++words, rest, fetch_add);
+}
+
+// In two's complement, where it has a sign.
+template <int Words>
+struct wide_integer {
+  limb words[Words];
+
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_negative() const { return words[Words - 1] >> (limb_bits - 1) != 0; }
+  [[nodiscard]] WEFT_HOST_DEVICE std::uint64_t low_64() const {
+    return std::uint64_t{words[1]} << limb_bits | words[0];
+  }
+
+  [[nodiscard]] WEFT_HOST_DEVICE wide_integer negated() const {
+    wide_integer result{};
+    std::uint64_t carry = 1;
+    for (int w = 0; w < Words; ++w, carry >>= limb_bits) result.words[w] = static_cast<limb>(carry += ~words[w]);
+    return result;
+  }
+
+  template <int Fewer, class FetchAdd = plain_add>
+  WEFT_HOST_DEVICE void add(const wide_integer<Fewer>& amount, FetchAdd fetch_add = {}) {
+    std::uint64_t carry = 0;
+    for (int w = 0; w < Words; ++w) {
+      carry = detail::add_to_limb(words + w, carry + (w < Fewer ? amount.words[w] : 0), fetch_add);
+    }
+  }
+
+  // The 64 bits from bit `first` up. Those outside the integer are zero.
+  [[nodiscard]] WEFT_HOST_DEVICE std::uint64_t bits_from(int first) const {
+    std::uint64_t bits = 0;
+    for (int w = 0; w < Words; ++w) {
+      const int place = w * limb_bits - first;
+      if (place > -limb_bits && place < 64) bits |= place < 0 ? words[w] >> -place : std::uint64_t{words[w]} << place;
+    }
+    return bits;
+  }
+};
+
+template <class T>
+concept ieee_real = std::same_as<T, float> || std::same_as<T, double>;
+
+// A real is its mantissa times 2 to the power of its place, in units of the least subnormal.
+template <ieee_real T>
+struct real_parts {
+  using pattern = unsigned_t<sizeof(T)>;
+  static constexpr int digits = std::numeric_limits<T>::digits;
+  static constexpr int special_exponent = 2 * std::numeric_limits<T>::max_exponent - 1;
+  static constexpr pattern hidden_bit = pattern{1} << (digits - 1);
+  static constexpr pattern infinity = pattern{special_exponent} << (digits - 1);
+  static constexpr pattern sign_bit = pattern{1} << (width_of<T> - 1);
+
+  WEFT_HOST_DEVICE explicit real_parts(T value) : bits(from_bytes<pattern>(&value)) {}
+
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_negative() const { return (bits & sign_bit) != 0; }
+  [[nodiscard]] WEFT_HOST_DEVICE int exponent() const {
+    return static_cast<int>(bits >> (digits - 1)) & special_exponent;
+  }
+  [[nodiscard]] WEFT_HOST_DEVICE pattern fraction() const { return bits & (hidden_bit - 1); }
+  [[nodiscard]] WEFT_HOST_DEVICE pattern mantissa() const {
+    return exponent() == 0 ? fraction() : fraction() | hidden_bit;
+  }
+  [[nodiscard]] WEFT_HOST_DEVICE int place() const { return greater(exponent(), 1) - 1; }
+
+  // A NaN counts as both infinities, since their sum is one.
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_infinite(bool negative) const {
+    return exponent() == special_exponent && (fraction() != 0 || is_negative() == negative);
+  }
+
+  WEFT_HOST_DEVICE static T sum_of_infinities(bool positive, bool negative) {
+    const pattern sum = infinity | (positive && negative ? hidden_bit / 2 : negative ? sign_bit : 0);
+    return from_bytes<T>(&sum);
+  }
+
+  pattern bits;
+};
+
+// The real nearest to a signed integer whose lowest bit has `place`. Ties go to the even one.
+template <ieee_real T, int Words>
+WEFT_HOST_DEVICE T nearest_real(const wide_integer<Words>& number, int place) {
+  using parts = real_parts<T>;
+  const wide_integer<Words> size = number.is_negative() ? number.negated() : number;
+  int lowest = -1;
+  int highest = -1;
+  for (int w = 0; w < Words; ++w) {
+    if (size.words[w] == 0) continue;
+    if (lowest < 0) lowest = w * limb_bits + lowest_one(size.words[w]);
+    highest = w * limb_bits + highest_one(size.words[w]);
+  }
+  if (highest < 0) return 0;
+
+  const int result_place = greater(place + highest - (parts::digits - 1), 0);
+  const int half = result_place - place - 1;
+  const std::uint64_t doubled = size.bits_from(half);
+  const bool rounds_up = (doubled & 1) != 0 && (lowest < half || (doubled & 2) != 0);
+
+  // The hidden bit adds one to the exponent, and so does a mantissa that rounding overflows.
+  const std::uint64_t exponent = lesser(result_place, parts::special_exponent);
+  const std::uint64_t magnitude = (exponent << (parts::digits - 1)) + doubled / 2 + (rounds_up ? 1 : 0);
+  const auto bits = static_cast<typename parts::pattern>(lesser<std::uint64_t>(magnitude, parts::infinity) |
+                                                         (number.is_negative() ? parts::sign_bit : 0));
+  return from_bytes<T>(&bits);
+}
+
+}  // namespace weft::detail
+WEFT_END_HOST_DEVICE

@@ -1,0 +1,120 @@
+// Reducing each row or each column of a grid.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <type_traits>
+#include <utility>
+#include <weft/backend/host/segmented.hpp>
+#include <weft/grid/arguments.hpp>
+#include <weft/transform/map.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/segmented_reduce.cuh>
+#endif
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+struct multiple_of {
+  std::int64_t step;
+  WEFT_HOST_DEVICE std::int64_t operator()(std::int64_t i) const { return i * step; }
+};
+
+// The elements of a matrix, row after row.
+template <class T>
+struct in_row_order {
+  matrix_ref<const T> matrix;
+  WEFT_HOST_DEVICE T operator()(std::int64_t i) const { return matrix(i / matrix.cols, i % matrix.cols); }
+};
+
+// For rows that lie across memory. A thread folds a short part of one, beside threads that do so for the next rows.
+template <class T, class Item, class Out, class Op>
+struct fold_part_of_row {
+  using composite_result = void;
+  static constexpr std::int64_t part_length = 64;
+
+  matrix_ref<const Item> in;
+  T* part_totals;  // null if each row is one part
+  Out out;
+  T init;
+  mutable Op op;
+
+  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t index) const {
+    constexpr int batch = sizeof(T) <= 8 ? 9 : 1;  // loads that the compiler can have in flight together
+    const std::int64_t row = index % in.rows;
+    std::int64_t col = index / in.rows * part_length;
+    const std::int64_t end = lesser(col + part_length, in.cols);
+    auto total = static_cast<T>(in(row, col++));
+    const auto take = [&](std::int64_t i) { total = static_cast<T>(side.call(op, total, static_cast<T>(in(row, i)))); };
+    for (; col + batch <= end; col += batch) {
+      for (int k = 0; k < batch; ++k) take(col + k);
+    }
+    for (; col < end; ++col) take(col);
+    if (part_totals != nullptr) {
+      part_totals[index] = total;
+    } else {
+      side.write(out, row, static_cast<T>(side.call(op, T(init), total)));
+    }
+  }
+};
+
+// The totals of the parts are a narrower matrix, which is folded in turn.
+template <execution_policy Policy, class Item, class Out, class T, class Op>
+void fold_across(const Policy& policy, matrix_ref<const Item> in, const Out& out, const T& init, const Op& op) {
+  using fold = fold_part_of_row<T, Item, Out, Op>;
+  const std::int64_t parts = ceil_div(in.cols, fold::part_length);
+  const auto totals = detail::scratch<T>(policy, parts > 1 ? parts * in.rows : 0);
+  detail::for_each_index(policy, {parts * in.rows}, fold{in, totals.data(), out, init, op});
+  if (parts > 1)
+    detail::fold_across(policy, matrix_ref<const T>{totals.data(), in.rows, parts, 1, in.rows}, out, init, op);
+}
+
+template <execution_policy Policy, class Item, output_range Out, class Init, class Op>
+void reduce_each_row(const checks<Policy>& check, matrix_ref<Item> matrix, Out& out, const Init& init, const Op& op) {
+  const Policy& policy = check.policy();
+  const auto target = check.output("out", out, {matrix.rows});
+  using Element = std::remove_const_t<Item>;
+  using T = accumulator_t<Init, Element, value_t<decltype(target.view)>>;
+  static_assert(bytewise_copyable<T>, "weft: grids copy elements as bytes, which this type does not allow");
+  const matrix_ref<const Element> in = matrix;
+  detail::for_each_array(target.view, in.rows, [&]<class U>(const U* first, std::int64_t count, walk way) {
+    if (way != walk::indirect && detail::overlap<Element, U>(in, {first, count, 1, 1, 1}))
+      reject(target.culprit, "overlaps `in`");
+  });
+
+  const auto as_segments = [&](const auto& items) {
+    const auto offsets = detail::transformed(multiple_of{in.cols}, index_view{0});
+    detail::segmented_reduce(policy, check.call(), items, {in.rows * in.cols}, offsets, in.rows, target.view, init, op);
+  };
+  if (in.empty() || (in.col_stride == 1 && (in.row_stride == in.cols || in.rows == 1))) {
+    as_segments(in.data);
+  } else if (in.runs_along_rows()) {
+    as_segments(detail::transformed(in_row_order<Element>{in}, index_view{0}));
+  } else {
+    detail::fold_across(policy, in, target.view, static_cast<T>(init), op);
+  }
+}
+
+}  // namespace detail
+
+/// Sets `out[r]` to `init` and the elements of row r, combined in order with the associative `op`.
+template <execution_policy Policy, detail::grid In, output_range Out, class T = typename In::value_type,
+          class Op = std::plus<>>
+void reduce_rows(const Policy& policy, const In& in, Out&& out, T init = T(), Op op = {}) {
+  detail::reduce_each_row(detail::checks(policy, "reduce_rows"), detail::grid_of(policy, {"reduce_rows", "in"}, in),
+                          out, detail::plain(init), op);
+}
+
+/// The same for each column.
+template <execution_policy Policy, detail::grid In, output_range Out, class T = typename In::value_type,
+          class Op = std::plus<>>
+void reduce_columns(const Policy& policy, const In& in, Out&& out, T init = T(), Op op = {}) {
+  detail::reduce_each_row(detail::checks(policy, "reduce_columns"),
+                          detail::grid_of(policy, {"reduce_columns", "in"}, in).transposed(), out, detail::plain(init),
+                          op);
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

@@ -1,0 +1,27 @@
+// Visiting each cell of a grid.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <weft/backend/host/grid.hpp>
+#include <weft/views/arguments.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/grid.cuh>
+#endif
+
+namespace weft {
+
+/// Calls `function(row, col)` once for each cell, in no set order. Neighbouring threads get neighbouring columns.
+template <execution_policy Policy, class Function>
+void for_each_2d(const Policy& policy, std::int64_t rows, std::int64_t cols, Function function) {
+  detail::require_at_least({"for_each_2d", "rows"}, rows, 0);
+  detail::require_at_least({"for_each_2d", "cols"}, cols, 0);
+  if (rows == 0 || cols == 0) return;
+  if (rows > std::numeric_limits<std::int64_t>::max() / 2 / cols) {
+    detail::reject({"for_each_2d", "rows"}, "is ", rows, ", too many to count with ", cols, " columns");
+  }
+  detail::for_each_cell(policy, rows, cols, function);
+}
+
+}  // namespace weft

@@ -1,0 +1,55 @@
+// Computing each cell of a grid from its neighbourhood in another.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+#include <weft/backend/host/grid.hpp>
+#include <weft/grid/arguments.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/grid.cuh>
+#endif
+
+namespace weft {
+
+/// Sets each cell of `out` to `function(window)`, where the `weft::window` reaches `radius` cells each way in `in`.
+/// `beyond` is a `weft::border` or a `weft::border_value`. The grids must have the same shape, and must not overlap.
+template <execution_policy Policy, detail::grid In, detail::grid Out, class Function, class Border = border>
+  requires std::same_as<Border, border> || detail::is_instance_of_any<Border, border_value>
+void stencil(const Policy& policy, const In& in, Out&& out, int radius, Function function,
+             Border beyond = border::clamp) {
+  constexpr int greatest_radius = 1 << 12;
+  const auto source = detail::grid_of(policy, {"stencil", "in"}, in);
+  const auto target = detail::grid_of(policy, {"stencil", "out"}, out);
+  using T = std::remove_cvref_t<decltype(*source.data)>;
+  using Cell = std::remove_reference_t<decltype(*target.data)>;
+  static_assert(detail::bytewise_copyable<T>, "weft::stencil copies elements as bytes, which this type does not allow");
+  if (radius < 0 || radius > greatest_radius) {
+    detail::reject({"stencil", "radius"}, "is ", radius, ", which is not from 0 to ", greatest_radius);
+  }
+  if (target.rows != source.rows || target.cols != source.cols) {
+    detail::reject({"stencil", "out"}, "is ", target.rows, " x ", target.cols, ", but `in` is ", source.rows, " x ",
+                   source.cols);
+  }
+  if (detail::overlap<T, Cell>(source, target)) detail::reject({"stencil", "out"}, "overlaps `in`");
+  if (source.empty()) return;
+
+  const bool transposes = !target.runs_along_rows();
+  detail::stencil_job<T, Cell, Function> job{transposes ? source.transposed() : source,
+                                             transposes ? target.transposed() : target,
+                                             transposes,
+                                             radius,
+                                             border::clamp,
+                                             false,
+                                             detail::zero_bytes<T>(),
+                                             function};
+  if constexpr (std::same_as<Border, border>) {
+    job.mode = beyond;
+  } else {
+    job.is_padded = true;
+    job.padding = static_cast<T>(beyond.value);
+  }
+  detail::apply_stencil(policy, job);
+}
+
+}  // namespace weft

@@ -1,0 +1,154 @@
+// Histograms. A bin holds its lower edge and not its upper one. Values in no bin, NaNs among them, are left out.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <type_traits>
+#include <weft/backend/host/tally.hpp>
+#include <weft/core/ordering.hpp>
+#include <weft/histogram/bins.hpp>
+#include <weft/histogram/cells.hpp>
+#include <weft/views/arguments.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/tally.cuh>
+#endif
+
+namespace weft {
+namespace detail {
+
+// Names the result of a function whose arguments may have types that the host cannot see.
+template <class Function, class Result>
+struct with_result {
+  using composite_result = Result;
+  Function function;
+  WEFT_HOST_DEVICE Result operator()(auto /*side*/, auto&... arguments) const { return function(arguments...); }
+};
+
+template <tally_rule Rule, int CellWords, int Words, execution_policy Policy, class Function, class... Views>
+auto tally_of(const Policy& policy, length n, length bins, Function update, const Views&... views) {
+  const with_result<Function, bin_update<Words>> typed{update};
+  return detail::tally<Rule, CellWords>(policy, detail::transformed(typed, views...), n, bins.bound);
+}
+
+// Each value's bin, and where the bins' totals go.
+template <execution_policy Policy, class Bins, class Totals>
+class histogram_call {
+ public:
+  histogram_call(const Policy& policy, const checked_range<Bins>& bins, const checked_range<Totals>& totals)
+      : policy_(policy), bins_(bins), totals_(totals) {}
+
+  void count() const {
+    const auto cells = counted_cells();
+    write(detail::transformed(saturated_count<value_t<Totals>>{}, cells.data()));
+  }
+
+  // Reals take two passes: the first finds each bin's scale, and the second adds integers.
+  template <input_range Weights>
+  void add(const Weights& weights) const {
+    const auto in = checks(policy_, "histogram").input("weights", weights, bins_);
+    totals_.require_apart_from(in);
+    using T = accumulator_t<none, value_t<decltype(in.view)>, value_t<Totals>>;
+    static_assert(std::integral<T> || ieee_real<T>, "weft::histogram needs weights that are numbers of up to 64 bits");
+    if constexpr (std::integral<T>) {
+      const auto cells =
+          detail::tally_of<tally_rule::sum, 2, 2>(policy_, in.n, totals_.n, add_integer{}, bins_.view, in.view);
+      write(detail::transformed(integer_total<T>{}, cells.data()));
+    } else {
+      constexpr int words = fixed_point<T>::words;
+      const auto exponents = detail::tally_of<tally_rule::greatest, 1, 1>(policy_, in.n, totals_.n, raise_exponent<T>{},
+                                                                          bins_.view, in.view);
+      const fixed_point<T> scaled{exponents.data()};
+      const auto cells =
+          detail::tally_of<tally_rule::sum, words, words>(policy_, in.n, totals_.n, scaled, bins_.view, in.view);
+      write(detail::transformed(scaled, cells.data(), index_view{0}));
+    }
+  }
+
+ private:
+  // Bytes have so few values that it is quicker to count each value, and then find its bin.
+  [[nodiscard]] auto counted_cells() const {
+    const auto& [bin_of, values] = bins_.view;
+    using value = value_t<std::remove_cvref_t<decltype(values)>>;
+    if constexpr (std::integral<value> && sizeof(value) == 1 && !std::same_as<value, bool>) {
+      constexpr length bytes{256};
+      const auto each = detail::tally_of<tally_rule::sum, 2, 1>(policy_, bins_.n, bytes, count_byte{}, values);
+      return detail::tally_of<tally_rule::sum, 2, 2>(policy_, bytes, totals_.n, add_count{},
+                                                     detail::transformed(bin_of, iota_view<value>{0}), each.data());
+    } else {
+      return detail::tally_of<tally_rule::sum, 2, 1>(policy_, bins_.n, totals_.n, count_one{}, bins_.view);
+    }
+  }
+
+  void write(const auto& results) const { detail::map(policy_, results, totals_.view, totals_.n); }
+
+  const Policy& policy_;
+  checked_range<Bins> bins_;
+  checked_range<Totals> totals_;
+};
+
+// `make_bins(totals)` gives the function from a value to its bin.
+template <execution_policy Policy, input_range Values, output_range Totals, class MakeBins>
+auto check_histogram(const Policy& policy, const Values& values, Totals& totals, MakeBins make_bins) {
+  constexpr std::int64_t most_bins = std::int64_t{1} << 31;
+  const checks check(policy, "histogram");
+  const auto in = check.input("values", values);
+  const auto out = check.output("counts", totals);
+  out.require_apart_from(in);
+  if (out.n.bound < 1 || out.n.bound > most_bins) {
+    reject(out.culprit, "has ", out.n.bound, " elements, but there must be from 1 to ", most_bins, " bins");
+  }
+  auto bins = detail::transformed(make_bins(out), in.view);
+  return histogram_call(policy, checked_range<decltype(bins)>{in.culprit, bins, in.n}, out);
+}
+
+template <execution_policy Policy, input_range Values, output_range Totals, number Low, number High>
+auto check_histogram(const Policy& policy, const Values& values, Totals& totals, Low low, High high) {
+  using Bound = std::common_type_t<widened_t<Low>, widened_t<High>>;
+  return detail::check_histogram(policy, values, totals, [&](const auto& out) {
+    return even_bins<Bound>(bound_as<Bound>({"histogram", "low"}, low), bound_as<Bound>({"histogram", "high"}, high),
+                            static_cast<bin_index>(out.n.bound));
+  });
+}
+
+template <execution_policy Policy, input_range Values, output_range Totals, input_range Edges>
+auto check_histogram_with(const Policy& policy, const Values& values, Totals& totals, const Edges& edges) {
+  return detail::check_histogram(policy, values, totals, [&](const auto& out) {
+    const auto borders = checks(policy, "histogram").input("edges", edges);
+    if (borders.n.bound != out.n.bound + 1) {
+      reject(borders.culprit, "has ", borders.n.bound, " elements, but ", out.n.bound, " bins need ", out.n.bound + 1);
+    }
+    out.require_apart_from(borders);
+    auto less = detail::comparator_for<range_value_t<const Values>>(std::less<>{});
+    return given_bins<decltype(borders.view), decltype(less)>{borders.view, out.n.bound, less};
+  });
+}
+
+}  // namespace detail
+
+/// Sets `counts` to how many of the `values` fall in each of `counts.size()` even bins from `low` up to `high`.
+template <execution_policy Policy, input_range Values, output_range Counts, detail::number Low, detail::number High>
+void histogram(const Policy& policy, const Values& values, Counts&& counts, Low low, High high) {
+  detail::check_histogram(policy, values, counts, low, high).count();
+}
+
+/// The same for the bins between sorted `edges`, of which there is one more.
+template <execution_policy Policy, input_range Values, output_range Counts, input_range Edges>
+void histogram(const Policy& policy, const Values& values, Counts&& counts, const Edges& edges) {
+  detail::check_histogram_with(policy, values, counts, edges).count();
+}
+
+/// Sums each value's weight instead. Reals give the same bits on every policy, in any order of the input.
+template <execution_policy Policy, input_range Values, input_range Weights, output_range Sums, detail::number Low,
+          detail::number High>
+void histogram(const Policy& policy, const Values& values, const Weights& weights, Sums&& sums, Low low, High high) {
+  detail::check_histogram(policy, values, sums, low, high).add(weights);
+}
+
+template <execution_policy Policy, input_range Values, input_range Weights, output_range Sums, input_range Edges>
+void histogram(const Policy& policy, const Values& values, const Weights& weights, Sums&& sums, const Edges& edges) {
+  detail::check_histogram_with(policy, values, sums, edges).add(weights);
+}
+
+}  // namespace weft

@@ -1,0 +1,137 @@
+// Random permutations.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <iterator>
+#include <type_traits>
+#include <weft/backend/host/spare.hpp>
+#include <weft/core/bit_counts.hpp>
+#include <weft/random/philox.hpp>
+#include <weft/transform/map.hpp>
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+// A Feistel network permutes the integers below a power of two, and is applied again until its result is below `n`
+// (Black and Rogaway's cycle walking).
+class permutation {
+ public:
+  permutation(seed source, std::int64_t n) : n_(n) {
+    constexpr int fewest_bits = 8;  // smaller halves would need many more rounds
+    const int bits = greater(highest_one(greater<std::int64_t>(n - 1, 1)) + 1, fewest_bits);
+    low_bits_ = bits / 2;
+    low_mask_ = ~std::uint32_t{0} >> (32 - low_bits_);
+    high_mask_ = ~std::uint32_t{0} >> (32 - (bits - low_bits_));
+    for (int round = 0; round < rounds; ++round) keys_[round] = static_cast<std::uint32_t>(philox(source, round).first);
+  }
+
+  WEFT_HOST_DEVICE std::int64_t operator()(std::int64_t index) const {
+    auto low = static_cast<std::uint32_t>(index) & low_mask_;
+    auto high = static_cast<std::uint32_t>(index >> low_bits_);
+    do {
+      // Adding, unlike exclusive or, also gives odd permutations.
+      for (int round = 0; round < rounds; round += 2) {
+        low = (low + mixed(high ^ keys_[round])) & low_mask_;
+        high = (high + mixed(low ^ keys_[round + 1])) & high_mask_;
+      }
+      index = std::int64_t{high} << low_bits_ | low;
+    } while (index >= n_);
+    return index;
+  }
+
+ private:
+  static constexpr int rounds = 12;
+
+  // The finishing step of Appleby's MurmurHash3.
+  WEFT_HOST_DEVICE static std::uint32_t mixed(std::uint32_t word) {
+    word = (word ^ word >> 16) * 0x85ebca6b;
+    word = (word ^ word >> 13) * 0xc2b2ae35;
+    return word ^ word >> 16;
+  }
+
+  std::int64_t n_;
+  int low_bits_;
+  std::uint32_t low_mask_;
+  std::uint32_t high_mask_;
+  std::uint32_t keys_[rounds] = {};
+};
+
+// A seed, or an engine of the standard library or of Thrust.
+template <class Source>
+concept randomness = std::convertible_to<Source, seed> || std::unsigned_integral<std::invoke_result_t<Source&>>;
+
+// An engine may give as few as 24 bits at a time.
+template <randomness Source>
+seed seed_from(Source& source) {
+  if constexpr (std::convertible_to<Source, seed>) {
+    return source;
+  } else {
+    std::uint64_t words[2] = {};
+    for (int draw = 0; draw < 6; ++draw) words[draw / 3] = words[draw / 3] * 0x1000001 + source();
+    return {words[0], words[1]};
+  }
+}
+
+template <class In, class Out, bool Moves>
+struct permute {
+  using composite_result = void;
+  In in;
+  Out out;
+  permutation order;
+
+  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t i) const {
+    if constexpr (Moves) {
+      side.write(out, i, side.take(in, order(i)));
+    } else {
+      side.write(out, i, side.read(in, order(i)));
+    }
+  }
+};
+
+}  // namespace detail
+
+/// Copies `in` to `out` in a random order. `source` is a `weft::seed` or a random engine. They must not overlap.
+template <execution_policy Policy, input_range In, output_range Out, detail::randomness Source>
+void shuffle_copy(const Policy& policy, const In& in, Out&& out, Source&& source) {
+  const detail::checks check(policy, "shuffle_copy");
+  const auto from = check.input("in", in);
+  const auto to = check.output("out", out, from.n);
+  to.require_apart_from(from);
+  const detail::permutation order(detail::seed_from(source), from.n.bound);
+  detail::for_each_index(policy, from.n,
+                         detail::permute<decltype(from.view), decltype(to.view), false>{from.view, to.view, order});
+}
+
+/// The same in place. Needs scratch of the range's size.
+template <execution_policy Policy, output_range Range, detail::randomness Source>
+void shuffle(const Policy& policy, Range&& range, Source&& source) {
+  const auto items = detail::checks(policy, "shuffle").output("range", range);
+  using View = decltype(items.view);
+  using T = detail::value_t<View>;
+  const auto spare = detail::spare_for<T>(policy, items.view, items.n);
+  const detail::permutation order(detail::seed_from(source), items.n.bound);
+  detail::for_each_index(policy, items.n, detail::permute<View, T*, true>{items.view, spare.data(), order});
+  if constexpr (detail::bytewise_copyable<T>) {
+    detail::map(policy, spare.data(), items.view, items.n);
+  } else {
+    detail::map(policy, std::move_iterator(spare.data()), items.view, items.n);
+  }
+}
+
+// The iterator forms, as Thrust has them.
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Out, detail::randomness Source>
+void shuffle_copy(const Policy& policy, In first, const In& last, Out out, Source&& source) {
+  const auto in = detail::between("shuffle_copy", first, last);
+  weft::shuffle_copy(policy, in, in.alike(out), source);
+}
+
+template <execution_policy Policy, detail::random_access Iterator, detail::randomness Source>
+void shuffle(const Policy& policy, Iterator first, const Iterator& last, Source&& source) {
+  weft::shuffle(policy, detail::between("shuffle", first, last), source);
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

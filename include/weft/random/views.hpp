@@ -1,0 +1,71 @@
+// Lazy ranges of random numbers.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+#include <weft/random/distributions.hpp>
+#include <weft/views/lazy_iterator.hpp>
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+template <class Distribution>
+WEFT_HOST_DEVICE auto drawn(const char* call, std::int64_t count, const Distribution& distribution) {
+  require_at_least({call, "count"}, count, 0);
+  return detail::lazy_range<>(detail::transformed(distribution, index_view{0}), count);
+}
+
+template <ieee_real T>
+WEFT_HOST_DEVICE bool is_finite(T value) {
+  return real_parts<T>(value).exponent() != real_parts<T>::special_exponent;
+}
+
+}  // namespace detail
+
+namespace views {
+
+/// `count` numbers, evenly spread from `low` up to, but not including, `high`. They have the common type of those two,
+/// unless another is `Wanted`.
+template <class Wanted = void, detail::number Low, detail::number High>
+WEFT_HOST_DEVICE auto uniform(std::int64_t count, seed source, Low low, High high) {
+  using T = std::conditional_t<std::is_void_v<Wanted>, std::common_type_t<Low, High>, Wanted>;
+  static_assert(std::integral<T> || detail::ieee_real<T>, "weft::views::uniform gives integers, floats or doubles");
+  const T from = detail::bound_as<T>({"views::uniform", "low"}, low);
+  const T to = detail::bound_as<T>({"views::uniform", "high"}, high);
+  bool has_span = from < to;
+  if constexpr (!std::integral<T>) has_span = has_span && detail::is_finite(to - from);
+  if (!has_span) {
+    detail::reject({"views::uniform", "high"}, "is ", high, ", but must be finitely far above `low`, which is ", low);
+  }
+  if constexpr (std::integral<T>) {
+    const auto first = static_cast<std::uint64_t>(from);
+    return detail::drawn("views::uniform", count,
+                         detail::uniform_integer<T>{source, first, static_cast<std::uint64_t>(to) - first});
+  } else {
+    return detail::drawn("views::uniform", count, detail::uniform_real<T>{source, from, to});
+  }
+}
+
+/// The same from 0 up to 1 for reals, and over all values for integers.
+template <class T = float>
+  requires(std::integral<T> && !std::same_as<T, bool>) || detail::ieee_real<T>
+WEFT_HOST_DEVICE auto uniform(std::int64_t count, seed source) {
+  if constexpr (std::integral<T>) {
+    return detail::drawn("views::uniform", count, detail::any_integer<T>{source});
+  } else {
+    return views::uniform<T>(count, source, 0, 1);
+  }
+}
+
+/// `count` normally distributed numbers.
+template <detail::ieee_real T = float>
+WEFT_HOST_DEVICE auto normal(std::int64_t count, seed source, T mean = 0, std::type_identity_t<T> deviation = 1) {
+  if (!(deviation >= 0)) detail::reject({"views::normal", "deviation"}, "is ", deviation, ", but must be at least 0");
+  return detail::drawn("views::normal", count, detail::normal_real<T>{source, mean, deviation});
+}
+
+}  // namespace views
+}  // namespace weft
+WEFT_END_HOST_DEVICE

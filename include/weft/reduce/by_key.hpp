@@ -1,0 +1,61 @@
+// Reducing each run of equal neighbouring keys. The outputs must be as long as the input, and must not overlap it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <weft/backend/host/by_key.hpp>
+#include <weft/views/pairs.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/reduce_by_key.cuh>
+#endif
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+
+/// `reduce_by_key(policy, keys, values, out_keys, out_values[, equal[, op]][, into])` writes the first key of each run
+/// and the total of its values, and returns how many runs there are. Waits unless given `into`.
+template <execution_policy Policy, input_range Keys, input_range Values, output_range OutKeys, output_range OutValues,
+          class... Options>
+  requires detail::up_to<2, Options...>
+WEFT_HOST_DEVICE auto reduce_by_key(const Policy& policy, const Keys& keys, const Values& values, OutKeys&& out_keys,
+                                    OutValues&& out_values, Options... options) {
+  const detail::checks check(policy, "reduce_by_key");
+  const auto pairs = detail::check_pairs(check, keys, values, out_keys, out_values);
+  return detail::reduce_by_key(policy, pairs.in, pairs.out, pairs.n, detail::given_or(std::equal_to<>{}, options...),
+                               detail::given_or<1>(std::plus<>{}, options...), check.count_of(pairs.n, options...));
+}
+
+/// `run_length_encode(policy, keys, out_keys, lengths[, equal][, into])` writes the first key of each run and its
+/// length, and returns how many runs there are. The type of `lengths` must be able to count all the keys.
+template <execution_policy Policy, input_range Keys, output_range OutKeys, output_range Lengths, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto run_length_encode(const Policy& policy, const Keys& keys, OutKeys&& out_keys, Lengths&& lengths,
+                                        Options... options) {
+  const detail::checks check(policy, "run_length_encode");
+  const auto from = check.input("keys", keys);
+  const auto to_keys = check.output("out_keys", out_keys, from.n);
+  const auto to_lengths = check.output("lengths", lengths, from.n);
+  to_keys.require_apart_from(from);
+  to_lengths.require_apart_from(from, to_keys);
+  using Length = detail::first_given_t<detail::value_t<decltype(to_lengths.view)>, std::int64_t>;
+  detail::require_type_holds<Length>(to_lengths.culprit, from.n.bound, from.n);
+  return detail::reduce_by_key(policy, detail::columns{from.view, detail::repeat_view<Length>{1}},
+                               detail::columns{to_keys.view, to_lengths.view}, from.n,
+                               detail::given_or(std::equal_to<>{}, options...), std::plus<>{},
+                               check.count_of(from.n, options...));
+}
+
+/// The iterator form, as Thrust has it.
+template <execution_policy Policy, detail::random_access Keys, detail::random_access Values,
+          detail::random_access OutKeys, detail::random_access OutValues, class... Options>
+WEFT_HOST_DEVICE auto reduce_by_key(const Policy& policy, Keys first, const Keys& last, Values values, OutKeys out_keys,
+                                    OutValues out_values, Options... options) {
+  const auto keys = detail::between("reduce_by_key", first, last);
+  return weft::reduce_by_key(policy, keys, keys.alike(values), detail::open_range(out_keys, first != last),
+                             detail::open_range(out_values, first != last), options...,
+                             detail::past(detail::returned{}, out_keys, out_values));
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

@@ -1,0 +1,157 @@
+// The places of the least and the greatest items. Ties go to the lowest index, and an empty range gives 0, its length.
+// Each call is `name(policy, in[, compare][, into])`, and waits unless it is given `into`.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <type_traits>
+#include <weft/backend/host/reduce.hpp>
+#include <weft/core/ordering.hpp>
+#include <weft/views/arguments.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/reduce.cuh>
+#endif
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+// `T` is `none` for an item that is read again when it is needed.
+template <class T>
+struct candidate {
+  T value;
+  std::int64_t index;
+
+  template <std::integral Index>
+  WEFT_HOST_DEVICE explicit operator Index() const {
+    return static_cast<Index>(index);
+  }
+};
+
+template <class T>
+struct candidate_pair {
+  candidate<T> least;
+  candidate<T> greatest;
+
+  template <class Pair>
+    requires requires { Pair::second; }
+  WEFT_HOST_DEVICE explicit operator Pair() const {
+    return static_cast<Pair>(index_pair{least.index, greatest.index});
+  }
+};
+
+enum class extreme : std::uint8_t { least, greatest, both };
+
+template <extreme Wanted, class T>
+struct nominate {
+  using composite_result = std::conditional_t<Wanted == extreme::both, candidate_pair<T>, candidate<T>>;
+
+  WEFT_HOST_DEVICE composite_result operator()(auto /*side*/, const auto& item, std::int64_t index) const {
+    if constexpr (Wanted == extreme::both) {
+      return {{carried(item), index}, {carried(item), index}};
+    } else {
+      return {carried(item), index};
+    }
+  }
+
+  WEFT_HOST_DEVICE static T carried([[maybe_unused]] const auto& item) {
+    if constexpr (std::same_as<T, none>) {
+      return {};
+    } else {
+      return item;
+    }
+  }
+};
+
+template <extreme Wanted, class View, class Compare>
+struct elect {
+  using composite_result = none;
+  View view;
+  mutable Compare compare;
+
+  template <class Candidates>
+  WEFT_HOST_DEVICE Candidates operator()(auto side, Candidates& earlier, Candidates& later) const {
+    if constexpr (Wanted == extreme::both) {
+      return {is_less(side, later.least, earlier.least) ? later.least : earlier.least,
+              is_less(side, earlier.greatest, later.greatest) ? later.greatest : earlier.greatest};
+    } else {
+      return (Wanted == extreme::least ? is_less(side, later, earlier) : is_less(side, earlier, later)) ? later
+                                                                                                        : earlier;
+    }
+  }
+
+  template <class T>
+  WEFT_HOST_DEVICE bool is_less(auto side, candidate<T>& a, candidate<T>& b) const {
+    if constexpr (std::same_as<T, none>) {
+      return static_cast<bool>(side.call(compare, side.read(view, a.index), side.read(view, b.index)));
+    } else {
+      return static_cast<bool>(side.call(compare, a.value, b.value));
+    }
+  }
+};
+
+template <extreme Wanted, execution_policy Policy, input_range In, class... Options>
+WEFT_HOST_DEVICE auto find_extreme(const checks<Policy>& check, const In& in, const Options&... options) {
+  const auto source = check.input("in", in);
+  using Item = value_t<decltype(source.view)>;
+  using Carried = std::conditional_t<bytewise_copyable<Item> && sizeof(Item) <= 32, Item, none>;
+  auto less = detail::comparator_for<Item>(detail::given_or(std::less<>{}, options...));
+  const auto result = detail::returning(check.count_of(source.n, options...), [](const auto& winner) {
+    if constexpr (Wanted == extreme::both) {
+      return detail::pair_of(winner.least.index, winner.greatest.index);
+    } else {
+      return winner.index;
+    }
+  });
+  return detail::reduce(check.policy(), detail::transformed(nominate<Wanted, Carried>{}, source.view, index_view{0}),
+                        source.n, none{}, elect<Wanted, decltype(source.view), decltype(less)>{source.view, less},
+                        result);
+}
+
+}  // namespace detail
+
+/// The index of the least item.
+template <execution_policy Policy, input_range In, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto min_element(const Policy& policy, const In& in, Options... options) {
+  return detail::find_extreme<detail::extreme::least>(detail::checks(policy, "min_element"), in, options...);
+}
+
+/// The index of the greatest item. In the default order, that is the first NaN if there is one.
+template <execution_policy Policy, input_range In, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto max_element(const Policy& policy, const In& in, Options... options) {
+  return detail::find_extreme<detail::extreme::greatest>(detail::checks(policy, "max_element"), in, options...);
+}
+
+/// Both indices, as a `std::pair`. The target of `into` is any pair of integers.
+template <execution_policy Policy, input_range In, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto minmax_element(const Policy& policy, const In& in, Options... options) {
+  return detail::find_extreme<detail::extreme::both>(detail::checks(policy, "minmax_element"), in, options...);
+}
+
+// The iterator forms, as Thrust has them.
+
+template <execution_policy Policy, detail::random_access In, class... Options>
+WEFT_HOST_DEVICE auto min_element(const Policy& policy, In first, const In& last, Options... options) {
+  return weft::min_element(policy, detail::between("min_element", first, last), options...,
+                           detail::past(detail::returned{}, first));
+}
+
+template <execution_policy Policy, detail::random_access In, class... Options>
+WEFT_HOST_DEVICE auto max_element(const Policy& policy, In first, const In& last, Options... options) {
+  return weft::max_element(policy, detail::between("max_element", first, last), options...,
+                           detail::past(detail::returned{}, first));
+}
+
+template <execution_policy Policy, detail::random_access In, class... Options>
+WEFT_HOST_DEVICE auto minmax_element(const Policy& policy, In first, const In& last, Options... options) {
+  return weft::minmax_element(policy, detail::between("minmax_element", first, last), options...,
+                              detail::past(detail::returned{}, first));
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

@@ -1,0 +1,69 @@
+// Scanning each run of equal neighbouring keys on its own. The output may be the keys or the values.
+#pragma once
+
+#include <functional>
+#include <weft/backend/host/by_key.hpp>
+#include <weft/scan/scan.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/scan_by_key.cuh>
+#endif
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+template <scan_kind Kind, execution_policy Policy, input_range Keys, input_range Values, output_range Out, class Init,
+          class Equal, class Op>
+WEFT_HOST_DEVICE void scan_runs(const checks<Policy>& check, const Keys& keys, const Values& values, Out& out,
+                                const Init& init, const Equal& equal, const Op& op) {
+  const auto from_keys = check.input("keys", keys);
+  const auto from_values = check.input("values", values, from_keys);
+  const auto target = check.output("out", out, from_keys.n);
+  target.require_same_as_or_apart_from(from_keys, from_values);
+  detail::scan_by_key<Kind>(check.policy(), columns{from_keys.view, from_values.view}, target.view, from_keys.n,
+                            detail::plain(init), equal, op);
+}
+
+}  // namespace detail
+
+/// `inclusive_scan` of the values of each run.
+template <execution_policy Policy, input_range Keys, input_range Values, output_range Out,
+          detail::operation Equal = std::equal_to<>, class Op = std::plus<>>
+WEFT_HOST_DEVICE void inclusive_scan_by_key(const Policy& policy, const Keys& keys, const Values& values, Out&& out,
+                                            Equal equal = {}, Op op = {}) {
+  detail::scan_runs<detail::scan_kind::inclusive>(detail::checks(policy, "inclusive_scan_by_key"), keys, values, out,
+                                                  detail::none{}, equal, op);
+}
+
+/// `exclusive_scan` of the values of each run, each from `init`.
+template <execution_policy Policy, input_range Keys, input_range Values, output_range Out,
+          class T = detail::scanned_t<Values, Out>, class Equal = std::equal_to<>, class Op = std::plus<>>
+WEFT_HOST_DEVICE void exclusive_scan_by_key(const Policy& policy, const Keys& keys, const Values& values, Out&& out,
+                                            T init = T(), Equal equal = {}, Op op = {}) {
+  detail::scan_runs<detail::scan_kind::exclusive>(detail::checks(policy, "exclusive_scan_by_key"), keys, values, out,
+                                                  init, equal, op);
+}
+
+// The iterator forms, as Thrust has them. After the iterators, each takes what its range form takes.
+
+template <execution_policy Policy, detail::random_access Keys, detail::random_access Values, detail::random_access Out,
+          class... Rest>
+WEFT_HOST_DEVICE Out inclusive_scan_by_key(const Policy& policy, Keys first, const Keys& last, Values values, Out out,
+                                           Rest... rest) {
+  const auto keys = detail::between("inclusive_scan_by_key", first, last);
+  weft::inclusive_scan_by_key(policy, keys, keys.alike(values), keys.alike(out), rest...);
+  return out + keys.size();
+}
+
+template <execution_policy Policy, detail::random_access Keys, detail::random_access Values, detail::random_access Out,
+          class... Rest>
+WEFT_HOST_DEVICE Out exclusive_scan_by_key(const Policy& policy, Keys first, const Keys& last, Values values, Out out,
+                                           Rest... rest) {
+  const auto keys = detail::between("exclusive_scan_by_key", first, last);
+  weft::exclusive_scan_by_key(policy, keys, keys.alike(values), keys.alike(out), rest...);
+  return out + keys.size();
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

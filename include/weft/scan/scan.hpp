@@ -1,0 +1,114 @@
+// Scanning a whole range.
+#pragma once
+
+#include <functional>
+#include <weft/backend/host/scan.hpp>
+#include <weft/core/accumulator.hpp>
+#include <weft/core/scan_kind.hpp>
+#include <weft/views/arguments.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/scan.cuh>
+#endif
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+// The type of an exclusive scan's default initial value.
+template <class In, class Out>
+using scanned_t = first_given_t<range_value_t<const In>, range_value_t<Out>>;
+
+// Scans `function(item)`, if a function is given.
+template <scan_kind Kind, execution_policy Policy, input_range In, output_range Out, class Init, class Op,
+          class... Function>
+WEFT_HOST_DEVICE void checked_scan(const checks<Policy>& check, const In& in, Out& out, const Init& init, const Op& op,
+                                   const Function&... function) {
+  const auto source = check.input("in", in);
+  const auto target = check.output("out", out, source.n);
+  target.require_same_as_or_apart_from(source);
+  if constexpr (sizeof...(Function) == 0) {
+    detail::scan<Kind>(check.policy(), source.view, target.view, source.n, detail::plain(init), op);
+  } else {
+    detail::scan<Kind>(check.policy(), detail::transformed(function..., source.view), target.view, source.n,
+                       detail::plain(init), op);
+  }
+}
+
+}  // namespace detail
+
+/// Sets `out[i]` to `in[0]` through `in[i]`, combined in order with the associative `op`. `out` must be at least as
+/// long as `in`, and may be `in` itself. Numbers accumulate in the common type of the input and the output.
+template <execution_policy Policy, input_range In, output_range Out, class Op = std::plus<>>
+WEFT_HOST_DEVICE void inclusive_scan(const Policy& policy, const In& in, Out&& out, Op op = {}) {
+  detail::checked_scan<detail::scan_kind::inclusive>(detail::checks(policy, "inclusive_scan"), in, out, detail::none{},
+                                                     op);
+}
+
+/// The same, with `init` before the first item.
+template <execution_policy Policy, input_range In, output_range Out, class T, class Op>
+WEFT_HOST_DEVICE void inclusive_scan(const Policy& policy, const In& in, Out&& out, T init, Op op) {
+  detail::checked_scan<detail::scan_kind::inclusive>(detail::checks(policy, "inclusive_scan"), in, out, init, op);
+}
+
+/// Sets `out[i]` to `init` and the items before `in[i]`, combined in order. Otherwise as `inclusive_scan`.
+template <execution_policy Policy, input_range In, output_range Out, class T = detail::scanned_t<In, Out>,
+          class Op = std::plus<>>
+WEFT_HOST_DEVICE void exclusive_scan(const Policy& policy, const In& in, Out&& out, T init = T(), Op op = {}) {
+  detail::checked_scan<detail::scan_kind::exclusive>(detail::checks(policy, "exclusive_scan"), in, out, init, op);
+}
+
+/// `inclusive_scan` of `function(item)`, in one pass.
+template <execution_policy Policy, input_range In, output_range Out, class Function, class T, class Op>
+WEFT_HOST_DEVICE void transform_inclusive_scan(const Policy& policy, const In& in, Out&& out, Function function, T init,
+                                               Op op) {
+  detail::checked_scan<detail::scan_kind::inclusive>(detail::checks(policy, "transform_inclusive_scan"), in, out, init,
+                                                     op, function);
+}
+
+template <execution_policy Policy, input_range In, output_range Out, class Function, class Op>
+WEFT_HOST_DEVICE void transform_inclusive_scan(const Policy& policy, const In& in, Out&& out, Function function,
+                                               Op op) {
+  weft::transform_inclusive_scan(policy, in, out, function, detail::none{}, op);
+}
+
+/// `exclusive_scan` of `function(item)`, in one pass.
+template <execution_policy Policy, input_range In, output_range Out, class Function, class T, class Op>
+WEFT_HOST_DEVICE void transform_exclusive_scan(const Policy& policy, const In& in, Out&& out, Function function, T init,
+                                               Op op) {
+  detail::checked_scan<detail::scan_kind::exclusive>(detail::checks(policy, "transform_exclusive_scan"), in, out, init,
+                                                     op, function);
+}
+
+// The iterator forms, as Thrust has them. After the iterators, each takes what its range form takes.
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
+WEFT_HOST_DEVICE Out inclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
+  const auto in = detail::between("inclusive_scan", first, last);
+  weft::inclusive_scan(policy, in, in.alike(out), rest...);
+  return out + in.size();
+}
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
+WEFT_HOST_DEVICE Out exclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
+  const auto in = detail::between("exclusive_scan", first, last);
+  weft::exclusive_scan(policy, in, in.alike(out), rest...);
+  return out + in.size();
+}
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
+WEFT_HOST_DEVICE Out transform_inclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
+  const auto in = detail::between("transform_inclusive_scan", first, last);
+  weft::transform_inclusive_scan(policy, in, in.alike(out), rest...);
+  return out + in.size();
+}
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
+WEFT_HOST_DEVICE Out transform_exclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
+  const auto in = detail::between("transform_exclusive_scan", first, last);
+  weft::transform_exclusive_scan(policy, in, in.alike(out), rest...);
+  return out + in.size();
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

@@ -1,0 +1,9 @@
+// Everything on segments but sorting. Segment s is the items from `offsets[s]` up to `offsets[s + 1]`. The work is
+// shared evenly, whatever their lengths.
+#pragma once
+
+#include <weft/reduce/segmented.hpp>
+#include <weft/scan/segmented.hpp>
+#include <weft/segments/batched_copy.hpp>
+#include <weft/segments/expand.hpp>
+#include <weft/segments/offsets.hpp>

@@ -1,0 +1,99 @@
+// Many copies in one call. Each is cut into units, which are then the items of a segment.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <type_traits>
+#include <weft/backend/host/segmented.hpp>
+#include <weft/views/arguments.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/for_each_in_segments.cuh>
+#include <weft/backend/cuda/scan.cuh>
+#endif
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+struct element_units {
+  WEFT_HOST_DEVICE static std::int64_t count(const auto& /*to*/, std::int64_t size) { return size; }
+
+  WEFT_HOST_DEVICE static void copy(auto side, const auto& from, const auto& to, std::int64_t /*size*/,
+                                    std::int64_t unit) {
+    side.write(to, unit, side.read(from, unit));
+  }
+};
+
+// The aligned blocks of `Bytes` that a target touches.
+template <class T, std::int64_t Bytes>
+struct byte_units {
+  static constexpr std::int64_t element_bytes = sizeof(std::conditional_t<std::is_void_v<T>, char, T>);
+
+  WEFT_HOST_DEVICE static std::int64_t lead(const void* to) {
+    return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(to) % Bytes);
+  }
+  WEFT_HOST_DEVICE static std::int64_t count(const void* to, std::int64_t size) {
+    return ceil_div(lead(to) + size * element_bytes, Bytes);
+  }
+
+  WEFT_HOST_DEVICE static void copy(auto side, const void* from, void* to, std::int64_t size, std::int64_t unit) {
+    const auto begin = greater<std::int64_t>(unit * Bytes - lead(to), 0);
+    const std::int64_t end = lesser((unit + 1) * Bytes - lead(to), size * element_bytes);
+    side.copy_bytes(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
+                    static_cast<int>(end - begin));
+  }
+};
+
+template <class Policy, class From, class To>
+struct copy_units : std::type_identity<element_units> {};
+
+template <class Policy, class From, class To>
+  requires std::is_same_v<const From, const To> && (std::is_void_v<To> || bytewise_copyable<To>)
+struct copy_units<Policy, From*, To*> : std::type_identity<byte_units<To, cuda_policy<Policy> ? 16 : 1024>> {};
+
+template <class Units, class Sources, class Targets, class Sizes>
+struct copy_batch {
+  using composite_result = std::int64_t;
+  Sources sources;
+  Targets targets;
+  Sizes sizes;
+  std::int64_t copies;
+
+  // How many units a copy has.
+  WEFT_HOST_DEVICE std::int64_t operator()(auto side, std::int64_t index) const {
+    const std::int64_t size = index < copies ? static_cast<std::int64_t>(side.read(sizes, index)) : 0;
+    return size > 0 ? Units::count(side.read(targets, index), size) : 0;
+  }
+
+  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t index, std::int64_t unit, std::int64_t /*position*/) const {
+    Units::copy(side, side.read(sources, index), side.read(targets, index),
+                static_cast<std::int64_t>(side.read(sizes, index)), unit);
+  }
+};
+
+}  // namespace detail
+
+/// Does `copy_n(sources[i], sizes[i], targets[i])` for each i. The first two ranges hold pointers or iterators, and the
+/// sizes of `void` pointers are bytes. No target may overlap a source or another target.
+template <execution_policy Policy, input_range Sources, input_range Targets, detail::integer_range Sizes>
+void batched_copy(const Policy& policy, const Sources& sources, const Targets& targets, const Sizes& sizes) {
+  const detail::checks check(policy, "batched_copy");
+  const auto from = check.input("sources", sources);
+  const auto to = check.input("targets", targets, from);
+  const auto counts = check.input("sizes", sizes, from);
+  using Units = typename detail::copy_units<Policy, detail::range_value_t<const Sources>,
+                                            detail::range_value_t<const Targets>>::type;
+  const detail::copy_batch<Units, decltype(from.view), decltype(to.view), decltype(counts.view)> batch{
+      from.view, to.view, counts.view, from.n.bound};
+
+  const auto offsets = detail::scratch<std::int64_t>(policy, batch.copies + 1);
+  detail::scan<detail::scan_kind::exclusive>(policy, detail::transformed(batch, detail::index_view{0}), offsets.data(),
+                                             {batch.copies + 1}, std::int64_t{0}, std::plus<>{});
+  detail::for_each_in_segments(policy, check.call(), {INT64_MAX}, offsets.data(), batch.copies, batch);
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

@@ -1,0 +1,57 @@
+// From one value for each segment to one for each item.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <weft/backend/host/segmented.hpp>
+#include <weft/views/arguments.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/for_each_in_segments.cuh>
+#endif
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+template <class Values, class Out, class Function>
+struct expand_value {
+  using composite_result = void;
+  Values values;
+  Out out;
+  mutable Function function;
+
+  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t segment, [[maybe_unused]] std::int64_t rank,
+                                   std::int64_t position) const {
+    if constexpr (std::is_same_v<Function, none>) {
+      side.write(out, position, side.read(values, segment));
+    } else {
+      side.write(out, position, side.call(function, side.read(values, segment), rank));
+    }
+  }
+};
+
+}  // namespace detail
+
+/// Fills segment s of `out` with `values[s]`, or its k-th item with `function(values[s], k)`. There is one more offset
+/// than there are values, and they must not fall or leave `out`.
+template <execution_policy Policy, input_range Values, detail::integer_range Offsets, output_range Out,
+          class Function = detail::none>
+WEFT_HOST_DEVICE void expand(const Policy& policy, const Values& values, const Offsets& offsets, Out&& out,
+                             Function function = {}) {
+  const detail::checks check(policy, "expand");
+  const auto source = check.input("values", values);
+  const auto borders = check.input("offsets", offsets);
+  const auto target = check.output("out", out);
+  if (borders.n.bound != source.n.bound + 1) {
+    detail::reject(borders.culprit, "has ", borders.n.bound, " elements, but ", source.n.bound, " values need ",
+                   source.n.bound + 1);
+  }
+  target.require_apart_from(source, borders);
+  using body = detail::expand_value<decltype(source.view), decltype(target.view), Function>;
+  detail::for_each_in_segments(policy, check.call(), target.n, borders.view, source.n.bound,
+                               body{source.view, target.view, function});
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

@@ -1,0 +1,245 @@
+// Operations on sorted ranges as multisets, as the standard library defines them.
+//
+// Each call ends in `[, compare][, into]`. It returns how many keys it wrote, and waits for that unless it is given
+// `into`. The output must have room for the most that there could be, and must not overlap the inputs.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <weft/backend/host/sets.hpp>
+#include <weft/sort/two_sorted.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/sets.cuh>
+#endif
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+WEFT_HOST_DEVICE constexpr set_rule union_rule() { return {.left_only = true, .matched = true, .right_only = true}; }
+WEFT_HOST_DEVICE constexpr set_rule intersection_rule() {
+  return {.left_only = false, .matched = true, .right_only = false};
+}
+WEFT_HOST_DEVICE constexpr set_rule difference_rule() {
+  return {.left_only = true, .matched = false, .right_only = false};
+}
+WEFT_HOST_DEVICE constexpr set_rule symmetric_difference_rule() {
+  return {.left_only = true, .matched = false, .right_only = true};
+}
+
+template <input_range Left, input_range Right>
+WEFT_HOST_DEVICE length most_outputs(set_rule rule, const Left& left, const Right& right) {
+  return {rule.most_outputs(detail::size_of(left), detail::size_of(right))};
+}
+
+template <execution_policy Policy, class Sorted, class... Options>
+WEFT_HOST_DEVICE auto apply_to(const checks<Policy>& check, set_rule rule, const Sorted& sets,
+                               const Options&... options) {
+  using Key = typename Sorted::key;
+  return detail::set_operation<Key>(
+      check.policy(), rule, sets.left, sets.left_n, sets.right, sets.right_n, sets.out,
+      detail::comparator_for<Key>(detail::given_or(std::less<>{}, options...)),
+      check.count_of({rule.most_outputs(sets.left_n.bound, sets.right_n.bound)}, options...));
+}
+
+template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
+WEFT_HOST_DEVICE auto combine_sets(const checks<Policy>& check, set_rule rule, const Left& left, const Right& right,
+                                   Out& out, const Options&... options) {
+  return detail::apply_to(check, rule,
+                          detail::check_two_sorted(check, left, right, out, detail::most_outputs(rule, left, right)),
+                          options...);
+}
+
+template <execution_policy Policy, class LeftKeys, class RightKeys, class LeftValues, class RightValues, class OutKeys,
+          class OutValues, class... Options>
+WEFT_HOST_DEVICE auto combine_maps(const checks<Policy>& check, set_rule rule, const LeftKeys& left_keys,
+                                   const RightKeys& right_keys, const LeftValues& left_values,
+                                   const RightValues& right_values, OutKeys& out_keys, OutValues& out_values,
+                                   const Options&... options) {
+  const length room = detail::most_outputs(rule, left_keys, right_keys);
+  return detail::apply_to(
+      check, rule,
+      detail::check_two_sorted(check, left_keys, right_keys, left_values, right_values, out_keys, out_values, room),
+      options...);
+}
+
+}  // namespace detail
+
+/// The keys of either range.
+template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto set_union(const Policy& policy, const Left& left, const Right& right, Out&& out,
+                                Options... options) {
+  return detail::combine_sets(detail::checks(policy, "set_union"), detail::union_rule(), left, right, out, options...);
+}
+
+/// The keys of both ranges.
+template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto set_intersection(const Policy& policy, const Left& left, const Right& right, Out&& out,
+                                       Options... options) {
+  return detail::combine_sets(detail::checks(policy, "set_intersection"), detail::intersection_rule(), left, right, out,
+                              options...);
+}
+
+/// The keys of `left` that are not in `right`.
+template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto set_difference(const Policy& policy, const Left& left, const Right& right, Out&& out,
+                                     Options... options) {
+  return detail::combine_sets(detail::checks(policy, "set_difference"), detail::difference_rule(), left, right, out,
+                              options...);
+}
+
+/// The keys of just one of the ranges.
+template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto set_symmetric_difference(const Policy& policy, const Left& left, const Right& right, Out&& out,
+                                               Options... options) {
+  return detail::combine_sets(detail::checks(policy, "set_symmetric_difference"), detail::symmetric_difference_rule(),
+                              left, right, out, options...);
+}
+
+// The same, and each key takes its value with it. Of two keys that match, the left one is taken.
+
+template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
+          input_range RightValues, output_range OutKeys, output_range OutValues, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto set_union_by_key(const Policy& policy, const LeftKeys& left_keys, const RightKeys& right_keys,
+                                       const LeftValues& left_values, const RightValues& right_values,
+                                       OutKeys&& out_keys, OutValues&& out_values, Options... options) {
+  return detail::combine_maps(detail::checks(policy, "set_union_by_key"), detail::union_rule(), left_keys, right_keys,
+                              left_values, right_values, out_keys, out_values, options...);
+}
+
+template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
+          output_range OutKeys, output_range OutValues, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto set_intersection_by_key(const Policy& policy, const LeftKeys& left_keys,
+                                              const RightKeys& right_keys, const LeftValues& left_values,
+                                              OutKeys&& out_keys, OutValues&& out_values, Options... options) {
+  const detail::open_range never_read(detail::begin_of(left_values));
+  return detail::combine_maps(detail::checks(policy, "set_intersection_by_key"), detail::intersection_rule(), left_keys,
+                              right_keys, left_values, never_read, out_keys, out_values, options...);
+}
+
+template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
+          input_range RightValues, output_range OutKeys, output_range OutValues, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto set_difference_by_key(const Policy& policy, const LeftKeys& left_keys,
+                                            const RightKeys& right_keys, const LeftValues& left_values,
+                                            const RightValues& right_values, OutKeys&& out_keys, OutValues&& out_values,
+                                            Options... options) {
+  return detail::combine_maps(detail::checks(policy, "set_difference_by_key"), detail::difference_rule(), left_keys,
+                              right_keys, left_values, right_values, out_keys, out_values, options...);
+}
+
+template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
+          input_range RightValues, output_range OutKeys, output_range OutValues, class... Options>
+  requires detail::up_to<1, Options...>
+WEFT_HOST_DEVICE auto set_symmetric_difference_by_key(const Policy& policy, const LeftKeys& left_keys,
+                                                      const RightKeys& right_keys, const LeftValues& left_values,
+                                                      const RightValues& right_values, OutKeys&& out_keys,
+                                                      OutValues&& out_values, Options... options) {
+  return detail::combine_maps(detail::checks(policy, "set_symmetric_difference_by_key"),
+                              detail::symmetric_difference_rule(), left_keys, right_keys, left_values, right_values,
+                              out_keys, out_values, options...);
+}
+
+// The iterator forms, as Thrust has them. With `into`, they store the count.
+
+template <execution_policy Policy, detail::random_access Left, detail::random_access Right, detail::random_access Out,
+          class... Options>
+WEFT_HOST_DEVICE auto set_union(const Policy& policy, Left left_first, const Left& left_last, Right right_first,
+                                const Right& right_last, Out out, Options... options) {
+  return weft::set_union(policy, detail::between("set_union", left_first, left_last),
+                         detail::between("set_union", right_first, right_last),
+                         detail::open_range(out, left_first != left_last), options...,
+                         detail::past(detail::returned{}, out));
+}
+
+template <execution_policy Policy, detail::random_access Left, detail::random_access Right, detail::random_access Out,
+          class... Options>
+WEFT_HOST_DEVICE auto set_intersection(const Policy& policy, Left left_first, const Left& left_last, Right right_first,
+                                       const Right& right_last, Out out, Options... options) {
+  return weft::set_intersection(policy, detail::between("set_intersection", left_first, left_last),
+                                detail::between("set_intersection", right_first, right_last), detail::open_range(out),
+                                options..., detail::past(detail::returned{}, out));
+}
+
+template <execution_policy Policy, detail::random_access Left, detail::random_access Right, detail::random_access Out,
+          class... Options>
+WEFT_HOST_DEVICE auto set_difference(const Policy& policy, Left left_first, const Left& left_last, Right right_first,
+                                     const Right& right_last, Out out, Options... options) {
+  return weft::set_difference(policy, detail::between("set_difference", left_first, left_last),
+                              detail::between("set_difference", right_first, right_last), detail::open_range(out),
+                              options..., detail::past(detail::returned{}, out));
+}
+
+template <execution_policy Policy, detail::random_access Left, detail::random_access Right, detail::random_access Out,
+          class... Options>
+WEFT_HOST_DEVICE auto set_symmetric_difference(const Policy& policy, Left left_first, const Left& left_last,
+                                               Right right_first, const Right& right_last, Out out,
+                                               Options... options) {
+  return weft::set_symmetric_difference(policy, detail::between("set_symmetric_difference", left_first, left_last),
+                                        detail::between("set_symmetric_difference", right_first, right_last),
+                                        detail::open_range(out), options..., detail::past(detail::returned{}, out));
+}
+
+template <execution_policy Policy, detail::random_access Left, detail::random_access Right,
+          detail::random_access LeftValues, detail::random_access RightValues, detail::random_access OutKeys,
+          detail::random_access OutValues, class... Options>
+WEFT_HOST_DEVICE auto set_union_by_key(const Policy& policy, Left left_first, const Left& left_last, Right right_first,
+                                       const Right& right_last, LeftValues left_values, RightValues right_values,
+                                       OutKeys out_keys, OutValues out_values, Options... options) {
+  const auto left = detail::between("set_union_by_key", left_first, left_last);
+  const auto right = detail::between("set_union_by_key", right_first, right_last);
+  return weft::set_union_by_key(policy, left, right, left.alike(left_values), right.alike(right_values),
+                                detail::open_range(out_keys), detail::open_range(out_values), options...,
+                                detail::past(detail::returned{}, out_keys, out_values));
+}
+
+template <execution_policy Policy, detail::random_access Left, detail::random_access Right,
+          detail::random_access LeftValues, detail::random_access OutKeys, detail::random_access OutValues,
+          class... Options>
+WEFT_HOST_DEVICE auto set_intersection_by_key(const Policy& policy, Left left_first, const Left& left_last,
+                                              Right right_first, const Right& right_last, LeftValues left_values,
+                                              OutKeys out_keys, OutValues out_values, Options... options) {
+  const auto left = detail::between("set_intersection_by_key", left_first, left_last);
+  const auto right = detail::between("set_intersection_by_key", right_first, right_last);
+  return weft::set_intersection_by_key(policy, left, right, left.alike(left_values), detail::open_range(out_keys),
+                                       detail::open_range(out_values), options...,
+                                       detail::past(detail::returned{}, out_keys, out_values));
+}
+
+template <execution_policy Policy, detail::random_access Left, detail::random_access Right,
+          detail::random_access LeftValues, detail::random_access RightValues, detail::random_access OutKeys,
+          detail::random_access OutValues, class... Options>
+WEFT_HOST_DEVICE auto set_difference_by_key(const Policy& policy, Left left_first, const Left& left_last,
+                                            Right right_first, const Right& right_last, LeftValues left_values,
+                                            RightValues right_values, OutKeys out_keys, OutValues out_values,
+                                            Options... options) {
+  const auto left = detail::between("set_difference_by_key", left_first, left_last);
+  const auto right = detail::between("set_difference_by_key", right_first, right_last);
+  return weft::set_difference_by_key(policy, left, right, left.alike(left_values), right.alike(right_values),
+                                     detail::open_range(out_keys), detail::open_range(out_values), options...,
+                                     detail::past(detail::returned{}, out_keys, out_values));
+}
+
+template <execution_policy Policy, detail::random_access Left, detail::random_access Right,
+          detail::random_access LeftValues, detail::random_access RightValues, detail::random_access OutKeys,
+          detail::random_access OutValues, class... Options>
+WEFT_HOST_DEVICE auto set_symmetric_difference_by_key(const Policy& policy, Left left_first, const Left& left_last,
+                                                      Right right_first, const Right& right_last,
+                                                      LeftValues left_values, RightValues right_values,
+                                                      OutKeys out_keys, OutValues out_values, Options... options) {
+  const auto left = detail::between("set_symmetric_difference_by_key", left_first, left_last);
+  const auto right = detail::between("set_symmetric_difference_by_key", right_first, right_last);
+  return weft::set_symmetric_difference_by_key(policy, left, right, left.alike(left_values), right.alike(right_values),
+                                               detail::open_range(out_keys), detail::open_range(out_values), options...,
+                                               detail::past(detail::returned{}, out_keys, out_values));
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

@@ -1,0 +1,125 @@
+// Filling a range with values that come from no other range.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+#include <weft/transform/map.hpp>
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+template <class Generator>
+struct generated {
+  using composite_result = none;
+  mutable Generator generator;
+  WEFT_HOST_DEVICE auto operator()(auto side, std::int64_t /*i*/) const { return side.call(generator); }
+};
+
+template <class T>
+struct progression {
+  using composite_result = T;
+  T first;
+  T step;
+
+  WEFT_HOST_DEVICE T operator()(auto side, std::int64_t i) const {
+    std::plus<> plus;
+    std::multiplies<> times;
+    using index = std::conditional_t<std::floating_point<T>, T, std::int64_t>;
+    return static_cast<T>(side.call(plus, first, side.call(times, step, static_cast<index>(i))));
+  }
+};
+
+template <execution_policy Policy, output_range Out, class View>
+WEFT_HOST_DEVICE void fill_from(const Policy& policy, const char* call, Out& out, const View& values) {
+  const auto target = checks(policy, call).output("out", out);
+  detail::map(policy, values, target.view, target.n);
+}
+
+}  // namespace detail
+
+/// Sets every element of `out` to `value`.
+template <execution_policy Policy, output_range Out, class T>
+WEFT_HOST_DEVICE void fill(const Policy& policy, Out&& out, T value) {
+  detail::fill_from(policy, "fill", out, detail::repeat_view<detail::plain_t<T>>{value});
+}
+
+/// The same, in storage that holds no objects yet.
+template <execution_policy Policy, output_range Out, class T>
+WEFT_HOST_DEVICE void uninitialized_fill(const Policy& policy, Out&& out, T value) {
+  const auto target = detail::checks(policy, "uninitialized_fill").output("out", out);
+  detail::construct(policy, detail::repeat_view<detail::plain_t<T>>{value}, target.view, target.n);
+}
+
+/// Sets `out[i] = function(i)`, where `i` is a `std::int64_t`.
+template <execution_policy Policy, output_range Out, class Function>
+WEFT_HOST_DEVICE void tabulate(const Policy& policy, Out&& out, Function function) {
+  detail::fill_from(policy, "tabulate", out, detail::transformed(function, detail::index_view{0}));
+}
+
+/// Sets each element to `generator()`. Only `weft::seq` makes the calls in order, on one copy of the generator.
+template <execution_policy Policy, output_range Out, class Generator>
+WEFT_HOST_DEVICE void generate(const Policy& policy, Out&& out, Generator generator) {
+  detail::fill_from(policy, "generate", out,
+                    detail::transformed(detail::generated<Generator>{generator}, detail::index_view{0}));
+}
+
+/// Sets `out[i] = first + step * i`.
+template <execution_policy Policy, output_range Out, detail::operation First = int, detail::operation Step = int>
+WEFT_HOST_DEVICE void sequence(const Policy& policy, Out&& out, First first = 0, Step step = 1) {
+  using T = detail::accumulator_t<detail::plain_t<First>, detail::plain_t<Step>, detail::range_value_t<Out>>;
+  const detail::progression<T> values{static_cast<T>(detail::plain(first)), static_cast<T>(detail::plain(step))};
+  detail::fill_from(policy, "sequence", out, detail::transformed(values, detail::index_view{0}));
+}
+
+// The iterator forms, as Thrust has them.
+
+template <execution_policy Policy, detail::random_access Out, class T>
+WEFT_HOST_DEVICE void fill(const Policy& policy, Out first, const Out& last, T value) {
+  weft::fill(policy, detail::between("fill", first, last), value);
+}
+
+template <execution_policy Policy, detail::random_access Out, class T>
+WEFT_HOST_DEVICE Out fill_n(const Policy& policy, Out first, std::int64_t count, T value) {
+  const auto out = detail::first_n(first, count);
+  weft::fill(policy, out, value);
+  return out.end();
+}
+
+template <execution_policy Policy, detail::random_access Out, class T>
+WEFT_HOST_DEVICE void uninitialized_fill(const Policy& policy, Out first, const Out& last, T value) {
+  weft::uninitialized_fill(policy, detail::between("uninitialized_fill", first, last), value);
+}
+
+template <execution_policy Policy, detail::random_access Out, class T>
+WEFT_HOST_DEVICE Out uninitialized_fill_n(const Policy& policy, Out first, std::int64_t count, T value) {
+  const auto out = detail::first_n(first, count);
+  weft::uninitialized_fill(policy, out, value);
+  return out.end();
+}
+
+template <execution_policy Policy, detail::random_access Out, class Generator>
+WEFT_HOST_DEVICE void generate(const Policy& policy, Out first, const Out& last, Generator generator) {
+  weft::generate(policy, detail::between("generate", first, last), generator);
+}
+
+template <execution_policy Policy, detail::random_access Out, class Generator>
+WEFT_HOST_DEVICE Out generate_n(const Policy& policy, Out first, std::int64_t count, Generator generator) {
+  const auto out = detail::first_n(first, count);
+  weft::generate(policy, out, generator);
+  return out.end();
+}
+
+template <execution_policy Policy, detail::random_access Out, class Function>
+WEFT_HOST_DEVICE void tabulate(const Policy& policy, Out first, const Out& last, Function function) {
+  weft::tabulate(policy, detail::between("tabulate", first, last), function);
+}
+
+template <execution_policy Policy, detail::random_access Out, detail::operation... Rest>
+WEFT_HOST_DEVICE void sequence(const Policy& policy, Out first, const Out& last, Rest... rest) {
+  weft::sequence(policy, detail::between("sequence", first, last), rest...);
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

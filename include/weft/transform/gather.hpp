@@ -1,0 +1,107 @@
+// Copying through a range of indices. The range forms check each index as they meet it.
+#pragma once
+
+#include <functional>
+#include <weft/transform/map.hpp>
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft {
+namespace detail {
+
+template <class Range, class View, class Indices>
+WEFT_HOST_DEVICE gather_view<View, Indices> indexed(const checked_range<View>& items,
+                                                    const checked_range<Indices>& indices) {
+  const std::int64_t size =
+      open_ended<std::remove_cvref_t<Range>> ? gather_view<View, Indices>::unknown_size : items.n.bound;
+  return {items.view, size, indices.view, indices.culprit};
+}
+
+}  // namespace detail
+
+/// Sets `out[i] = source[indices[i]]`. `out` may be `indices`, but must not overlap `source`.
+template <execution_policy Policy, detail::integer_range Indices, input_range Source, output_range Out>
+WEFT_HOST_DEVICE void gather(const Policy& policy, const Indices& indices, const Source& source, Out&& out) {
+  const detail::checks check(policy, "gather");
+  const auto map = check.input("indices", indices);
+  const auto items = check.input("source", source);
+  const auto target = check.output("out", out, map.n);
+  target.require_same_as_or_apart_from(map);
+  target.require_apart_from(items);
+  detail::map(policy, detail::indexed<Source>(items, map), target.view, map.n);
+}
+
+/// The same, only where `keep(stencil[i])`. The other indices are not looked at.
+template <execution_policy Policy, detail::integer_range Indices, input_range Stencil, input_range Source,
+          output_range Out, detail::operation Predicate = std::identity>
+WEFT_HOST_DEVICE void gather_if(const Policy& policy, const Indices& indices, const Stencil& stencil,
+                                const Source& source, Out&& out, Predicate keep = {}) {
+  const detail::checks check(policy, "gather_if");
+  const auto map = check.input("indices", indices);
+  const auto tested = check.input("stencil", stencil, map);
+  const auto items = check.input("source", source);
+  const auto target = check.output("out", out, map.n);
+  target.require_same_as_or_apart_from(map, tested);
+  target.require_apart_from(items);
+  detail::map_if(policy, detail::indexed<Source>(items, map), target.view, tested, keep);
+}
+
+/// Sets `out[indices[i]] = in[i]`. If an index comes twice, which item lands there is not specified.
+template <execution_policy Policy, input_range In, detail::integer_range Indices, output_range Out>
+WEFT_HOST_DEVICE void scatter(const Policy& policy, const In& in, const Indices& indices, Out&& out) {
+  const detail::checks check(policy, "scatter");
+  const auto source = check.input("in", in);
+  const auto map = check.input("indices", indices, source);
+  const auto target = check.output("out", out);
+  target.require_apart_from(source, map);
+  detail::map(policy, source.view, detail::indexed<Out>(target, map), source.n);
+}
+
+/// The same, only where `keep(stencil[i])`. The other indices are not looked at.
+template <execution_policy Policy, input_range In, detail::integer_range Indices, input_range Stencil, output_range Out,
+          detail::operation Predicate = std::identity>
+WEFT_HOST_DEVICE void scatter_if(const Policy& policy, const In& in, const Indices& indices, const Stencil& stencil,
+                                 Out&& out, Predicate keep = {}) {
+  const detail::checks check(policy, "scatter_if");
+  const auto source = check.input("in", in);
+  const auto map = check.input("indices", indices, source);
+  const auto tested = check.input("stencil", stencil, source);
+  const auto target = check.output("out", out);
+  target.require_apart_from(source, map, tested);
+  detail::map_if(policy, source.view, detail::indexed<Out>(target, map), tested, keep);
+}
+
+// The iterator forms, as Thrust has them.
+
+template <execution_policy Policy, detail::random_access Indices, detail::random_access Source,
+          detail::random_access Out>
+WEFT_HOST_DEVICE Out gather(const Policy& policy, Indices first, const Indices& last, Source source, Out out) {
+  const auto indices = detail::between("gather", first, last);
+  weft::gather(policy, indices, detail::open_range(source, first != last), indices.alike(out));
+  return out + indices.size();
+}
+
+template <execution_policy Policy, detail::random_access Indices, detail::random_access Stencil,
+          detail::random_access Source, detail::random_access Out, detail::operation Predicate = std::identity>
+WEFT_HOST_DEVICE Out gather_if(const Policy& policy, Indices first, const Indices& last, Stencil stencil, Source source,
+                               Out out, Predicate keep = {}) {
+  const auto indices = detail::between("gather_if", first, last);
+  weft::gather_if(policy, indices, indices.alike(stencil), detail::open_range(source), indices.alike(out), keep);
+  return out + indices.size();
+}
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Indices, detail::random_access Out>
+WEFT_HOST_DEVICE void scatter(const Policy& policy, In first, const In& last, Indices indices, Out out) {
+  const auto in = detail::between("scatter", first, last);
+  weft::scatter(policy, in, in.alike(indices), detail::open_range(out, first != last));
+}
+
+template <execution_policy Policy, detail::random_access In, detail::random_access Indices,
+          detail::random_access Stencil, detail::random_access Out, detail::operation Predicate = std::identity>
+WEFT_HOST_DEVICE void scatter_if(const Policy& policy, In first, const In& last, Indices indices, Stencil stencil,
+                                 Out out, Predicate keep = {}) {
+  const auto in = detail::between("scatter_if", first, last);
+  weft::scatter_if(policy, in, in.alike(indices), in.alike(stencil), detail::open_range(out), keep);
+}
+
+}  // namespace weft
+WEFT_END_HOST_DEVICE

@@ -1,0 +1,66 @@
+// What the element-wise algorithms share: a checked write of one view to another.
+#pragma once
+
+#include <cstdint>
+#include <weft/backend/host/map.hpp>
+#include <weft/views/arguments.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/backend/cuda/map.cuh>
+#endif
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft::detail {
+
+template <class In, class Out, class Mask>
+struct copy_where {
+  using composite_result = void;
+  In in;
+  Out out;
+  Mask mask;
+
+  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t i) const {
+    if (side.read(mask, i)) side.write(out, i, side.read(in, i));
+  }
+};
+
+// out[i] = in[i] where `keep(stencil[i])`. Elsewhere, neither is touched.
+template <execution_policy Policy, class In, class Out, class Stencil, class Predicate>
+WEFT_HOST_DEVICE void map_if(const Policy& policy, const In& in, const Out& out, const checked_range<Stencil>& stencil,
+                             const Predicate& keep) {
+  const auto mask = detail::transformed(holds<Predicate>{keep}, stencil.view);
+  detail::for_each_index(policy, stencil.n, copy_where<In, Out, std::remove_const_t<decltype(mask)>>{in, out, mask});
+}
+
+// The view of an output that is written index by index from `first` and `rest`, and so may be any of them.
+template <execution_policy Policy, output_range Out, class First, class... Rest>
+WEFT_HOST_DEVICE auto output_in_step(const checks<Policy>& check, Out& out, const checked_range<First>& first,
+                                     const checked_range<Rest>&... rest) {
+  const auto target = check.output("out", out, first.n);
+  target.require_same_as_or_apart_from(first, rest...);
+  return target.view;
+}
+
+template <class In, class Out>
+struct construct_from {
+  using composite_result = void;
+  In in;
+  Out out;
+
+  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t i) const {
+    ::new (static_cast<void*>(&side.at(out, i))) value_t<Out>(side.read(in, i));
+  }
+};
+
+// The same as `map`, into storage that holds no objects yet.
+template <execution_policy Policy, class In, class Out>
+WEFT_HOST_DEVICE void construct(const Policy& policy, const In& in, const Out& out, length n) {
+  if constexpr (bytewise_copyable<value_t<Out>>) {
+    detail::map(policy, in, out, n);
+  } else {
+    detail::for_each_index(policy, n, construct_from<In, Out>{in, out});
+  }
+}
+
+}  // namespace weft::detail
+WEFT_END_HOST_DEVICE

@@ -1,0 +1,47 @@
+// Checks keys together with the values that move with them.
+#pragma once
+
+#include <weft/views/arguments.hpp>
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft::detail {
+
+template <execution_policy Policy, output_range Keys>
+WEFT_HOST_DEVICE auto columns_of(const Policy& policy, const char* call, Keys& keys) {
+  return columns{detail::output_view_of(policy, {call, "keys"}, keys, detail::length_of(keys))};
+}
+
+template <execution_policy Policy, output_range Keys, output_range Values>
+WEFT_HOST_DEVICE auto columns_of(const Policy& policy, const char* call, Keys& keys, Values& values) {
+  const auto n = detail::length_of(keys);
+  detail::require_same_length({call, "values"}, values, "keys", n);
+  const columns items{detail::output_view_of(policy, {call, "keys"}, keys, n),
+                      detail::output_view_of(policy, {call, "values"}, values, n)};
+  detail::require_disjoint({call, "values"}, items.values, n, "keys", items.keys, n);
+  return items;
+}
+
+template <class In, class Out>
+struct checked_pairs {
+  In in;
+  Out out;
+  length n;
+};
+
+// For a call that copies some of them, or of their totals, to outputs with room for all.
+template <execution_policy Policy, input_range Keys, input_range Values, output_range OutKeys, output_range OutValues>
+WEFT_HOST_DEVICE auto check_pairs(const checks<Policy>& check, const Keys& keys, const Values& values,
+                                  OutKeys& out_keys, OutValues& out_values) {
+  const auto from_keys = check.input("keys", keys);
+  const auto from_values = check.input("values", values, from_keys);
+  const auto to_keys = check.output("out_keys", out_keys, from_keys.n);
+  const auto to_values = check.output("out_values", out_values, from_keys.n);
+  to_keys.require_apart_from(from_keys, from_values);
+  to_values.require_apart_from(from_keys, from_values, to_keys);
+  columns in{from_keys.view, from_values.view};
+  columns out{to_keys.view, to_values.view};
+  return checked_pairs<decltype(in), decltype(out)>{in, out, from_keys.n};
+}
+
+}  // namespace weft::detail
+WEFT_END_HOST_DEVICE

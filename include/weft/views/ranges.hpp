@@ -1,0 +1,75 @@
+// The ranges that an iterator form hands to its range form.
+#pragma once
+
+#include <cstdint>
+#include <weft/core/concepts.hpp>
+#include <weft/core/errors.hpp>
+#include <weft/core/length.hpp>
+
+WEFT_BEGIN_HOST_DEVICE
+namespace weft::detail {
+
+template <random_access Iterator>
+class counted_range {
+ public:
+  WEFT_HOST_DEVICE counted_range(Iterator first, std::int64_t count) : first_(first), count_(count) {}
+  [[nodiscard]] WEFT_HOST_DEVICE Iterator begin() const { return first_; }
+  [[nodiscard]] WEFT_HOST_DEVICE Iterator end() const { return first_ + count_; }
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size() const { return count_; }
+
+  // An equally long range elsewhere.
+  template <random_access Other>
+  [[nodiscard]] WEFT_HOST_DEVICE counted_range<Other> alike(Other first) const {
+    return {first, count_};
+  }
+
+ private:
+  Iterator first_;
+  std::int64_t count_;
+};
+
+// Iterator forms declare `last` as a reference. An array then does not decay to match it, so a call on several arrays
+// finds only the range form.
+template <random_access Iterator>
+WEFT_HOST_DEVICE counted_range<Iterator> between(const char* call, Iterator first, Iterator last) {
+  const auto count = static_cast<std::int64_t>(last - first);
+  if (count < 0) reject({call, "last"}, "lies ", -count, " elements before `first`");
+  return {first, count};
+}
+
+// `reduce(policy, array, array + n)` is an iterator form, although a range form would take it.
+template <class In, class Next>
+concept not_first_and_last = !std::is_array_v<In> || !random_access<Next>;
+
+// As in the standard library, a negative count means no elements.
+template <random_access Iterator>
+WEFT_HOST_DEVICE counted_range<Iterator> first_n(Iterator first, std::int64_t count) {
+  return {first, greater<std::int64_t>(count, 0)};
+}
+
+// A range whose length only the caller knows, such as the output of `copy_if`. It passes every check of lengths, and
+// its size is what it must have at least, which can be checked for overlap.
+template <random_access Iterator>
+class open_range {
+ public:
+  static constexpr bool is_open = true;
+
+  WEFT_HOST_DEVICE explicit open_range(Iterator first, bool is_used = false) : first_(first), is_used_(is_used) {}
+  [[nodiscard]] WEFT_HOST_DEVICE Iterator begin() const { return first_; }
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size() const { return is_used_ ? 1 : 0; }
+
+ private:
+  Iterator first_;
+  bool is_used_;
+};
+
+template <class Range>
+concept open_ended = Range::is_open;
+
+template <input_range Range>
+WEFT_HOST_DEVICE length length_of(const Range& range) {
+  return {detail::size_of(range)};
+}
+
+}  // namespace weft::detail
+WEFT_END_HOST_DEVICE
