@@ -13,6 +13,7 @@ void use_selection(const weft::device_vector<float>& x, weft::device_vector<floa
   weft::partition_copy(weft::gpu, x, y, z, std::identity{});
   weft::reduce_by_key(weft::gpu, x, x, y, z);
   weft::find(weft::gpu, x, 1.0F);
+  weft::set_difference(weft::gpu, x, x, y);
   weft::histogram(weft::gpu, x, z, 0, 1);
   weft::reduce(weft::gpu, x, weft::reproducible);
 }

@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <string_view>
 #include <weft/backend/cuda/map.cuh>
+#include <weft/memory/buffer.hpp>
+#include <weft/memory/device_memory.hpp>
 
 namespace weft::detail::device {
 

@@ -11,6 +11,8 @@
 #include <weft/backend/cuda/launch.cuh>
 #include <weft/backend/cuda/map.cuh>
 #include <weft/backend/cuda/scan/tile_scanner.cuh>
+#include <weft/memory/buffer.hpp>
+#include <weft/memory/device_memory.hpp>
 
 namespace weft::detail::device {
 

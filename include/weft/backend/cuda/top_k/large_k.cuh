@@ -9,6 +9,8 @@
 #include <weft/backend/cuda/segmented_sort.cuh>
 #include <weft/backend/cuda/top_k/champions.cuh>
 #include <weft/core/ordering.hpp>
+#include <weft/memory/buffer.hpp>
+#include <weft/memory/device_memory.hpp>
 
 namespace weft::detail::device {
 
