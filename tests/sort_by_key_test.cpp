@@ -44,6 +44,13 @@ TYPED_TEST(SortByKey, EveryDistribution) {
   }
 }
 
+// On the GPU, a leaf whose keys span less than one digit skips its bins, and their barriers. Run this under racecheck.
+TYPED_TEST(SortByKey, FewKeysThatAreCloseTogether) {
+  for (const std::size_t n : {9001, 300007}) {
+    this->check(random_integers<std::int64_t>(n, 1 << 30, (1 << 30) + 200), positions(n));
+  }
+}
+
 TYPED_TEST(SortByKey, TreatsZerosAndNansAsTies) {
   this->check(hostile_reals<double, std::uint64_t>(50021), random_values<std::uint64_t>(50021));
 }

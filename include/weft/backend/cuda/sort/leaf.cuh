@@ -36,6 +36,7 @@ class leaf_sorter {
   struct header {
     warp_slots<ordinal> lows;
     warp_slots<ordinal> highs;
+    warp_slots<ordinal> varying;  // not one of those, which a slow warp may still be reading
     warp_slots<unsigned> sums;
     alignas(widest_access) piece next;  // which would otherwise be spilled from registers
   };
@@ -166,7 +167,7 @@ class leaf_sorter {
     }
     ordinal varying = 0;
     share_.for_present([&](int k) { varying |= offset_of(words[k]); });
-    varying = block_or(varying, dynamic_shared<header>().lows);
+    varying = block_or(varying, dynamic_shared<header>().varying);
 
     const unsigned last = static_cast<unsigned>(leaf_.count()) - 1;
 #pragma unroll 1
