@@ -8,7 +8,8 @@ if(NOT WEFT_NO_GPU)
   set(WEFT_BATCH_SIZE 1)
 endif()
 
-add_library(blas_bench OBJECT blas_bench.cu)  # uses no CCCL, so both programs share it
+add_library(blas_bench OBJECT)  # uses no CCCL, so both programs share it
+weft_sources_as_cuda(blas_bench blas1_bench.cu blas2_bench.cu blas3_bench.cu)
 target_link_libraries(blas_bench PUBLIC weft_develop benchmark::benchmark CUDA::cublas)
 
 function(weft_add_benchmarks name)

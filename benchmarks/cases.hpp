@@ -40,7 +40,9 @@ void add_sort_cases();
 void add_merge_cases();
 void add_segmented_sort_cases();
 void add_suffix_array_case();
-void add_blas_cases();
+void add_blas1_cases();
+void add_blas2_cases();
+void add_blas3_cases();
 void add_host_cases();
 
 }  // namespace weft_bench

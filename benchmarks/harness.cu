@@ -172,7 +172,9 @@ int main(int argc, char** argv) try {
   weft_bench::add_merge_cases();
   weft_bench::add_segmented_sort_cases();
   weft_bench::add_suffix_array_case();
-  weft_bench::add_blas_cases();
+  weft_bench::add_blas1_cases();
+  weft_bench::add_blas2_cases();
+  weft_bench::add_blas3_cases();
   weft_bench::add_host_cases();
   benchmark::RunSpecifiedBenchmarks();
   return weft_bench::any_case_failed ? 1 : 0;

@@ -12,7 +12,8 @@ target_link_libraries(weft_test_support INTERFACE weft_develop GTest::gmock_main
 
 # The same cases run on every policy. Files in one batch parse GoogleTest once and instantiate what they have in common
 # once, so related suites are listed together.
-set(typed_suites blas_test.cpp linalg_test.cpp containers_test.cpp views_test.cpp transform_test.cpp reduce_test.cpp
+set(typed_suites blas_test.cpp blas_level1_test.cpp blas_level2_test.cpp linalg_test.cpp
+                 containers_test.cpp views_test.cpp transform_test.cpp reduce_test.cpp
                  scan_test.cpp primitives_test.cpp merge_test.cpp segmented_sort_test.cpp select_test.cpp
                  sort_by_key_test.cpp sort_test.cpp sets_test.cpp search_test.cpp compact_test.cpp by_key_test.cpp
                  segments_test.cpp grid_test.cpp reproducible_test.cpp histogram_test.cpp random_test.cpp)
@@ -63,6 +64,7 @@ else()
 endif()
 
 add_subdirectory(compile)
+add_subdirectory(netlib)
 
 if(WEFT_INSTALL AND TARGET weft::omp)
   set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)

@@ -42,24 +42,16 @@ template <class Policy>
 class Blas : public policy_test<Policy> {
  protected:
   template <class T>
-  void check_axpy(std::int64_t n, std::int64_t incx, std::int64_t incy) const {
-    const auto x = stored_matrix<T>::random_vector(n, incx, 1);
-    const auto y = stored_matrix<T>::random_vector(n, incy, 2);
-    auto out = this->upload(y.storage, n % 2);
-    weft::blas::axpy(this->policy(), n, 0.75, this->upload(x.storage).data(), incx, out.data(), incy);
-    EXPECT_TRUE(matches(out.to_host(), y, sum_answer<T>(0.75, x, 1, y))) << n << ", " << incx << ", " << incy;
-  }
-
-  template <class T>
   void check_geam(std::int64_t m, std::int64_t n, const form& f, T alpha, T beta) const {
     const auto a = stored_matrix<T>::random(m, n, f.along_rows(f.op_a), f.gap, 1);
     const auto b = stored_matrix<T>::random(m, n, f.along_rows(f.op_b), f.gap, 2);
     const auto c = stored_matrix<T>::random(m, n, f.along_rows(op::none), f.gap, 3);
     auto out = this->template poisoned<T>(c.storage.size(), f.shift);
     weft::blas::geam(this->policy(), f.order, f.op_a, f.op_b, m, n, alpha,
-                     alpha == 0 ? nullptr : this->upload(a.storage).data(), a.leading, beta,
-                     beta == 0 ? nullptr : this->upload(b.storage, f.shift).data(), b.leading, out.data(), c.leading);
-    EXPECT_TRUE(matches(out.to_host(), c, sum_answer(alpha, a, beta, b))) << m << " x " << n << ", " << f;
+                     alpha == T() ? nullptr : this->upload(a.storage).data(), a.leading, beta,
+                     beta == T() ? nullptr : this->upload(b.storage, f.shift).data(), b.leading, out.data(), c.leading);
+    EXPECT_TRUE(matches(out.to_host(), c, sum_answer(alpha, a, beta, b, f.op_b == op::conj_trans)))
+        << m << " x " << n << ", " << f;
   }
 
   // op(A) is m x n.
@@ -68,12 +60,14 @@ class Blas : public policy_test<Policy> {
     const auto a = stored_matrix<T>::random(m, n, f.along_rows(f.op_a), f.gap, 1);
     const auto x = stored_matrix<T>::random_vector(n, incx, 2);
     const auto y = stored_matrix<T>::random_vector(m, incy, 3);
-    auto out = beta == 0 ? this->template poisoned<T>(y.storage.size()) : this->upload(y.storage);
+    auto out = beta == T() ? this->template poisoned<T>(y.storage.size()) : this->upload(y.storage);
     const bool plain = f.op_a == op::none;
-    weft::blas::gemv(this->policy(), f.order, f.op_a, plain ? m : n, plain ? n : m, -1.5,
+    const op op_a = plain || f.op_b == op::none ? f.op_a : op::conj_trans;
+    weft::blas::gemv(this->policy(), f.order, op_a, plain ? m : n, plain ? n : m, -1.5,
                      this->upload(a.storage, f.shift).data(), a.leading, this->upload(x.storage).data(), incx, beta,
                      out.data(), incy);
-    EXPECT_TRUE(matches(out.to_host(), y, product_answer<T>(-1.5, a, x, beta, y))) << m << " x " << n << ", " << f;
+    EXPECT_TRUE(matches(out.to_host(), y, product_answer<T>(-1.5, a, x, beta, y, op_a == op::conj_trans)))
+        << m << " x " << n << ", " << f;
   }
 
   template <class T>
@@ -91,26 +85,6 @@ class Blas : public policy_test<Policy> {
 
 TYPED_TEST_SUITE(Blas, policies, );
 
-TYPED_TEST(Blas, AxpyWithAnyIncrements) {
-  for (const std::int64_t n : {1, 2, 33, 4096, 10007}) {
-    for (const auto& [incx, incy] : {std::pair{1, 1}, {-1, 1}, {1, -2}, {3, 2}, {-1, -1}}) {
-      this->template check_axpy<float>(n, incx, incy);
-      this->template check_axpy<double>(n, incx, incy);
-    }
-  }
-}
-
-TYPED_TEST(Blas, AxpyWithZeroIncrementsAndSizes) {
-  const auto x = this->upload(std::vector{1.0F, 2.0F, 3.0F});
-  auto y = this->upload(std::vector{10.0F, 20.0F, 30.0F});
-  weft::blas::axpy(this->policy(), 3, 2, x.data(), 0, y.data(), 1);
-  EXPECT_EQ(y.to_host(), (std::vector{12.0F, 22.0F, 32.0F}));
-  weft::blas::axpy(this->policy(), 3, 2, x.data(), 1, y.data(), 0);
-  weft::blas::axpy(this->policy(), -1, 2, x.data(), 1, y.data(), 1);
-  weft::blas::axpy(this->policy(), 3, 0, nullptr, 1, y.data(), 1);
-  EXPECT_EQ(y.to_host(), (std::vector{24.0F, 22.0F, 32.0F}));
-}
-
 TYPED_TEST(Blas, GeamInEveryForm) {
   for (const form& f : every_form()) {
     for (const auto& [m, n] : {std::pair{0, 3}, {1, 1}, {1, 70}, {70, 1}, {3, 500}, {64, 128}, {131, 67}}) {
@@ -119,6 +93,8 @@ TYPED_TEST(Blas, GeamInEveryForm) {
       this->template check_geam<float>(m, n, f, 0, 3);
       this->template check_geam<float>(m, n, f, 3, 0);
       this->template check_geam<double>(m, n, f, 0, 0);
+      this->template check_geam<complex_float>(m, n, f, {1, -2}, {0.5, 3});
+      this->template check_geam<complex_double>(m, n, f, 0, 1);
     }
   }
 }
@@ -130,6 +106,9 @@ TYPED_TEST(Blas, GemvInEveryForm) {
       this->template check_gemv<float>(m, n, f, 1, 1, 0);
       this->template check_gemv<double>(m, n, f, 1, -2, 0.5);
       this->template check_gemv<float>(m, n, f, -2, 3, 1);
+      if (m * n > 100000) continue;
+      this->template check_gemv<complex_float>(m, n, f, 1, 1, {0.5, -1});
+      this->template check_gemv<complex_double>(m, n, f, 1, -1, 0);
     }
   }
 }
@@ -171,6 +150,30 @@ TYPED_TEST(Blas, ZeroAlphaAndEmptyMatricesFollowTheReference) {
   weft::blas::gemv(this->policy(), layout::col_major, op::none, 2, 5, 0, nullptr, 2, nullptr, 1, 2, c.data(), 1);
   weft::blas::gemv(this->policy(), layout::col_major, op::none, 2, 0, 1, nullptr, 2, nullptr, 1, 0, c.data(), 1);
   EXPECT_EQ(c.to_host(), (std::vector{6.0, 12.0}));
+}
+
+TYPED_TEST(Blas, AZeroInMemoryHidesItsOperandToo) {
+  constexpr std::int64_t n = 100;
+  const auto scalars = this->upload(std::vector{0.0F, 2.0F});
+  const float* zero = scalars.data();
+  const float* two = scalars.data() + 1;
+  const auto nans = this->template poisoned<float>(n * n);
+  const auto ones = this->upload(std::vector<float>(n * n, 1));
+  auto c = this->template poisoned<float>(n * n);
+  constexpr auto order = layout::row_major;
+  weft::blas::gemm(this->policy(), order, op::none, op::none, n, n, n, two, ones.data(), n, ones.data(), n, zero,
+                   c.data(), n);
+  weft::blas::gemm(this->policy(), order, op::none, op::none, n, n, n, zero, nans.data(), n, ones.data(), n, two,
+                   c.data(), n);
+  weft::blas::geam(this->policy(), order, op::trans, op::none, n, n, zero, nans.data(), n, two, c.data(), n, c.data(),
+                   n);
+  EXPECT_TRUE(same_bits(c.to_host(), std::vector<float>(n * n, 8 * n)));
+  weft::blas::gemv(this->policy(), order, op::none, n, n, zero, nans.data(), n, nans.data(), 1, two, c.data(), 1);
+  weft::blas::symv(this->policy(), order, weft::blas::uplo::upper, n, zero, nans.data(), n, nans.data(), 1, two,
+                   c.data(), 1);
+  weft::blas::axpy(this->policy(), n, zero, nans.data(), 1, c.data(), 1);
+  weft::blas::ger(this->policy(), order, 1, n, zero, nans.data(), 1, nans.data(), 1, c.data(), n);
+  EXPECT_TRUE(same_bits(front_of(c, n), std::vector<float>(n, 32 * n)));
 }
 
 TYPED_TEST(Blas, UpdatesOneBlockOfAMatrixFromItsOthers) {

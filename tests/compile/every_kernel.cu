@@ -45,3 +45,10 @@ void use_linalg(const weft::device_matrix<float>& a, weft::device_matrix<float>&
   weft::linalg::matrix_vector_product(weft::gpu, a, x, y);
   weft::linalg::matrix_product(weft::gpu, a, a, c);
 }
+
+void use_triangles(weft::device_matrix<float>& a, const weft::device_vector<float>& x, weft::device_vector<float>& y) {
+  using namespace weft::linalg;
+  symmetric_matrix_vector_product(weft::gpu, a, lower_triangle, x, y);
+  triangular_matrix_vector_solve(weft::gpu, a, lower_triangle, explicit_diagonal, y);
+  symmetric_matrix_rank_2_update(weft::gpu, x, y, a, lower_triangle);
+}

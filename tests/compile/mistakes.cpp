@@ -8,25 +8,34 @@ float make_a_mistake() {
 #if defined(MISTAKE_device_vector_on_the_host)  // "a host policy cannot reach a device container"
   weft::device_vector<float> far(3);
   weft::reduce(weft::seq, far);
-#elif defined(MISTAKE_device_matrix_on_the_host)  // "a host policy cannot reach a device container"
+#elif defined(MISTAKE_device_matrix_on_the_host)     // "a host policy cannot reach a device container"
   weft::device_matrix<float> far(3, 3);
   weft::linalg::add(weft::seq, a, a, far);
-#elif defined(MISTAKE_packed_output)              // "packs bits"
+#elif defined(MISTAKE_packed_output)                 // "packs bits"
   std::vector<bool> bits(3);
   weft::fill(weft::seq, bits, true);
-#elif defined(MISTAKE_const_result)               // "needs a target that can be written"
+#elif defined(MISTAKE_const_result)                  // "needs a target that can be written"
   weft::into(a.data());
-#elif defined(MISTAKE_real_indices)               // "indices must be integers"
+#elif defined(MISTAKE_real_indices)                  // "indices must be integers"
   weft::host_vector<float> indices(3);
   weft::top_k(weft::seq, x, x, indices);
-#elif defined(MISTAKE_read_only_view)             // "no matching function"
+#elif defined(MISTAKE_read_only_view)                // "no matching function"
   weft::sort(weft::seq, weft::views::zip(x, weft::views::iota(3)));
-#elif defined(MISTAKE_packed_part)                // "no matching function"
+#elif defined(MISTAKE_packed_part)                   // "no matching function"
   std::vector<bool> bits(3);
   weft::sort(weft::seq, weft::views::zip(x, bits));
-#elif defined(MISTAKE_scaled_output)              // "cannot write to a const or scaled operand"
+#elif defined(MISTAKE_scaled_output)                 // "cannot write to a const or scaled operand"
   weft::host_vector<float> y(3);
   weft::linalg::add(weft::seq, x, x, weft::linalg::scaled(2, y));
+#elif defined(MISTAKE_mixed_elements)                // "the same element type in all operands"
+  weft::host_vector<double> y(3);
+  weft::linalg::matrix_vector_product(weft::seq, a, x, y);
+#elif defined(MISTAKE_device_scale_on_the_host)      // "a host policy cannot reach a device container"
+  const weft::device_scalar<float> far;
+  weft::blas::scal(weft::seq, 3, far, x.data(), 1);
+#elif defined(MISTAKE_stored_scale_of_another_type)  // "must have the elements' type"
+  const double scale = 2;
+  weft::linalg::scale(weft::seq, &scale, x);
 #endif
   return weft::reduce(weft::seq, x);
 }

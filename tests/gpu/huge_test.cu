@@ -1,5 +1,6 @@
 // Sizes that do not fit 32 bits. These need about 40 GB of GPU memory.
 #include <limits>
+#include <weft/blas.hpp>
 #include <weft/compact.hpp>
 #include <weft/histogram.hpp>
 #include <weft/reduce.hpp>
@@ -49,6 +50,36 @@ TEST_F(Huge, CountsAndIndicesPast32Bits) {
 
   EXPECT_EQ(weft::remove(policy(), bytes, 0), n - 2);
   EXPECT_EQ(weft::find(policy(), bytes, 2), n - 5);
+}
+
+// A triangle of ones, with more than 2^32 elements in full storage and 2^31 when packed.
+TEST_F(Huge, MatricesPast32Bits) {
+  using namespace weft::blas;
+  constexpr std::int64_t n = (1 << 16) + 3;
+  constexpr auto order = weft::layout::row_major;
+  auto a = weft::make_vector<float>(policy(), n * n, 0.0F);
+  const auto ones = weft::make_vector<float>(policy(), n, 1.0F);
+  const auto counting = weft::views::iota(std::int64_t{1}, n + 1);
+  auto x = poisoned<float>(n);
+  syr(policy(), order, uplo::lower, n, 1, ones.data(), 1, a.data(), n);
+  gemv(policy(), order, op::none, n, n, 1, a.data(), n, ones.data(), 1, 0, x.data(), 1);
+  EXPECT_TRUE(weft::equal(policy(), x, counting));
+  gemv(policy(), order, op::trans, n, n, 1, a.data(), n, ones.data(), 1, 0, x.data(), -1);
+  EXPECT_TRUE(weft::equal(policy(), x, counting));
+  trsv(policy(), order, uplo::lower, op::none, diag::non_unit, n, a.data(), n, x.data(), 1);
+  EXPECT_EQ(weft::count(policy(), x, 1.0F), n);
+  symv(policy(), order, uplo::lower, n, 1, a.data(), n, ones.data(), 1, 0, x.data(), 1);
+  EXPECT_EQ(weft::count(policy(), x, float{n}), n);
+
+  weft::fill(policy(), a.end() - 2, a.end(), 3.0F);
+  EXPECT_EQ(iamax(policy(), n * n, a.data(), 1), n * n - 2);
+
+  weft::fill(policy(), a, 0.0F);
+  weft::fill(policy(), x, 1.0F);
+  spr(policy(), order, uplo::lower, n, 1, ones.data(), 1, a.data());
+  EXPECT_EQ(weft::find(policy(), a, 0.0F), n * (n + 1) / 2);
+  tpmv(policy(), order, uplo::lower, op::none, diag::non_unit, n, a.data(), x.data(), 1);
+  EXPECT_TRUE(weft::equal(policy(), x, counting));
 }
 
 // One item in seven has a last bit that a sum of too many of the others would lose. The others cancel in the end.

@@ -53,10 +53,21 @@ void pipeline(const weft::gpu_policy& ex, const float* in, float* result) {
   weft::segmented_reduce(ex, ones, offsets, x);
   weft::reduce(ex, x.data(), x.data() + 4, weft::reproducible, weft::into(total));
   weft::transform(ex, result, result + 1, total.data(), result, std::plus<>{});
+
+  // Adds 16, the norm of the ones that a triangle's product and its solve leave.
+  const auto triangular = [&](auto routine) {
+    routine(ex, weft::layout::row_major, weft::blas::uplo::lower, op::none, weft::blas::diag::unit, side, ones.data(),
+            side, x.data(), 1);
+  };
+  weft::fill(ex, x, 1.0F);
+  triangular([](auto... arguments) { weft::blas::trmv(arguments...); });
+  triangular([](auto... arguments) { weft::blas::trsv(arguments...); });
+  weft::blas::nrm2(ex, side, x.data(), 1, weft::into(total));
+  weft::blas::axpy(ex, 1, total, ones.data(), 1, result, 1);
 }
 
 float pipeline_answer(const std::vector<float>& in) {
-  return std::accumulate(in.begin(), in.end(), 0.0F) * (side + 1) + n + 32;
+  return std::accumulate(in.begin(), in.end(), 0.0F) * (side + 1) + n + 32 + 16;
 }
 
 // Gives up after some seconds, so that a call that wrongly waits fails the test instead of hanging it.

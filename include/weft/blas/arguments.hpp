@@ -1,4 +1,5 @@
-// Checks the classic interface's sizes, increments and leading dimensions, and turns them into matrix descriptions.
+// Checks the classic interface's options, sizes, increments and leading dimensions, and turns them into matrix
+// descriptions.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +7,7 @@
 #include <type_traits>
 #include <weft/core/errors.hpp>
 #include <weft/core/layout.hpp>
-#include <weft/linalg/matrix_ref.hpp>
+#include <weft/linalg/checks.hpp>
 
 namespace weft {
 namespace blas {
@@ -16,40 +17,135 @@ using weft::layout;
 /// What is done to a matrix before it is used. For real types, `conj_trans` is `trans`.
 enum class op : std::uint8_t { none, trans, conj_trans };
 
+/// Which triangle is stored.
+enum class uplo : std::uint8_t { upper, lower };
+
+/// A `unit` diagonal is all ones, and is not read.
+enum class diag : std::uint8_t { non_unit, unit };
+
 }  // namespace blas
 
 namespace detail {
 
-// Only a call's output decides `T`, so that scalars convert and an input that is not read can be nullptr.
+// Only one operand of a call decides `T`, so that an input that is not read can be nullptr.
 template <class T>
 using as = std::type_identity_t<T>;
 
-// op(A), which is `rows` x `cols`.
 template <class T>
-matrix_ref<T> blas_matrix(argument leading_name, layout order, blas::op operation, std::int64_t rows, std::int64_t cols,
-                          T* data, std::int64_t leading) {
-  const bool along_rows = (order == layout::row_major) == (operation == blas::op::none);
-  require_at_least(leading_name, leading, std::max<std::int64_t>(1, along_rows ? cols : rows));
-  return {data, rows, cols, along_rows ? leading : 1, along_rows ? 1 : leading};
+concept blas_element = ring_element<T> && !std::is_const_v<T>;
+
+template <class T>
+T* offset_unless_null(T* data, std::int64_t offset) {
+  return data == nullptr ? nullptr : data + offset;
 }
 
 // A negative increment walks the same memory backwards.
-template <class T>
-matrix_ref<T> blas_vector(std::int64_t n, T* data, std::int64_t increment) {
-  return {increment < 0 && n > 0 && data != nullptr ? data - (n - 1) * increment : data, n, 1, increment, 1};
+inline std::int64_t origin_of(std::int64_t n, std::int64_t increment) {
+  return increment < 0 && n > 0 ? (1 - n) * increment : 0;
 }
 
-// The reference BLAS accepts incy = 0, and then adds every term to one element, in order.
-template <class T>
-struct axpy_into_one {
-  term<T> x;
-  T* y;
-
-  WEFT_HOST_DEVICE void operator()(std::int64_t /*index*/) const {
-    T sum = *y;
-    for (std::int64_t i = 0; i < x.matrix.rows; ++i) sum += x.scale * x.matrix(i, 0);
-    *y = sum;
+// The arguments of one call. Those that describe a matrix go by the names that the calls give them.
+template <execution_policy Policy>
+class blas_call : public linalg_checks<Policy> {
+ public:
+  blas_call(const Policy& policy, const char* call, layout order = layout::col_major)
+      : linalg_checks<Policy>(policy, call), by_rows_(order == layout::row_major) {
+    require_one_of("order", order, layout::row_major, layout::col_major);
   }
+
+  void require_size(const char* name, std::int64_t size) const { require_at_least(this->culprit(name), size, 0); }
+
+  void require_increment(const char* name, std::int64_t increment) const {
+    if (increment == 0) reject(this->culprit(name), "is 0");
+  }
+
+  void require_op(const char* name, blas::op operation) const {
+    require_one_of(name, operation, blas::op::none, blas::op::trans, blas::op::conj_trans);
+  }
+
+  // A negative length is none, as in level 1.
+  template <class T>
+  static auto vector(const char* name, std::int64_t n, T* data, std::int64_t increment) {
+    return named{
+        name, matrix_ref<element_t<T>>{detail::offset_unless_null(detail::as_elements(data), origin_of(n, increment)),
+                                       std::max<std::int64_t>(n, 0), 1, increment, 1}};
+  }
+
+  template <class T>
+  auto dense(const char* name, std::int64_t rows, std::int64_t cols, T* data, named<std::int64_t> leading) const {
+    require_at_least(this->culprit(leading.name), leading.value, std::max<std::int64_t>(1, by_rows_ ? cols : rows));
+    return named{name, matrix_ref<element_t<T>>{detail::as_elements(data), rows, cols, by_rows_ ? leading.value : 1,
+                                                by_rows_ ? 1 : leading.value}};
+  }
+
+  // A dense input of which `operation` makes `rows` x `cols`.
+  template <class T>
+  auto operand(const char* name, blas::op operation, std::int64_t rows, std::int64_t cols, const T* data,
+               named<std::int64_t> leading, const coefficient<math_t<T>>& scale) const {
+    const bool plain = operation == blas::op::none;
+    return input(dense(name, plain ? rows : cols, plain ? cols : rows, data, leading), scale, operation);
+  }
+
+  template <class T>
+  auto banded(std::int64_t m, std::int64_t n, std::int64_t kl, std::int64_t ku, T* a, std::int64_t lda) const {
+    require_size("m", m);
+    require_size("n", n);
+    require_size("kl", kl);
+    require_size("ku", ku);
+    require_at_least(this->culprit("lda"), lda, kl + ku + 1);
+    const matrix_ref<element_t<T>> frame{detail::offset_unless_null(detail::as_elements(a), by_rows_ ? kl : ku), m, n,
+                                         by_rows_ ? lda - 1 : 1, by_rows_ ? 1 : lda - 1};
+    return named{"a", detail::shaped(frame).diagonals(-kl, ku)};
+  }
+
+  // The three ways to store a triangle.
+  template <class T>
+  auto full_triangle(blas::uplo half, structure kind, std::int64_t n, T* a, std::int64_t lda) const {
+    const bool upper = is_upper(half, n);
+    return named{"a", detail::shaped(dense("a", n, n, a, {"lda", lda}).value).triangle(upper, kind)};
+  }
+
+  template <class T>
+  auto banded_triangle(blas::uplo half, structure kind, std::int64_t n, std::int64_t k, T* a, std::int64_t lda) const {
+    const bool upper = is_upper(half, n);
+    require_size("k", k);
+    return named{"a", banded(n, n, upper ? 0 : k, upper ? k : 0, a, lda).value.triangle(upper, kind)};
+  }
+
+  template <class T>
+  auto packed_triangle(blas::uplo half, structure kind, std::int64_t n, T* ap) const {
+    const bool upper = is_upper(half, n);
+    return named{"ap", detail::packed_triangle(detail::as_elements(ap), n, upper, by_rows_).triangle(upper, kind)};
+  }
+
+  [[nodiscard]] structure triangular_with(blas::diag diagonal) const {
+    require_one_of("diagonal", diagonal, blas::diag::non_unit, blas::diag::unit);
+    return diagonal == blas::diag::unit ? structure::unit_diagonal : structure::general;
+  }
+
+  // scale * operation(matrix)
+  template <template <class> class Ref, class T>
+  static named<term<T, Ref<const T>>> input(const named<Ref<const T>>& matrix, const coefficient<math_t<T>>& scale = {},
+                                            blas::op operation = blas::op::none) {
+    return {matrix.name,
+            {operation == blas::op::none ? matrix.value : matrix.value.transposed(),
+             {scale, operation == blas::op::conj_trans}}};
+  }
+
+ private:
+  template <class Option>
+  void require_one_of(const char* name, Option given, auto... allowed) const {
+    if (((given != allowed) && ...))
+      reject(this->culprit(name), "is ", static_cast<int>(given), ", which is not one of its enum's values");
+  }
+
+  [[nodiscard]] bool is_upper(blas::uplo half, std::int64_t n) const {
+    require_one_of("half", half, blas::uplo::upper, blas::uplo::lower);
+    require_size("n", n);
+    return half == blas::uplo::upper;
+  }
+
+  bool by_rows_;
 };
 
 }  // namespace detail

@@ -22,13 +22,6 @@ struct multiple_of {
   WEFT_HOST_DEVICE std::int64_t operator()(std::int64_t i) const { return i * step; }
 };
 
-// The elements of a matrix, row after row.
-template <class T>
-struct in_row_order {
-  matrix_ref<const T> matrix;
-  WEFT_HOST_DEVICE T operator()(std::int64_t i) const { return matrix(i / matrix.cols, i % matrix.cols); }
-};
-
 // For rows that lie across memory. A thread folds a short part of one, beside threads that do so for the next rows.
 template <class T, class Item, class Out, class Op>
 struct fold_part_of_row {
@@ -88,10 +81,10 @@ void reduce_each_row(const checks<Policy>& check, matrix_ref<Item> matrix, Out& 
     const auto offsets = detail::transformed(multiple_of{in.cols}, index_view{0});
     detail::segmented_reduce(policy, check.call(), items, {in.rows * in.cols}, offsets, in.rows, target.view, init, op);
   };
-  if (in.empty() || (in.col_stride == 1 && (in.row_stride == in.cols || in.rows == 1))) {
+  if (in.empty() || in.is_flat()) {
     as_segments(in.data);
   } else if (in.runs_along_rows()) {
-    as_segments(detail::transformed(in_row_order<Element>{in}, index_view{0}));
+    as_segments(detail::transformed(element_at<Element>{in}, index_view{0}));
   } else {
     detail::fold_across(policy, in, target.view, static_cast<T>(init), op);
   }

@@ -1,5 +1,5 @@
-// The one description of a matrix that the back ends know. Layout and transposition are only its strides, and a
-// vector is a matrix of one column.
+// A dense matrix, as the back ends know it. Layout and transposition are only its strides, and a vector is a matrix of
+// one column.
 #pragma once
 
 #include <concepts>
@@ -7,9 +7,6 @@
 #include <weft/core/config.hpp>
 
 namespace weft::detail {
-
-template <class T>
-concept real = std::same_as<T, float> || std::same_as<T, double>;
 
 template <class T>
 struct matrix_ref {
@@ -23,7 +20,14 @@ struct matrix_ref {
     return data[row * row_stride + col * col_stride];
   }
 
+  // Element `i`, counting row after row.
+  WEFT_HOST_DEVICE T& operator[](std::int64_t i) const {
+    const std::int64_t row = rows == 1 ? 0 : i / cols;
+    return (*this)(row, i - row * cols);
+  }
+
   [[nodiscard]] WEFT_HOST_DEVICE matrix_ref transposed() const { return {data, cols, rows, col_stride, row_stride}; }
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size() const { return rows * cols; }
   [[nodiscard]] bool empty() const { return rows == 0 || cols == 0; }
 
   // Whether a walk along a row takes the shortest steps through memory.
@@ -32,38 +36,19 @@ struct matrix_ref {
     return cols > 1 && (rows == 1 || magnitude(col_stride) <= magnitude(row_stride));
   }
 
+  // Whether the rows follow each other in memory without a gap.
+  [[nodiscard]] bool is_flat() const { return (cols == 1 || col_stride == 1) && (rows == 1 || row_stride == cols); }
+
   template <std::same_as<const T> Const>
   WEFT_HOST_DEVICE operator matrix_ref<Const>() const {
     return {data, rows, cols, row_stride, col_stride};
   }
 };
 
-// scale * matrix. As in the BLAS, a matrix whose scale is zero is not read.
 template <class T>
-struct term {
+struct element_at {
   matrix_ref<const T> matrix;
-  T scale = 0;
-
-  [[nodiscard]] WEFT_HOST_DEVICE bool is_zero() const { return scale == T{0}; }
-  [[nodiscard]] WEFT_HOST_DEVICE term transposed() const { return {matrix.transposed(), scale}; }
-};
-
-// What becomes of each computed element: out = scale * value + addend.
-template <class T>
-struct epilogue {
-  T scale;
-  term<T> addend;
-  matrix_ref<T> out;
-
-  [[nodiscard]] epilogue transposed() const { return {scale, addend.transposed(), out.transposed()}; }
-
-  WEFT_HOST_DEVICE void operator()(std::int64_t row, std::int64_t col, T value) const {
-    store_scaled(row, col, scale * value);
-  }
-
-  WEFT_HOST_DEVICE void store_scaled(std::int64_t row, std::int64_t col, T scaled) const {
-    out(row, col) = addend.is_zero() ? scaled : scaled + addend.scale * addend.matrix(row, col);
-  }
+  WEFT_HOST_DEVICE T operator()(std::int64_t i) const { return matrix[i]; }
 };
 
 }  // namespace weft::detail

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 #include <weft/linalg/matrix_ref.hpp>
+#include <weft/linalg/shaped_ref.hpp>
 
 namespace weft::detail {
 
@@ -84,11 +85,41 @@ bool overlap(matrix_ref<const T> first, matrix_ref<const std::type_identity_t<U>
   return false;
 }
 
+// All the memory from the first stored element to the last, for strides that are not negative.
+template <class T>
+matrix_ref<const T> hull_of(shaped_ref<const T> matrix) {
+  const std::int64_t row = matrix.stored().transposed().columns_of(extent{0, matrix.cols}).end - 1;
+  return {matrix.data, 1, matrix.offset(row, matrix.stored().columns_of(row).end - 1) + 1, 0, 1};
+}
+
+// A dense matrix that holds every stored element.
+template <class T>
+matrix_ref<const T> cover_of(shaped_ref<const T> matrix) {
+  return matrix.is_packed() && !matrix.empty() ? detail::hull_of(matrix) : matrix.frame();
+}
+
+// Only stored elements count, so a vector may lie in the other triangle.
+template <class T, class U>
+bool overlap(shaped_ref<const T> first, matrix_ref<const U> second) {
+  if (first.empty() || !overlap<T, U>(detail::cover_of(first), second)) return false;
+  if (first.lowest == 1 - first.rows && first.highest == first.cols - 1) return true;
+  if (!overlap<T, U>(detail::hull_of(first), second)) return false;
+  if (first.kind == structure::unit_diagonal) first = first.off_diagonal();
+  if (!first.runs_along_rows()) first = first.transposed();
+  for (std::int64_t row = 0; row < first.rows; ++row) {
+    const extent cols = first.stored().columns_of(row);
+    if (cols.size() > 0 &&
+        overlap<T, U>(matrix_ref<const T>{&first(row, cols.begin), 1, cols.size(), 0, first.col_stride}, second))
+      return true;
+  }
+  return false;
+}
+
 // Whether two matrices of one shape put every element at the same address.
 template <class T>
-bool same_elements(matrix_ref<const T> a, matrix_ref<const T> b) {
-  return a.data == b.data && (a.rows <= 1 || a.row_stride == b.row_stride) &&
-         (a.cols <= 1 || a.col_stride == b.col_stride);
+bool same_elements(shaped_ref<const T> a, shaped_ref<const T> b) {
+  return a.data == b.data && (a.rows <= 1 || (a.row_stride == b.row_stride && a.row_growth == b.row_growth)) &&
+         (a.cols <= 1 || (a.col_stride == b.col_stride && a.col_growth == b.col_growth));
 }
 
 }  // namespace weft::detail

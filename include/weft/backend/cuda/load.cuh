@@ -133,7 +133,9 @@ struct access<transform_view<Distribution, index_view>> {
 
 template <class Function, class Left, class Right>
 struct access<zip_transform_view<Function, Left, Right>> {
-  static constexpr std::size_t item_bytes = std::max(access<Left>::item_bytes, access<Right>::item_bytes);
+  // Indices that are only handed to the function should not narrow the packets of the items beside them.
+  static constexpr std::size_t item_bytes =
+      std::max(access<Left>::item_bytes, std::is_same_v<Right, index_view> ? sizeof(float) : access<Right>::item_bytes);
 
   template <int N>
   __device__ static bool fits(const zip_transform_view<Function, Left, Right>& view) {

@@ -43,6 +43,14 @@ __device__ inline unsigned read_thread_index() {
   return index;
 }
 
+// An address in global memory, which the compiler will not work out again from its parts.
+template <class T>
+__device__ T* as_it_stands(T* address) {
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+  return address;
+}
+
 // The lanes of the warp whose `value` has the same `Bit` as this lane's. Written in C++, this takes twice the
 // instructions. It complements by a multiply-add, whose unit is otherwise idle, with a -1 that the compiler cannot see.
 template <unsigned Bit>

@@ -28,27 +28,68 @@ struct reduce_tuning {
 template <class Tuning>
 inline constexpr int warp_step = warp_size * Tuning::items_per_packet * Tuning::packets_in_flight;
 
+// Such an operator has a form whose operands may come in either order. Each lane then keeps a total of its own.
+template <class Combiner>
+concept reorderable = requires(Combiner combiner) { combiner.op.in_any_order(); };
+
+// A function may have scales in memory, which are better read once than with each item.
+template <class View>
+__device__ View with_scales_read(View view) {
+  if constexpr (requires { view.function.with_scales_read(); }) view.function = view.function.with_scales_read();
+  return view;
+}
+
 // Only lane 0 holds a real total after a warp's reduction, so only it may call the operator.
 template <class T, class Op>
 __device__ void extend(maybe<T>& total, const T& next, const Op& op) {
   if (lane_id() == 0) total = {append(total, next, op), true};
 }
 
+template <class View>
+inline constexpr int function_sources = 0;
+
+template <class Function, class Source>
+inline constexpr int function_sources<transform_view<Function, Source>> = std::is_same_v<Source, index_view> ? 0 : 1;
+
+template <class Function, class Left, class Right>
+inline constexpr int function_sources<zip_transform_view<Function, Left, Right>> = 2;
+
+// A packet from each of a warp's rows. A view's function runs after all the loads, which its branches would keep apart.
+template <int Rows, int N, bool Wide, class View>
+__device__ auto load_rows(const View& view, std::int64_t first) {
+  packet<decltype(load<N>(view, 0)), Rows> rows;
+  const auto fill = [&](auto row_at) {
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) rows.set(r, row_at(r));
+  };
+  if constexpr (function_sources<View> == 2) {
+    const auto left = device::load_rows<Rows, N, Wide>(view.left, first);
+    const auto right = device::load_rows<Rows, N, Wide>(view.right, first);
+    fill([&](int r) { return device::call_each<N>(view.function, left[r], right[r]); });
+  } else if constexpr (function_sources<View> == 1) {
+    const auto source = device::load_rows<Rows, N, Wide>(view.source, first);
+    fill([&](int r) { return device::call_each<N>(view.function, source[r]); });
+  } else {
+    fill([&](int r) { return load<N, Wide>(view, first + r * warp_size * N); });
+  }
+  return rows;
+}
+
 // Extends the total by one whole step. `Wide` changes only the loads, never the order of operations.
 template <class Tuning, class T, bool Wide, class In, class Op>
 __device__ void fold_step(maybe<T>& total, const In& in, std::int64_t first, const Op& op) {
   constexpr int width = Tuning::items_per_packet;
-  packet<decltype(load<width>(in, 0)), Tuning::packets_in_flight> rows;
-#pragma unroll
-  for (int r = 0; r < Tuning::packets_in_flight; ++r) {
-    rows.set(r, load<width, Wide>(in, first + (r * warp_size + lane_id()) * width));
-  }
+  const auto rows = device::load_rows<Tuning::packets_in_flight, width, Wide>(in, first + lane_id() * width);
 #pragma unroll
   for (int r = 0; r < Tuning::packets_in_flight; ++r) {
     auto mine = static_cast<T>(rows[r][0]);
 #pragma unroll
     for (int k = 1; k < width; ++k) mine = op(mine, static_cast<T>(rows[r][k]));
-    extend(total, warp_reduce(mine, op), op);
+    if constexpr (reorderable<Op>) {
+      total = {append(total, mine, op), true};
+    } else {
+      extend(total, warp_reduce(mine, op), op);
+    }
   }
 }
 
@@ -81,6 +122,9 @@ __device__ maybe<T> block_fold(const In& in, std::int64_t begin, std::int64_t en
     } else {
       fold_step<Tuning, T, false>(total, in, next, op);
     }
+  }
+  if constexpr (reorderable<Op>) {
+    if (total.present) total.value = warp_reduce(total.value, op.op.in_any_order());
   }
   if (next < last) extend(total, fold_remainder<T>(in, next, static_cast<int>(last - next), op), op);
 
@@ -126,7 +170,8 @@ __global__ void __launch_bounds__(Tuning::threads) reduce_parts(Reduction job) {
   const auto op = job.typed_op();
   using T = typename decltype(op)::value_type;
   const std::int64_t begin = block_id() * job.items_per_block;
-  const maybe<T> total = block_fold<Tuning, T>(job.in, begin, lesser(begin + job.items_per_block, job.n.read()), op);
+  const maybe<T> total = block_fold<Tuning, T>(device::with_scales_read(job.in), begin,
+                                               lesser(begin + job.items_per_block, job.n.read()), op);
   if (gridDim.x == 1) {
     job.finish(total);
   } else if (thread_id() == 0) {

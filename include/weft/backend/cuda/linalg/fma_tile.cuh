@@ -6,7 +6,7 @@
 #include <weft/backend/cuda/linalg/alignment.cuh>
 #include <weft/backend/cuda/packet.cuh>
 #include <weft/backend/cuda/warp.cuh>
-#include <weft/linalg/matrix_ref.hpp>
+#include <weft/linalg/term.hpp>
 
 namespace weft::detail::device {
 
@@ -50,9 +50,10 @@ class fma_tile {
     }
   }
 
+  // `finish` is settled.
   __device__ void store(const epilogue<T>& finish, std::int64_t first_row, std::int64_t first_col) const {
     const bool wide = first_row + Tuning::tile_rows <= finish.out.rows &&
-                      first_col + Tuning::tile_cols <= finish.out.cols && has_aligned_rows<T>(finish.out) &&
+                      first_col + Tuning::tile_cols <= finish.out.cols && has_aligned_rows(finish.out) &&
                       (finish.addend.is_zero() || has_aligned_rows(finish.addend.matrix));
     if (wide) {
       store_packets(finish, first_row, first_col);
@@ -78,14 +79,14 @@ class fma_tile {
       const std::int64_t row = first_row + row_of(i);
       group results[cols / width];
 #pragma unroll
-      for (int j = 0; j < cols; ++j) results[j / width][j % width] = finish.scale * sums_[i][j];
+      for (int j = 0; j < cols; ++j) results[j / width][j % width] = finish.left_scale.factor * sums_[i][j];
       if (!finish.addend.is_zero()) {
         const T* addend = finish.addend.matrix.data + row * finish.addend.matrix.row_stride + first_col;
 #pragma unroll
         for (int p = 0; p < cols / width; ++p) {
           const group old = group::load(addend + col_of(p * width));
 #pragma unroll
-          for (int k = 0; k < width; ++k) results[p][k] += finish.addend.scale * old[k];
+          for (int k = 0; k < width; ++k) results[p][k] += finish.addend.read.scale.factor * old[k];
         }
       }
       T* out = finish.out.data + row * finish.out.row_stride + first_col;
@@ -99,7 +100,8 @@ class fma_tile {
   __device__ void store_elements(const epilogue<T>& finish, std::int64_t first_row, std::int64_t first_col) const {
     T scaled[rows][cols];
 #pragma unroll
-    for (int i = 0; i < rows * cols; ++i) scaled[i / cols][i % cols] = finish.scale * sums_[i / cols][i % cols];
+    for (int i = 0; i < rows * cols; ++i)
+      scaled[i / cols][i % cols] = finish.left_scale.factor * sums_[i / cols][i % cols];
 #pragma unroll 1
     for (int i = 0; i < rows && first_row + row_of(i) < finish.out.rows; ++i) {
 #pragma unroll

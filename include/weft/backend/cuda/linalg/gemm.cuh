@@ -9,7 +9,7 @@
 #include <weft/backend/cuda/linalg/matrix_add.cuh>
 #include <weft/backend/cuda/linalg/slab_loader.cuh>
 #include <weft/backend/cuda/linalg/split_sums.cuh>
-#include <weft/linalg/matrix_ref.hpp>
+#include <weft/linalg/term.hpp>
 
 namespace weft::detail {
 namespace device {
@@ -58,9 +58,16 @@ template <real T>
 struct gemm_job {
   matrix_ref<const T> a;
   matrix_ref<const T> b_transposed;
-  split_output<T> output;
+  epilogue<T> finish;  // which leads to the first plane, if there are several splits
+  depth_splits<T> splits;
   int tiles_down;
   int tiles_across;
+
+  [[nodiscard]] __device__ epilogue<T> finish_of(int split) const {
+    epilogue<T> mine = finish.settled();
+    mine.out.data += split * splits.partial.items;
+    return mine;
+  }
 };
 
 struct tile_position {
@@ -90,9 +97,9 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_processor)
   const tile_position tile = banded_position(static_cast<int>(blockIdx.x) % tiles, job.tiles_down, job.tiles_across);
   const std::int64_t first_row = std::int64_t{tile.down} * Tuning::tile_rows;
   const std::int64_t first_col = std::int64_t{tile.across} * Tuning::tile_cols;
-  const std::int64_t first_step = split * job.output.depth_per_split;
-  const std::int64_t steps = lesser(job.output.depth_per_split, job.a.cols - first_step);
-  const int slabs = static_cast<int>(ceil_div(steps, depth));
+  const std::int64_t first_step = split * job.splits.depth;
+  const std::int64_t steps = lesser(job.splits.depth, job.a.cols - first_step);
+  const int slabs = job.finish.scale().hides() ? 0 : static_cast<int>(ceil_div(steps, depth));
   slab_loader<T, Tuning::tile_rows, depth, Tuning::threads, AForm> a(job.a, first_row, first_step);
   slab_loader<T, Tuning::tile_cols, depth, Tuning::threads, BForm> b(job.b_transposed, first_col, first_step);
 
@@ -132,7 +139,7 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_processor)
       factors = next;
     }
   }
-  sums.store(job.output.of_split(split), first_row, first_col);
+  sums.store(job.finish_of(split), first_row, first_col);
 }
 
 template <class Tuning, real T>
@@ -146,12 +153,15 @@ void launch_gemm(const Policy& policy, matrix_ref<const T> a, matrix_ref<const T
   const auto down = static_cast<int>(ceil_div(a.rows, Tuning::tile_rows));
   const std::int64_t wanted_splits =
       std::min(processor_count() * Tuning::blocks_per_processor / tiles, a.cols / gemm_tuning::least_depth_per_split);
-  with_split_sums(policy, finish, a.cols, wanted_splits, Tuning::depth,
-                  [&](std::int64_t splits, split_output<T> output) {
-                    launch(policy, gemm_tiles<Policy, Tuning, T, AForm, BForm>,
-                           {tiles * splits, Tuning::threads, Tuning::stages * sizeof(gemm_stage<T, Tuning>)},
-                           gemm_job<T>{a, b_transposed, output, down, static_cast<int>(tiles / down)});
-                  });
+  const split_request request{finish.out.size(), a.cols, wanted_splits, Tuning::depth};
+  device::with_split_sums<T>(policy, request, finish, [&](const depth_splits<T>& splits) {
+    const matrix_ref<T> plane{splits.partial.data, finish.out.rows, finish.out.cols, finish.out.cols, 1};
+    const epilogue<T> into_plane{{}, {}, term<T>::nothing(), plane};
+    launch(policy, gemm_tiles<Policy, Tuning, T, AForm, BForm>,
+           {tiles * splits.count, Tuning::threads, Tuning::stages * sizeof(gemm_stage<T, Tuning>)},
+           gemm_job<T>{a, b_transposed, splits.count > 1 ? into_plane : finish, splits, down,
+                       static_cast<int>(tiles / down)});
+  });
 }
 
 template <real T>
@@ -167,7 +177,7 @@ auto repack(const Policy& policy, matrix_ref<const T>& operand, bool needs_packe
   auto storage = detail::scratch<T>(policy, usable ? 0 : pitch * operand.cols);
   if (!usable) {
     const matrix_ref<T> steps{storage.data(), operand.cols, operand.rows, pitch, 1};
-    detail::matrix_add(policy, term<T>{operand.transposed(), 1}, term<T>{}, steps);
+    detail::matrix_add(policy, matrix_sum<T>{{operand.transposed(), {}}, term<T>::nothing(), steps});
     operand = steps.transposed();
   }
   return storage;

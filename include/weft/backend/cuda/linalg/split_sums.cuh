@@ -1,74 +1,110 @@
-// A product with few outputs cannot fill the GPU, so its sums are split among blocks. Each split writes its own
-// plane of partial sums, and a second kernel adds the planes in a fixed order: atomics would not give the same bits.
+// Sums that several blocks share. Each block writes its part to a plane of its own, and a second kernel adds the planes
+// in a fixed order: atomics would not give the same bits.
 #pragma once
 
 #include <cstdint>
 #include <weft/backend/cuda/launch.cuh>
+#include <weft/backend/cuda/packet.cuh>
 #include <weft/backend/cuda/warp.cuh>
-#include <weft/linalg/matrix_ref.hpp>
 #include <weft/memory/buffer.hpp>
 
 namespace weft::detail::device {
 
-// Where the blocks of a product send their sums, and which part of the depth each one takes.
-template <real T>
-struct split_output {
-  epilogue<T> finish;
-  std::int64_t depth_per_split;
-  std::int64_t plane_items;
+inline constexpr int plane_threads = 256;
+inline constexpr int parts_per_thread = 16;
 
-  [[nodiscard]] __device__ epilogue<T> of_split(std::int64_t split) const {
-    epilogue<T> mine = finish;
-    mine.out.data += split * plane_items;
-    return mine;
+// The threads that add up one sum take its parts in turn.
+struct turn {
+  int first;
+  int step;
+};
+
+template <class Sum>
+struct planes {
+  Sum* data;
+  std::int64_t items;  // in each
+
+  __device__ Sum& operator()(std::int64_t plane, std::int64_t i) const { return data[plane * items + i]; }
+
+  [[nodiscard]] __device__ Sum share_of(std::int64_t i, std::int64_t count, turn mine) const {
+    Sum sum = Sum();
+#pragma unroll 1
+    for (std::int64_t first = mine.first; first < count; first += parts_per_thread * mine.step) {
+      Sum parts[parts_per_thread] = {};  // all loads start before any is used
+#pragma unroll
+      for (int p = 0; p < parts_per_thread; ++p) {
+        if (first + p * mine.step < count) parts[p] = (*this)(first + p * mine.step, i);
+      }
+#pragma unroll
+      for (const Sum& part : parts) sum = sum + part;
+    }
+    return sum;
   }
 };
 
-inline constexpr int plane_threads = 256;
-
-// `sharers` threads, a power of two, add up each element.
-template <cuda_policy Policy, real T>
-__global__ void __launch_bounds__(plane_threads)
-    add_planes(const T* planes, int splits, int sharers, epilogue<T> finish) {
-  __shared__ T partial[plane_threads];
+// `sharers` threads, a power of two, each get `parts.share_of(i, turn)`. Their total goes to `parts.store(i, sum)`.
+template <cuda_policy Policy, class Parts>
+__global__ void __launch_bounds__(plane_threads) add_shares(Parts parts, std::int64_t items, int sharers) {
+  using Sum = decltype(parts.share_of(0, {}));
+  __shared__ packet<Sum, plane_threads> shares;
   const int across = plane_threads / sharers;
-  const std::int64_t items = finish.out.rows * finish.out.cols;
   const std::int64_t i = block_id() * across + thread_id() % across;
   await_previous_kernel();
 
-  T sum = 0;
-  if (i < items) {
-#pragma unroll 8
-    for (int split = thread_id() / across; split < splits; split += sharers) sum += planes[split * items + i];
-  }
-  partial[thread_id()] = sum;
+  Sum sum = i < items ? parts.share_of(i, {thread_id() / across, sharers}) : Sum();
+  shares[thread_id()] = sum;
   __syncthreads();
   if (thread_id() >= across || i >= items) return;
-  for (int s = 1; s < sharers; ++s) sum += partial[s * across + thread_id()];
-  finish(i / finish.out.cols, i % finish.out.cols, sum);
+  for (int s = 1; s < sharers; ++s) sum = sum + shares[s * across + thread_id()];
+  parts.store(i, sum);
 }
 
-// Calls `product(splits, output)`, which must queue one kernel. Splits are multiples of `granule` deep.
-template <cuda_policy Policy, real T, class Product>
-void with_split_sums(const Policy& policy, epilogue<T> finish, std::int64_t depth, std::int64_t wanted_splits,
-                     std::int64_t granule, Product product) {
-  const std::int64_t depth_per_split = round_up(ceil_div(depth, wanted_splits < 1 ? 1 : wanted_splits), granule);
-  const std::int64_t splits = ceil_div(depth, depth_per_split);
-  if (splits == 1) {
-    product(splits, split_output<T>{finish, depth_per_split, 0});
-    return;
-  }
-  const std::int64_t items = finish.out.rows * finish.out.cols;
-  const auto planes = detail::scratch<T>(policy, splits * items);
-  const matrix_ref<T> first_plane{planes.data(), finish.out.rows, finish.out.cols, finish.out.cols, 1};
-  product(splits, split_output<T>{{T{1}, {}, first_plane}, depth_per_split, items});
-
-  constexpr int planes_per_thread = 8;
+// Must come straight after the kernel that writes the parts.
+template <cuda_policy Policy, class Parts>
+void add_parts(const Policy& policy, const Parts& parts, std::int64_t items, std::int64_t parts_per_item) {
   int sharers = 1;
-  while (sharers < warp_size && std::int64_t{sharers} * planes_per_thread < splits) sharers *= 2;
-  launch(policy, add_planes<Policy, T>,
-         {.blocks = ceil_div(items * sharers, plane_threads), .threads = plane_threads, .early = true}, planes.data(),
-         static_cast<int>(splits), sharers, finish);
+  while (sharers < warp_size && std::int64_t{sharers} * parts_per_thread < parts_per_item) sharers *= 2;
+  launch(policy, add_shares<Policy, Parts>,
+         {.blocks = ceil_div(items * sharers, plane_threads), .threads = plane_threads, .early = true}, parts, items,
+         sharers);
+}
+
+// A product with few outputs cannot fill the GPU, so the depth of its sums is split among blocks.
+template <class Sum>
+struct depth_splits {
+  std::int64_t count;
+  std::int64_t depth;   // of each
+  planes<Sum> partial;  // null if there is one split
+};
+
+template <class Sum, class Store>
+struct parts_by_split {
+  depth_splits<Sum> splits;
+  Store store;
+
+  [[nodiscard]] __device__ Sum share_of(std::int64_t i, turn mine) const {
+    return splits.partial.share_of(i, splits.count, mine);
+  }
+};
+
+struct split_request {
+  std::int64_t sums;
+  std::int64_t depth;
+  std::int64_t wanted_splits;
+  std::int64_t granule;  // which divides the depth of a split
+};
+
+// `product(splits)` must queue one kernel, which stores the sums itself if there is one split. Otherwise
+// `store(i, sum)` follows.
+template <class Sum, cuda_policy Policy, class Store, class Product>
+void with_split_sums(const Policy& policy, split_request request, const Store& store, const Product& product) {
+  const auto depth = greater<std::int64_t>(request.depth, 1);
+  const std::int64_t each = round_up(ceil_div(depth, greater<std::int64_t>(request.wanted_splits, 1)), request.granule);
+  const std::int64_t count = ceil_div(depth, each);
+  const auto storage = detail::scratch<Sum>(policy, count > 1 ? count * request.sums : 0);
+  const depth_splits<Sum> splits{count, each, {storage.data(), request.sums}};
+  product(splits);
+  if (count > 1) device::add_parts(policy, parts_by_split<Sum, Store>{splits, store}, request.sums, count);
 }
 
 }  // namespace weft::detail::device

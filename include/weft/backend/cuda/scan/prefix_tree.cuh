@@ -6,17 +6,10 @@
 #pragma once
 
 #include <cstdint>
-#include <weft/backend/cuda/ptx.cuh>
+#include <weft/backend/cuda/flagged.cuh>
 #include <weft/backend/cuda/warp.cuh>
 
 namespace weft::detail::device {
-
-inline constexpr std::int64_t counter_words = 32;  // keeps the counter's cache line away from the polling
-
-// Blocks take tiles in the order in which they start, so a block waits only for blocks that are already running.
-__device__ inline int claim_tile(std::uint64_t* counter) {
-  return static_cast<int>(atomicAdd(reinterpret_cast<unsigned*>(counter), 1U));
-}
 
 template <class T>
 class prefix_tree {
@@ -34,7 +27,7 @@ class prefix_tree {
     return (warp_size - __clz(tile) + bits_per_level - 1) / bits_per_level;
   }
 
-  __device__ void publish_leaf(int tile, const T& total) const { write_node(0, tile, total); }
+  __device__ void publish_leaf(int tile, const T& total) const { flagged<T>::publish(node(0, tile), total); }
 
   // One warp calls this, with the tile's total in lane 0.
   template <class Op>
@@ -43,7 +36,7 @@ class prefix_tree {
       const maybe<T> siblings = left_siblings(tile, level, op);
       if (lane_id() != 0) continue;
       total = op(siblings.value, total);
-      write_node(level + 1, tile >> ((level + 1) * bits_per_level), total);
+      flagged<T>::publish(node(level + 1, tile >> ((level + 1) * bits_per_level)), total);
     }
   }
 
@@ -52,14 +45,12 @@ class prefix_tree {
   __device__ maybe<T> left_siblings(int tile, int level, const Op& op) const {
     const int index = tile >> (level * bits_per_level);
     const int count = index % warp_size;
-    const T sibling = lane_id() < count ? await_node(level, index - count + lane_id()) : zero_bytes<T>();
+    const T sibling = lane_id() < count ? flagged<T>::await(node(level, index - count + lane_id())) : zero_bytes<T>();
     return {warp_reduce(sibling, op, count), count > 0};
   }
 
  private:
-  // Each 32 bits of a value travel with their own flag, so a reader needs no fence to trust them.
-  static constexpr int words_per_node = words_of<T>::count;
-  static constexpr std::uint64_t published = std::uint64_t{1} << 32;
+  static constexpr int words_per_node = flagged<T>::words;
 
   __host__ __device__ static std::int64_t level_start(std::int64_t tiles, int level) {
     std::int64_t start = 0;
@@ -69,26 +60,6 @@ class prefix_tree {
 
   [[nodiscard]] __device__ std::uint64_t* node(int level, int index) const {
     return words_ + (level_start(tiles_, level) + index) * words_per_node;
-  }
-
-  __device__ void write_node(int level, int index, const T& value) const {
-    const words_of<T> parts(value);
-    std::uint64_t* slot = node(level, index);
-    for (int w = 0; w < words_per_node; ++w) store_relaxed(slot + w, published | parts.words[w]);
-  }
-
-  [[nodiscard]] __device__ T await_node(int level, int index) const {
-    const std::uint64_t* slot = node(level, index);
-    words_of<T> parts;
-    for (std::uint64_t flags = 0; (flags & published) == 0;) {
-      flags = published;
-      for (int w = 0; w < words_per_node; ++w) {
-        const std::uint64_t word = load_relaxed(slot + w);
-        parts.words[w] = static_cast<std::uint32_t>(word);
-        flags &= word;
-      }
-    }
-    return parts.value();
   }
 
   std::uint64_t* words_;

@@ -1,0 +1,187 @@
+// Level 1 of the classic interface: vectors. A negative length counts as 0.
+//
+// Calls that return a value wait for it, unless their last argument is `weft::into`. Sums and norms also take
+// `weft::reproducible`.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <type_traits>
+#include <weft/blas/arguments.hpp>
+#include <weft/linalg/elementwise.hpp>
+#include <weft/linalg/norms.hpp>
+#include <weft/linalg/rotations.hpp>
+#include <weft/linalg/sums.hpp>
+
+namespace weft::blas {
+
+/// Finds the rotation that turns (a, b) into (r, 0), and leaves r in `a`. All four are in the policy's memory.
+template <execution_policy Policy, detail::blas_element T>
+void rotg(const Policy& policy, T* a, T* b, detail::real_t<T>* c, detail::widened_t<T>* s) {
+  const detail::blas_call call(policy, "blas::rotg");
+  call.require_all_reachable({{"a", a}, {"b", b}, {"c", c}, {"s", s}});
+  detail::for_each_index(policy, {1},
+                         detail::make_rotation<detail::element_t<T>>{detail::as_elements(a), detail::as_elements(b), c,
+                                                                     detail::as_elements(s)});
+}
+
+/// `(x, y) = (c x + s y, c y - conj(s) x)`
+template <execution_policy Policy, detail::blas_element T>
+void rot(const Policy& policy, std::int64_t n, T* x, std::int64_t incx, T* y, std::int64_t incy,
+         detail::scalar_for<Policy, detail::real_t<T>> c, detail::scalar_for<Policy, T> s) {
+  const detail::blas_call call(policy, "blas::rot");
+  detail::change_pairs(call, call.vector("x", n, x, incx), call.vector("y", n, y, incy),
+                       detail::plane_rotation<detail::element_t<T>>{call.scale("c", c), call.scale("s", s)});
+}
+
+/// Finds the modified rotation that zeroes the second part of (sqrt(d1) x1, sqrt(d2) y1), and stores its five
+/// parameters in `p`. The pointers are to the policy's memory.
+template <execution_policy Policy, detail::real T>
+void rotmg(const Policy& policy, T* d1, T* d2, T* x1, detail::scalar_for<Policy, T> y1, T* p) {
+  const detail::blas_call call(policy, "blas::rotmg");
+  call.require_all_reachable({{"d1", d1}, {"d2", d2}, {"x1", x1}, {"p", p}});
+  detail::for_each_index(policy, {1}, detail::make_modified_rotation<T>{d1, d2, x1, call.scale("y1", y1), p});
+}
+
+/// Applies a modified rotation, whose parameters are in the policy's memory.
+template <execution_policy Policy, detail::blas_element T>
+  requires(!detail::complex<T>)
+void rotm(const Policy& policy, std::int64_t n, T* x, std::int64_t incx, T* y, std::int64_t incy,
+          const detail::real_t<T>* p) {
+  const detail::blas_call call(policy, "blas::rotm");
+  call.require_reachable("p", p);
+  detail::change_pairs(call, call.vector("x", n, x, incx), call.vector("y", n, y, incy),
+                       detail::modified_rotation<T>{{}, p});
+}
+
+/// The same, with the parameters by value.
+template <execution_policy Policy, detail::blas_element T>
+  requires(!detail::complex<T>)
+void rotm(const Policy& policy, std::int64_t n, T* x, std::int64_t incx, T* y, std::int64_t incy,
+          const std::array<detail::real_t<T>, 5>& p) {
+  const detail::blas_call call(policy, "blas::rotm");
+  const auto h = detail::modified_givens<detail::real_t<T>>::read(p.data());
+  detail::change_pairs(call, call.vector("x", n, x, incx), call.vector("y", n, y, incy),
+                       detail::modified_rotation<T>{h});
+}
+
+template <execution_policy Policy, detail::blas_element T>
+// NOLINTNEXTLINE(bugprone-exception-escape): not the swap of two objects
+void swap(const Policy& policy, std::int64_t n, T* x, std::int64_t incx, T* y, std::int64_t incy) {
+  const detail::blas_call call(policy, "blas::swap");
+  detail::change_pairs(call, call.vector("x", n, x, incx), call.vector("y", n, y, incy), detail::exchange_values{});
+}
+
+/// `x = alpha * x`. Even a zero multiplies, so a NaN stays one. Does nothing unless `incx` is positive.
+template <execution_policy Policy, detail::blas_element T>
+void scal(const Policy& policy, std::int64_t n, detail::scalar_for<Policy, T> alpha, T* x, std::int64_t incx) {
+  const detail::blas_call call(policy, "blas::scal");
+  detail::scale_in_place(call, call.scale("alpha", alpha), call.vector("x", incx > 0 ? n : 0, x, incx));
+}
+
+/// `y = x`
+template <execution_policy Policy, detail::blas_element T>
+void copy(const Policy& policy, std::int64_t n, const detail::as<T>* x, std::int64_t incx, T* y, std::int64_t incy) {
+  const detail::blas_call call(policy, "blas::copy");
+  detail::set_to_copy(call, call.input(call.vector("x", n, x, incx)), call.vector("y", n, y, incy));
+}
+
+/// `y = alpha * x + y`
+template <execution_policy Policy, detail::blas_element T>
+void axpy(const Policy& policy, std::int64_t n, detail::scalar_for<Policy, T> alpha, const detail::as<T>* x,
+          std::int64_t incx, T* y, std::int64_t incy) {
+  const detail::blas_call call(policy, "blas::axpy");
+  const auto out = call.vector("y", n, y, incy);
+  detail::set_to_sum(call, call.input(call.vector("x", n, x, incx), call.scale("alpha", alpha)),
+                     detail::own_addend(out), out);
+}
+
+/// `y = alpha * x + beta * y`
+template <execution_policy Policy, detail::blas_element T>
+void axpby(const Policy& policy, std::int64_t n, detail::scalar_for<Policy, T> alpha, const detail::as<T>* x,
+           std::int64_t incx, detail::scalar_for<Policy, T> beta, T* y, std::int64_t incy) {
+  const detail::blas_call call(policy, "blas::axpby");
+  const auto out = call.vector("y", n, y, incy);
+  detail::set_to_sum(call, call.input(call.vector("x", n, x, incx), call.scale("alpha", alpha)),
+                     detail::own_addend(out, call.scale("beta", beta)), out);
+}
+
+/// The sum of `x[i] * y[i]`. For half types it is a float.
+template <execution_policy Policy, detail::blas_element T, detail::sum_option... Options>
+auto dot(const Policy& policy, std::int64_t n, const T* x, std::int64_t incx, const detail::as<T>* y, std::int64_t incy,
+         Options... options) {
+  const detail::blas_call call(policy, "blas::dot");
+  return detail::dot_product<T>(call, call.input(call.vector("x", n, x, incx)),
+                                call.input(call.vector("y", n, y, incy)), detail::widened_t<T>(), options...);
+}
+
+/// The same, by the name that CBLAS has for complex types.
+template <execution_policy Policy, detail::blas_element T, detail::sum_option... Options>
+auto dotu(const Policy& policy, std::int64_t n, const T* x, std::int64_t incx, const detail::as<T>* y,
+          std::int64_t incy, Options... options) {
+  const detail::blas_call call(policy, "blas::dotu");
+  return detail::dot_product<T>(call, call.input(call.vector("x", n, x, incx)),
+                                call.input(call.vector("y", n, y, incy)), detail::widened_t<T>(), options...);
+}
+
+/// The sum of `conj(x[i]) * y[i]`.
+template <execution_policy Policy, detail::blas_element T, detail::sum_option... Options>
+auto dotc(const Policy& policy, std::int64_t n, const T* x, std::int64_t incx, const detail::as<T>* y,
+          std::int64_t incy, Options... options) {
+  const detail::blas_call call(policy, "blas::dotc");
+  return detail::dot_product<T>(call, detail::conjugate_of(call.input(call.vector("x", n, x, incx))),
+                                call.input(call.vector("y", n, y, incy)), detail::widened_t<T>(), options...);
+}
+
+/// The dot product of floats, as a double.
+template <execution_policy Policy, detail::sum_option... Options>
+auto dsdot(const Policy& policy, std::int64_t n, const float* x, std::int64_t incx, const float* y, std::int64_t incy,
+           Options... options) {
+  const detail::blas_call call(policy, "blas::dsdot");
+  return detail::dot_product<float>(call, call.input(call.vector("x", n, x, incx)),
+                                    call.input(call.vector("y", n, y, incy)), 0.0, options...);
+}
+
+/// `alpha` plus the dot product, added in double and rounded to float.
+template <execution_policy Policy, detail::sum_option... Options>
+auto sdsdot(const Policy& policy, std::int64_t n, float alpha, const float* x, std::int64_t incx, const float* y,
+            std::int64_t incy, Options... options) {
+  const detail::blas_call call(policy, "blas::sdsdot");
+  const auto sum = [&] {
+    return detail::dot_product<float>(call, call.input(call.vector("x", n, x, incx)),
+                                      call.input(call.vector("y", n, y, incy)), double{alpha}, options...);
+  };
+  return static_cast<std::conditional_t<std::is_void_v<decltype(sum())>, void, float>>(sum());
+}
+
+/// The Euclidean norm. No step overflows or underflows unless the result does.
+template <execution_policy Policy, detail::blas_element T, detail::sum_option... Options>
+auto nrm2(const Policy& policy, std::int64_t n, const T* x, std::int64_t incx, Options... options) {
+  const detail::blas_call call(policy, "blas::nrm2");
+  return detail::euclidean_norm(call, call.input(call.vector("x", n, x, incx)), detail::real_t<T>(), options...);
+}
+
+/// The sum of `|re| + |im|`, or 0 unless `incx` is positive.
+template <execution_policy Policy, detail::blas_element T, detail::sum_option... Options>
+auto asum(const Policy& policy, std::int64_t n, const T* x, std::int64_t incx, Options... options) {
+  const detail::blas_call call(policy, "blas::asum");
+  return detail::sum_of_magnitudes(call, call.input(call.vector("x", incx > 0 ? n : 0, x, incx)), detail::real_t<T>(),
+                                   options...);
+}
+
+/// The index, from 0, of the first NaN, or else of the first greatest `|re| + |im|`. It is 0 unless `n` and `incx` are
+/// positive.
+template <execution_policy Policy, detail::blas_element T, detail::destination Result = detail::returned>
+auto iamax(const Policy& policy, std::int64_t n, const T* x, std::int64_t incx, Result index = {}) {
+  const detail::blas_call call(policy, "blas::iamax");
+  return detail::place_of_extreme<true>(call, call.input(call.vector("x", incx > 0 ? n : 0, x, incx)), 0, index);
+}
+
+/// The same for the least. A NaN is greater than any number.
+template <execution_policy Policy, detail::blas_element T, detail::destination Result = detail::returned>
+auto iamin(const Policy& policy, std::int64_t n, const T* x, std::int64_t incx, Result index = {}) {
+  const detail::blas_call call(policy, "blas::iamin");
+  return detail::place_of_extreme<false>(call, call.input(call.vector("x", incx > 0 ? n : 0, x, incx)), 0, index);
+}
+
+}  // namespace weft::blas

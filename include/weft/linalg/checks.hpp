@@ -1,0 +1,143 @@
+// Checks the operands of one call of weft::linalg or weft::blas, each by its name.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+#include <weft/core/errors.hpp>
+#include <weft/linalg/overlap.hpp>
+#include <weft/linalg/term.hpp>
+#include <weft/views/arguments.hpp>
+
+namespace weft::detail {
+
+template <class Operand>
+struct named {
+  const char* name;
+  Operand value;
+};
+
+template <class Operand>
+named(const char*, Operand) -> named<Operand>;
+
+template <class T, class Matrix>
+named<term<T, Matrix>> conjugate_of(const named<term<T, Matrix>>& in, bool wanted = true) {
+  return {in.name, in.value.conjugated(wanted)};
+}
+
+template <class Operand>
+named<Operand> transpose_of(const named<Operand>& operand) {
+  return {operand.name, operand.value.transposed()};
+}
+
+// An output, as the addend of its own update.
+template <template <class> class Ref, class T>
+named<term<T, Ref<const T>>> own_addend(const named<Ref<T>>& out, const coefficient<math_t<T>>& scale = {}) {
+  return {out.name, {out.value, {scale}}};
+}
+
+template <template <class> class Ref, class T>
+auto no_addend(const named<Ref<T>>& out) {
+  return detail::own_addend(out, {math_t<T>()});
+}
+
+// A dense matrix, as the band of all its diagonals.
+template <class T>
+named<shaped_ref<T>> whole(const named<matrix_ref<T>>& out) {
+  return {out.name, detail::shaped(out.value)};
+}
+
+template <class T>
+named<shaped_term<T>> whole(const named<term<T>>& in) {
+  return {in.name, {detail::shaped(in.value.matrix), in.value.read}};
+}
+
+template <template <class> class Ref, class T>
+shaped_ref<const T> for_reading(Ref<T> matrix) {
+  return detail::shaped(matrix);
+}
+
+// What a call takes as the scale of elements of type `T`.
+template <execution_policy Policy, class T>
+using scalar_for = std::type_identity_t<scalar_argument<math_t<T>, cuda_policy<Policy>>>;
+
+template <execution_policy Policy>
+class linalg_checks : public checks<Policy> {
+ public:
+  linalg_checks(const Policy& policy, const char* call) : checks<Policy>(policy, call) {}
+
+  [[nodiscard]] argument culprit(const char* name) const { return {this->call(), name}; }
+
+  void require_shape(const char* name, const auto& matrix, std::int64_t rows, std::int64_t cols) const {
+    if (matrix.rows != rows || matrix.cols != cols) {
+      reject(culprit(name), "is ", matrix.rows, " x ", matrix.cols, ", but must be ", rows, " x ", cols);
+    }
+  }
+
+  void require_reachable(const char* name, const void* address) const {
+    detail::require_reachable<false>(this->policy(), culprit(name), address);
+  }
+
+  void require_all_reachable(std::initializer_list<named<const void*>> addresses) const {
+    for (const auto& [name, address] : addresses) require_reachable(name, address);
+  }
+
+  template <class V, bool ReachesDevice>
+  coefficient<V> scale(const char* name, const scalar_argument<V, ReachesDevice>& given) const {
+    const coefficient<V> checked = given.checked(culprit(name));
+    if (checked.stored != nullptr) require_reachable(name, checked.stored);
+    return checked;
+  }
+
+  template <class Matrix>
+  void require_output(const named<Matrix>& out) const {
+    if (!out.value.empty()) require_reachable(out.name, out.value.data);
+  }
+
+  template <class T, class Matrix>
+  void require_input(const named<term<T, Matrix>>& in) const {
+    if (in.value.is_zero() || in.value.matrix.empty()) return;
+    require_reachable(in.name, in.value.matrix.data);
+    if (in.value.read.scale.stored != nullptr) require_reachable("scalar", in.value.read.scale.stored);
+  }
+
+  // A scalar in memory is read while the output is written.
+  template <class V, class Out>
+  void require_scalar_apart(const coefficient<V>& scale, const named<Out>& out) const {
+    if (scale.stored == nullptr) return;
+    require_reachable("scalar", scale.stored);
+    const matrix_ref<const real_t<V>> place{static_cast<const real_t<V>*>(scale.stored), 1, 1, 1, 1};
+    if (detail::overlap(detail::for_reading(out.value), place)) reject(culprit(out.name), "holds a scalar of the call");
+  }
+
+  template <class T, class Matrix, class Out>
+  void require_input_apart(const named<term<T, Matrix>>& in, const named<Out>& out) const {
+    if (in.value.is_zero()) return;
+    require_input(in);
+    require_scalar_apart(in.value.read.scale, out);
+    const auto input = detail::for_reading(in.value.matrix);
+    const auto output = detail::for_reading(out.value);
+    if (detail::overlap(input, detail::cover_of(output)) && detail::overlap(output, detail::cover_of(input))) {
+      reject(culprit(out.name), "overlaps `", in.name, "`");
+    }
+  }
+
+  // An addend may be the output itself, since each element is read just before it is written.
+  template <class T, class Matrix, class Out>
+  void require_addend(const named<term<T, Matrix>>& addend, const named<Out>& out) const {
+    require_shape(addend.name, addend.value.matrix, out.value.rows, out.value.cols);
+    if (out.value.empty()) return;
+    if (is_in_place(addend.value, out.value)) {
+      require_scalar_apart(addend.value.read.scale, out);
+    } else {
+      require_input_apart(addend, out);
+    }
+  }
+
+  template <class T, class Matrix>
+  static bool is_in_place(const term<T, Matrix>& in, const auto& out) {
+    return detail::same_elements(detail::for_reading(in.matrix), detail::for_reading(out));
+  }
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,55 @@
+// Views of matrices and vectors. They cost nothing, since the call that reads them does their work.
+#pragma once
+
+#include <weft/linalg/operands.hpp>
+
+namespace weft::linalg {
+
+/// `alpha * x`. `alpha` is a number, or lies in the policy's memory: a scalar container, or a pointer. If it is zero,
+/// nothing in `x` affects a result.
+template <detail::scalar Scale, detail::linalg_operand X>
+auto scaled(const Scale& alpha, const X& x) {
+  using View = detail::description_t<X>;
+  using T = typename View::value_type;
+  constexpr detail::argument culprit{"linalg::scaled", "alpha"};
+  const auto view = detail::describe(x);
+  const auto outer = detail::scalar_argument<detail::math_t<T>>(alpha).checked(culprit);
+  const auto inner = view.read.scale;
+  if (outer.stored != nullptr && inner.stored != nullptr) {
+    detail::reject(culprit, "is in memory, and so is a scale that `x` already has; a view can hold only one");
+  }
+  auto product = outer.stored != nullptr ? outer : inner;
+  product.factor = detail::times(outer.factor, inner.factor);
+  return detail::linalg_view<const T, View::shape, View::on_device || detail::is_scalar_on_device<Scale>>{
+      view.matrix, {product, view.read.conjugated}};
+}
+
+/// The complex conjugate of each element. Real elements stay as they are, and can still be written.
+template <detail::linalg_operand X>
+auto conjugated(X&& x) {
+  using View = detail::description_t<X>;
+  const auto view = detail::describe(x);
+  if constexpr (detail::complex<typename View::value_type>) {
+    return detail::linalg_view<const typename View::value_type, View::shape, View::on_device>{
+        view.matrix, {view.read.scale.conjugated(), !view.read.conjugated}};
+  } else {
+    return view;
+  }
+}
+
+/// The transpose of `a`. It can be written if `a` can.
+template <detail::triangle_operand A>
+auto transposed(A&& a) {
+  using enum detail::operand_shape;
+  using View = detail::description_t<A>;
+  constexpr auto shape = View::shape == matrix ? matrix : View::shape == packed_upper ? packed_lower : packed_upper;
+  const auto view = detail::describe(a);
+  return detail::linalg_view<typename View::element_type, shape, View::on_device>{view.matrix.transposed(), view.read};
+}
+
+template <detail::triangle_operand A>
+auto conjugate_transposed(A&& a) {
+  return linalg::conjugated(linalg::transposed(a));
+}
+
+}  // namespace weft::linalg

@@ -1,0 +1,18 @@
+// The routines on float.
+
+using T = float;
+#define WEFT_ROUTINE(name) s##name##_
+#define WEFT_REAL_ROUTINE(name) s##name##_
+#define WEFT_IAMAX isamax_
+
+#include "level1.inc"
+#include "level2.inc"
+
+namespace weft_netlib {
+
+extern "C" T sdsdot_(const int* n, const T* alpha, const float* x, const int* incx, const float* y, const int* incy) {
+  staging copy;
+  return blas::sdsdot(policy, *n, *alpha, copy.vector(x, *n, *incx), *incx, copy.vector(y, *n, *incy), *incy);
+}
+
+}  // namespace weft_netlib
