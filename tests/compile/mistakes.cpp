@@ -29,7 +29,7 @@ float make_a_mistake() {
   weft::linalg::add(weft::seq, x, x, weft::linalg::scaled(2, y));
 #elif defined(MISTAKE_mixed_elements)                // "the same element type in all operands"
   weft::host_vector<double> y(3);
-  weft::linalg::matrix_vector_product(weft::seq, a, x, y);
+  weft::linalg::matrix_vector_product(weft::seq, a, y, x);
 #elif defined(MISTAKE_device_scale_on_the_host)      // "a host policy cannot reach a device container"
   const weft::device_scalar<float> far;
   weft::blas::scal(weft::seq, 3, far, x.data(), 1);
