@@ -1,42 +1,84 @@
-// Level 3 of the BLAS, beside cuBLAS.
+// Level 3 of the BLAS on symmetric and triangular matrices, beside cuBLAS. Triangles are lower ones, on the left, and
+// work in place.
+#include <weft/views.hpp>
+
 #include "blas_harness.cuh"
 
 namespace weft_bench {
 namespace {
 
 template <class T>
-void add_gemm(const std::string& group, int m, int n, int k, const std::string& ops = "NN") {
-  const std::string shape = std::to_string(m) + " × " + std::to_string(n) + " × " + std::to_string(k);
-  add_case({group + "/gemm " + ops + ", " + shape + " " + type_name<T>(), "cuBLAS"}, [=] {
-    using S = scalars<T>;
-    const numbers<T> a(std::int64_t{m} * k, 1);
-    const numbers<T> b(std::int64_t{k} * n, 2);
-    const int lda = ops[0] == 'N' ? m : k;
-    const int ldb = ops[1] == 'N' ? k : n;
+void add_symmetric_products(int m, int n) {
+  using S = scalars<T>;
+  constexpr auto half = weft::blas::uplo::lower;
+  const std::string input = ", " + shape_name(m, n) + " " + precision_name<T>();
+  add_case({"blas-3/syrk" + input, "cuBLAS"}, [=] {
+    const numbers<T> a(std::int64_t{m} * n, 1);
     return blas_contest<T>(
-        std::int64_t{m} * n, k,
+        std::int64_t{m} * m, n,
         [=](T* c) {
-          weft::blas::gemm(weft::gpu, col_major, weft_op(ops[0]), weft_op(ops[1]), m, n, k, S::alpha, a.data(), lda,
-                           b.data(), ldb, 0, c, m);
+          weft::blas::syrk(weft::gpu, col_major, half, weft::blas::op::none, m, n, S::alpha, a.data(), m, 0, c, m);
         },
         [=](T* c) {
-          call_cublas<T>(std::make_tuple(cublasSgemm, cublasDgemm), cublas_op(ops[0]), cublas_op(ops[1]), m, n, k,
-                         S::device_alpha(), a.data(), lda, b.data(), ldb, S::device_zero(), c, m);
+          call_cublas<T>(std::make_tuple(cublasSsyrk, cublasDsyrk), CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, m, n,
+                         S::device_alpha(), a.data(), m, S::device_zero(), c, m);
         });
   });
+  add_case({"blas-3/symm" + input, "cuBLAS"}, [=] {
+    const numbers<T> a(std::int64_t{m} * m, 1);
+    const numbers<T> b(std::int64_t{m} * n, 2);
+    return blas_contest<T>(
+        std::int64_t{m} * n, m,
+        [=](T* c) {
+          weft::blas::symm(weft::gpu, col_major, weft::blas::side::left, half, m, n, S::alpha, a.data(), m, b.data(), m,
+                           0, c, m);
+        },
+        [=](T* c) {
+          call_cublas<T>(std::make_tuple(cublasSsymm, cublasDsymm), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, m, n,
+                         S::device_alpha(), a.data(), m, b.data(), m, S::device_zero(), c, m);
+        });
+  });
+}
+
+template <class T>
+void add_triangular_products(int m, int n) {
+  const std::string input = ", " + shape_name(m, n) + " " + precision_name<T>();
+  const auto ours = [=](auto routine, const T* a, T* b) {
+    using namespace weft::blas;
+    routine(weft::gpu, col_major, side::left, uplo::lower, op::none, diag::non_unit, m, n, 1, a, m, b, m);
+  };
+  const auto peer = [=](const auto& routines, const T* a, T* b, auto... output) {
+    call_cublas<T>(routines, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, m, n,
+                   scalars<T>::device_one(), a, m, b, m, output...);
+  };
+  add_case({"blas-3/trmm" + input, "cuBLAS"}, [=] {
+    const numbers<T> a(std::int64_t{m} * m, 1);
+    return blas_contest<T>(
+        std::int64_t{m} * n, m, [=](T* b) { ours([](auto... all) { weft::blas::trmm(all...); }, a.data(), b); },
+        [=](T* b) { peer(std::make_tuple(cublasStrmm, cublasDtrmm), a.data(), b, b, m); }, true);
+  });
+  add_case({"blas-3/trsm" + input, "cuBLAS"}, [=] {
+    const numbers<T> a(std::int64_t{m} * m, 1);
+    weft::fill(weft::gpu, weft::views::stride(a.parts, m + 1), 3 * std::sqrt(m));  // keeps it well conditioned
+    return blas_contest<T>(
+        std::int64_t{m} * n, 1, [=](T* b) { ours([](auto... all) { weft::blas::trsm(all...); }, a.data(), b); },
+        [=](T* b) { peer(std::make_tuple(cublasStrsm, cublasDtrsm), a.data(), b); }, true);
+  });
+}
+
+template <class T>
+void add_structured_products(int m, int n) {
+  add_symmetric_products<T>(m, n);
+  add_triangular_products<T>(m, n);
 }
 
 }  // namespace
 
 void add_blas3_cases() {
-  add_gemm<float>("core", 4096, 4096, 4096);
-
-  for (const char* ops : {"NT", "TN", "TT"}) add_gemm<float>("blas-3", 4096, 4096, 4096, ops);
-  for (const int n : {127, 512, 1024, 1501, 2048, 3001, 4097, 8192}) add_gemm<float>("blas-3", n, n, n);
-  add_gemm<float>("blas-3", 8192, 8192, 64);
-  add_gemm<float>("blas-3", 8192, 16, 8192);
-  add_gemm<float>("blas-3", 32, 32, 1 << 20);
-  for (const int n : {1024, 4096}) add_gemm<double>("blas-3", n, n, n);
+  add_structured_products<double>(8192, 8192);
+  add_structured_products<double>(8192, 64);
+  add_structured_products<double>(1001, 1001);
+  add_structured_products<float>(8192, 8192);
 }
 
 }  // namespace weft_bench

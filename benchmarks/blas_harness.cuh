@@ -27,7 +27,13 @@ inline cublasHandle_t cublas() {
 }
 
 template <class T>
-using real_of = decltype(std::abs(T()));
+struct real_part : std::type_identity<T> {};
+
+template <class R>
+struct real_part<std::complex<R>> : std::type_identity<R> {};
+
+template <class T>
+using real_of = typename real_part<T>::type;
 
 template <class T>
 inline constexpr int parts_of = std::is_same_v<T, real_of<T>> ? 1 : 2;
@@ -65,12 +71,13 @@ struct scalars {
   static constexpr real_of<T> beta = -1.25;
 
   static const T* on_device(int index) {
-    static const weft::device_vector<T> values{T(alpha), T(beta), T()};
+    static const weft::device_vector<T> values{T(alpha), T(beta), T(), T(1)};
     return values.data() + index;
   }
   static const T* device_alpha() { return on_device(0); }
   static const T* device_beta() { return on_device(1); }
   static const T* device_zero() { return on_device(2); }
+  static const T* device_one() { return on_device(3); }
 };
 
 template <class Parameter, class Argument>

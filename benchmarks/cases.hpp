@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,10 +15,11 @@ using action = std::function<void()>;
 // The calls of one case, which own its memory. Those for the GPU run on the default stream.
 struct contest {
   action ours;
-  std::vector<action> peers;    // the peer's settings; the fastest counts
-  std::function<bool()> agree;  // runs both, and compares their answers
-  action reset = [] {};         // restores the input; not timed
-  std::size_t data_bytes = 0;   // if given, weft's scratch is reported as a multiple of it
+  std::vector<action> peers;                 // the peer's settings; the fastest counts
+  std::function<bool()> agree;               // runs both, and compares their answers
+  action reset = [] {};                      // restores the input; not timed
+  std::size_t data_bytes = 0;                // if given, weft's scratch is reported as a multiple of it
+  std::map<std::string, double> counters{};  // NOLINT(readability-redundant-member-init): other figures to report
 };
 
 enum class clock : std::uint8_t { device, wall };
@@ -42,7 +44,11 @@ void add_segmented_sort_cases();
 void add_suffix_array_case();
 void add_blas1_cases();
 void add_blas2_cases();
+void add_gemm_cases();
 void add_blas3_cases();
+void add_start_up_case();
+void add_host_gemm_cases();
+void add_blas_cases();
 void add_host_cases();
 
 }  // namespace weft_bench

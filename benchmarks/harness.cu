@@ -149,6 +149,7 @@ void add_case(const case_info& info, const std::function<contest()>& prepare) {
       state.counters["data_bytes"] = static_cast<double>(calls.data_bytes);
       state.counters["scratch_bytes"] = peak_scratch_bytes(calls);
     }
+    for (const auto& [name, value] : calls.counters) state.counters[name] = value;
     state.SetLabel(info.peer);
   };
   benchmark::RegisterBenchmark(info.name.c_str(), measure)
@@ -172,9 +173,7 @@ int main(int argc, char** argv) try {
   weft_bench::add_merge_cases();
   weft_bench::add_segmented_sort_cases();
   weft_bench::add_suffix_array_case();
-  weft_bench::add_blas1_cases();
-  weft_bench::add_blas2_cases();
-  weft_bench::add_blas3_cases();
+  weft_bench::add_blas_cases();
   weft_bench::add_host_cases();
   benchmark::RunSpecifiedBenchmarks();
   return weft_bench::any_case_failed ? 1 : 0;

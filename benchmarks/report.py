@@ -4,8 +4,11 @@ A part lies between `<!-- NAME -->` and `<!-- end -->`. NAME is a group of cases
 """
 
 import argparse
+import itertools
 import re
+import statistics
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from plot import draw
@@ -52,13 +55,42 @@ def table(timings: list[Timing]) -> str:
     return markdown(heads, rows)
 
 
-def sweep_table(sweep: dict[str, dict[int, Timing]]) -> str:
-    heads = ["Keys", *(head for series in sweep for head in (f"{series}, µs", "Ratio"))]
+def grid(corner: str, sweep: dict[str, dict[int, Timing]], columns: dict[str, Callable[[Timing], str]]) -> str:
+    """A row for each length, and `columns` for each series, whose name goes in place of {}."""
+    heads = [corner, *(head.format(series) for series in sweep for head in columns)]
     rows = []
     for same_length in zip(*(series.items() for series in sweep.values()), strict=True):
-        cells = (cell for _, timing in same_length for cell in (microseconds(timing.ours_us), ratio(timing)))
+        cells = (cell(timing) for _, timing in same_length for cell in columns.values())
         rows.append([f"{same_length[0][0]:,}", *cells])
     return markdown(heads, rows)
+
+
+def sweep_table(timings: list[Timing]) -> str:
+    return grid("Keys", by_series(timings), {"{}, µs": lambda t: microseconds(t.ours_us), "Ratio": ratio})
+
+
+def errors(timing: Timing) -> str:
+    if timing.errors is None:
+        raise ReportError(f"{timing.case} has no errors to report")
+    ours, peer = (float(f"{error:.2g}") for error in timing.errors)
+    return f"*{ours:g}* / {peer:g}" if ours > peer else f"{ours:g} / {peer:g}"
+
+
+def error_table(timings: list[Timing]) -> str:
+    return grid("k", by_series(timings), {"{}": errors})
+
+
+def summary_table(timings: list[Timing]) -> str:
+    """The cases are named "type: shape"."""
+    rows = []
+    for name, group in itertools.groupby(timings, key=lambda t: t.case.split(": ")[0]):
+        same = sorted(group, key=lambda t: t.ratio)
+        mean = statistics.geometric_mean(t.ratio for t in same)
+        rows.append([name, str(len(same)), f"{mean:.2f}", ratio(same[-1]), ratio(same[0]), same[0].case.split(": ")[1]])
+    return markdown(["Case", "Shapes", "Geometric mean", "Best", "Worst", "Worst shape"], rows)
+
+
+TABLES = {SWEEP: sweep_table, "split-errors": error_table, "random-shapes": summary_table}
 
 
 def sweep_of(runs: list[Run]) -> dict[str, dict[int, Timing]]:
@@ -67,9 +99,8 @@ def sweep_of(runs: list[Run]) -> dict[str, dict[int, Timing]]:
 
 def rewrite(page: str, runs: list[Run]) -> str:
     timings = combine(runs)
-    parts = {group: table([t for t in timings if t.group == group]) for group in {t.group for t in timings}}
-    if SWEEP in parts:
-        parts[SWEEP] = sweep_table(sweep_of(runs))
+    groups = {t.group for t in timings}
+    parts = {group: TABLES.get(group, table)([t for t in timings if t.group == group]) for group in groups}
     parts["machine"] = describe_machine(runs)
     wanted = {match[2] for match in PART.finditer(page)}
     if wanted != parts.keys():

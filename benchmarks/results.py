@@ -3,7 +3,7 @@
 import json
 import statistics
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 MACHINE_KEYS = ("gpu", "cuda", "cuda_driver", "cublas", "host_threads")
@@ -21,6 +21,7 @@ class Timing:
     ours_us: float
     peer_us: float
     scratch_share: float | None  # of the data, if it was measured
+    errors: tuple[float, float] | None = None  # weft's and the peer's
 
     @property
     def ratio(self) -> float:
@@ -42,7 +43,8 @@ def read_run(path: Path) -> Run:
             if entry.get("error_occurred"):
                 raise ReportError(f"{path}: {case}: {entry['error_message']}")
             share = entry["scratch_bytes"] / entry["data_bytes"] if "data_bytes" in entry else None
-            timings.append(Timing(group, case, entry["label"], entry["real_time"], entry["peer_us"], share))
+            errors = (entry["error"], entry["peer_error"]) if "error" in entry else None
+            timings.append(Timing(group, case, entry["label"], entry["real_time"], entry["peer_us"], share, errors))
         return Run({key: document["context"][key] for key in (*MACHINE_KEYS, "cccl")}, timings)
     except (ValueError, KeyError, TypeError) as error:
         raise ReportError(f"{path} is not the JSON of weft's benchmarks: {error!r}") from error
@@ -55,8 +57,8 @@ def combine(runs: list[Run]) -> list[Timing]:
         for timing in run.timings:
             repeats[timing.group, timing.case, timing.peer].append(timing)
     return [
-        Timing(*key, statistics.median(t.ours_us for t in same), min(t.peer_us for t in same), same[0].scratch_share)
-        for key, same in repeats.items()
+        replace(same[0], ours_us=statistics.median(t.ours_us for t in same), peer_us=min(t.peer_us for t in same))
+        for same in repeats.values()
     ]
 
 

@@ -26,7 +26,7 @@ if(NOT WEFT_NO_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE capability ERROR_QUIET)
     if(capability MATCHES "^([0-9]+)\\.([0-9])")
-      set(CMAKE_CUDA_ARCHITECTURES ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
+      string(REGEX REPLACE "^90$" "90a-real" CMAKE_CUDA_ARCHITECTURES ${CMAKE_MATCH_1}${CMAKE_MATCH_2})  # for its tensor cores
     else()
       set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
       set(WEFT_NO_GPU ON)

@@ -1,5 +1,5 @@
 # Each example is one C++ file. Compiled by nvcc it can use the GPU, and by a host compiler only the CPU.
-foreach(example tour suffix_array)
+foreach(example tour suffix_array shortest_paths)
   add_executable(${example})
   if(WEFT_NO_CUDA)
     target_sources(${example} PRIVATE ${example}.cpp)

@@ -12,7 +12,8 @@ target_link_libraries(weft_test_support INTERFACE weft_develop GTest::gmock_main
 
 # The same cases run on every policy. Files in one batch parse GoogleTest once and instantiate what they have in common
 # once, so related suites are listed together.
-set(typed_suites blas_test.cpp blas_level1_test.cpp blas_level2_test.cpp linalg_test.cpp
+set(typed_suites blas_test.cpp blas_level1_test.cpp blas_level2_test.cpp blas_level3_test.cpp gemm_test.cpp
+                 linalg_test.cpp linalg_level3_test.cpp
                  containers_test.cpp views_test.cpp transform_test.cpp reduce_test.cpp
                  scan_test.cpp primitives_test.cpp merge_test.cpp segmented_sort_test.cpp select_test.cpp
                  sort_by_key_test.cpp sort_test.cpp sets_test.cpp search_test.cpp compact_test.cpp by_key_test.cpp
@@ -57,11 +58,15 @@ else()
   set_target_properties(part_for_oldest_gpu PROPERTIES CUDA_ARCHITECTURES 75-virtual)
 
   add_executable(gpu_tests gpu/mixed_test.cpp)
-  weft_sources_as_cuda(gpu_tests gpu/interop_test.cu gpu/streams_test.cu ${typed_suites} gpu/collectives_test.cu
-                       gpu/huge_test.cu gpu/in_kernel_test.cu gpu/sort_interop_test.cu gpu/splitting_test.cu)
+  weft_sources_as_cuda(gpu_tests gpu/gemm_tiles_test.cu gpu/streams_test.cu ${typed_suites} gpu/collectives_test.cu
+                       gpu/huge_test.cu gpu/in_kernel_test.cu gpu/interop_test.cu
+                       gpu/sort_interop_test.cu gpu/splitting_test.cu)
   target_link_libraries(gpu_tests PRIVATE weft_test_support part_for_oldest_gpu part_for_this_build)
   gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu)
 endif()
+
+add_test(NAME Example.shortest_paths COMMAND shortest_paths)
+set_tests_properties(Example.shortest_paths PROPERTIES LABELS host)
 
 add_subdirectory(compile)
 add_subdirectory(netlib)

@@ -1,42 +1,11 @@
 #include <weft/blas.hpp>
 
 #include "support/fixture.hpp"
+#include "support/forms.hpp"
 #include "support/matrices.hpp"
 
 namespace weft_test {
 namespace {
-
-using weft::blas::layout;
-using weft::blas::op;
-
-// One way to store a call's operands.
-struct form {
-  layout order;
-  op op_a;
-  op op_b;
-  std::int64_t gap;
-  std::size_t shift;
-
-  [[nodiscard]] bool along_rows(op operation) const { return (order == layout::row_major) == (operation == op::none); }
-};
-
-std::ostream& operator<<(std::ostream& out, const form& f) {
-  return out << "layout " << static_cast<int>(f.order) << ", ops " << static_cast<int>(f.op_a)
-             << static_cast<int>(f.op_b) << ", gap " << f.gap << ", shift " << f.shift;
-}
-
-std::vector<form> every_form() {
-  std::vector<form> forms;
-  for (const layout order : {layout::row_major, layout::col_major}) {
-    for (const op op_a : {op::none, op::trans}) {
-      for (const op op_b : {op::none, op::conj_trans}) {
-        forms.push_back({order, op_a, op_b, 0, 0});
-        forms.push_back({order, op_a, op_b, op_b == op::none ? 4 : 3, op_a == op::none ? 0U : 1U});
-      }
-    }
-  }
-  return forms;
-}
 
 template <class Policy>
 class Blas : public policy_test<Policy> {
@@ -69,18 +38,6 @@ class Blas : public policy_test<Policy> {
     EXPECT_TRUE(matches(out.to_host(), y, product_answer<T>(-1.5, a, x, beta, y, op_a == op::conj_trans)))
         << m << " x " << n << ", " << f;
   }
-
-  template <class T>
-  void check_gemm(std::int64_t m, std::int64_t n, std::int64_t k, const form& f, T beta) const {
-    const auto a = stored_matrix<T>::random(m, k, f.along_rows(f.op_a), f.gap, 1);
-    const auto b = stored_matrix<T>::random(k, n, f.along_rows(f.op_b), f.gap, 2);
-    const auto c = stored_matrix<T>::random(m, n, f.along_rows(op::none), f.gap, 3);
-    auto out = beta == 0 ? this->template poisoned<T>(c.storage.size(), f.shift) : this->upload(c.storage, f.shift);
-    weft::blas::gemm(this->policy(), f.order, f.op_a, f.op_b, m, n, k, 1.25, this->upload(a.storage, f.shift).data(),
-                     a.leading, this->upload(b.storage).data(), b.leading, beta, out.data(), c.leading);
-    EXPECT_TRUE(matches(out.to_host(), c, product_answer<T>(1.25, a, b, beta, c)))
-        << m << " x " << n << " x " << k << ", " << f;
-  }
 };
 
 TYPED_TEST_SUITE(Blas, policies, );
@@ -111,36 +68,6 @@ TYPED_TEST(Blas, GemvInEveryForm) {
       this->template check_gemv<complex_double>(m, n, f, 1, -1, 0);
     }
   }
-}
-
-TYPED_TEST(Blas, GemmInEveryForm) {
-  for (const form& f : every_form()) {
-    for (const auto& [m, n, k] : {std::array{0, 2, 2},
-                                  {3, 2, 0},
-                                  {1, 1, 1},
-                                  {1, 50, 9},
-                                  {50, 1, 9},
-                                  {7, 5, 1},
-                                  {64, 64, 8},
-                                  {65, 63, 17},
-                                  {128, 132, 40},
-                                  {9, 6, 5003}}) {
-      this->template check_gemm<float>(m, n, k, f, 0);
-      this->template check_gemm<float>(m, n, k, f, -0.5);
-      this->template check_gemm<double>(m, n, k, f, f.gap == 0 ? 1 : 0);
-    }
-  }
-}
-
-TYPED_TEST(Blas, GemmRoundsNothingLower) {
-  constexpr std::int64_t n = 200;
-  std::vector<float> identity(n * n);
-  for (std::int64_t i = 0; i < n; ++i) identity[i * n + i] = 1;
-  const std::vector<float> a(n * n, 1024.0001F);
-  auto c = this->template poisoned<float>(n * n);
-  weft::blas::gemm(this->policy(), layout::row_major, op::none, op::none, n, n, n, 1, this->upload(a).data(), n,
-                   this->upload(identity).data(), n, 0, c.data(), n);
-  EXPECT_TRUE(same_bits(c.to_host(), a));
 }
 
 TYPED_TEST(Blas, ZeroAlphaAndEmptyMatricesFollowTheReference) {
@@ -208,19 +135,6 @@ TYPED_TEST(Blas, NamesTheBadArgument) {
   EXPECT_EQ(refusal_of([&] { weft::blas::axpy(policy, 3, 1, a, 1, a + 1, 1); }), "weft::blas::axpy: `y` overlaps `x`");
   EXPECT_EQ(memory.to_host(), values);
 }
-
-// Enough tiles that the GPU picks its large one, with and without repacking. The host has only one tile.
-#ifdef __CUDACC__
-TYPED_TEST(Blas, GemmOnLargeTiles) {
-  for (const form& f : {form{layout::row_major, op::trans, op::none, 0, 0},
-                        {layout::row_major, op::none, op::trans, 4, 0},
-                        {layout::col_major, op::none, op::none, 3, 1}}) {
-    this->template check_gemm<float>(2048, 2048, 40, f, 0);
-    this->template check_gemm<float>(2047, 2041, 13, f, -0.5);
-    this->template check_gemm<double>(2044, 2048, 35, f, 2);
-  }
-}
-#endif
 
 }  // namespace
 }  // namespace weft_test

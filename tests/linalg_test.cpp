@@ -132,9 +132,9 @@ TYPED_TEST(Linalg, ResultsInMemoryServeAsScales) {
   linalg::add(policy, scaled(-1, scaled(norm, x)), y, y);
   linalg::scale(policy, norm, y);
   EXPECT_EQ(y.to_host(), (floats{21, 42, 72}));
-  EXPECT_EQ(
-      refusal_of([&] { scaled(norm, scaled(norm.data(), x)); }),
-      "weft::linalg::scaled: `alpha` is in memory, and so is a scale that `x` already has; a view can hold only one");
+  EXPECT_EQ(refusal_of([&] { scaled(norm, scaled(norm.data(), x)); }),
+            "weft::linalg::scaled: `alpha` is in memory, and so is a scale that its operand already has; a view can "
+            "hold only one");
 }
 
 TYPED_TEST(Linalg, ReadsOneTriangle) {

@@ -4,8 +4,10 @@
 // not read. A scalar is a number, or lies in the policy's memory: a scalar container, or a pointer.
 #pragma once
 
-#include <weft/blas/batched.hpp>
+#include <weft/blas/batched_gemm.hpp>
+#include <weft/blas/batched_gemv.hpp>
 #include <weft/blas/level1.hpp>
 #include <weft/blas/level2.hpp>
 #include <weft/blas/level3.hpp>
 #include <weft/blas/rank_updates.hpp>
+#include <weft/blas/structured_products.hpp>

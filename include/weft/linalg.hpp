@@ -7,6 +7,8 @@
 #include <weft/linalg/level1.hpp>
 #include <weft/linalg/level2.hpp>
 #include <weft/linalg/level3.hpp>
+#include <weft/linalg/rank_k_updates.hpp>
 #include <weft/linalg/rank_updates.hpp>
+#include <weft/linalg/triangle_products.hpp>
 #include <weft/linalg/views.hpp>
 #include <weft/matrix.hpp>

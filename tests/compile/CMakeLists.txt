@@ -23,7 +23,7 @@ endif()
 # because Ninja starts jobs in order, and short ones at the end keep every core busy.
 add_library(every_kernel OBJECT EXCLUDE_FROM_ALL every_kernel.cu)
 target_link_libraries(every_kernel PRIVATE weft_develop)
-set_target_properties(every_kernel PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90-real;100-real"
+set_target_properties(every_kernel PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90a-real;100-real"
                                               WEFT_ALWAYS_OPTIMISE ON)
 
 add_library(kernel_calls OBJECT kernel_calls.cu)

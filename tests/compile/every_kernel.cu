@@ -1,4 +1,6 @@
 // One use of every kernel, to compile for each generation of GPU.
+#include <cuda_bf16.h>
+
 #include <cstdint>
 #include <weft/weft.hpp>
 
@@ -43,7 +45,14 @@ void use_linalg(const weft::device_matrix<float>& a, weft::device_matrix<float>&
                 weft::device_vector<float>& y) {
   weft::linalg::add(weft::gpu, a, a, c);
   weft::linalg::matrix_vector_product(weft::gpu, a, x, y);
-  weft::linalg::matrix_product(weft::gpu, a, a, c);
+  weft::linalg::matrix_product(weft::gpu, a, a, c, weft::precision::split);
+}
+
+void use_tensor_cores(const weft::device_matrix<double>& a, weft::device_matrix<double>& b,
+                      const weft::device_matrix<__nv_bfloat16>& x, weft::device_matrix<__nv_bfloat16>& y) {
+  using namespace weft::linalg;
+  triangular_matrix_matrix_left_solve(weft::gpu, a, lower_triangle, explicit_diagonal, b);
+  matrix_product(weft::gpu, x, x, y);
 }
 
 void use_triangles(weft::device_matrix<float>& a, const weft::device_vector<float>& x, weft::device_vector<float>& y) {

@@ -71,6 +71,16 @@ TEST_F(Huge, MatricesPast32Bits) {
   symv(policy(), order, uplo::lower, n, 1, a.data(), n, ones.data(), 1, 0, x.data(), 1);
   EXPECT_EQ(weft::count(policy(), x, float{n}), n);
 
+  constexpr std::int64_t cols = 3;
+  const auto all_ones = weft::make_vector<float>(policy(), n * cols, 1.0F);
+  auto sums = poisoned<float>(n * cols);
+  gemm(policy(), order, op::none, op::none, n, cols, n, 1, a.data(), n, all_ones.data(), cols, 0, sums.data(), cols);
+  EXPECT_TRUE(weft::equal(policy(), weft::views::stride(sums, cols), counting));
+  trsm(policy(), order, side::left, uplo::lower, op::none, diag::unit, n, cols, 1, a.data(), n, sums.data(), cols);
+  EXPECT_EQ(weft::count(policy(), sums, 1.0F), n * cols);
+  gemm(policy(), order, op::none, op::none, n, n, 2, 1, all_ones.data(), 2, all_ones.data(), n, 0, a.data(), n);
+  EXPECT_EQ(weft::count(policy(), a, 2.0F), n * n);
+
   weft::fill(policy(), a.end() - 2, a.end(), 3.0F);
   EXPECT_EQ(iamax(policy(), n * n, a.data(), 1), n * n - 2);
 

@@ -21,8 +21,8 @@ namespace {
 using Streams = policy_test<weft::gpu_policy>;
 using weft::blas::op;
 
-constexpr std::int64_t side = 256;
-constexpr std::size_t n = side * side;
+constexpr std::int64_t square_side = 256;
+constexpr std::size_t n = square_side * square_side;
 
 // Every family's calls that return nothing. The result is exact for small whole numbers.
 void pipeline(const weft::gpu_policy& ex, const float* in, float* result) {
@@ -32,10 +32,10 @@ void pipeline(const weft::gpu_policy& ex, const float* in, float* result) {
   auto total = weft::make_scalar<float>(ex);
   weft::copy(ex, in, in + n, x.begin());
   weft::sort(ex, x);
-  weft::blas::gemm(ex, weft::layout::row_major, op::none, op::none, side, side, side, 1, x.data(), side, ones.data(),
-                   side, 0, product.data(), side);
-  weft::blas::gemv(ex, weft::layout::row_major, op::trans, side, side, 1, product.data(), side, ones.data(), 1, 0,
-                   x.data(), 1);
+  weft::blas::gemm(ex, weft::layout::row_major, op::none, op::none, square_side, square_side, square_side, 1, x.data(),
+                   square_side, ones.data(), square_side, 0, product.data(), square_side);
+  weft::blas::gemv(ex, weft::layout::row_major, op::trans, square_side, square_side, 1, product.data(), square_side,
+                   ones.data(), 1, 0, x.data(), 1);
   weft::inclusive_scan(ex, ones, ones);
   weft::blas::axpy(ex, 1, 1, ones.data() + n - 1, 1, x.data(), 1);
   weft::reduce(ex, product, weft::into(total));
@@ -56,18 +56,18 @@ void pipeline(const weft::gpu_policy& ex, const float* in, float* result) {
 
   // Adds 16, the norm of the ones that a triangle's product and its solve leave.
   const auto triangular = [&](auto routine) {
-    routine(ex, weft::layout::row_major, weft::blas::uplo::lower, op::none, weft::blas::diag::unit, side, ones.data(),
-            side, x.data(), 1);
+    routine(ex, weft::layout::row_major, weft::blas::uplo::lower, op::none, weft::blas::diag::unit, square_side,
+            ones.data(), square_side, x.data(), 1);
   };
   weft::fill(ex, x, 1.0F);
   triangular([](auto... arguments) { weft::blas::trmv(arguments...); });
   triangular([](auto... arguments) { weft::blas::trsv(arguments...); });
-  weft::blas::nrm2(ex, side, x.data(), 1, weft::into(total));
+  weft::blas::nrm2(ex, square_side, x.data(), 1, weft::into(total));
   weft::blas::axpy(ex, 1, total, ones.data(), 1, result, 1);
 }
 
 float pipeline_answer(const std::vector<float>& in) {
-  return std::accumulate(in.begin(), in.end(), 0.0F) * (side + 1) + n + 32 + 16;
+  return std::accumulate(in.begin(), in.end(), 0.0F) * (square_side + 1) + n + 32 + 16;
 }
 
 // Gives up after some seconds, so that a call that wrongly waits fails the test instead of hanging it.

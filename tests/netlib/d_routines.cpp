@@ -4,9 +4,11 @@ using T = double;
 #define WEFT_ROUTINE(name) d##name##_
 #define WEFT_REAL_ROUTINE(name) d##name##_
 #define WEFT_IAMAX idamax_
+#define WEFT_ROT drot_
 
 #include "level1.inc"
 #include "level2.inc"
+#include "level3.inc"
 
 namespace weft_netlib {
 

@@ -29,6 +29,7 @@ inline constexpr std::size_t arena_bytes = std::size_t{16} << 20;
 
 #ifdef __CUDACC__
 static const auto& policy = weft::gpu;
+constexpr bool copies_arrays = true;
 
 inline void* allocate_arena() {
   void* pinned = nullptr;
@@ -42,6 +43,8 @@ static const auto& policy = weft::par_omp;
 static const auto& policy = weft::seq;
 #endif
 
+constexpr bool copies_arrays = false;
+
 inline void* allocate_arena() { return new std::byte[arena_bytes]; }
 #endif
 
@@ -54,12 +57,14 @@ Option option(const char* letter, std::string_view letters) {
 inline auto op_of(const char* letter) { return option<weft::blas::op>(letter, "NTC"); }
 inline auto uplo_of(const char* letter) { return option<weft::blas::uplo>(letter, "UL"); }
 inline auto diag_of(const char* letter) { return option<weft::blas::diag>(letter, "NU"); }
+inline auto side_of(const char* letter) { return option<weft::blas::side>(letter, "LR"); }
 
-// Lends out copies of a call's arrays, gaps included, so that the testers see any write that strays.
+// Lends the GPU copies of a call's arrays, gaps included, so that the testers see any write that strays.
 class staging {
  public:
   template <class T>
   T* array(T* original, std::ptrdiff_t count) {
+    if (!copies_arrays) return original;
     const std::size_t bytes = std::max<std::ptrdiff_t>(count, 0) * sizeof(T);
     void* copy = arena_.allocate(bytes + 1, alignof(std::max_align_t));
     std::memcpy(copy, original, bytes);

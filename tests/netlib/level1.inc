@@ -51,6 +51,18 @@ int WEFT_IAMAX(const int* n, const T* x, const int* incx) {
   return *n > 0 && *incx > 0 ? static_cast<int>(blas::iamax(policy, *n, copy.vector(x, *n, *incx), *incx)) + 1 : 0;
 }
 
+void WEFT_ROUTINE(rotg)(T* a, T* b, R* c, T* s) {
+  staging copy;
+  blas::rotg(policy, copy.array(a, 1), copy.array(b, 1), copy.array(c, 1), copy.array(s, 1));
+  copy.copy_back();
+}
+
+void WEFT_ROT(const int* n, T* x, const int* incx, T* y, const int* incy, const R* c, const R* s) {
+  staging copy;
+  blas::rot(policy, *n, copy.vector(x, *n, *incx), *incx, copy.vector(y, *n, *incy), *incy, *c, *s);
+  copy.copy_back();
+}
+
 #ifdef WEFT_SCAL_BY_REAL
 // Returned as Fortran returns a complex number.
 struct plain_complex {
@@ -79,18 +91,6 @@ void WEFT_SCAL_BY_REAL(const int* n, const R* alpha, T* x, const int* incx) {
 T WEFT_ROUTINE(dot)(const int* n, const T* x, const int* incx, const T* y, const int* incy) {
   staging copy;
   return blas::dot(policy, *n, copy.vector(x, *n, *incx), *incx, copy.vector(y, *n, *incy), *incy);
-}
-
-void WEFT_ROUTINE(rotg)(T* a, T* b, T* c, T* s) {
-  staging copy;
-  blas::rotg(policy, copy.array(a, 1), copy.array(b, 1), copy.array(c, 1), copy.array(s, 1));
-  copy.copy_back();
-}
-
-void WEFT_ROUTINE(rot)(const int* n, T* x, const int* incx, T* y, const int* incy, const T* c, const T* s) {
-  staging copy;
-  blas::rot(policy, *n, copy.vector(x, *n, *incx), *incx, copy.vector(y, *n, *incy), *incy, *c, *s);
-  copy.copy_back();
 }
 
 void WEFT_ROUTINE(rotmg)(T* d1, T* d2, T* x1, const T* y1, T* p) {

@@ -23,6 +23,9 @@ enum class uplo : std::uint8_t { upper, lower };
 /// A `unit` diagonal is all ones, and is not read.
 enum class diag : std::uint8_t { non_unit, unit };
 
+/// Where the symmetric or triangular matrix stands in a product.
+enum class side : std::uint8_t { left, right };
+
 }  // namespace blas
 
 namespace detail {
@@ -50,7 +53,7 @@ class blas_call : public linalg_checks<Policy> {
  public:
   blas_call(const Policy& policy, const char* call, layout order = layout::col_major)
       : linalg_checks<Policy>(policy, call), by_rows_(order == layout::row_major) {
-    require_one_of("order", order, layout::row_major, layout::col_major);
+    this->require_one_of("order", order, layout::row_major, layout::col_major);
   }
 
   void require_size(const char* name, std::int64_t size) const { require_at_least(this->culprit(name), size, 0); }
@@ -60,7 +63,7 @@ class blas_call : public linalg_checks<Policy> {
   }
 
   void require_op(const char* name, blas::op operation) const {
-    require_one_of(name, operation, blas::op::none, blas::op::trans, blas::op::conj_trans);
+    this->require_one_of(name, operation, blas::op::none, blas::op::trans, blas::op::conj_trans);
   }
 
   // A negative length is none, as in level 1.
@@ -100,9 +103,10 @@ class blas_call : public linalg_checks<Policy> {
 
   // The three ways to store a triangle.
   template <class T>
-  auto full_triangle(blas::uplo half, structure kind, std::int64_t n, T* a, std::int64_t lda) const {
+  auto full_triangle(blas::uplo half, structure kind, std::int64_t n, T* data, std::int64_t leading,
+                     const char* name = "a", const char* leading_name = "lda") const {
     const bool upper = is_upper(half, n);
-    return named{"a", detail::shaped(dense("a", n, n, a, {"lda", lda}).value).triangle(upper, kind)};
+    return named{name, detail::shaped(dense(name, n, n, data, {leading_name, leading}).value).triangle(upper, kind)};
   }
 
   template <class T>
@@ -119,7 +123,7 @@ class blas_call : public linalg_checks<Policy> {
   }
 
   [[nodiscard]] structure triangular_with(blas::diag diagonal) const {
-    require_one_of("diagonal", diagonal, blas::diag::non_unit, blas::diag::unit);
+    this->require_one_of("diagonal", diagonal, blas::diag::non_unit, blas::diag::unit);
     return diagonal == blas::diag::unit ? structure::unit_diagonal : structure::general;
   }
 
@@ -133,14 +137,8 @@ class blas_call : public linalg_checks<Policy> {
   }
 
  private:
-  template <class Option>
-  void require_one_of(const char* name, Option given, auto... allowed) const {
-    if (((given != allowed) && ...))
-      reject(this->culprit(name), "is ", static_cast<int>(given), ", which is not one of its enum's values");
-  }
-
   [[nodiscard]] bool is_upper(blas::uplo half, std::int64_t n) const {
-    require_one_of("half", half, blas::uplo::upper, blas::uplo::lower);
+    this->require_one_of("half", half, blas::uplo::upper, blas::uplo::lower);
     require_size("n", n);
     return half == blas::uplo::upper;
   }

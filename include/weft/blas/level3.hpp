@@ -1,11 +1,32 @@
-// The classic interface's calls on several matrices.
+// The classic interface's sum and product of dense matrices.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <weft/blas/arguments.hpp>
 #include <weft/linalg/matrix_product.hpp>
 
-namespace weft::blas {
+namespace weft {
+namespace detail {
+
+// alpha * op(A) and op(B), which are m x k and k x n.
+template <execution_policy Policy, class T>
+auto factors_of(const blas_call<Policy>& call, blas::op op_a, blas::op op_b, std::int64_t m, std::int64_t n,
+                std::int64_t k, scalar_for<Policy, T> alpha, const T* a, std::int64_t lda, const T* b,
+                std::int64_t ldb) {
+  call.require_op("op_a", op_a);
+  call.require_op("op_b", op_b);
+  call.require_size("m", m);
+  call.require_size("n", n);
+  call.require_size("k", k);
+  return std::array{call.operand("a", op_a, m, k, a, {"lda", lda}, call.scale("alpha", alpha)),
+                    call.operand("b", op_b, k, n, b, {"ldb", ldb}, {})};
+}
+
+}  // namespace detail
+
+namespace blas {
 
 /// `C = alpha * op(A) + beta * op(B)`, all m x n. C may be an A or a B that is not transposed.
 template <execution_policy Policy, detail::blas_element T>
@@ -22,21 +43,26 @@ void geam(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, 
   detail::set_to_sum(call, left, right, call.dense("c", m, n, c, {"ldc", ldc}));
 }
 
-/// `C = alpha * op(A) * op(B) + beta * C`, where op(A) is m x k and op(B) is k x n.
-template <execution_policy Policy, detail::real T>
+/// `C = alpha * op(A) * op(B) + beta * C`, where op(A) is m x k and op(B) is k x n. Half types may write float.
+template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out, detail::product_option... Options>
 void gemm(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, std::int64_t n, std::int64_t k,
-          detail::scalar_for<Policy, T> alpha, const detail::as<T>* a, std::int64_t lda, const detail::as<T>* b,
-          std::int64_t ldb, detail::scalar_for<Policy, T> beta, T* c, std::int64_t ldc) {
+          detail::scalar_for<Policy, Out> alpha, const T* a, std::int64_t lda, const detail::as<T>* b, std::int64_t ldb,
+          detail::scalar_for<Policy, Out> beta, Out* c, std::int64_t ldc, Options... options) {
   const detail::blas_call call(policy, "blas::gemm", order);
-  call.require_op("op_a", op_a);
-  call.require_op("op_b", op_b);
-  call.require_size("m", m);
-  call.require_size("n", n);
-  call.require_size("k", k);
-  const auto left = call.operand("a", op_a, m, k, a, {"lda", lda}, call.scale("alpha", alpha));
-  const auto right = call.operand("b", op_b, k, n, b, {"ldb", ldb}, {});
+  const auto [left, right] = detail::factors_of(call, op_a, op_b, m, n, k, alpha, a, lda, b, ldb);
   const auto out = call.dense("c", m, n, c, {"ldc", ldc});
-  detail::set_to_matrix_product(call, left, right, detail::own_addend(out, call.scale("beta", beta)), out);
+  detail::set_to_matrix_product<Out>(call, left, right, detail::own_addend(out, call.scale("beta", beta)), out,
+                                     options...);
 }
 
-}  // namespace weft::blas
+/// The same for inputs that are not read, since `alpha` or `k` is zero.
+template <execution_policy Policy, detail::blas_element T, detail::product_option... Options>
+void gemm(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, std::int64_t n, std::int64_t k,
+          detail::scalar_for<Policy, T> alpha, std::nullptr_t a, std::int64_t lda, const detail::as<T>* b,
+          std::int64_t ldb, detail::scalar_for<Policy, T> beta, T* c, std::int64_t ldc, Options... options) {
+  blas::gemm(policy, order, op_a, op_b, m, n, k, alpha, static_cast<const T*>(a), lda, b, ldb, beta, c, ldc,
+             options...);
+}
+
+}  // namespace blas
+}  // namespace weft

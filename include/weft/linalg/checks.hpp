@@ -74,6 +74,12 @@ class linalg_checks : public checks<Policy> {
     }
   }
 
+  template <class Option>
+  void require_one_of(const char* name, Option given, auto... allowed) const {
+    if (((given != allowed) && ...))
+      reject(culprit(name), "is ", static_cast<int>(given), ", which is not one of its enum's values");
+  }
+
   void require_reachable(const char* name, const void* address) const {
     detail::require_reachable<false>(this->policy(), culprit(name), address);
   }

@@ -47,6 +47,16 @@ struct coefficient {
   }
 };
 
+template <class V>
+coefficient<V> product_of_scales(argument culprit, const coefficient<V>& outer, const coefficient<V>& inner) {
+  if (outer.stored != nullptr && inner.stored != nullptr) {
+    reject(culprit, "is in memory, and so is a scale that its operand already has; a view can hold only one");
+  }
+  coefficient<V> product = outer.stored != nullptr ? outer : inner;
+  product.factor = detail::times(outer.factor, inner.factor);
+  return product;
+}
+
 template <class S>
 concept scalar_container = requires(const S& scalar) { scalar.value(), scalar.begin(); };
 

@@ -1,25 +1,30 @@
-// weft::linalg's products of two matrices.
+// weft::linalg's product of two dense matrices.
 #pragma once
 
+#include <type_traits>
 #include <weft/linalg/matrix_product.hpp>
-#include <weft/linalg/operands.hpp>
+#include <weft/linalg/views.hpp>
 
 namespace weft::linalg {
 
-/// `c = a * b`, with multiply-adds in the elements' own precision. `c` must overlap neither.
-template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::matrix_operand C>
-void matrix_product(const Policy& policy, const A& a, const B& b, C&& c) {
+/// `c = e + a * b`. `c` may be `e`, and must overlap nothing else. Half types may write float.
+/// The options are a `weft::precision`, an `epilogue` and a `semiring`, in any order.
+template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::matrix_operand E,
+          detail::matrix_operand C, detail::product_option... Options>
+void matrix_product(const Policy& policy, const A& a, const B& b, const E& e, C&& c, Options... options) {
+  using Out = detail::operand_value_t<C>;
+  using In = std::conditional_t<detail::output_for<Out, detail::operand_value_t<A>>, const A, C>;
+  const auto inputs = detail::call_on<In>(policy, "linalg::matrix_product");
   const auto call = detail::call_on<C>(policy, "linalg::matrix_product");
-  const auto out = call.out("c", c);
-  detail::set_to_matrix_product(call, call.in("a", a), call.in("b", b), detail::no_addend(out), out);
+  detail::set_to_matrix_product<Out>(call, inputs.in("a", a), inputs.in("b", b), call.in("e", e), call.out("c", c),
+                                     options...);
 }
 
-/// `c = e + a * b`. `c` may be `e`.
-template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::matrix_operand E,
-          detail::matrix_operand C>
-void matrix_product(const Policy& policy, const A& a, const B& b, const E& e, C&& c) {
-  const auto call = detail::call_on<C>(policy, "linalg::matrix_product");
-  detail::set_to_matrix_product(call, call.in("a", a), call.in("b", b), call.in("e", e), call.out("c", c));
+/// `c = a * b`
+template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::matrix_operand C,
+          detail::product_option... Options>
+void matrix_product(const Policy& policy, const A& a, const B& b, C&& c, Options... options) {
+  linalg::matrix_product(policy, a, b, linalg::scaled(0, c), c, options...);
 }
 
 }  // namespace weft::linalg

@@ -5,8 +5,23 @@
 #include <concepts>
 #include <cstdint>
 #include <weft/core/config.hpp>
+#include <weft/core/length.hpp>
 
 namespace weft::detail {
+
+template <std::integral Index>
+struct index_range {
+  Index begin;
+  Index end;
+
+  [[nodiscard]] WEFT_HOST_DEVICE bool holds(Index i) const { return i >= begin && i < end; }
+  [[nodiscard]] WEFT_HOST_DEVICE Index size() const { return end > begin ? end - begin : 0; }
+  [[nodiscard]] WEFT_HOST_DEVICE index_range within(index_range other) const {
+    return {greater(begin, other.begin), lesser(end, other.end)};
+  }
+};
+
+using extent = index_range<std::int64_t>;
 
 template <class T>
 struct matrix_ref {
@@ -29,6 +44,14 @@ struct matrix_ref {
   [[nodiscard]] WEFT_HOST_DEVICE matrix_ref transposed() const { return {data, cols, rows, col_stride, row_stride}; }
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size() const { return rows * cols; }
   [[nodiscard]] bool empty() const { return rows == 0 || cols == 0; }
+
+  [[nodiscard]] matrix_ref block(extent down, extent across) const {
+    T* corner = data == nullptr ? nullptr : data + down.begin * row_stride + across.begin * col_stride;
+    return {corner, down.size(), across.size(), row_stride, col_stride};
+  }
+
+  [[nodiscard]] matrix_ref some_rows(extent down) const { return block(down, {0, cols}); }
+  [[nodiscard]] matrix_ref first_cols(std::int64_t count) const { return block({0, rows}, {0, count}); }
 
   // Whether a walk along a row takes the shortest steps through memory.
   [[nodiscard]] WEFT_HOST_DEVICE bool runs_along_rows() const {

@@ -115,6 +115,49 @@ bool overlap(shaped_ref<const T> first, matrix_ref<const U> second) {
   return false;
 }
 
+// `count` matrices, each `stride` elements after the one before. They are not empty, and their own strides are
+// positive.
+template <class T>
+struct strided_batch {
+  matrix_ref<const T> first;
+  std::int64_t stride;
+  std::int64_t count;
+
+  [[nodiscard]] matrix_ref<const T> operator[](std::int64_t i) const {
+    return {first.data + i * stride, first.rows, first.cols, first.row_stride, first.col_stride};
+  }
+
+  [[nodiscard]] strided_batch after_first() const { return {(*this)[count > 1 ? 1 : 0], stride, count - 1}; }
+  [[nodiscard]] std::int64_t stride_bytes() const { return stride * std::int64_t{sizeof(T)}; }
+  [[nodiscard]] matrix_ref<const T> hulls() const {
+    return {first.data, count, detail::hull_of(detail::shaped(first)).cols, stride, 1};
+  }
+
+  // The members that have something between the first and the last byte of `other`, and perhaps their neighbours.
+  [[nodiscard]] extent members_near(const footprint& other) const {
+    if (stride == 0) return {0, 1};
+    const footprint mine(first);
+    const std::int64_t one = (other.runs.start - mine.end()) / stride_bytes();
+    const std::int64_t another = (other.end() - mine.runs.start) / stride_bytes();
+    return extent{0, count}.within({std::min(one, another), std::max(one, another) + 1});
+  }
+};
+
+template <class T, class U>
+bool overlap(const strided_batch<T>& a, const strided_batch<U>& b) {
+  if (!overlap<T, U>(a.hulls(), b.hulls())) return false;
+  // At equal strides the pattern repeats, so the first and the last member meet every distance.
+  const bool repeats = a.stride_bytes() == b.stride_bytes() && a.count == b.count;
+  const std::int64_t step = a.stride == 0 ? a.count : repeats ? std::max<std::int64_t>(a.count - 1, 1) : 1;
+  for (std::int64_t i = 0; i < a.count; i += step) {
+    const extent near = b.members_near(footprint(a[i]));
+    for (std::int64_t j = near.begin; j < near.end; ++j) {
+      if (overlap<T, U>(a[i], b[j])) return true;
+    }
+  }
+  return false;
+}
+
 // Whether two matrices of one shape put every element at the same address.
 template <class T>
 bool same_elements(shaped_ref<const T> a, shaped_ref<const T> b) {

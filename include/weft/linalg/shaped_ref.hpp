@@ -9,20 +9,6 @@
 
 namespace weft::detail {
 
-template <std::integral Index>
-struct index_range {
-  Index begin;
-  Index end;
-
-  [[nodiscard]] WEFT_HOST_DEVICE bool holds(Index i) const { return i >= begin && i < end; }
-  [[nodiscard]] WEFT_HOST_DEVICE Index size() const { return end > begin ? end - begin : 0; }
-  [[nodiscard]] WEFT_HOST_DEVICE index_range within(index_range other) const {
-    return {greater(begin, other.begin), lesser(end, other.end)};
-  }
-};
-
-using extent = index_range<std::int64_t>;
-
 // The elements of a rectangle for which col - row is from `lowest` through `highest`.
 template <std::integral Index>
 struct band {

@@ -70,17 +70,8 @@ struct epilogue {
   // The same with the stored scales read, and all of the product's scale on the left.
   [[nodiscard]] WEFT_HOST_DEVICE epilogue settled() const { return {scale(), {}, addend.settled(), out}; }
 
-  WEFT_HOST_DEVICE void store_scaled(std::int64_t row, std::int64_t col, value_type value) const {
-    out(row, col) = static_cast<T>(value + addend(row, col));
-  }
-
   WEFT_HOST_DEVICE void operator()(std::int64_t row, std::int64_t col, value_type value) const {
-    store_scaled(row, col, scale()(value));
-  }
-
-  // Element `i`, counting row after row.
-  WEFT_HOST_DEVICE void operator()(std::int64_t i, value_type value) const {
-    (*this)(i / out.cols, i % out.cols, value);
+    out(row, col) = static_cast<T>(scale()(value) + addend(row, col));
   }
 };
 

@@ -13,13 +13,8 @@ auto scaled(const Scale& alpha, const X& x) {
   using T = typename View::value_type;
   constexpr detail::argument culprit{"linalg::scaled", "alpha"};
   const auto view = detail::describe(x);
-  const auto outer = detail::scalar_argument<detail::math_t<T>>(alpha).checked(culprit);
-  const auto inner = view.read.scale;
-  if (outer.stored != nullptr && inner.stored != nullptr) {
-    detail::reject(culprit, "is in memory, and so is a scale that `x` already has; a view can hold only one");
-  }
-  auto product = outer.stored != nullptr ? outer : inner;
-  product.factor = detail::times(outer.factor, inner.factor);
+  const auto product = detail::product_of_scales(
+      culprit, detail::scalar_argument<detail::math_t<T>>(alpha).checked(culprit), view.read.scale);
   return detail::linalg_view<const T, View::shape, View::on_device || detail::is_scalar_on_device<Scale>>{
       view.matrix, {product, view.read.conjugated}};
 }

@@ -36,6 +36,7 @@ struct grid {
   std::size_t shared_bytes = 0;
   // Start while the previous kernel still runs. The kernel must call await_previous_kernel first.
   bool early = false;
+  int cluster = 1;  // blocks that share their shared memory; more than one needs sm_90
 };
 
 inline void require_grid_holds(std::int64_t blocks) {
@@ -68,17 +69,21 @@ void launch(const Policy& policy, void (*kernel)(Parameters...), grid shape, con
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_limit()),
           "reserving shared memory");
   }
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
-
   cudaLaunchConfig_t config{};
+  cudaLaunchAttribute attributes[2] = {};
+  const auto add = [&](cudaLaunchAttributeID id) -> cudaLaunchAttributeValue& {
+    attributes[config.numAttrs].id = id;
+    return attributes[config.numAttrs++].val;
+  };
+  if (shape.early && can_launch_early<Policy>())
+    add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
+  if (shape.cluster > 1)
+    add(cudaLaunchAttributeClusterDimension).clusterDim = {static_cast<unsigned>(shape.cluster), 1, 1};
   config.gridDim = static_cast<unsigned>(shape.blocks);
   config.blockDim = static_cast<unsigned>(shape.threads);
   config.dynamicSmemBytes = shape.shared_bytes;
   config.stream = policy.stream();
-  config.attrs = &early;
-  config.numAttrs = shape.early && can_launch_early<Policy>() ? 1 : 0;
+  config.attrs = attributes;
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
 }
 

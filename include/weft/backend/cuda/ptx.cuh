@@ -7,6 +7,12 @@
 
 namespace weft::detail::device {
 
+#ifdef __CUDA_ARCH__
+inline constexpr int this_architecture = __CUDA_ARCH__;
+#else
+inline constexpr int this_architecture = 900;  // the host's pass only checks device code
+#endif
+
 template <std::size_t Bytes>
 using word_t = std::conditional_t<
     Bytes == 16, uint4,
@@ -33,6 +39,28 @@ __device__ inline unsigned load_relaxed(const unsigned* address) {
 
 __device__ inline void store_relaxed(unsigned* address, unsigned word) {
   asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" : : "l"(address), "r"(word) : "memory");
+}
+
+// One store to global memory. The compiler would split a plain one, to share its code with stores of single items.
+template <int Count>
+__device__ void store_words(void* address, const std::uint32_t* words) {
+  static_assert(Count == 2 || Count == 4);
+  if constexpr (Count == 2) {  // NOLINT(bugprone-branch-clone): it does not look inside asm
+    asm volatile("st.global.v2.b32 [%0], {%1, %2};" : : "l"(address), "r"(words[0]), "r"(words[1]) : "memory");
+  } else {
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};"
+                 :
+                 : "l"(address), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
+                 : "memory");
+  }
+}
+
+// One of a block's 16 barriers, for `threads` in whole warps. A warp that only writes may pass without waiting.
+__device__ inline void wait_at_barrier(int barrier, int threads) {
+  asm volatile("bar.sync %0, %1;" : : "r"(barrier), "r"(threads) : "memory");
+}
+__device__ inline void pass_barrier(int barrier, int threads) {
+  asm volatile("bar.arrive %0, %1;" : : "r"(barrier), "r"(threads) : "memory");
 }
 
 // threadIdx.x, read anew at each call.
@@ -112,6 +140,21 @@ __device__ void copy_async(void* shared, const void* global, bool wanted = true)
   }
 }
 
+// The same, but zeros arrive unless it is `real`.
+template <std::size_t Bytes>
+__device__ void copy_or_clear_async(void* shared, const void* global, bool real) {
+  const auto target = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  if constexpr (Bytes == 16) {
+    asm volatile("{ .reg .pred p; setp.eq.b32 p, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, p; }"
+                 :
+                 : "r"(target), "l"(global), "r"(static_cast<int>(real)));
+  } else {
+    asm volatile("{ .reg .pred p; setp.eq.b32 p, %2, 0; cp.async.ca.shared.global.L2::128B [%0], [%1], %3, p; }"
+                 :
+                 : "r"(target), "l"(global), "r"(static_cast<int>(real)), "n"(Bytes));
+  }
+}
+
 // Closes this thread's current group of copies.
 __device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" : : : "memory"); }
 
@@ -124,6 +167,11 @@ __device__ void await_copies() {
 template <std::size_t Bytes>
 __device__ void copy_async(void* shared, const void* global, bool wanted = true) {
   if (wanted) *static_cast<word_t<Bytes>*>(shared) = *static_cast<const word_t<Bytes>*>(global);
+}
+
+template <std::size_t Bytes>
+__device__ void copy_or_clear_async(void* shared, const void* global, bool real) {
+  *static_cast<word_t<Bytes>*>(shared) = real ? *static_cast<const word_t<Bytes>*>(global) : word_t<Bytes>();
 }
 
 __device__ inline void commit_copies() {}

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <weft/backend/cuda/linalg/fetch.cuh>
 #include <weft/backend/cuda/linalg/line_cursor.cuh>
+#include <weft/backend/cuda/linalg/quotient.cuh>
 #include <weft/backend/cuda/warp.cuh>
 #include <weft/linalg/jobs.hpp>
 
@@ -98,11 +99,8 @@ class solve_tile {
     return some.size() == 0 ? 0 : all_lanes >> (warp_size - some.size()) << some.begin;
   }
 
-  // A reciprocal with Markstein's correction, which is much quicker than a division.
   [[nodiscard]] __device__ V quotient(V rest, int row) const {
-    const V estimate = rest * elements_[row][reciprocal];
-    return detail::multiply_add(detail::multiply_add(-estimate, divisors_[row], rest), elements_[row][reciprocal],
-                                estimate);
+    return quick_quotient(rest, divisors_[row], elements_[row][reciprocal]);
   }
 
   // Every unknown waits for the one before it. A shuffle is slower than a few multiply-adds, so every lane solves the

@@ -11,7 +11,9 @@
 namespace weft::detail::device {
 
 inline constexpr int plane_threads = 256;
-inline constexpr int parts_per_thread = 16;
+
+template <class Sum>
+inline constexpr int parts_per_thread = sizeof(Sum) <= 8 ? 16 : 8;
 
 // The threads that add up one sum take its parts in turn.
 struct turn {
@@ -28,12 +30,14 @@ struct planes {
 
   [[nodiscard]] __device__ Sum share_of(std::int64_t i, std::int64_t count, turn mine) const {
     Sum sum = Sum();
+    const Sum* next = data + mine.first * items + i;
 #pragma unroll 1
-    for (std::int64_t first = mine.first; first < count; first += parts_per_thread * mine.step) {
-      Sum parts[parts_per_thread] = {};  // all loads start before any is used
+    for (auto left = static_cast<int>(count) - mine.first; left > 0;) {
+      Sum parts[parts_per_thread<Sum>] = {};  // all loads start before any is used
 #pragma unroll
-      for (int p = 0; p < parts_per_thread; ++p) {
-        if (first + p * mine.step < count) parts[p] = (*this)(first + p * mine.step, i);
+      for (int p = 0; p < parts_per_thread<Sum>;
+           ++p, left -= mine.step, next = as_it_stands(next + mine.step * items)) {
+        if (left > 0) parts[p] = *next;
       }
 #pragma unroll
       for (const Sum& part : parts) sum = sum + part;
@@ -45,10 +49,11 @@ struct planes {
 // `sharers` threads, a power of two, each get `parts.share_of(i, turn)`. Their total goes to `parts.store(i, sum)`.
 template <cuda_policy Policy, class Parts>
 __global__ void __launch_bounds__(plane_threads) add_shares(Parts parts, std::int64_t items, int sharers) {
-  using Sum = decltype(parts.share_of(0, {}));
+  using Sum = typename Parts::Sum;
   __shared__ packet<Sum, plane_threads> shares;
   const int across = plane_threads / sharers;
   const std::int64_t i = block_id() * across + thread_id() % across;
+  allow_next_kernel();
   await_previous_kernel();
 
   Sum sum = i < items ? parts.share_of(i, {thread_id() / across, sharers}) : Sum();
@@ -63,7 +68,8 @@ __global__ void __launch_bounds__(plane_threads) add_shares(Parts parts, std::in
 template <cuda_policy Policy, class Parts>
 void add_parts(const Policy& policy, const Parts& parts, std::int64_t items, std::int64_t parts_per_item) {
   int sharers = 1;
-  while (sharers < warp_size && std::int64_t{sharers} * parts_per_thread < parts_per_item) sharers *= 2;
+  while (sharers < warp_size && std::int64_t{sharers} * parts_per_thread<typename Parts::Sum> < parts_per_item)
+    sharers *= 2;
   launch(policy, add_shares<Policy, Parts>,
          {.blocks = ceil_div(items * sharers, plane_threads), .threads = plane_threads, .early = true}, parts, items,
          sharers);
@@ -77,8 +83,9 @@ struct depth_splits {
   planes<Sum> partial;  // null if there is one split
 };
 
-template <class Sum, class Store>
+template <class Total, class Store>
 struct parts_by_split {
+  using Sum = Total;
   depth_splits<Sum> splits;
   Store store;
 

@@ -6,14 +6,11 @@
 #include <cstdlib>
 #include <numeric>
 #include <weft/blas/arguments.hpp>
+#include <weft/linalg/product_options.hpp>
 #include <weft/linalg/products.hpp>
 
 namespace weft {
 namespace detail {
-
-// An output that holds the inputs' type, or the float in which a half type is summed.
-template <class Out, class T>
-concept batch_output_for = std::same_as<Out, T> || std::same_as<Out, widened_t<T>>;
 
 // The product for the first member of a batch, with its sizes checked. If alpha is zero, it has no columns to read.
 template <execution_policy Policy, class T, class Out>
@@ -72,7 +69,7 @@ void require_batch_apart(const blas_call<Policy>& call,
 namespace blas {
 
 /// `gemv` on `count` products, whose operands are each a stride apart. A stride of 0 shares an input among them all.
-template <execution_policy Policy, detail::blas_element T, detail::batch_output_for<T> Out>
+template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out>
 void gemv_strided_batched(const Policy& policy, layout order, op op_a, std::int64_t m, std::int64_t n,
                           detail::scalar_for<Policy, T> alpha, const T* a, std::int64_t lda, std::int64_t stride_a,
                           const detail::as<T>* x, std::int64_t incx, std::int64_t stride_x,
@@ -90,7 +87,7 @@ void gemv_strided_batched(const Policy& policy, layout order, op op_a, std::int6
 
 /// The same with a pointer to each operand. The arrays of pointers are in the policy's memory, so the host cannot check
 /// where they point: no output may overlap any other operand.
-template <execution_policy Policy, detail::blas_element T, detail::batch_output_for<T> Out>
+template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out>
 void gemv_batched(const Policy& policy, layout order, op op_a, std::int64_t m, std::int64_t n,
                   detail::scalar_for<Policy, T> alpha, const T* const* a, std::int64_t lda,
                   const detail::as<T>* const* x, std::int64_t incx, detail::scalar_for<Policy, T> beta, Out* const* y,

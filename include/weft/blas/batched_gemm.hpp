@@ -1,0 +1,95 @@
+// Many products of matrices of one shape, in one call. They take a layout and then cuBLAS's arguments.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <weft/blas/level3.hpp>
+
+namespace weft {
+namespace detail {
+
+// The job for the first member of a batch, with its sizes checked. It has no members if there is nothing to do.
+template <execution_policy Policy, class T, class Out, class Options>
+auto job_for_batch(const blas_call<Policy>& call, const std::array<named<term<T>>, 2>& factors,
+                   scalar_for<Policy, Out> beta, Out* c, std::int64_t ldc, std::int64_t count, const Options& options) {
+  const auto& [left, right] = factors;
+  const auto out = call.dense("c", left.value.matrix.rows, right.value.matrix.cols, c, {"ldc", ldc});
+  call.require_size("count", count);
+  auto job = detail::job_for(left.value, right.value, detail::own_addend(out, call.scale("beta", beta)).value,
+                             detail::shaped(out.value), options);
+  job.members = out.value.empty() ? 0 : count;
+  return job;
+}
+
+template <execution_policy Policy, class T, class Output>
+void require_batch_apart(const blas_call<Policy>& call, const product_job<T, Output>& job) {
+  using Out = typename Output::element_type;
+  const auto& finish = job.output.finish;
+  const strided_batch<Out> outputs{finish.out, job.output.others.stride, job.members};
+  call.require_reachable("c", finish.out.data);
+  if (detail::overlap(strided_batch<Out>{finish.out, 0, 1}, outputs.after_first())) {
+    reject(call.culprit("stride_c"), "is ", outputs.stride, ", so the outputs overlap each other");
+  }
+  for (const auto& scale : std::array{finish.left_scale, finish.addend.read.scale}) {
+    const matrix_ref<const real_t<T>> place{static_cast<const real_t<T>*>(scale.stored), 1, 1, 1, 1};
+    if (scale.stored != nullptr && detail::overlap(strided_batch<real_t<T>>{place, 0, 1}, outputs))
+      reject(call.culprit("c"), "holds a scalar of the call");
+  }
+  if (job.depth() == 0) return;
+  for (const auto& [name, in] : std::array{named{"a", job.a}, named{"b", job.b}}) {
+    call.require_reachable(name, in.matrix.data);
+    if (detail::overlap(strided_batch<T>{in.matrix, in.others.stride, job.members}, outputs))
+      reject(call.culprit("c"), "overlaps `", name, "`");
+  }
+}
+
+}  // namespace detail
+
+namespace blas {
+
+/// `gemm` on `count` products, whose operands are each a stride apart. A stride of 0 shares an input among them all.
+template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out,
+          detail::precision_option... Precision>
+void gemm_strided_batched(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, std::int64_t n,
+                          std::int64_t k, detail::scalar_for<Policy, Out> alpha, const T* a, std::int64_t lda,
+                          std::int64_t stride_a, const detail::as<T>* b, std::int64_t ldb, std::int64_t stride_b,
+                          detail::scalar_for<Policy, Out> beta, Out* c, std::int64_t ldc, std::int64_t stride_c,
+                          std::int64_t count, Precision... wanted) {
+  const detail::blas_call call(policy, "blas::gemm_strided_batched", order);
+  const auto options = detail::checked_options<T>(call, wanted...);
+  auto job = detail::job_for_batch(call, detail::factors_of(call, op_a, op_b, m, n, k, alpha, a, lda, b, ldb), beta, c,
+                                   ldc, count, options);
+  if (job.members == 0) return;
+  job.a.others.stride = stride_a;
+  job.b.others.stride = stride_b;
+  job.output.others.stride = stride_c;
+  detail::require_batch_apart(call, job);
+  detail::gemm(policy, job.along_rows(), options.precision);
+}
+
+/// The same with a pointer to each operand. The arrays of pointers are in the policy's memory, so the host cannot check
+/// where they point: no output may overlap any other operand.
+template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out,
+          detail::precision_option... Precision>
+void gemm_batched(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, std::int64_t n, std::int64_t k,
+                  detail::scalar_for<Policy, Out> alpha, const T* const* a, std::int64_t lda,
+                  const detail::as<T>* const* b, std::int64_t ldb, detail::scalar_for<Policy, Out> beta, Out* const* c,
+                  std::int64_t ldc, std::int64_t count, Precision... wanted) {
+  using In = const detail::element_t<T>;
+  const detail::blas_call call(policy, "blas::gemm_batched", order);
+  const auto options = detail::checked_options<T>(call, wanted...);
+  const auto factors = detail::factors_of<Policy, T>(call, op_a, op_b, m, n, k, alpha, nullptr, lda, nullptr, ldb);
+  auto job = detail::job_for_batch(call, factors, beta, static_cast<Out*>(nullptr), ldc, count, options);
+  if (job.members == 0) return;
+  call.require_reachable("c", static_cast<const void*>(c));
+  job.output.others.pointers = reinterpret_cast<detail::element_t<Out>* const*>(c);
+  if (job.depth() > 0) {
+    call.require_all_reachable({{"a", static_cast<const void*>(a)}, {"b", static_cast<const void*>(b)}});
+    job.a.others.pointers = reinterpret_cast<In* const*>(a);
+    job.b.others.pointers = reinterpret_cast<In* const*>(b);
+  }
+  detail::gemm(policy, job.along_rows(), options.precision);
+}
+
+}  // namespace blas
+}  // namespace weft

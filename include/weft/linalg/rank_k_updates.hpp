@@ -1,0 +1,124 @@
+// weft::linalg's products of which one triangle is written. Without an addend `e`, they overwrite `c`.
+#pragma once
+
+#include <weft/linalg/structured_products.hpp>
+#include <weft/linalg/views.hpp>
+
+namespace weft {
+namespace detail {
+
+// `mirrored` as in `set_to_triangle_of_product`.
+template <execution_policy Policy, class T>
+void update_triangle(const linalg_call<Policy, T>& call, structure kind, const named<term<T>>& a,
+                     const named<term<T>>& b, bool mirrored, const auto& e, auto& c, triangle_tag auto half,
+                     auto... wanted) {
+  detail::set_to_triangle_of_product(call, a, b, mirrored, call.in("e", e, half, kind), call.out("c", c, half, kind),
+                                     wanted...);
+}
+
+// alpha * a. Like any view, it has room for only one scale in memory.
+template <execution_policy Policy, class T>
+named<term<T>> scaled_by(const linalg_checks<Policy>& check, const coefficient<math_t<T>>& alpha, named<term<T>> a) {
+  a.value.read.scale = detail::product_of_scales(check.culprit("alpha"), alpha, a.value.read.scale);
+  return a;
+}
+
+}  // namespace detail
+
+namespace linalg {
+
+/// `c = e + alpha * a * a^T`
+template <execution_policy Policy, detail::matrix_operand A, detail::triangle_operand E, detail::triangle_operand C,
+          detail::triangle_tag Triangle, detail::precision_option... Precision>
+void symmetric_matrix_rank_k_update(const Policy& policy, detail::scalar_for<Policy, detail::operand_value_t<A>> alpha,
+                                    const A& a, const E& e, C&& c, Triangle half, Precision... wanted) {
+  const auto call = detail::call_on<C>(policy, "linalg::symmetric_matrix_rank_k_update");
+  constexpr auto kind = detail::structure::symmetric;
+  const auto in = call.in("a", a);
+  detail::update_triangle(call, kind, detail::scaled_by(call, call.scale("alpha", alpha), in),
+                          detail::mirror_for(in, kind), false, e, c, half, wanted...);
+}
+
+template <execution_policy Policy, detail::matrix_operand A, detail::triangle_operand C, detail::triangle_tag Triangle,
+          detail::precision_option... Precision>
+void symmetric_matrix_rank_k_update(const Policy& policy, detail::scalar_for<Policy, detail::operand_value_t<A>> alpha,
+                                    const A& a, C&& c, Triangle half, Precision... wanted) {
+  linalg::symmetric_matrix_rank_k_update(policy, alpha, a, linalg::scaled(0, c), c, half, wanted...);
+}
+
+/// `c = e + a * b^T + b * a^T`
+template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::triangle_operand E,
+          detail::triangle_operand C, detail::triangle_tag Triangle, detail::precision_option... Precision>
+void symmetric_matrix_rank_2k_update(const Policy& policy, const A& a, const B& b, const E& e, C&& c, Triangle half,
+                                     Precision... wanted) {
+  const auto call = detail::call_on<C>(policy, "linalg::symmetric_matrix_rank_2k_update");
+  constexpr auto kind = detail::structure::symmetric;
+  detail::update_triangle(call, kind, call.in("a", a), detail::mirror_for(call.in("b", b), kind), true, e, c, half,
+                          wanted...);
+}
+
+template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::triangle_operand C,
+          detail::triangle_tag Triangle, detail::precision_option... Precision>
+void symmetric_matrix_rank_2k_update(const Policy& policy, const A& a, const B& b, C&& c, Triangle half,
+                                     Precision... wanted) {
+  linalg::symmetric_matrix_rank_2k_update(policy, a, b, linalg::scaled(0, c), c, half, wanted...);
+}
+
+/// `c = e + alpha * a * a^H`, with the real part of `alpha`.
+template <execution_policy Policy, detail::matrix_operand A, detail::triangle_operand E, detail::triangle_operand C,
+          detail::triangle_tag Triangle, detail::precision_option... Precision>
+void hermitian_matrix_rank_k_update(const Policy& policy, detail::scalar_for<Policy, detail::operand_value_t<A>> alpha,
+                                    const A& a, const E& e, C&& c, Triangle half, Precision... wanted) {
+  const auto call = detail::call_on<C>(policy, "linalg::hermitian_matrix_rank_k_update");
+  constexpr auto kind = detail::structure::hermitian;
+  const auto in = call.in("a", a);
+  detail::update_triangle(
+      call, kind,
+      detail::scaled_by(
+          call, detail::real_part_as<detail::math_t<detail::operand_value_t<A>>>(call.scale("alpha", alpha)), in),
+      detail::mirror_for(in, kind), false, e, c, half, wanted...);
+}
+
+template <execution_policy Policy, detail::matrix_operand A, detail::triangle_operand C, detail::triangle_tag Triangle,
+          detail::precision_option... Precision>
+void hermitian_matrix_rank_k_update(const Policy& policy, detail::scalar_for<Policy, detail::operand_value_t<A>> alpha,
+                                    const A& a, C&& c, Triangle half, Precision... wanted) {
+  linalg::hermitian_matrix_rank_k_update(policy, alpha, a, linalg::scaled(0, c), c, half, wanted...);
+}
+
+/// `c = e + a * b^H + b * a^H`
+template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::triangle_operand E,
+          detail::triangle_operand C, detail::triangle_tag Triangle, detail::precision_option... Precision>
+void hermitian_matrix_rank_2k_update(const Policy& policy, const A& a, const B& b, const E& e, C&& c, Triangle half,
+                                     Precision... wanted) {
+  const auto call = detail::call_on<C>(policy, "linalg::hermitian_matrix_rank_2k_update");
+  constexpr auto kind = detail::structure::hermitian;
+  detail::update_triangle(call, kind, call.in("a", a), detail::mirror_for(call.in("b", b), kind), true, e, c, half,
+                          wanted...);
+}
+
+template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::triangle_operand C,
+          detail::triangle_tag Triangle, detail::precision_option... Precision>
+void hermitian_matrix_rank_2k_update(const Policy& policy, const A& a, const B& b, C&& c, Triangle half,
+                                     Precision... wanted) {
+  linalg::hermitian_matrix_rank_2k_update(policy, a, b, linalg::scaled(0, c), c, half, wanted...);
+}
+
+/// `c = e + a * b`, on one triangle.
+template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::triangle_operand E,
+          detail::triangle_operand C, detail::triangle_tag Triangle, detail::precision_option... Precision>
+void matrix_product(const Policy& policy, const A& a, const B& b, const E& e, C&& c, Triangle half,
+                    Precision... wanted) {
+  const auto call = detail::call_on<C>(policy, "linalg::matrix_product");
+  detail::update_triangle(call, detail::structure::general, call.in("a", a), call.in("b", b), false, e, c, half,
+                          wanted...);
+}
+
+template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::triangle_operand C,
+          detail::triangle_tag Triangle, detail::precision_option... Precision>
+void matrix_product(const Policy& policy, const A& a, const B& b, C&& c, Triangle half, Precision... wanted) {
+  linalg::matrix_product(policy, a, b, linalg::scaled(0, c), c, half, wanted...);
+}
+
+}  // namespace linalg
+}  // namespace weft

@@ -1,0 +1,167 @@
+// weft::linalg's products and solves with a matrix of which one triangle is read. The tags follow that matrix, so they
+// also say on which side it stands.
+#pragma once
+
+#include <weft/linalg/structured_products.hpp>
+#include <weft/linalg/views.hpp>
+
+namespace weft::linalg {
+
+/// `c = e + a * b`, for a symmetric `a`.
+template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle, detail::matrix_operand B,
+          detail::matrix_operand E, detail::matrix_operand C, detail::precision_option... Precision>
+void symmetric_matrix_product(const Policy& policy, const A& a, Triangle half, const B& b, const E& e, C&& c,
+                              Precision... wanted) {
+  const auto call = detail::call_on<C>(policy, "linalg::symmetric_matrix_product");
+  detail::set_to_symmetric_product(call, call.in("a", a, half, detail::structure::symmetric), call.in("b", b),
+                                   call.in("e", e), call.out("c", c), wanted...);
+}
+
+template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle, detail::matrix_operand B,
+          detail::matrix_operand C, detail::precision_option... Precision>
+void symmetric_matrix_product(const Policy& policy, const A& a, Triangle half, const B& b, C&& c, Precision... wanted) {
+  linalg::symmetric_matrix_product(policy, a, half, b, linalg::scaled(0, c), c, wanted...);
+}
+
+/// `c = e + b * a`
+template <execution_policy Policy, detail::matrix_operand B, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::matrix_operand E, detail::matrix_operand C, detail::precision_option... Precision>
+void symmetric_matrix_product(const Policy& policy, const B& b, const A& a, Triangle half, const E& e, C&& c,
+                              Precision... wanted) {
+  const auto call = detail::call_on<C>(policy, "linalg::symmetric_matrix_product");
+  detail::set_to_symmetric_product(call, detail::transpose_of(call.in("a", a, half, detail::structure::symmetric)),
+                                   detail::transpose_of(call.in("b", b)), detail::transpose_of(call.in("e", e)),
+                                   detail::transpose_of(call.out("c", c)), wanted...);
+}
+
+template <execution_policy Policy, detail::matrix_operand B, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::matrix_operand C, detail::precision_option... Precision>
+void symmetric_matrix_product(const Policy& policy, const B& b, const A& a, Triangle half, C&& c, Precision... wanted) {
+  linalg::symmetric_matrix_product(policy, b, a, half, linalg::scaled(0, c), c, wanted...);
+}
+
+/// `c = e + a * b`, for a Hermitian `a`.
+template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle, detail::matrix_operand B,
+          detail::matrix_operand E, detail::matrix_operand C, detail::precision_option... Precision>
+void hermitian_matrix_product(const Policy& policy, const A& a, Triangle half, const B& b, const E& e, C&& c,
+                              Precision... wanted) {
+  const auto call = detail::call_on<C>(policy, "linalg::hermitian_matrix_product");
+  detail::set_to_symmetric_product(call, call.in("a", a, half, detail::structure::hermitian), call.in("b", b),
+                                   call.in("e", e), call.out("c", c), wanted...);
+}
+
+template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle, detail::matrix_operand B,
+          detail::matrix_operand C, detail::precision_option... Precision>
+void hermitian_matrix_product(const Policy& policy, const A& a, Triangle half, const B& b, C&& c, Precision... wanted) {
+  linalg::hermitian_matrix_product(policy, a, half, b, linalg::scaled(0, c), c, wanted...);
+}
+
+/// `c = e + b * a`
+template <execution_policy Policy, detail::matrix_operand B, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::matrix_operand E, detail::matrix_operand C, detail::precision_option... Precision>
+void hermitian_matrix_product(const Policy& policy, const B& b, const A& a, Triangle half, const E& e, C&& c,
+                              Precision... wanted) {
+  const auto call = detail::call_on<C>(policy, "linalg::hermitian_matrix_product");
+  detail::set_to_symmetric_product(call, detail::transpose_of(call.in("a", a, half, detail::structure::hermitian)),
+                                   detail::transpose_of(call.in("b", b)), detail::transpose_of(call.in("e", e)),
+                                   detail::transpose_of(call.out("c", c)), wanted...);
+}
+
+template <execution_policy Policy, detail::matrix_operand B, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::matrix_operand C, detail::precision_option... Precision>
+void hermitian_matrix_product(const Policy& policy, const B& b, const A& a, Triangle half, C&& c, Precision... wanted) {
+  linalg::hermitian_matrix_product(policy, b, a, half, linalg::scaled(0, c), c, wanted...);
+}
+
+/// `c = e + a * b`, for a triangular `a`.
+template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::diagonal_tag Diagonal, detail::matrix_operand B, detail::matrix_operand E, detail::matrix_operand C,
+          detail::precision_option... Precision>
+void triangular_matrix_product(const Policy& policy, const A& a, Triangle half, Diagonal diagonal, const B& b,
+                               const E& e, C&& c, Precision... wanted) {
+  const auto call = detail::call_on<C>(policy, "linalg::triangular_matrix_product");
+  detail::set_to_triangular_product(call, call.in("a", a, half, detail::triangular_with(diagonal)), call.in("b", b),
+                                    call.in("e", e), call.out("c", c), wanted...);
+}
+
+template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::diagonal_tag Diagonal, detail::matrix_operand B, detail::matrix_operand C,
+          detail::precision_option... Precision>
+void triangular_matrix_product(const Policy& policy, const A& a, Triangle half, Diagonal diagonal, const B& b, C&& c,
+                               Precision... wanted) {
+  linalg::triangular_matrix_product(policy, a, half, diagonal, b, linalg::scaled(0, c), c, wanted...);
+}
+
+/// `c = e + b * a`
+template <execution_policy Policy, detail::matrix_operand B, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::diagonal_tag Diagonal, detail::matrix_operand E, detail::matrix_operand C,
+          detail::precision_option... Precision>
+void triangular_matrix_product(const Policy& policy, const B& b, const A& a, Triangle half, Diagonal diagonal,
+                               const E& e, C&& c, Precision... wanted) {
+  const auto call = detail::call_on<C>(policy, "linalg::triangular_matrix_product");
+  detail::set_to_triangular_product(call,
+                                    detail::transpose_of(call.in("a", a, half, detail::triangular_with(diagonal))),
+                                    detail::transpose_of(call.in("b", b)), detail::transpose_of(call.in("e", e)),
+                                    detail::transpose_of(call.out("c", c)), wanted...);
+}
+
+template <execution_policy Policy, detail::matrix_operand B, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::diagonal_tag Diagonal, detail::matrix_operand C, detail::precision_option... Precision>
+void triangular_matrix_product(const Policy& policy, const B& b, const A& a, Triangle half, Diagonal diagonal, C&& c,
+                               Precision... wanted) {
+  linalg::triangular_matrix_product(policy, b, a, half, diagonal, linalg::scaled(0, c), c, wanted...);
+}
+
+/// `c = a * c`
+template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::diagonal_tag Diagonal, detail::matrix_operand C, detail::precision_option... Precision>
+void triangular_matrix_left_product(const Policy& policy, const A& a, Triangle half, Diagonal diagonal, C&& c,
+                                    Precision... wanted) {
+  linalg::triangular_matrix_product(policy, a, half, diagonal, c, c, wanted...);
+}
+
+/// `c = c * a`
+template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::diagonal_tag Diagonal, detail::matrix_operand C, detail::precision_option... Precision>
+void triangular_matrix_right_product(const Policy& policy, const A& a, Triangle half, Diagonal diagonal, C&& c,
+                                     Precision... wanted) {
+  linalg::triangular_matrix_product(policy, c, a, half, diagonal, c, wanted...);
+}
+
+/// Solves `a * x = b`. `x` may be `b`. A zero on the diagonal gives infinities or NaNs.
+template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::diagonal_tag Diagonal, detail::matrix_operand B, detail::matrix_operand X,
+          detail::precision_option... Precision>
+void triangular_matrix_matrix_left_solve(const Policy& policy, const A& a, Triangle half, Diagonal diagonal, const B& b,
+                                         X&& x, Precision... wanted) {
+  const auto call = detail::call_on<X>(policy, "linalg::triangular_matrix_matrix_left_solve");
+  detail::set_to_solutions(call, call.in("a", a, half, detail::triangular_with(diagonal)), call.in("b", b),
+                           call.out("x", x), wanted...);
+}
+
+template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::diagonal_tag Diagonal, detail::matrix_operand B, detail::precision_option... Precision>
+void triangular_matrix_matrix_left_solve(const Policy& policy, const A& a, Triangle half, Diagonal diagonal, B&& b,
+                                         Precision... wanted) {
+  linalg::triangular_matrix_matrix_left_solve(policy, a, half, diagonal, b, b, wanted...);
+}
+
+/// Solves `x * a = b`.
+template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::diagonal_tag Diagonal, detail::matrix_operand B, detail::matrix_operand X,
+          detail::precision_option... Precision>
+void triangular_matrix_matrix_right_solve(const Policy& policy, const A& a, Triangle half, Diagonal diagonal,
+                                          const B& b, X&& x, Precision... wanted) {
+  const auto call = detail::call_on<X>(policy, "linalg::triangular_matrix_matrix_right_solve");
+  detail::set_to_solutions(call, detail::transpose_of(call.in("a", a, half, detail::triangular_with(diagonal))),
+                           detail::transpose_of(call.in("b", b)), detail::transpose_of(call.out("x", x)), wanted...);
+}
+
+template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
+          detail::diagonal_tag Diagonal, detail::matrix_operand B, detail::precision_option... Precision>
+void triangular_matrix_matrix_right_solve(const Policy& policy, const A& a, Triangle half, Diagonal diagonal, B&& b,
+                                          Precision... wanted) {
+  linalg::triangular_matrix_matrix_right_solve(policy, a, half, diagonal, b, b, wanted...);
+}
+
+}  // namespace weft::linalg
