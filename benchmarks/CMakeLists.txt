@@ -9,7 +9,7 @@ if(NOT WEFT_NO_GPU)
 endif()
 
 function(weft_add_benchmarks name)
-  add_executable(${name} blas_cases.cpp host_bench.cpp)
+  add_executable(${name} other_peers.cpp host_bench.cpp)
   weft_sources_as_cuda(${name} harness.cu merge_bench.cu primitives_bench.cu segmented_sort_bench.cu sort_bench.cu
                        suffix_array_bench.cu compact_bench.cu histogram_bench.cu segments_bench.cu streaming_bench.cu
                        workloads/splat_binning_bench.cu workloads/group_by_bench.cu workloads/conjugate_gradient_bench.cu
@@ -29,7 +29,7 @@ set_target_properties(first_gemm PROPERTIES BUILD_RPATH ${CUDAToolkit_LIBRARY_DI
 
 weft_add_benchmarks(bench)
 target_sources(bench PRIVATE host_gemm_bench.cpp start_up_bench.cpp)
-weft_sources_as_cuda(bench blas1_bench.cu blas2_bench.cu blas3_bench.cu gemm_bench.cu larger_than_gpu_bench.cu)
+weft_sources_as_cuda(bench blas1_bench.cu blas2_bench.cu blas3_bench.cu gemm_bench.cu growth_bench.cu larger_than_gpu_bench.cu)
 target_link_libraries(bench PRIVATE ${WEFT_OPENBLAS})
 add_custom_target(benchmarks DEPENDS bench first_gemm)
 if(WEFT_OTHER_CCCL)

@@ -54,8 +54,9 @@ void add_gemm_cases();
 void add_blas3_cases();
 void add_start_up_case();
 void add_host_gemm_cases();
+void add_growth_cases();
 void add_streamed_cases();
-void add_blas_cases();
+void add_cases_of_other_peers();
 void add_host_cases();
 
 }  // namespace weft_bench

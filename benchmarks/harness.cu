@@ -170,7 +170,7 @@ int main(int argc, char** argv) try {
   weft_bench::add_conjugate_gradient_cases();
   weft_bench::add_nearest_neighbour_cases();
   weft_bench::add_token_sampling_case();
-  weft_bench::add_blas_cases();
+  weft_bench::add_cases_of_other_peers();
   weft_bench::add_host_cases();
   benchmark::RunSpecifiedBenchmarks();
   return weft_bench::any_case_failed ? 1 : 0;

@@ -4,15 +4,16 @@
 namespace weft_bench {
 
 #ifdef WEFT_BENCH_CCCL_ONLY
-void add_blas_cases() {}
+void add_cases_of_other_peers() {}
 #else
-void add_blas_cases() {
+void add_cases_of_other_peers() {
   add_blas1_cases();
   add_blas2_cases();
   add_gemm_cases();
   add_blas3_cases();
   add_start_up_case();
   add_host_gemm_cases();
+  add_growth_cases();
   add_streamed_cases();
 }
 #endif

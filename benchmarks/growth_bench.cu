@@ -1,0 +1,82 @@
+// One call on ten times the usual size, beside ten calls on its tenths.
+#include <span>
+#include <weft/compact.hpp>
+#include <weft/histogram.hpp>
+#include <weft/scan.hpp>
+#include <weft/search.hpp>
+#include <weft/sort.hpp>
+
+#include "harness.cuh"
+
+namespace weft_bench {
+namespace {
+
+using word = std::uint32_t;
+using words = std::span<word>;
+
+constexpr std::int64_t usual_size = 1 << 28;
+constexpr int tenths = 10;
+constexpr int bins = 256;
+
+struct is_odd {
+  __host__ __device__ bool operator()(word item) const { return item % 2 != 0; }
+};
+
+// `call(in, out)` is timed, and `is_right(in, out)` judges what it did to the whole. `out` starts as a copy of `in`.
+template <class Call, class Check>
+void add_growth_case(const std::string& name, Call call, Check is_right) {
+  add_case({"growth/" + name, "ten calls on 2^28"}, [=] {
+    const auto in = array<word>::random(tenths * usual_size, 1);
+    const array<word> out(in.size());
+    const auto in_parts = [=](std::int64_t size) -> action {
+      return [=] {
+        for (std::int64_t first = 0; first < in.size(); first += size)
+          call(words(in.begin() + first, size), words(out.begin() + first, size));
+      };
+    };
+    const auto agree = [=] {
+      in_parts(in.size())();
+      return is_right(words(in), words(out));
+    };
+    return contest{
+        in_parts(in.size()), {in_parts(usual_size)}, agree, [=] { weft::copy(weft::gpu, in, out); }, in.bytes()};
+  });
+}
+
+word sum_of(words items) { return weft::reduce(weft::gpu, items); }
+
+bool sum_is_first(words in, words out) {
+  return sum_of(out.first(1)) == sum_of(in.first(usual_size)) + sum_of(in.subspan(usual_size));
+}
+
+// The count goes to the last place, which the kept items do not reach.
+void keep_odd(words in, words out) { weft::copy_if(weft::gpu, in, out, is_odd{}, weft::into(&out.back())); }
+
+bool odd_are_kept(words in, words out) {
+  const words kept = out.first(sum_of(out.last(1)));
+  return weft::all_of(weft::gpu, kept, is_odd{}) && weft::count_if(weft::gpu, in, is_odd{}) == std::ssize(kept);
+}
+
+void count_in_bins(words in, words out) {
+  weft::histogram(weft::gpu, in, out.first(bins), std::int64_t{0}, std::int64_t{1} << 32);
+}
+
+}  // namespace
+
+void add_growth_cases() {
+  add_growth_case(
+      "transform", [](words in, words out) { weft::transform(weft::gpu, in, out, std::negate<>{}); },
+      [](words in, words out) { return sum_of(out) == -sum_of(in); });
+  add_growth_case(
+      "reduce", [](words in, words out) { weft::reduce(weft::gpu, in, weft::into(out.data())); }, sum_is_first);
+  add_growth_case(
+      "scan", [](words in, words out) { weft::inclusive_scan(weft::gpu, in, out); },
+      [](words in, words out) { return sum_of(out.last(1)) == sum_of(in); });
+  add_growth_case("copy_if", keep_odd, odd_are_kept);
+  add_growth_case("histogram", count_in_bins, [](words in, words out) { return sum_of(out.first(bins)) == in.size(); });
+  add_growth_case(
+      "sort", [](words /*in*/, words out) { weft::sort(weft::gpu, out); },
+      [](words in, words out) { return weft::is_sorted(weft::gpu, out) && sum_of(out) == sum_of(in); });
+}
+
+}  // namespace weft_bench
