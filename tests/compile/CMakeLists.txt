@@ -36,6 +36,14 @@ add_library(kernel_calls OBJECT kernel_calls.cu)
 target_link_libraries(kernel_calls PRIVATE weft_test_support)
 set_target_properties(kernel_calls PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 75-virtual)
 
+add_library(comparator_copies OBJECT comparator_copies.cu)
+target_link_libraries(comparator_copies PRIVATE weft_develop)
+set_target_properties(comparator_copies PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 75-virtual
+                                                   WEFT_ALWAYS_OPTIMISE ON)
+add_test(NAME Comparators.AreCopiedToFewPlaces COMMAND ${CMAKE_COMMAND} -DPTX=$<TARGET_OBJECTS:comparator_copies> -DMOST=48
+                                                       -P ${CMAKE_CURRENT_SOURCE_DIR}/count_copies.cmake)
+set_tests_properties(Comparators.AreCopiedToFewPlaces PROPERTIES LABELS host)
+
 # Alone, a .cuh takes only nvcc's pass for the device, which reads its host code too and takes a quarter of the time.
 # The passes for the host see all of them together.
 add_library(each_host_header OBJECT EXCLUDE_FROM_ALL)

@@ -46,6 +46,21 @@ TEST_F(Nested, KernelsLaunchTransformsAndReductionsInOrder) {
   EXPECT_EQ(weft::reduce(policy(), items), std::accumulate(values.begin(), values.end(), 0));
 }
 
+__global__ void add_one_twice(int* items, std::size_t n) {
+  weft::for_each(weft::nested, items, items + n, add_one{});
+  weft::for_each(weft::nested, items, items + n, add_one{});
+}
+
+// The host's call may start early, and has blocks enough to leave no room for the kernel's own launches.
+TEST_F(Nested, TheNextCallOfTheHostWaitsForThem) {
+  auto items = weft::make_vector<int>(policy(), 1 << 24, 0);
+  for (int round = 0; round < 10; ++round) {
+    add_one_twice<<<1, 1, 0, policy().stream()>>>(items.data(), items.size());
+    weft::transform(policy(), items, items, std::negate<>{});
+  }
+  EXPECT_EQ(weft::count(policy(), items, 0), items.size());
+}
+
 __global__ void count_once(const int* items, std::size_t n, int* total) {
   weft::reduce(weft::nested, items, items + n, weft::into(total));
 }

@@ -75,13 +75,17 @@ TEST_F(Streams, CallsThatReturnNothingDoNotWait) {
   const auto values = random_integers<float>(n, -1, 1);
   const auto in = upload(values);
   auto result = poisoned<float>(1);
-  pipeline(policy(), in.data(), result.data());  // CUDA itself may wait when it first loads a kernel
+  const auto count_ones = [](const weft::gpu_policy& ex) {
+    return weft::reduce(ex, weft::make_vector<float>(ex, n, 1.0F));
+  };
+  count_ones(policy());  // CUDA itself may wait when it first loads a kernel
+  pipeline(policy(), in.data(), result.data());
   result = poisoned<float>(1);
 
   EXPECT_TRUE(returns_while_held(policy(), [&] {
     pipeline(policy(), in.data(), result.data());
     const weft::stream other;
-    EXPECT_EQ(weft::reduce(weft::gpu.on(other), weft::make_vector<float>(weft::gpu.on(other), n, 1.0F)), n);
+    EXPECT_EQ(count_ones(weft::gpu.on(other)), n);
   }));
   EXPECT_EQ(result.to_host().front(), pipeline_answer(values));
 }

@@ -128,4 +128,13 @@ __device__ void store(const Out& out, std::int64_t i, const packet<T, N>& items)
   }
 }
 
+// Whether `Bytes` of the input can go to shared memory as they are, without passing through registers.
+template <class In, class T, std::size_t Bytes = items_per_access(sizeof(T)) * sizeof(T)>
+inline constexpr bool copies_directly =
+    std::is_pointer_v<In> && std::is_same_v<value_t<In>, T> && (Bytes == 4 || Bytes == 8 || Bytes == 16);
+
+// The same for one item, wherever it lies.
+template <class In, class T>
+inline constexpr bool copies_item_directly = copies_directly<In, T, sizeof(T)> && alignof(T) == sizeof(T);
+
 }  // namespace weft::detail::device

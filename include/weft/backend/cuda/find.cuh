@@ -15,7 +15,7 @@ namespace device {
 
 // Measured on an H100 80GB HBM3.
 template <class Flags>
-struct find_tuning : strided_tiles<Flags, 256, 4> {
+struct find_tuning : strided_tiles<Flags, 512, 4> {
   static constexpr int blocks_per_processor = 4;
 };
 

@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(grid_tuning::threads) visit_cells(tiling tiles
 
 template <class T>
 __device__ void stage_element(T* shared, const T* global) {
-  if constexpr (alignof(T) == sizeof(T) && sizeof(T) >= 4 && sizeof(T) <= widest_access) {
+  if constexpr (copies_item_directly<const T*, T>) {
     copy_async<sizeof(T)>(shared, global);
   } else {
     *shared = *global;

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 #include <stdexcept>
+#include <weft/backend/cuda/driver.cuh>
 #include <weft/backend/cuda/ptx.cuh>
 #include <weft/core/concepts.hpp>
 #include <weft/core/cuda_error.hpp>
@@ -64,11 +65,9 @@ void launch(const Policy& policy, void (*kernel)(Parameters...), grid shape, con
   constexpr std::size_t shared_without_asking = std::size_t{48} * 1024;
   require_grid_holds(shape.blocks);
   if (shape.blocks == 0 || memory_of(policy).is_rehearsal()) return;
-  if (shape.shared_bytes > shared_without_asking) {
-    // Asks for the most, not for what this launch needs: other host threads launch the same kernel.
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_limit()),
-          "reserving shared memory");
-  }
+  // Asks for the most, not for what this launch needs: other host threads launch the same kernel.
+  if (shape.shared_bytes > shared_without_asking)
+    allow_shared_bytes(reinterpret_cast<const void*>(kernel), shared_limit());
   cudaLaunchConfig_t config{};
   cudaLaunchAttribute attributes[2] = {};
   const auto add = [&](cudaLaunchAttributeID id) -> cudaLaunchAttributeValue& {

@@ -33,11 +33,17 @@ inline constexpr int warp_step = warp_size * Tuning::items_per_packet * Tuning::
 template <class Combiner>
 concept reorderable = requires(Combiner combiner) { combiner.op.in_any_order(); };
 
-// A function may have scales in memory, which are better read once than with each item.
+// A function may have scales in memory, which are better read once than with each item. Other views are not copied,
+// which would move a table out of constant memory.
 template <class View>
-__device__ View with_scales_read(View view) {
-  if constexpr (requires { view.function.with_scales_read(); }) view.function = view.function.with_scales_read();
-  return view;
+__device__ decltype(auto) with_scales_read(const View& view) {
+  if constexpr (requires { view.function.with_scales_read(); }) {
+    View copy = view;
+    copy.function = view.function.with_scales_read();
+    return copy;
+  } else {
+    return view;
+  }
 }
 
 // Only lane 0 holds a real total after a warp's reduction, so only it may call the operator.

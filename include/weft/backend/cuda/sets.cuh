@@ -61,7 +61,7 @@ class set_tile {
   }
 
   // Notes the slot that each step of the thread's share keeps, and returns how many do.
-  __device__ int walk_share(set_rule rule, int (&kept)[share]) const {
+  __device__ int walk_share(set_rule rule, std::int16_t (&kept)[share]) const {
     const int total = sizes_.left + sizes_.right;
     const int begin = lesser(thread_id() * share, total);
     const int end = lesser(begin + share, total);
@@ -74,7 +74,7 @@ class set_tile {
     bool left_moved = true;
     bool right_moved = true;
     int count = 0;
-#pragma unroll
+#pragma unroll 1  // each step would be two more copies of the user's comparator
     for (int step = 0; step < share; ++step) {
       const bool has_left = left < sizes_.left;
       const bool has_right = right < sizes_.right;
@@ -84,7 +84,7 @@ class set_tile {
       left_moved = goes_on && has_left && !(has_right && before_(next[1], next[0]));
       right_moved = goes_on && has_right && !(has_left && before_(next[0], next[1]));
       const bool keeps = left_moved ? (right_moved ? rule.matched : rule.left_only) : right_moved && rule.right_only;
-      kept[step] = keeps ? (left_moved ? left : sizes_.left + right) : unused;
+      kept[step] = static_cast<std::int16_t>(keeps ? (left_moved ? left : sizes_.left + right) : unused);
       count += keeps ? 1 : 0;
       left += left_moved ? 1 : 0;
       right += right_moved ? 1 : 0;
@@ -138,7 +138,7 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_processor)
   const auto runs = sets.read();
   const tile_type tile(runs, before, cuts + index, reinterpret_cast<key*>(stage));
   tile.load();
-  int kept[Tuning::items_per_thread];
+  std::int16_t kept[Tuning::items_per_thread];
   auto rank = block_exclusive_sum<unsigned>(tile.walk_share(rule, kept), warp_counts);
   const auto total = static_cast<int>(warp_sum(lane_id() < warp_count() ? warp_counts[lane_id()] : 0));
   if (thread_id() == 0) tree.publish_leaf(index, total);

@@ -10,9 +10,21 @@
 namespace weft::detail {
 namespace device {
 
+// The kernels compare in over a hundred places, and a user's comparator may be long.
+template <class Key, class Compare>
+struct comparison_out_of_line {
+  using key = Key;
+  key_comparison<Key, Compare> less;
+  __device__ __noinline__ bool operator()(Key a, Key b) const { return less(a, b); }
+};
+
 template <class Key, class Compare>
 auto less_for(const Compare& compare) {
-  return key_comparison<Key, decltype(detail::comparator_for<Key>(compare))>{detail::comparator_for<Key>(compare)};
+  if constexpr (natural_order<Compare, Key>) {
+    return key_comparison<Key, decltype(detail::comparator_for<Key>(compare))>{detail::comparator_for<Key>(compare)};
+  } else {
+    return comparison_out_of_line<Key, Compare>{{compare}};
+  }
 }
 
 template <class Key>

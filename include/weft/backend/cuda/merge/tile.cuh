@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <weft/backend/cuda/access.cuh>
 #include <weft/backend/cuda/launch.cuh>
 #include <weft/backend/cuda/merge/splits.cuh>
 #include <weft/core/merge_path.hpp>
@@ -31,8 +32,7 @@ struct merge_tuning {
 // The block starts to copy keys from `first` on to shared memory.
 template <class Tuning, class Key, class View>
 __device__ void start_staging(Key* to, const View& view, std::int64_t first, int count) {
-  if constexpr (std::is_pointer_v<View> && std::is_same_v<value_t<View>, Key> && alignof(Key) == sizeof(Key) &&
-                sizeof(Key) >= 4 && sizeof(Key) <= widest_access) {
+  if constexpr (copies_item_directly<View, Key>) {
 #pragma unroll 4
     for (int i = thread_id(); i < count; i += Tuning::threads) copy_async<sizeof(Key)>(to + i, view + first + i);
   } else {
@@ -57,6 +57,7 @@ __device__ inline void finish_staging() {
 }
 
 // Values do not pass through. Each key has an *origin* instead, which is the slot that it was loaded into.
+// Loops that compare are hardly unrolled, since each step is one more copy of the user's comparator to compile.
 template <class Tuning, class Before>
 class merge_tile {
   using key = typename Tuning::key;
@@ -75,32 +76,28 @@ class merge_tile {
     start_staging<Tuning>(keys(from_) + slot, view, first, count);
   }
 
-  // Each thread sorts its share of the loaded keys, by odd-even transposition, which is stable.
+  // Each thread sorts its share of the loaded keys. A round carries the last of the greatest to the end, which is
+  // stable.
   __device__ void sort_shares(int count) {
     const int first = thread_id() * per_thread;
-    const int mine = count - first;
-    if (mine > 0) {
-      packet<key, per_thread> items;
-      int origin[per_thread];
-#pragma unroll
-      for (int k = 0; k < per_thread; ++k) {
-        items.set(k, keys(from_)[first + k]);
-        origin[k] = first + k;
-      }
-      const auto exchange = [&](int k) {
-        const bool swaps = k + 1 < mine && before_(items[k + 1], items[k]);
-        swap_if(swaps, items[k], items[k + 1]);
-        swap_if(swaps, origin[k], origin[k + 1]);
-      };
+    int copy = from_;
+    const auto origin_at = [&](int slot) -> int {
+      return copy == from_ || !Tuning::with_origins ? slot : origins(copy)[slot];
+    };
 #pragma unroll 1
-      for (int round = 0; round < per_thread; round += 2) {
-#pragma unroll
-        for (int k = 0; k + 1 < per_thread; k += 2) exchange(k);
-#pragma unroll
-        for (int k = 1; k + 1 < per_thread; k += 2) exchange(k);
+    for (int last = lesser(first + per_thread, count) - 1; last >= first; --last, copy = slots - from_) {
+      key held = keys(copy)[first];
+      int held_origin = origin_at(first);
+#pragma unroll 4
+      for (int slot = first; slot < last; ++slot) {
+        key next = keys(copy)[slot + 1];
+        int next_origin = origin_at(slot + 1);
+        const bool takes_over = !before_(next, held);
+        swap_if(takes_over, held, next);
+        swap_if(takes_over, held_origin, next_origin);
+        put(slot, next, next_origin);
       }
-#pragma unroll
-      for (int k = 0; k < per_thread; ++k) put(first + k, items[k], origin[k]);
+      put(last, held, held_origin);
     }
     finish_level();
   }
@@ -116,7 +113,8 @@ class merge_tile {
     int right = middle + output - left;
     key left_key = in[left];
     key right_key = in[right];
-    const auto step = [&](int slot) {
+#pragma unroll 2
+    for (int slot = output; slot < lesser(output + per_thread, end); ++slot) {
       const bool takes_right = left >= middle || (right < end && before_(right_key, left_key));
       const int source = takes_right ? right++ : left++;
       put(slot, takes_right ? right_key : left_key,
@@ -124,13 +122,6 @@ class merge_tile {
       const key next = in[source + 1];
       left_key = takes_right ? left_key : next;
       right_key = takes_right ? next : right_key;
-    };
-    if (output + per_thread <= end) {
-#pragma unroll
-      for (int k = 0; k < per_thread; ++k) step(output + k);
-    } else {
-#pragma unroll 1
-      for (int slot = output; slot < end; ++slot) step(slot);
     }
   }
 

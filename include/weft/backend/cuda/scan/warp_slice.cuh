@@ -44,11 +44,6 @@ struct warp_slice {
   }
 };
 
-// Whether `Bytes` of the input can go to shared memory as they are, without passing through registers.
-template <class In, class T, std::size_t Bytes = items_per_access(sizeof(T)) * sizeof(T)>
-inline constexpr bool copies_directly =
-    std::is_pointer_v<In> && std::is_same_v<value_t<In>, T> && (Bytes == 4 || Bytes == 8 || Bytes == 16);
-
 // The room for an element of a view. One whose type the host cannot see gets that of the widest number.
 template <class View>
 inline constexpr std::size_t staged_bytes = std::is_same_v<View, none>            ? 0
@@ -154,7 +149,7 @@ class staged {
 
   template <class In>
   __device__ void load_item(const In& in, int i) const {
-    if constexpr (copies_directly<In, T, sizeof(T)> && alignof(T) == sizeof(T)) {
+    if constexpr (copies_item_directly<In, T>) {
       copy_async<sizeof(T)>(items_ + i, in + slice_.first + i);
     } else {
       device::write(items_, i, device::read(in, slice_.first + i));

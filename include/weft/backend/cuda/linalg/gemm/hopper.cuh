@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <weft/backend/cuda/driver.cuh>
 #include <weft/backend/cuda/ptx.cuh>
 #include <weft/core/cuda_error.hpp>
 
@@ -100,23 +101,16 @@ struct boxed_array {
   cuuint64_t strides[2];  // in bytes
 };
 
-// Describes an array that is copied in swizzled boxes, with zeros past its ends. The runtime finds the driver's
-// function, so users link nothing new.
+// Describes an array that is copied in swizzled boxes, with zeros past its ends.
 inline CUtensorMap map_of(const boxed_array& array) {
-  static const auto encode = [] {
-    void* function = nullptr;
-    check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000, cudaEnableDefault),
-          "finding the tensor copy engine");
-    return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(function);
-  }();
+  static auto* const encode = driver_function<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
   const cuuint32_t box[] = {box_line_bytes / array.element_bytes, box_lines, 1};
   const cuuint32_t steps[] = {1, 1, 1};
   CUtensorMap map{};
   const CUresult status = encode(&map, array.type, 3, const_cast<void*>(array.data), array.sizes, array.strides, box,
                                  steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
                                  CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  check(static_cast<cudaError_t>(status),
-        "describing a matrix to the tensor copy engine");  // the two share their codes
+  check(static_cast<cudaError_t>(status), "describing a matrix to the tensor copy engine");
   return map;
 }
 
