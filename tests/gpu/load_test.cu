@@ -1,4 +1,4 @@
-// Many threads at once, on a GPU that is mostly taken. WEFT_LOAD_SECONDS says for how long.
+// New threads, and many at once on a GPU that is mostly taken. WEFT_LOAD_SECONDS says for how long.
 #include <atomic>
 #include <chrono>
 #include <deque>
@@ -25,6 +25,14 @@ class tenant {
     for (std::size_t index = 0; index < calls_.size(); ++index) answers_.push_back(digest_of(index));
   }
 
+  // CUDA gives a thread its context only in some calls, so each of ours must work as a thread's first.
+  void check_each_call_in_a_new_thread() {
+    for (std::size_t index = 0; index < calls_.size(); ++index) {
+      const auto in_a_new_thread = [](const auto& step) { std::thread(step).join(); };
+      EXPECT_EQ(digest_of(index, in_a_new_thread), answers_[index]) << calls_[index].name;
+    }
+  }
+
   void check_a_call(std::uint64_t draw) {
     const std::size_t index = draw % calls_.size();
     EXPECT_EQ(digest_of(index), answers_[index]) << calls_[index].name;
@@ -32,14 +40,20 @@ class tenant {
 
  private:
   std::size_t digest_of(std::size_t index) {
+    return digest_of(index, [](const auto& step) { step(); });
+  }
+
+  std::size_t digest_of(std::size_t index, const auto& carry_out) {
+    std::size_t returned = 0;  // none of the calls returns a value
+    carry_out([&] { returned = weft::reduce(ex_, weft::views::iota(index * 1000)); });
     const auto run = [&](auto& data) {
       data.refill(ex_, index);
-      calls_[index].make(ex_);
+      carry_out([&] { calls_[index].make(ex_); });
       const auto contents = data.contents();
       return std::hash<std::string_view>{}(
           {reinterpret_cast<const char*>(contents.data()), contents.size() * sizeof(contents[0])});
     };
-    return (index < on_ranges_ ? run(data_) : run(matrices_)) + weft::reduce(ex_, data_.sizes());
+    return returned + (index < on_ranges_ ? run(data_) : run(matrices_));
   }
 
   weft::stream stream_;
@@ -57,6 +71,8 @@ std::uint64_t scratch_in_use() {
   EXPECT_EQ(cudaMemPoolGetAttribute(weft::detail::current_pool(), cudaMemPoolAttrUsedMemCurrent, &bytes), cudaSuccess);
   return bytes;
 }
+
+TEST_F(Load, AnyCallMayBeAThreadsFirst) { tenant(1000).check_each_call_in_a_new_thread(); }
 
 TEST_F(Load, SixteenThreadsBesideAKernelThatHoldsMostProcessors) {
   const auto seconds = static_cast<int>(setting("WEFT_LOAD_SECONDS", 2));

@@ -37,14 +37,14 @@ class mailbox {
 
   [[nodiscard]] const void* on_host() const { return page_->contents; }
 
-  // Asks every time, because cudaDeviceReset unpins the page.
+  // Asks every time, because cudaDeviceReset unpins the page. The pointer's attributes lack its address on the GPU if
+  // this is the thread's first use of CUDA.
   [[nodiscard]] void* on_device() const {
-    cudaPointerAttributes attributes{};
-    check(cudaPointerGetAttributes(&attributes, page_->contents), "inspecting a pointer");
-    if (attributes.type == cudaMemoryTypeHost) return attributes.devicePointer;
+    if (kind_of_memory(page_->contents) != cudaMemoryTypeHost) {
+      check(cudaHostRegister(page_->contents, Bytes, cudaHostRegisterPortable | cudaHostRegisterMapped),
+            "pinning memory");
+    }
     void* address = nullptr;
-    check(cudaHostRegister(page_->contents, Bytes, cudaHostRegisterPortable | cudaHostRegisterMapped),
-          "pinning memory");
     check(cudaHostGetDevicePointer(&address, page_->contents, 0), "pinning memory");
     return address;
   }
