@@ -32,6 +32,7 @@ class GemmTiles : public policy_test<weft::gpu_policy> {
       const auto out = call.dense("c", p.m, p.n, c.data(), {"ldc", p.c.leading});
       run(job_for(left.value, right.value, own_addend(out).value, shaped(out.value), product_options<>{}),
           f.op_a == op::none ? 1 : 2);
+      if (IsSkipped()) return;
       EXPECT_TRUE(p.is_answer(c.to_host(), 2, 1, more_roundings));
     }
   }
