@@ -43,17 +43,17 @@ void add_growth_case(const std::string& name, Call call, Check is_right) {
   });
 }
 
-word sum_of(words items) { return weft::reduce(weft::gpu, items); }
+word wrapped_sum(words items) { return weft::reduce(weft::gpu, items); }
 
 bool sum_is_first(words in, words out) {
-  return sum_of(out.first(1)) == sum_of(in.first(usual_size)) + sum_of(in.subspan(usual_size));
+  return wrapped_sum(out.first(1)) == wrapped_sum(in.first(usual_size)) + wrapped_sum(in.subspan(usual_size));
 }
 
 // The count goes to the last place, which the kept items do not reach.
 void keep_odd(words in, words out) { weft::copy_if(weft::gpu, in, out, is_odd{}, weft::into(&out.back())); }
 
 bool odd_are_kept(words in, words out) {
-  const words kept = out.first(sum_of(out.last(1)));
+  const words kept = out.first(wrapped_sum(out.last(1)));
   return weft::all_of(weft::gpu, kept, is_odd{}) && weft::count_if(weft::gpu, in, is_odd{}) == std::ssize(kept);
 }
 
@@ -66,17 +66,18 @@ void count_in_bins(words in, words out) {
 void add_growth_cases() {
   add_growth_case(
       "transform", [](words in, words out) { weft::transform(weft::gpu, in, out, std::negate<>{}); },
-      [](words in, words out) { return sum_of(out) == -sum_of(in); });
+      [](words in, words out) { return wrapped_sum(out) == -wrapped_sum(in); });
   add_growth_case(
       "reduce", [](words in, words out) { weft::reduce(weft::gpu, in, weft::into(out.data())); }, sum_is_first);
   add_growth_case(
       "scan", [](words in, words out) { weft::inclusive_scan(weft::gpu, in, out); },
-      [](words in, words out) { return sum_of(out.last(1)) == sum_of(in); });
+      [](words in, words out) { return wrapped_sum(out.last(1)) == wrapped_sum(in); });
   add_growth_case("copy_if", keep_odd, odd_are_kept);
-  add_growth_case("histogram", count_in_bins, [](words in, words out) { return sum_of(out.first(bins)) == in.size(); });
+  add_growth_case("histogram", count_in_bins,
+                  [](words in, words out) { return wrapped_sum(out.first(bins)) == in.size(); });
   add_growth_case(
       "sort", [](words /*in*/, words out) { weft::sort(weft::gpu, out); },
-      [](words in, words out) { return weft::is_sorted(weft::gpu, out) && sum_of(out) == sum_of(in); });
+      [](words in, words out) { return weft::is_sorted(weft::gpu, out) && wrapped_sum(out) == wrapped_sum(in); });
 }
 
 }  // namespace weft_bench
