@@ -23,7 +23,8 @@ int main(int argc, char** argv) {
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
     const int status = RUN_ALL_TESTS();
     MPI_Finalize();
-    return status == 0 && testing::UnitTest::GetInstance()->successful_test_count() == 0 ? skipped : status;
+    const auto& tests = *testing::UnitTest::GetInstance();  // without a GPU, the few that need none still pass
+    return status == 0 && tests.skipped_test_count() >= tests.successful_test_count() ? skipped : status;
   }
 #endif
   std::cerr << "This build has no communicator named " << argv[1] << ".\n";
