@@ -61,6 +61,11 @@ void count_in_bins(words in, words out) {
   weft::histogram(weft::gpu, in, out.first(bins), std::int64_t{0}, std::int64_t{1} << 32);
 }
 
+// The same bytes, as half as many keys.
+std::span<std::uint64_t> in_pairs(words items) {
+  return {reinterpret_cast<std::uint64_t*>(items.data()), items.size() / 2};
+}
+
 }  // namespace
 
 void add_growth_cases() {
@@ -78,6 +83,11 @@ void add_growth_cases() {
   add_growth_case(
       "sort", [](words /*in*/, words out) { weft::sort(weft::gpu, out); },
       [](words in, words out) { return weft::is_sorted(weft::gpu, out) && wrapped_sum(out) == wrapped_sum(in); });
+  add_growth_case(
+      "sort, as uint64", [](words /*in*/, words out) { weft::sort(weft::gpu, in_pairs(out)); },
+      [](words in, words out) {
+        return weft::is_sorted(weft::gpu, in_pairs(out)) && wrapped_sum(out) == wrapped_sum(in);
+      });
 }
 
 }  // namespace weft_bench

@@ -1,5 +1,6 @@
 // The GPU's radix sort on inputs that need several rounds, or that are built against its method.
 #include <weft/sort.hpp>
+#include <weft/transform.hpp>
 
 #include "support/holding.cuh"
 #include "support/sorting.hpp"
@@ -58,6 +59,53 @@ TEST_F(Splitting, KeysThatDefeatTheSampler) {
     }
     check(keys);
   }
+}
+
+// A round cuts each range into 256, which gives segments on both sides of each limit of a narrow one.
+TEST_F(Splitting, RangesThatLeaveNarrowSegments) {
+  constexpr std::size_t n = 5000011;
+  for (const int span : {250, 260, 4096, 65536, 90000, 110000}) {
+    SCOPED_TRACE(span);
+    auto keys = random_integers<std::int64_t>(n, -5, 256 * span);
+    auto wide = upload(keys, 1);
+    std::vector<float> reals(n);
+    std::ranges::transform(keys, reals.begin(), [](std::int64_t key) {
+      return std::bit_cast<float>(static_cast<std::uint32_t>(key + 0xbf000000));
+    });
+    auto items = upload(reals, 3);
+    weft::sort(policy(), wide);
+    weft::sort(policy(), items, std::greater<>{});
+    std::ranges::sort(keys);
+    std::ranges::sort(reals, std::greater<>{});
+    EXPECT_TRUE(same_bits(wide.to_host(), keys));
+    EXPECT_TRUE(same_bits(items.to_host(), reals));
+  }
+}
+
+// Any segment of 16-bit keys is narrow, if the whole range is long enough beside it.
+TEST_F(Splitting, KeysThatStrainNarrowCounters) {
+  constexpr std::int64_t length = 90001;
+  std::vector<std::uint16_t> keys;
+  std::vector<std::int64_t> offsets{0};
+  const auto add_segment = [&](std::uint16_t greatest, std::int64_t copies, std::uint16_t copied) {
+    auto others = random_integers<std::uint16_t>(length - copies, 0, greatest);
+    std::ranges::replace(others, copied, 1);
+    keys.insert(keys.end(), others.begin(), others.end());
+    keys.insert(keys.end(), copies, copied);
+    offsets.push_back(std::ssize(keys));
+  };
+  add_segment(200, 1, 0xffff);
+  add_segment(3, 0, 0);
+  for (const std::int64_t copies : {0, 65535, 65536, 70000}) {
+    for (const std::uint16_t copied : {0, 777, 0xffff}) add_segment(0xffff, copies, copied);
+  }
+  auto items = weft::make_vector<std::uint16_t>(policy(), 2 * length * weft::detail::device::processor_count());
+  weft::copy(policy(), upload(keys), items);
+  weft::segmented_sort(policy(), items, upload(offsets));
+  policy().synchronize();
+  auto expected = gather(keys, stable_order(keys, std::less<>{}, offsets));
+  expected.resize(items.size());
+  EXPECT_TRUE(same_bits(items.to_host(), expected));
 }
 
 TEST_F(Splitting, MoreLongSegmentsThanPlans) {

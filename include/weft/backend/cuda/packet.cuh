@@ -20,6 +20,14 @@ __host__ __device__ constexpr int items_per_access(std::size_t item_bytes) {
   return items;
 }
 
+// Asks L2 to fetch the whole words of the widest access that lie within these items.
+template <class T>
+__device__ void prefetch_items(const T* items, int count) {
+  const auto skipped = static_cast<int>(-reinterpret_cast<std::uintptr_t>(items) % widest_access);
+  const int bytes = (count * static_cast<int>(sizeof(T)) - skipped) & -static_cast<int>(widest_access);
+  if (bytes > 0) device::prefetch(reinterpret_cast<const std::byte*>(items) + skipped, bytes);
+}
+
 // `N` items in registers. They start unconstructed, since `T` need not have a default constructor.
 template <class T, int N>
 struct packet {

@@ -36,10 +36,7 @@ struct warp_slice {
   template <class View>
   __device__ void hint(const View& view) const {
     detail::for_each_array(view, count, [&](const auto* array, std::int64_t /*count*/, walk way) {
-      const auto* bytes = reinterpret_cast<const char*>(array + first);
-      const auto skipped = static_cast<int>(-reinterpret_cast<std::uintptr_t>(bytes) % widest_access);
-      const int words = (count * static_cast<int>(sizeof(*array)) - skipped) / static_cast<int>(widest_access);
-      if (way == walk::forward && lane_id() == 0 && words > 0) prefetch(bytes + skipped, words * widest_access);
+      if (way == walk::forward && lane_id() == 0) device::prefetch_items(array + first, count);
     });
   }
 };

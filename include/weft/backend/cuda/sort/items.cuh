@@ -38,13 +38,15 @@ struct two_copies {
   [[nodiscard]] __device__ T* side(bool in_spare) const { return in_spare ? spare : home; }
   [[nodiscard]] __device__ T* at(piece where) const { return side(where.in_spare()) + where.begin(); }
 
-  __device__ void prefetch(piece where) const {
-    const auto* begin = reinterpret_cast<const std::byte*>(at(where));
-    const auto skipped = static_cast<int>(-reinterpret_cast<std::uintptr_t>(begin) % widest_access);
-    const int bytes = (where.count() * static_cast<int>(sizeof(T)) - skipped) & -static_cast<int>(widest_access);
-    if (bytes > 0) device::prefetch(begin + skipped, bytes);
-  }
+  __device__ void prefetch(piece where) const { device::prefetch_items(at(where), where.count()); }
 };
+
+// A sector that two stores share is slow to write, so a warp's rows start this far before their run.
+template <class T>
+__device__ int items_past_sector(const T* run) {
+  constexpr int sector_bytes = 32;
+  return static_cast<int>(reinterpret_cast<std::uintptr_t>(run) % sector_bytes / sizeof(T));
+}
 
 // `Value` is `none` when there are only keys.
 template <class Order, class Value>

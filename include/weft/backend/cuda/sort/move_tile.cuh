@@ -188,12 +188,10 @@ class tile_mover {
     }
   }
 
-  // Rows start on sectors, since a sector that two stores share is slow to write.
   template <class T>
   __device__ static void write_run(T* to, const T* from, int items) {
-    constexpr int sector_bytes = 32;
     constexpr int unrolled = 4;
-    int i = my_lane() - static_cast<int>(reinterpret_cast<std::uintptr_t>(to) % sector_bytes / sizeof(T));
+    int i = my_lane() - items_past_sector(to);
     to += i;
     from += i;
 #pragma unroll 1

@@ -7,6 +7,7 @@
 #include <weft/backend/cuda/launch.cuh>
 #include <weft/backend/cuda/sort/count_chunk.cuh>
 #include <weft/backend/cuda/sort/move_tile.cuh>
+#include <weft/backend/cuda/sort/narrow_segment.cuh>
 #include <weft/backend/cuda/sort/survey.cuh>
 #include <weft/core/standard.hpp>
 
@@ -25,6 +26,7 @@ struct split_shared {
   phase_shared jobs;
   queue_progress progress;
   union {
+    narrow_shared narrow;
     survey_shared<typename Job::ordinal> survey;
     count_shared<typename Job::ordinal> count;
     move_shared<typename Job::ordinal> move;
@@ -32,10 +34,15 @@ struct split_shared {
 };
 
 template <class Job>
-std::size_t split_shared_bytes(int tile) {
+inline constexpr std::size_t bytes_before_counters = offsetof(split_shared<Job>, narrow) + sizeof(narrow_shared);
+
+template <class Job>
+std::size_t split_shared_bytes(const Job& job) {
   constexpr std::size_t tables = offsetof(split_shared<Job>, move) + sizeof(move_shared<typename Job::ordinal>);
   static_assert(tables <= Job::table_bytes);
-  return std::max(sizeof(split_shared<Job>), tables + std::max(tile * Job::item_bytes, sizeof(warp_digit_counts)));
+  return greater(sizeof(split_shared<Job>),
+                 tables + greater(job.largest_tile * Job::item_bytes, sizeof(warp_digit_counts)),
+                 bytes_before_counters<Job> + job.narrow_counters * sizeof(narrow_shared::counter));
 }
 
 // A block's next job. Asking for it early hides the trip to L2.
@@ -96,7 +103,8 @@ __global__ void __launch_bounds__(split_tuning::threads, 1) split_segments(const
   __syncthreads();
   while (segments() > 0) {
     share_phase(round().surveying, segments(), shared.jobs, [&](int plan, next_ticket& /*next*/) {
-      survey(job, round(), job.queue[(now.taken + plan) % job.queue_capacity], plan, segments(), shared.survey);
+      const auto whole = job.queue[(now.taken + plan) % job.queue_capacity];
+      if (!finish_if_narrow(job, whole, shared.narrow)) survey(job, round(), whole, plan, segments(), shared.survey);
     });
     share_phase(round().counting, round().chunks, shared.jobs,
                 [&](int chunk, next_ticket& /*next*/) { count_chunk(job, now, chunk, shared.count); });

@@ -24,7 +24,10 @@ struct split_tuning {
   static constexpr int most_polls = 48;       // for a sibling's counts
   static constexpr int more_samples_per_thread = 4;
   static constexpr int longest_lightly_sampled = 200'000;
-  static constexpr int sampled_depth = 5;  // deeper segments are cut evenly, which bounds the depth whatever the keys
+  static constexpr int sampled_depth = 5;    // deeper segments are cut evenly, which bounds the depth whatever the keys
+  static constexpr int narrow_percent = 70;  // of a block's share of all keys; others would wait for a longer segment
+  static constexpr int narrow_prefetch = 48 * 1024;
+  static constexpr int narrow_group_work = 96;  // a group of counters takes as long as writing this many keys
 };
 
 template <class Ordinal>
@@ -120,6 +123,8 @@ struct split_job {
   int joined_size;
   int leaf_target;  // small buckets join into leaves of up to this many items
   int most_plans;
+  unsigned narrow_counters;  // a narrow segment spans fewer ordinals than this,
+  int longest_narrow;        // and has no more keys than this
   unsigned queue_capacity;
   wanted_positions wanted;
 

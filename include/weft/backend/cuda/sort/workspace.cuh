@@ -30,6 +30,7 @@ class sort_workspace {
     job_.wanted = wanted;
     choose_tiles();
     choose_leaves(sizes, given_leaves);
+    if constexpr (!Items::stable) choose_narrow_limits();
 
     // Plans for every segment that could exist at once would be large. Those that find none wait for a later round.
     job_.most_plans = static_cast<int>(std::min(job_.queue_capacity, job_.queue_capacity / segments_per_plan + 512));
@@ -63,8 +64,7 @@ class sort_workspace {
   void split_and_finish() const {
     if (n_ > job_.leaf_capacity) {
       launch(policy_, split_segments<Policy, job_type>,
-             {std::min(blocks_, ceil_div(n_, job_.tile) + 1), split_tuning::threads,
-              split_shared_bytes<job_type>(job_.largest_tile), true},
+             {std::min(blocks_, ceil_div(n_, job_.tile) + 1), split_tuning::threads, split_shared_bytes(job_), true},
              job_);
     }
     for (const leaf_list& list : job_.leaves.by_size) device::launch_leaves(policy_, job_.items, list);
@@ -112,6 +112,16 @@ class sort_workspace {
       smaller = list.capacity;
       job_.largest_size = size;
     }
+  }
+
+  void choose_narrow_limits() {
+    constexpr std::int64_t most_keys = 1 << 30;
+    constexpr std::size_t group_bytes = narrow_shared::per_group * sizeof(narrow_shared::counter);
+    job_.longest_narrow = static_cast<int>(lesser(n_ / blocks_ * split_tuning::narrow_percent / 100, most_keys));
+    if (job_.longest_narrow <= job_.leaf_capacity) return;
+    const auto groups = lesser<std::uint64_t>((shared_limit() - bytes_before_counters<job_type>) / group_bytes,
+                                              job_.items.order.kept / narrow_shared::per_group + 1);
+    job_.narrow_counters = lesser(static_cast<int>(groups), narrow_shared::most_groups) * narrow_shared::per_group;
   }
 
   Policy policy_;
