@@ -1,6 +1,6 @@
 # Passes if PTX has from 1 to MOST marks for each call of comparator_copies.cu.
 file(READ ${PTX} code)
-foreach(call RANGE 1 7)
+foreach(call RANGE 1 9)
   string(REGEX MATCHALL "copy for call ${call}" marks "${code}")
   list(LENGTH marks copies)
   message(STATUS "Call ${call} makes ${copies} copies of its comparator")

@@ -7,6 +7,7 @@
 #include <weft/backend/host/exact_sum.hpp>
 #include <weft/backend/host/map.hpp>
 #include <weft/backend/host/reduce.hpp>
+#include <weft/core/candidate.hpp>
 #include <weft/linalg/checks.hpp>
 #include <weft/memory/buffer.hpp>
 
@@ -65,6 +66,7 @@ auto with_elements(const Use& use, matrix_ref<const T> first, Others... others) 
 }
 
 struct add_numbers {
+  static constexpr bool is_brief = true;
   [[nodiscard]] WEFT_HOST_DEVICE add_numbers in_any_order() const { return *this; }
 
   template <class V>
@@ -172,23 +174,12 @@ WEFT_HOST_DEVICE bool ranks_above(R a, R b) {
   return !(a <= b) && b == b;  // NOLINT(misc-redundant-expression): false of a NaN
 }
 
-template <class R>
-struct place {
-  R size;
-  std::int64_t index;
-
-  template <std::integral Index>
-  WEFT_HOST_DEVICE explicit operator Index() const {
-    return static_cast<Index>(index);
-  }
-};
-
 template <class T>
 struct place_of_element {
   reading<T> read;
 
   [[nodiscard]] WEFT_HOST_DEVICE place_of_element with_scales_read() const { return {read.settled()}; }
-  WEFT_HOST_DEVICE place<real_t<T>> operator()(T x, std::int64_t index) const {
+  WEFT_HOST_DEVICE candidate<real_t<T>> operator()(T x, std::int64_t index) const {
     return {detail::magnitude(read(x)), index};
   }
 };
@@ -196,12 +187,13 @@ struct place_of_element {
 // Ties go to the earlier place.
 template <bool Greatest, bool InOrder = true>
 struct more_extreme {
+  static constexpr bool is_brief = true;
   [[nodiscard]] WEFT_HOST_DEVICE more_extreme<Greatest, false> in_any_order() const { return {}; }
 
   template <class R>
-  WEFT_HOST_DEVICE place<R> operator()(place<R> a, place<R> b) const {
+  WEFT_HOST_DEVICE candidate<R> operator()(candidate<R> a, candidate<R> b) const {
     if (!InOrder && b.index < a.index) return more_extreme<Greatest>{}(b, a);
-    return (Greatest ? detail::ranks_above(b.size, a.size) : detail::ranks_above(a.size, b.size)) ? b : a;
+    return (Greatest ? detail::ranks_above(b.value, a.value) : detail::ranks_above(a.value, b.value)) ? b : a;
   }
 };
 
@@ -218,7 +210,7 @@ auto place_of_extreme(const linalg_checks<Policy>& check, const named<term<T>>& 
                             more_extreme<Greatest>{}, result);
     };
     if (n.bound > 0) return detail::with_elements(search, x.value.matrix);
-    return detail::front(check.policy(), repeat_view<place<real_t<T>>>{{{}, if_empty}}, result);
+    return detail::front(check.policy(), repeat_view<candidate<real_t<T>>>{{{}, if_empty}}, result);
   };
   return detail::answer<std::int64_t>(check, compute, check.count_of(n, destination));
 }

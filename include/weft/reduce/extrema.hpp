@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 #include <weft/backend/host/reduce.hpp>
+#include <weft/core/candidate.hpp>
 #include <weft/core/ordering.hpp>
 #include <weft/core/standard.hpp>
 #include <weft/views/arguments.hpp>
@@ -17,18 +18,6 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
-
-// `T` is `none` for an item that is read again when it is needed.
-template <class T>
-struct candidate {
-  T value;
-  std::int64_t index;
-
-  template <std::integral Index>
-  WEFT_HOST_DEVICE explicit operator Index() const {
-    return static_cast<Index>(index);
-  }
-};
 
 template <class T>
 struct candidate_pair {
@@ -44,6 +33,7 @@ struct candidate_pair {
 
 enum class extreme : std::uint8_t { least, greatest, both };
 
+// `T` is `none` for an item that is read again when it is needed.
 template <extreme Wanted, class T>
 struct nominate {
   using composite_result = std::conditional_t<Wanted == extreme::both, candidate_pair<T>, candidate<T>>;
@@ -65,21 +55,30 @@ struct nominate {
   }
 };
 
-template <extreme Wanted, class View, class Compare>
+template <extreme Wanted, class View, class Compare, bool InOrder = true>
 struct elect {
   using composite_result = none;
   View view;
   mutable Compare compare;
 
+  [[nodiscard]] WEFT_HOST_DEVICE elect<Wanted, View, Compare, false> in_any_order() const { return {view, compare}; }
+
   template <class Candidates>
-  WEFT_HOST_DEVICE Candidates operator()(auto side, Candidates& earlier, Candidates& later) const {
+  WEFT_HOST_DEVICE Candidates operator()(auto side, Candidates& left, Candidates& right) const {
     if constexpr (Wanted == extreme::both) {
-      return {is_less(side, later.least, earlier.least) ? later.least : earlier.least,
-              is_less(side, earlier.greatest, later.greatest) ? later.greatest : earlier.greatest};
+      return {winner<extreme::least>(side, left.least, right.least),
+              winner<extreme::greatest>(side, left.greatest, right.greatest)};
     } else {
-      return (Wanted == extreme::least ? is_less(side, later, earlier) : is_less(side, earlier, later)) ? later
-                                                                                                        : earlier;
+      return winner<Wanted>(side, left, right);
     }
+  }
+
+  template <extreme Which, class T>
+  WEFT_HOST_DEVICE candidate<T> winner(auto side, const candidate<T>& left, const candidate<T>& right) const {
+    const bool in_order = InOrder || left.index < right.index;
+    candidate<T> earlier = in_order ? left : right;
+    candidate<T> later = in_order ? right : left;
+    return (Which == extreme::least ? is_less(side, later, earlier) : is_less(side, earlier, later)) ? later : earlier;
   }
 
   template <class T>

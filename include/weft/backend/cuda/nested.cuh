@@ -64,7 +64,7 @@ template <nested_policy Policy, class In, class Init, class Op, destination Resu
 WEFT_HOST_DEVICE void reduce(const Policy& /*policy*/, const In& in, length n, const Init& init, Op op, Result result) {
   static_assert(is_stored<Result>, "weft: a kernel cannot wait for the work that it launches, so pass weft::into");
   using Gpu = typename Policy::gpu;
-  using Plan = device::reduce_plan<In, Init, typename Result::value_type>;
+  using Plan = device::reduce_plan<In, Init, Op, typename Result::value_type>;
   using Reduction = device::reduction<In, Init, Op, typename Result::value_type>;
   static_assert(alignof(typename Plan::slot) <= device::widest_access, "weft: a kernel's heap is aligned to 16 bytes");
   const Plan plan(n.bound, device::most_nested_blocks);

@@ -16,22 +16,28 @@
 namespace weft::detail {
 namespace device {
 
+// Such an operator has a form whose operands may come in either order. Each lane then keeps a total of its own.
+template <class Combiner>
+concept reorderable = requires(Combiner combiner) { combiner.op.in_any_order(); };
+
+// Loops are unrolled only around such an operator. A user's may be long, and slow to build in many copies.
+template <class Combiner>
+concept brief = standard_operator<decltype(Combiner::op)> || decltype(Combiner::op)::is_brief;
+
 // Measured on an H100 80GB HBM3.
-template <std::size_t ItemBytes>
+template <std::size_t ItemBytes, bool BriefOperator = false>
 struct reduce_tuning {
   static constexpr int threads = ItemBytes <= 64 ? 256 : 64;
   static constexpr int items_per_packet = items_per_access(ItemBytes);
-  static constexpr int packets_in_flight = ItemBytes <= widest_access ? 4 : 1;
+  static constexpr int most_items_in_flight = BriefOperator ? 64 : 16;
+  static constexpr int packets_in_flight =
+      ItemBytes <= widest_access ? lesser(4, most_items_in_flight / items_per_packet) : 1;
   static constexpr int most_blocks = 16384;
   static constexpr int most_steps_alone = 2;  // up to here, one block is done before a second kernel could start
 };
 
 template <class Tuning>
 inline constexpr int warp_step = warp_size * Tuning::items_per_packet * Tuning::packets_in_flight;
-
-// Such an operator has a form whose operands may come in either order. Each lane then keeps a total of its own.
-template <class Combiner>
-concept reorderable = requires(Combiner combiner) { combiner.op.in_any_order(); };
 
 // A function may have scales in memory, which are better read once than with each item. Other views are not copied,
 // which would move a table out of constant memory.
@@ -77,50 +83,75 @@ __device__ bool fits_rows(const View& view) {
 }
 
 // A packet from each of a warp's rows. A view's function runs after all the loads, which its branches would keep apart.
-template <int Rows, int N, bool Wide, class View>
-__device__ auto load_rows(const View& view, std::int64_t first) {
+template <int Rows, int N, class View>
+__device__ auto load_rows(const View& view, std::int64_t first, bool wide) {
   packet<decltype(load<N>(view, 0)), Rows> rows;
   const auto fill = [&](auto row_at) {
 #pragma unroll
     for (int r = 0; r < Rows; ++r) rows.set(r, row_at(r));
   };
-  if constexpr (writes_outputs<View> && Wide) {
-    const auto both = device::load_rows<Rows, N, Wide>(view.left, first);
-    const auto output = [](const auto& item) { return detail::part_of<0>(item); };
-    const auto term = [](const auto& item) { return detail::part_of<1>(item); };
-    fill([&](int r) {
-      device::store(view.function.out, first + r * warp_size * N, device::call_each<N>(output, both[r]));
-      return device::call_each<N>(term, both[r]);
-    });
-  } else if constexpr (function_sources<View> == 2) {
-    const auto left = device::load_rows<Rows, N, Wide>(view.left, first);
-    const auto right = device::load_rows<Rows, N, Wide>(view.right, first);
+  if constexpr (writes_outputs<View>) {
+    if (wide) {
+      const auto both = device::load_rows<Rows, N>(view.left, first, true);
+      const auto output = [](const auto& item) { return detail::part_of<0>(item); };
+      const auto term = [](const auto& item) { return detail::part_of<1>(item); };
+      fill([&](int r) {
+        device::store(view.function.out, first + r * warp_size * N, device::call_each<N>(output, both[r]));
+        return device::call_each<N>(term, both[r]);
+      });
+      return rows;
+    }
+  }
+  if constexpr (function_sources<View> == 2) {
+    const auto left = device::load_rows<Rows, N>(view.left, first, wide);
+    const auto right = device::load_rows<Rows, N>(view.right, first, wide);
     fill([&](int r) { return device::call_each<N>(view.function, left[r], right[r]); });
   } else if constexpr (function_sources<View> == 1) {
-    const auto source = device::load_rows<Rows, N, Wide>(view.source, first);
+    const auto source = device::load_rows<Rows, N>(view.source, first, wide);
     fill([&](int r) { return device::call_each<N>(view.function, source[r]); });
+  } else if (wide || std::is_same_v<View, index_view>) {
+    fill([&](int r) { return load<N, true>(view, first + r * warp_size * N); });
   } else {
-    fill([&](int r) { return load<N, Wide>(view, first + r * warp_size * N); });
+    fill([&](int r) { return load<N, false>(view, first + r * warp_size * N); });
   }
   return rows;
 }
 
-// Extends the total by one whole step. `Wide` changes only the loads, never the order of operations.
-template <class Tuning, class T, bool Wide, class In, class Op>
-__device__ void fold_step(maybe<T>& total, const In& in, std::int64_t first, const Op& op) {
-  constexpr int width = Tuning::items_per_packet;
-  const auto rows = device::load_rows<Tuning::packets_in_flight, width, Wide>(in, first + lane_id() * width);
+// Lane 0 gets the total of rows that have a value in each lane. Neighbouring lanes first share out the rows, half as
+// many to each at every level, so that one tree then serves them all.
+template <int Distance = 1, class T, int Rows, class Op>
+__device__ T warp_reduce_rows(const packet<T, Rows>& rows, const Op& op) {
+  if constexpr (Rows > 1) {
+    const bool is_later = (lane_id() & Distance) != 0;
+    packet<T, Rows / 2> kept;
 #pragma unroll
-  for (int r = 0; r < Tuning::packets_in_flight; ++r) {
-    auto mine = static_cast<T>(rows[r][0]);
-#pragma unroll
-    for (int k = 1; k < width; ++k) mine = op(mine, static_cast<T>(rows[r][k]));
-    if constexpr (reorderable<Op>) {
-      total = {append(total, mine, op), true};
-    } else {
-      extend(total, warp_reduce(mine, op), op);
+    for (int r = 0; r < Rows / 2; ++r) {
+      const T theirs = shuffle_xor(is_later ? rows[2 * r] : rows[2 * r + 1], Distance);
+      kept.set(r, op(is_later ? theirs : rows[2 * r], is_later ? rows[2 * r + 1] : theirs));
     }
+    return device::warp_reduce_rows<2 * Distance>(kept, op);
+  } else {
+    constexpr int parts = warp_size / Distance;  // of each row, which now move together
+    const T part = Distance == 1 ? rows[0] : shuffle(rows[0], lane_id() % parts * Distance + lane_id() / parts);
+    return warp_reduce<brief<Op>>(part, op);
   }
+}
+
+// Extends the total by one whole step. `wide` changes only the loads, never the order of operations.
+template <class Tuning, class T, class In, class Op>
+__device__ void fold_step(maybe<T>& total, const In& in, std::int64_t first, bool wide, const Op& op) {
+  constexpr int width = Tuning::items_per_packet;
+  constexpr int height = Tuning::packets_in_flight;
+  const auto rows = device::load_rows<height, width>(in, first + lane_id() * width, wide);
+  packet<T, height> mine;
+#pragma unroll
+  for (int r = 0; r < height; ++r) {
+    mine.set(r, rows[r][0]);
+#pragma unroll
+    for (int k = 1; k < width; ++k) mine[r] = op(mine[r], static_cast<T>(rows[r][k]));
+    if constexpr (reorderable<Op>) total = {append(total, mine[r], op), true};
+  }
+  if constexpr (!reorderable<Op>) extend(total, device::warp_reduce_rows(mine, op), op);
 }
 
 // Lane 0 gets the total of less than a step. Each lane takes a run of its own, so that all loads overlap.
@@ -130,8 +161,10 @@ __device__ T fold_remainder(const In& in, std::int64_t first, int count, const O
   const int begin = lane_id() * per_lane;
   const int end = lesser(begin + per_lane, count);
   T mine = begin < end ? static_cast<T>(read(in, first + begin)) : zero_bytes<T>();
+  constexpr int copies = brief<Op> ? 16 : 1;
+#pragma unroll copies
   for (int i = begin + 1; i < end; ++i) mine = op(mine, static_cast<T>(read(in, first + i)));
-  return warp_reduce(mine, op, (count + per_lane - 1) / per_lane);
+  return warp_reduce<brief<Op>>(mine, op, (count + per_lane - 1) / per_lane);
 }
 
 // Thread 0 gets the total of [begin, end).
@@ -146,15 +179,17 @@ __device__ maybe<T> block_fold(const In& in, std::int64_t begin, std::int64_t en
 
   maybe<T> total;
   const bool wide = fits_rows<Tuning::items_per_packet>(in);
+#pragma unroll 1
   for (; next + step <= last; next += step) {
-    if (wide) {
-      fold_step<Tuning, T, true>(total, in, next, op);
+    if (brief<Op> && wide) {
+      fold_step<Tuning>(total, in, next, true, op);  // a copy with no branch among its loads
     } else {
-      fold_step<Tuning, T, false>(total, in, next, op);
+      fold_step<Tuning>(total, in, next, wide, op);
     }
   }
   if constexpr (reorderable<Op>) {
-    if (total.present) total.value = warp_reduce(total.value, op.op.in_any_order());
+    const combiner<T, decltype(op.op.in_any_order())> in_any_order{op.op.in_any_order()};
+    if (total.present) total.value = warp_reduce<brief<Op>>(total.value, in_any_order);
   }
   if (next < last) extend(total, fold_remainder<T>(in, next, static_cast<int>(last - next), op), op);
 
@@ -163,6 +198,8 @@ __device__ maybe<T> block_fold(const In& in, std::int64_t begin, std::int64_t en
   if (lane_id() == 0) warp_totals[warp_id()] = total.value;
   __syncthreads();
   if (thread_id() == 0) {
+    constexpr int copies = brief<Op> ? warps : 1;
+#pragma unroll copies
     for (int w = 1; w < warps && begin + w * part < end; ++w) total.value = op(total.value, warp_totals[w]);
   }
   return total;
@@ -219,11 +256,11 @@ __global__ void __launch_bounds__(Tuning::threads) reduce_totals(Reduction job) 
 }
 
 // Not a template on the destination: that may hold a lambda, which nvcc cannot spell in a kernel's name.
-template <class In, class Init, class Stored>
+template <class In, class Init, class Op, class Stored>
 struct reduce_plan {
   using total = accumulator_t<Init, value_t<In>, Stored>;
   using slot = std::conditional_t<number<total>, uint4, total>;  // holds any number that the kernel may accumulate in
-  using of_items = reduce_tuning<access<In>::item_bytes>;
+  using of_items = reduce_tuning<access<In>::item_bytes, brief<combiner<total, Op>>>;
   using of_totals = reduce_tuning<sizeof(total)>;
   static constexpr std::int64_t block_step = std::int64_t{of_items::threads} / warp_size * warp_step<of_items>;
   static constexpr std::int64_t most_alone = block_step * of_items::most_steps_alone;
@@ -242,7 +279,7 @@ struct reduce_plan {
 // Reads each item once. If `init` is `none` and there are no items, the result is all zero bytes.
 template <cuda_policy Policy, class In, class Init, class Op, destination Result>
 auto reduce(const Policy& policy, const In& in, length n, const Init& init, Op op, Result result) {
-  using Plan = device::reduce_plan<In, Init, typename Result::value_type>;
+  using Plan = device::reduce_plan<In, Init, Op, typename Result::value_type>;
   const Plan plan(n.bound);
   const auto compute = [&]<class Out>(Out* target) {
     using Reduction = device::reduction<In, Init, Op, Out>;

@@ -79,9 +79,10 @@ __device__ T shuffle_xor(const T& value, int lane_bits) {
 __device__ inline int uniform(int value) { return shuffle(value, 0); }
 
 // Lane 0 gets the total of the first `count` lanes.
-template <class T, class Op>
+template <bool Unrolled = true, class T, class Op>
 __device__ T warp_reduce(T value, const Op& op, int count = warp_size, int lane = lane_id()) {
-#pragma unroll
+  constexpr int copies = Unrolled ? warp_size : 1;
+#pragma unroll copies
   for (int distance = 1; distance < warp_size; distance *= 2) {
     const T right = shuffle_down(value, distance);
     if (lane + distance < count) value = op(value, right);
