@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 #include <weft/backend/host/carry.hpp>
 #include <weft/backend/host/chunks.hpp>
@@ -36,8 +37,8 @@ WEFT_HOST_DEVICE void fold_into(carry<T>& total, const In& in, std::int64_t begi
   total.set(total.then(part, op));
 }
 
-// Each addition of reals waits for the one before, and the compiler may not reorder them. Four chunks side by side
-// keep the adder busy, and give the bits that each would alone.
+// Each addition waits for the one before, and the compiler may not reorder those of reals. Four chunks side by side
+// keep the adder and the prefetcher busy, and give the bits that each would alone.
 inline constexpr int folds_abreast = 4;
 
 template <class T, class In, class Op>
@@ -60,7 +61,7 @@ void fold_abreast(const In& in, std::int64_t begin, std::int64_t length, carry<T
 template <host_policy Policy, class T, class In, class Op>
 void fold_chunks(const Policy& /*policy*/, const In& in, const chunks& pieces, std::int64_t first, std::int64_t last,
                  carry<T>* totals, Op& op) {
-  constexpr std::int64_t group = std::floating_point<T> ? folds_abreast : 1;
+  constexpr std::int64_t group = std::is_arithmetic_v<T> ? folds_abreast : 1;
   Policy::scheduler::parallel_chunks(ceil_div(last - first, group), [&](std::int64_t task) {
     const std::int64_t from = first + task * group;
     const std::int64_t to = lesser(from + group, last);
