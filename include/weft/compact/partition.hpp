@@ -45,11 +45,12 @@ auto split_stably(const checks<Policy>& check, Range& range, const Stencil& sten
   using View = decltype(in.items.view);
   const auto others = detail::spare_for<value_t<View>>(policy, in.items.view, in.items.n);
   const auto chosen = detail::scratch<std::int64_t>(policy, 1);
-  detail::compact<placement::in_place>(policy, in.inputs(), in.items.n, predicate, in.to(in.items.view),
-                                       in.to(others.data()), weft::into(chosen.data()));
-  detail::for_each_index(policy, in.items.n,
-                         append_others<value_t<View>, View>{others.data(), in.items.view, chosen.data()});
-  return detail::front(policy, chosen.data(), destination);
+  return detail::front(policy, chosen.data(), destination, [&] {
+    detail::compact<placement::in_place>(policy, in.inputs(), in.items.n, predicate, in.to(in.items.view),
+                                         in.to(others.data()), weft::into(chosen.data()));
+    detail::for_each_index(policy, in.items.n,
+                           append_others<value_t<View>, View>{others.data(), in.items.view, chosen.data()});
+  });
 }
 
 // One thread swaps instead, which needs no scratch.

@@ -94,10 +94,11 @@ void map(const Policy& policy, const In& in, Out out, length n) {
                  {.blocks = ceil_div(n.bound, Tuning::tile), .threads = Tuning::threads, .early = true}, in, out, n);
 }
 
-// Delivers `view[0]`.
-template <cuda_policy Policy, class View, destination Result>
-auto front(const Policy& policy, const View& view, const Result& result) {
+// Delivers `view[0]`. Any `work` comes first, but only once there is memory for the result.
+template <cuda_policy Policy, class View, destination Result, std::invocable... Work>
+auto front(const Policy& policy, const View& view, const Result& result, const Work&... work) {
   return device::deliver<value_t<View>>(policy, result, [&](auto* target) {
+    (work(), ...);
     detail::for_each_index(policy, {1}, device::copy_element<View, decltype(target)>{view, target});
   });
 }

@@ -1,6 +1,7 @@
 // Element-wise work on the host.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <weft/backend/host/chunks.hpp>
 #include <weft/core/into.hpp>
@@ -33,10 +34,11 @@ WEFT_HOST_DEVICE void map(const Policy& policy, const In& in, Out out, length n)
   detail::for_each_index(policy, n, [&](std::int64_t i) { host::side::write(out, i, host::read(in, i)); });
 }
 
-// Delivers `view[0]`.
+// Delivers `view[0]`, after any `work`.
 WEFT_DETAIL_DESTROYS_VALUES
-template <host_policy Policy, class View, destination Result>
-WEFT_HOST_DEVICE auto front(const Policy& /*policy*/, const View& view, const Result& result) {
+template <host_policy Policy, class View, destination Result, std::invocable... Work>
+WEFT_HOST_DEVICE auto front(const Policy& /*policy*/, const View& view, const Result& result, const Work&... work) {
+  (work(), ...);
   return detail::hand_over(result, host::read(view, 0));
 }
 
