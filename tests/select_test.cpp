@@ -159,6 +159,11 @@ TYPED_TEST(Select, RefusesMisuse) {
   EXPECT_THAT(complaint_of(policy, [&] { weft::segmented_top_k(policy, keys, offsets, 2, out, indices); }),
               testing::HasSubstr("weft::segmented_top_k: `offsets` has "));
   EXPECT_TRUE(same_bits(out.to_host(), this->template poisoned<float>(4).to_host()));
+
+  auto many = this->template poisoned<float>(4000);
+  const std::string complaint = complaint_of(policy, [&] { weft::segmented_top_k(policy, keys, offsets, 2000, many); });
+  EXPECT_THAT(complaint, testing::StartsWith("weft::segmented_top_k: `offsets` has "));
+  EXPECT_EQ(complaint.rfind("weft::"), 0U) << "it is said once";
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ void distributed_top_k(collective<Policy> call, const distributed<Local>& keys, 
     weft::top_k(local, from, best, detail::range_over(places), compare);
   };
   call.exchange([&](messages& mail) {
-    detail::check_top_k(local, "top_k", call.shard("keys", keys), {k}, out_keys, out_indices...);
+    detail::check_top_k(checks(local, "top_k"), call.shard("keys", keys), {k}, out_keys, out_indices...);
     (detail::require_indices_fit<OutIndices>({"top_k", "out_indices"}, {keys.size()}), ...);
     if (k > keys.size()) reject({"top_k", "out_keys"}, "has ", k, " elements, but `keys` has only ", keys.size());
     call.require_same_everywhere(k);
@@ -63,7 +63,7 @@ void distributed_top_k(collective<Policy> call, const distributed<Local>& keys, 
     select(first_n<const Key*>(all_keys.data(), offers.total()), detail::range_over(best), chosen);
   });
   call.together([&] {
-    const auto out = detail::check_top_k(local, "top_k", keys.local(), {k}, out_keys, out_indices...).out;
+    const auto out = detail::check_top_k(checks(local, "top_k"), keys.local(), {k}, out_keys, out_indices...).out;
     detail::map(local, best.data(), out.keys, {k});
     if constexpr (sizeof...(OutIndices) > 0)
       detail::map(local, detail::transformed(index_of_offer{all_indices.data()}, chosen.data()), out.values, {k});

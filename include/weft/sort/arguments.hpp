@@ -33,7 +33,8 @@ WEFT_HOST_DEVICE auto key_order_for(const char* call, const Order& order) {
     }
     return order_of<Key, true>(direction::ascending, order);
   } else {
-    return order_of < Key, Items::has_values || (Stable && real_key<Key>) > (direction_of<Order, Key>);
+    constexpr bool keeps_ties = Items::has_values || (Stable && real_key<Key>);
+    return order_of<Key, keeps_ties>(direction_of<Order, Key>);
   }
 }
 

@@ -17,63 +17,56 @@ namespace weft {
 namespace detail {
 
 // The input and the outputs of a top-k call, checked. Keys whose type the host cannot see are compared as outputs.
-template <class In, class Out>
+template <class In, class OutKeys, class... OutIndices>
 struct top_k_arguments {
-  using key = first_given_t<value_t<In>, value_t<decltype(Out::keys)>>;
-  In in;
-  length n;
-  Out out;
+  using key = first_given_t<value_t<In>, value_t<OutKeys>>;
+  checked_range<In> in;
+  columns<OutKeys, OutIndices...> out;
 };
 
-template <execution_policy Policy, input_range Keys, output_range OutKeys>
-auto check_top_k(const Policy& policy, const char* call, const Keys& keys, length slots, OutKeys& out_keys) {
-  const auto n = detail::length_of(keys);
-  auto in = detail::view_of(policy, {call, "keys"}, keys);
-  columns out{detail::output_view_of(policy, {call, "out_keys"}, out_keys, slots)};
-  detail::require_disjoint({call, "out_keys"}, out, slots, "keys", in, n);
-  return top_k_arguments<decltype(in), decltype(out)>{in, n, out};
-}
-
-template <execution_policy Policy, input_range Keys, output_range OutKeys, output_range OutIndices>
-auto check_top_k(const Policy& policy, const char* call, const Keys& keys, length slots, OutKeys& out_keys,
-                 OutIndices& out_indices) {
-  auto checked = detail::check_top_k(policy, call, keys, slots, out_keys);
-  detail::require_indices_fit<OutIndices>({call, "out_indices"}, checked.n);
-  columns out{checked.out.keys, detail::output_view_of(policy, {call, "out_indices"}, out_indices, slots)};
-  detail::require_disjoint({call, "out_indices"}, out.values, slots, "keys", checked.in, checked.n);
-  detail::require_disjoint({call, "out_indices"}, out.values, slots, "out_keys", out.keys, slots);
-  return top_k_arguments<decltype(checked.in), decltype(out)>{checked.in, checked.n, out};
+template <execution_policy Policy, input_range Keys, output_range OutKeys, output_range... OutIndices>
+auto check_top_k(const checks<Policy>& check, const Keys& keys, length slots, OutKeys& out_keys,
+                 OutIndices&... out_indices) {
+  const auto in = check.input("keys", keys);
+  const auto best = check.output("out_keys", out_keys, slots);
+  best.require_apart_from(in);
+  (detail::require_indices_fit<OutIndices>({check.call(), "out_indices"}, in.n), ...);
+  [[maybe_unused]] const auto checked_view = [&](auto& indices) {
+    const auto places = check.output("out_indices", indices, slots);
+    places.require_apart_from(in, best);
+    return places.view;
+  };
+  return top_k_arguments<decltype(in.view), decltype(best.view), decltype(checked_view(out_indices))...>{
+      in, {best.view, checked_view(out_indices)...}};
 }
 
 template <execution_policy Policy, input_range Keys, comparator Compare, output_range OutKeys, class... OutIndices>
 void select_top(const Policy& policy, const Keys& keys, const Compare& compare, OutKeys& out_keys,
                 OutIndices&... out_indices) {
-  const traced_call trace("top_k");
-  const length k{detail::size_of(out_keys)};
-  const auto checked = detail::check_top_k(policy, "top_k", keys, k, out_keys, out_indices...);
-  if (k.bound > checked.n.bound)
-    reject({"top_k", "out_keys"}, "has ", k.bound, " elements, but `keys` has only ", checked.n.bound);
-  if (k.bound > 0)
-    detail::top_k<typename decltype(checked)::key>(policy, checked.in, checked.n, k.bound, checked.out, compare);
+  const checks check(policy, "top_k");
+  const std::int64_t k = detail::size_of(out_keys);
+  const auto checked = detail::check_top_k(check, keys, {k}, out_keys, out_indices...);
+  const length n = checked.in.n;
+  if (k > n.bound) reject({check.call(), "out_keys"}, "has ", k, " elements, but `keys` has only ", n.bound);
+  if (k > 0) detail::top_k<typename decltype(checked)::key>(policy, checked.in.view, n, k, checked.out, compare);
 }
 
 template <execution_policy Policy, input_range Keys, integer_range Offsets, comparator Compare, class... Outputs>
 void select_top_of_segments(const Policy& policy, const Keys& keys, const Offsets& offsets, std::int64_t k,
                             const Compare& compare, Outputs&... outputs) {
-  constexpr const char* call = "segmented_top_k";
-  const traced_call trace(call);
-  const std::int64_t segments = detail::segment_count(call, offsets);
-  require_at_least({call, "k"}, k, 0);
+  const checks check(policy, "segmented_top_k");
+  const std::int64_t segments = detail::segment_count(check.call(), offsets);
+  require_at_least({check.call(), "k"}, k, 0);
   if (segments > 0 && k > std::numeric_limits<std::int64_t>::max() / segments)
-    reject({call, "k"}, "is ", k, ", too many for ", segments, " segments");
+    reject({check.call(), "k"}, "is ", k, ", too many for ", segments, " segments");
   const length slots{segments * k};
-  const auto checked = detail::check_top_k(policy, call, keys, slots, outputs...);
-  const auto borders = detail::view_of(policy, {call, "offsets"}, offsets);
-  detail::require_disjoint({call, "offsets"}, borders, {segments + 1}, "out_keys", checked.out.keys, slots);
-  detail::require_disjoint({call, "offsets"}, borders, {segments + 1}, "out_indices", checked.out.values, slots);
+  const auto checked = detail::check_top_k(check, keys, slots, outputs...);
+  const auto borders = check.input("offsets", offsets);
+  detail::require_disjoint(borders.culprit, borders.view, borders.n, "out_keys", checked.out.keys, slots);
+  detail::require_disjoint(borders.culprit, borders.view, borders.n, "out_indices", checked.out.values, slots);
   if (slots.bound == 0) return;
-  const auto padded = detail::padded_offsets<leading<Offsets>>(borders, detail::length_of(offsets));
-  detail::segmented_top_k<typename decltype(checked)::key>(policy, checked.in, checked.n, padded, segments, k,
+  const auto padded = detail::padded_offsets<leading<Offsets>>(borders.view, borders.n);
+  detail::segmented_top_k<typename decltype(checked)::key>(policy, checked.in.view, checked.in.n, padded, segments, k,
                                                            checked.out, compare);
 }
 

@@ -12,6 +12,9 @@
 
 namespace weft::detail::device {
 
+// A call with this name prints nothing, since its caller has checked the same offsets.
+inline constexpr const char* inner_call = "";
+
 template <class Offsets>
 class segment_list {
  public:
@@ -39,7 +42,7 @@ class segment_list {
   // Whether a segment's range is valid.
   __device__ bool check(std::int64_t segment, item_range range) const {  // NOLINT(modernize-use-nodiscard)
     if (range.begin >= 0 && range.begin <= range.end && range.end <= items_.read()) return true;
-    if (atomicExch(reinterpret_cast<unsigned*>(rejected_), 1U) == 0) {
+    if (atomicExch(reinterpret_cast<unsigned*>(rejected_), 1U) == 0 && call_.text[0] != '\0') {
       const call_name call = call_;  // a pointer into this object would make every thread copy all of it to memory
       printf(
           "weft::%s: `offsets` has %lld and %lld from index %lld on, which do not rise within 0 to %lld; nothing is "

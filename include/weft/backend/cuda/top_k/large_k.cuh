@@ -52,10 +52,9 @@ class ranking {
   template <class Offsets>
   void sort(length n, const Offsets& offsets, std::int64_t segments) const {
     if constexpr (radix_order<Compare, key>) {
-      detail::segmented_radix_sort(policy_, "segmented_top_k", columns{keys(), positions()}, n, offsets, segments,
-                                   order());
+      detail::segmented_radix_sort(policy_, inner_call, columns{keys(), positions()}, n, offsets, segments, order());
     } else {
-      detail::segmented_merge_sort(policy_, "segmented_top_k", columns{keys(), positions()}, n, offsets, segments,
+      detail::segmented_merge_sort(policy_, inner_call, columns{keys(), positions()}, n, offsets, segments,
                                    reversed<Less>{less_});
     }
   }
