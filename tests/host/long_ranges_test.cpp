@@ -1,9 +1,13 @@
-// Lazy ranges whose indices do not fit 32 bits. This file is optimised, or it would take minutes.
+// Ranges whose indices do not fit 32 bits. This file is optimised, or it would take minutes.
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <weft/compact.hpp>
 #include <weft/reduce.hpp>
 #include <weft/scan.hpp>
+#include <weft/sort.hpp>
+#include <weft/transform.hpp>
+#include <weft/vector.hpp>
 #include <weft/views.hpp>
 
 #include "support/fixture.hpp"
@@ -34,6 +38,23 @@ TYPED_TEST(LongRanges, ReduceScanAndSelect) {
   std::vector<std::int64_t> kept(2);
   EXPECT_EQ(weft::copy_if(this->policy(), indices.begin(), indices.end(), kept.begin(), is_late), kept.end());
   EXPECT_EQ(kept, (std::vector{past_32_bits - 2, past_32_bits - 1}));
+}
+
+// One test for all policies, so that only one at a time needs 8 GiB.
+TEST(LongArrays, SortBytes) {
+  constexpr std::int64_t cycles = past_32_bits / 256;
+  constexpr std::int64_t left_over = past_32_bits % 256;
+  weft::host_vector<std::uint8_t> bytes(past_32_bits, weft::no_init);
+  const auto check = [&](const auto& policy) {
+    weft::copy(policy, weft::views::iota(past_32_bits), bytes);
+    weft::sort(policy, bytes);
+    for (std::int64_t key = 0; key < 256; ++key) {
+      const std::uint8_t* run = bytes.data() + key * cycles + std::min(key, left_over);
+      const std::int64_t length = cycles + (key < left_over ? 1 : 0);
+      ASSERT_EQ(std::count(run, run + length, key), length) << "key " << key;
+    }
+  };
+  [&]<class... Policies>(testing::Types<Policies...>) { (check(Policies{}), ...); }(policies{});
 }
 
 }  // namespace
