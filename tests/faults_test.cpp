@@ -71,7 +71,9 @@ TYPED_TEST(Faults, NorWithLongSegments) {
 TYPED_TEST(Faults, NoRoutineOnMatricesStopsHalfWay) {
   matrix_data data(this->policy());
   this->starve(data, 0, every_blas_call(data));
+#if __has_include(<cuda/std/mdspan>)
   this->starve(data, 0, every_linalg_call(data));
+#endif
 }
 
 TYPED_TEST(Faults, NorDoesAProductWithALargeSymmetricMatrix) {

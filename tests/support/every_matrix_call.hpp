@@ -2,9 +2,12 @@
 #pragma once
 
 #include <complex>
-#include <cuda/std/mdspan>
 
 #include "support/every_call.hpp"
+
+#if __has_include(<cuda/std/mdspan>)
+#include <cuda/std/mdspan>
+#endif
 
 namespace weft_test {
 
@@ -120,6 +123,7 @@ std::vector<named_call<Policy>> every_blas_call(matrix_data<Policy>& data) {
   return calls;
 }
 
+#if __has_include(<cuda/std/mdspan>)
 struct difference_across {
   WEFT_HOST_DEVICE float operator()(const weft::window<float>& at) const { return at(0, 1) - at(0, -1); }
 };
@@ -192,5 +196,6 @@ std::vector<named_call<Policy>> every_linalg_call(matrix_data<Policy>& data) {
   WEFT_CALL(linalg::hermitian_matrix_rank_2k_update, a, b, c, upper);
   return calls;
 }
+#endif
 
 }  // namespace weft_test
