@@ -61,9 +61,45 @@ void count_in_bins(words in, words out) {
   weft::histogram(weft::gpu, in, out.first(bins), std::int64_t{0}, std::int64_t{1} << 32);
 }
 
-// The same bytes, as half as many keys.
-std::span<std::uint64_t> in_pairs(words items) {
-  return {reinterpret_cast<std::uint64_t*>(items.data()), items.size() / 2};
+// The keys are drawn again before each run, since a copy of the widest would not fit beside the sort's scratch.
+template <class Key, bool HasValues>
+void add_sort_growth_case() {
+  const std::string name = std::string("growth/sort, ") + type_name<Key>() + (HasValues ? " with uint32 values" : "");
+  constexpr std::size_t bytes = tenths * usual_size * (sizeof(Key) + (HasValues ? sizeof(word) : 0));
+  std::size_t free = 0;
+  std::size_t total = 0;
+  require(cudaMemGetInfo(&free, &total));
+  if (total < bytes * 9 / 4) return;  // this GPU cannot hold the data and the scratch
+
+  add_case({name, "ten calls on 2^28"}, [] {
+    weft::trim_scratch_pool();
+    const array<Key> keys(tenths * usual_size);
+    const auto values = array<word>::random(HasValues ? keys.size() : 0, 2);
+    const auto in_parts = [=](std::int64_t size) -> action {
+      return [=] {
+        for (std::int64_t first = 0; first < keys.size(); first += size) {
+          if constexpr (HasValues) {
+            weft::sort_by_key(weft::gpu, std::span(keys.begin() + first, size), words(values.begin() + first, size));
+          } else {
+            weft::sort(weft::gpu, std::span(keys.begin() + first, size));
+          }
+        }
+      };
+    };
+    const auto checksum = [=] {
+      return HasValues ? weft::inner_product(weft::gpu, keys, values, Key{0}) : weft::reduce(weft::gpu, keys);
+    };
+    const auto agree = [=] {
+      const Key before = checksum();
+      in_parts(keys.size())();
+      return weft::is_sorted(weft::gpu, keys) && checksum() == before;
+    };
+    return contest{in_parts(keys.size()),
+                   {in_parts(usual_size)},
+                   agree,
+                   [=] { weft::for_each(weft::gpu, keys, randomize<Key>{keys.begin(), 1, 0}); },
+                   bytes};
+  });
 }
 
 }  // namespace
@@ -80,14 +116,10 @@ void add_growth_cases() {
   add_growth_case("copy_if", keep_odd, odd_are_kept);
   add_growth_case("histogram", count_in_bins,
                   [](words in, words out) { return wrapped_sum(out.first(bins)) == in.size(); });
-  add_growth_case(
-      "sort", [](words /*in*/, words out) { weft::sort(weft::gpu, out); },
-      [](words in, words out) { return weft::is_sorted(weft::gpu, out) && wrapped_sum(out) == wrapped_sum(in); });
-  add_growth_case(
-      "sort, as uint64", [](words /*in*/, words out) { weft::sort(weft::gpu, in_pairs(out)); },
-      [](words in, words out) {
-        return weft::is_sorted(weft::gpu, in_pairs(out)) && wrapped_sum(out) == wrapped_sum(in);
-      });
+  add_sort_growth_case<word, false>();
+  add_sort_growth_case<std::uint64_t, false>();
+  add_sort_growth_case<word, true>();
+  add_sort_growth_case<std::uint64_t, true>();
 }
 
 }  // namespace weft_bench

@@ -149,5 +149,64 @@ TEST_F(Huge, SplittingPast32Bits) {
   weft::trim_scratch_pool();
 }
 
+// Each shape leads the survey to another cut, or to counts that tell the result.
+enum class key_shape : std::uint8_t { uniform, smooth, clumped, few };
+
+template <class Key>
+struct shaped_key {
+  key_shape shape;
+
+  WEFT_HOST_DEVICE static std::uint64_t mixed(std::uint64_t bits) {
+    bits = (bits + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9;
+    return bits ^ bits >> 32;
+  }
+
+  WEFT_HOST_DEVICE Key operator()(std::int64_t i) const {
+    const std::uint64_t random = mixed(i);
+    const auto another = static_cast<Key>(mixed(random));
+    if (shape == key_shape::smooth) return static_cast<Key>(random) / 2 + another / 2;
+    if (shape == key_shape::clumped) return static_cast<Key>(mixed(random >> 40 >> random % 24));
+    return shape == key_shape::few ? another % 400 : another;
+  }
+};
+
+template <class Key>
+struct follows_stably {
+  const Key* keys;
+  const std::uint32_t* origins;
+
+  WEFT_HOST_DEVICE bool operator()(std::int64_t i) const {
+    return keys[i - 1] < keys[i] || (keys[i - 1] == keys[i] && origins[i - 1] < origins[i]);
+  }
+};
+
+TEST_F(Huge, MoreKeysThanTwoRoundsOf256WaysCanSplit) {
+  constexpr std::int64_t n = 1'200'000'001;
+  const auto check = [&]<class Key>(shaped_key<Key> key_at) {
+    const auto input = weft::views::transform(weft::views::iota(n), key_at);
+    auto keys = weft::make_vector<Key>(policy(), n, weft::no_init);
+    auto origins = weft::make_vector<std::uint32_t>(policy(), n, weft::no_init);
+    weft::copy(policy(), input, keys);
+    weft::copy(policy(), weft::views::iota(std::uint32_t{n}), origins);
+    weft::sort_by_key(policy(), keys, origins);
+    EXPECT_EQ(weft::reduce(policy(), origins, std::int64_t{0}), n * (n - 1) / 2);
+    EXPECT_TRUE(weft::all_of(policy(), weft::views::iota(std::int64_t{1}, n),
+                             follows_stably<Key>{keys.data(), origins.data()}));
+    const auto expected = weft::views::transform(origins, key_at);
+    EXPECT_TRUE(weft::equal(policy(), keys, expected));
+
+    weft::copy(policy(), input, keys);
+    weft::sort(policy(), keys);
+    EXPECT_TRUE(weft::equal(policy(), keys, expected));
+  };
+  for (const key_shape shape : {key_shape::uniform, key_shape::smooth, key_shape::clumped, key_shape::few}) {
+    SCOPED_TRACE(static_cast<int>(shape));
+    check(shaped_key<std::uint64_t>{shape});
+    check(shaped_key<std::uint32_t>{shape});
+  }
+  weft::trim_scratch_pool();
+}
+
 }  // namespace
 }  // namespace weft_test

@@ -27,6 +27,26 @@ class Splitting : public policy_test<weft::gpu_policy> {
     weft::sort_by_key(policy(), items, values);
     EXPECT_TRUE(same_bits(items.to_host(), sorted));
     EXPECT_TRUE(same_bits(values.to_host(), order));
+    if (weft::detail::device::can_split_wide()) check_wide(keys, sorted, order);
+  }
+
+ private:
+  // The public calls split wide only past a billion keys, where the host's answer would take minutes.
+  template <class Key>
+  void check_wide(const std::vector<Key>& keys, const std::vector<Key>& sorted,
+                  const std::vector<std::uint32_t>& order) const {
+    using namespace weft::detail;  // NOLINT(google-build-using-namespace)
+    const auto sort_with = [&]<class Values>(Values values) {
+      auto items = upload(keys, 1);
+      device::sort_by_splitting<device::split_tuning::wide_ways>(
+          policy(), order_of<Key, std::is_pointer_v<Values>>(direction::ascending),
+          reinterpret_cast<unsigned_t<sizeof(Key)>*>(items.data()), values, {std::ssize(keys)}, {});
+      EXPECT_TRUE(same_bits(items.to_host(), sorted));
+    };
+    if constexpr (sizeof(Key) == sizeof(std::uint64_t)) sort_with(none{});
+    auto values = upload(positions(keys.size()));
+    sort_with(values.data());
+    EXPECT_TRUE(same_bits(values.to_host(), order));
   }
 };
 

@@ -2,6 +2,7 @@
 // each there. docs/sorting.md explains the method.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 #include <weft/backend/cuda/map.cuh>
@@ -34,7 +35,7 @@ struct start_sort {
   }
 };
 
-template <cuda_policy Policy, class Items>
+template <cuda_policy Policy, class Items, int Ways>
 class radix_plan {
  public:
   radix_plan(const Policy& policy, const Items& items, length n, wanted_positions wanted)
@@ -46,7 +47,7 @@ class radix_plan {
 
   void run() const {
     if (fits_one_leaf()) return device::sort_as_one_leaf(policy_, workspace_.job().items, n_);
-    using Job = typename sort_workspace<Policy, Items>::job_type;
+    using Job = typename sort_workspace<Policy, Items, Ways>::job_type;
     detail::for_each_index(policy_, {workspace_.count_to_zero()},
                            start_sort<Job>{workspace_.job(), n_, workspace_.words_to_zero()});
     workspace_.split_and_finish();
@@ -64,7 +65,7 @@ class radix_plan {
 
   Policy policy_;
   length n_;
-  sort_workspace<Policy, Items> workspace_;
+  sort_workspace<Policy, Items, Ways> workspace_;
 };
 
 // Calls `sort(patterns)` with a pointer to the keys' bits.
@@ -90,6 +91,29 @@ sort_items<Order, Value> items_of(Order order, typename Order::pattern* keys, Va
   return {order, {keys}, {values}};
 }
 
+template <int Ways, cuda_policy Policy, class Order, class Values>
+void sort_by_splitting(const Policy& policy, Order order, typename Order::pattern* keys, const Values& values, length n,
+                       wanted_positions wanted) {
+  device::sort_with_values(policy, values, n, [&](auto moved) {
+    const auto items = device::items_of(order, keys, moved);
+    return radix_plan<Policy, std::remove_const_t<decltype(items)>, Ways>(policy, items, n, wanted);
+  });
+}
+
+// Two rounds settle 16 bits, and leave 32-bit keys alone in narrow segments.
+template <class Order>
+concept may_need_three_rounds = sizeof(typename Order::pattern) >= (Order::stable ? 4 : 8);
+
+inline bool can_split_wide() { return shared_limit() >= split_tuning::wide_shared_bytes; }
+
+template <may_need_three_rounds Order>
+bool wide_split_saves_a_round(Order order, std::int64_t n, wanted_positions wanted) {
+  constexpr std::int64_t full_leaf = std::int64_t{leaf_threads[huge_leaf]} * word_sorter::rows;
+  constexpr std::int64_t by_chance = 400;  // three standard deviations of such a bucket's size
+  constexpr std::int64_t most_in_two_rounds = (full_leaf - by_chance) * radix * radix;
+  return n > most_in_two_rounds && std::popcount(order.kept) > 2 * digit_bits && wanted.are_all() && can_split_wide();
+}
+
 }  // namespace device
 
 template <cuda_policy Policy, class Items, class Order>
@@ -101,9 +125,12 @@ void radix_sort(const Policy& policy, const Items& items, length n, Order order,
       const bool fits = n.bound <= device::leaf_capacity<std::remove_const_t<decltype(plain)>>(device::huge_leaf);
       fits ? device::sort_as_one_leaf(policy, plain, n) : device::counting_sort(policy, order, keys, n);
     } else {
-      device::sort_with_values(policy, items.values, n, [&](auto values) {
-        return device::radix_plan(policy, device::items_of(order, keys, values), n, wanted);
-      });
+      if constexpr (device::may_need_three_rounds<Order>) {
+        constexpr int wide = device::split_tuning::wide_ways;
+        if (device::wide_split_saves_a_round(order, n.bound, wanted))
+          return device::sort_by_splitting<wide>(policy, order, keys, items.values, n, wanted);
+      }
+      device::sort_by_splitting<radix>(policy, order, keys, items.values, n, wanted);
     }
   });
 }

@@ -7,12 +7,13 @@
 
 namespace weft::detail::device {
 
+template <int Ways>
 struct assign_shared {
-  std::int64_t starts[radix + 1];
-  int group_end[radix + 1];
-  int jump[radix + 1];
-  bool leads_group[radix + 1];
-  unsigned first_leaf[radix + 1];
+  std::int64_t starts[Ways + 1];
+  int group_end[Ways + 1];
+  int jump[Ways + 1];
+  bool leads_group[Ways + 1];
+  unsigned first_leaf[Ways + 1];
   unsigned list_start;
   warp_slots<std::int64_t> wide_sums;
   warp_slots<unsigned> sums;
@@ -20,38 +21,39 @@ struct assign_shared {
 
 // Joins neighbouring buckets greedily into groups of at most `target` items, or of one bucket. Each bucket finds the
 // end of the group that it would lead, and pointer doubling follows those ends from the first.
-__device__ inline void group_buckets(assign_shared& shared, int target) {
+template <int Ways>
+__device__ void group_buckets(assign_shared<Ways>& shared, int target) {
   const int digit = my_thread();
-  int jump = radix;
-  if (digit < radix) jump = max(last_within(shared.starts, shared.starts[digit] + target), digit + 1);
-  if (digit <= radix) {
+  int jump = Ways;
+  if (digit < Ways) jump = max(last_within(shared.starts, shared.starts[digit] + target), digit + 1);
+  if (digit <= Ways) {
     shared.group_end[digit] = shared.jump[digit] = jump;
     shared.leads_group[digit] = digit == 0;
   }
 #pragma unroll 1
-  for (int doubling = 0; doubling < digit_bits; ++doubling) {
+  for (int doubling = 0; doubling < bits_for_ways<Ways>; ++doubling) {
     __syncthreads();
-    const bool leads = digit < radix && shared.leads_group[digit];
+    const bool leads = digit < Ways && shared.leads_group[digit];
     const int further = shared.jump[jump];
     __syncthreads();
-    if (leads && jump < radix) shared.leads_group[jump] = true;
-    if (digit < radix) shared.jump[digit] = jump = further;
+    if (leads && jump < Ways) shared.leads_group[jump] = true;
+    if (digit < Ways) shared.jump[digit] = jump = further;
   }
   __syncthreads();
 }
 
-// The first `radix` threads bring each bucket's size.
+// The first `Ways` threads bring each bucket's size.
 // `Moved` says that the segment's tiles move whatever the sizes are.
-template <bool Moved, class Job, class Ordinal>
-__device__ void assign_buckets(const Job& job, const queue_progress& now, segment_plan<Ordinal>& plan,
-                               std::int64_t size, assign_shared& shared) {
+template <bool Moved, class Job, class Ordinal, int Ways>
+__device__ void assign_buckets(const Job& job, const queue_progress& now, segment_plan<Ordinal, Ways>& plan,
+                               std::int64_t size, assign_shared<Ways>& shared) {
   const segment<Ordinal> whole = plan.whole;
   const int digit = my_thread();
   const interval<Ordinal> bounds =
       size > 0 ? interval<Ordinal>{plan.firsts[digit], plan.last_of(digit)} : interval<Ordinal>{0, 0};
   const std::int64_t start = whole.begin + block_exclusive_sum(size, shared.wide_sums);
-  if (digit <= radix) shared.starts[digit] = start;
-  if (digit < radix) plan.starts[digit] = start;
+  if (digit <= Ways) shared.starts[digit] = start;
+  if (digit < Ways) plan.starts[digit] = start;
 
   // Keys need not move if one bucket has them all. Nor need they if counts alone tell what the result is.
   const bool one_bucket = block_any(!Moved && size == whole.count);
@@ -64,7 +66,7 @@ __device__ void assign_buckets(const Job& job, const queue_progress& now, segmen
   group_buckets(shared, job.leaf_target);
   const leaf_list& joined = job.joined_leaves();
   unsigned leaves = 0;
-  if (digit < radix && shared.leads_group[digit]) {
+  if (digit < Ways && shared.leads_group[digit]) {
     const std::int64_t items = shared.starts[shared.group_end[digit]] - start;
     const bool unwanted = job.wanted.last < start || job.wanted.first >= start + items;
     const bool settled = unwanted || (items == size && bounds.span() == 0);
@@ -83,11 +85,11 @@ __device__ void assign_buckets(const Job& job, const queue_progress& now, segmen
 
   // A settled group may be any number of leaves, so all threads share the writing of the list.
   const unsigned first_leaf = block_exclusive_sum(leaves, shared.sums);
-  if (digit <= radix) shared.first_leaf[digit] = first_leaf;
-  if (digit == radix) shared.list_start = atomicAdd(joined.count, first_leaf);
+  if (digit <= Ways) shared.first_leaf[digit] = first_leaf;
+  if (digit == Ways) shared.list_start = atomicAdd(joined.count, first_leaf);
   __syncthreads();
 #pragma unroll 1
-  for (unsigned leaf = my_thread(); leaf < shared.first_leaf[radix]; leaf += split_tuning::threads) {
+  for (unsigned leaf = my_thread(); leaf < shared.first_leaf[Ways]; leaf += split_tuning::threads) {
     const int leader = last_within(shared.first_leaf, leaf);
     const std::int64_t begin = shared.starts[leader] + std::int64_t{leaf - shared.first_leaf[leader]} * joined.capacity;
     const auto count = lesser<std::int64_t>(joined.capacity, shared.starts[shared.group_end[leader]] - begin);

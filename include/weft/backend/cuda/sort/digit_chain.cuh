@@ -4,10 +4,10 @@
 
 #include <cstdint>
 #include <weft/backend/cuda/ptx.cuh>
-#include <weft/core/key_order.hpp>
 
 namespace weft::detail::device {
 
+template <int Ways>
 class digit_chain {
  public:
   // All rounds share `words`, which are zeroed once: a word from an earlier round has a lower tag.
@@ -35,7 +35,7 @@ class digit_chain {
   static constexpr int window = 8;  // chunks read at once, so that their trips to L2 overlap
 
   [[nodiscard]] __device__ std::uint64_t total_tag() const { return own_tag_ + tag_unit; }
-  [[nodiscard]] __device__ std::uint64_t* word(int chunk) const { return words_ + std::int64_t{chunk} * radix; }
+  [[nodiscard]] __device__ std::uint64_t* word(int chunk) const { return words_ + std::int64_t{chunk} * Ways; }
 
   [[nodiscard]] __device__ std::uint64_t await_total(int nearest, int first) const {
     std::uint64_t total = 0;

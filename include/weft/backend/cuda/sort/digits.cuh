@@ -1,6 +1,7 @@
 // Three ways to give ordinals a digit that rises with them, and a way to rank a warp's digits stably.
 #pragma once
 
+#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <weft/backend/cuda/block.cuh>
@@ -11,6 +12,9 @@ namespace weft::detail::device {
 
 __device__ inline int leading_zeros(std::uint32_t value) { return __clz(static_cast<int>(value)); }
 __device__ inline int leading_zeros(std::uint64_t value) { return __clzll(static_cast<long long>(value)); }
+
+template <unsigned Ways>
+inline constexpr int bits_for_ways = std::countr_zero(Ways);
 
 // Cuts an interval into at most `parts` equal parts. With no more values than parts, each value has its own.
 template <std::unsigned_integral Ordinal>
@@ -58,19 +62,20 @@ struct share_curve {
   __device__ static unsigned cell_of(unsigned fraction) { return fraction >> (32 - cell_bits); }
   __device__ void set(int cell, unsigned before, unsigned through) { steps[cell] = before << 16 | (through - before); }
 
-  __device__ unsigned operator()(unsigned fraction) const {
+  template <int Ways>
+  [[nodiscard]] __device__ unsigned digit_at(unsigned fraction) const {
     const unsigned step = steps[cell_of(fraction)];
-    return (step + (step & whole) * (fraction << cell_bits >> 16)) >> (32 - digit_bits);
+    return (step + (step & whole) * (fraction << cell_bits >> 16)) >> (32 - bits_for_ways<Ways>);
   }
 };
 
-// Cuts at any `radix - 1` splitters. They lie in bit-reversed order, which keeps each level of the search together, so
+// Cuts at any `Ways - 1` splitters. They lie in bit-reversed order, which keeps each level of the search together, so
 // that lanes seldom meet on a bank.
-template <std::unsigned_integral Ordinal>
+template <std::unsigned_integral Ordinal, int Ways>
 struct splitter_tree {
-  Ordinal nodes[radix];
+  Ordinal nodes[Ways];
 
-  __device__ static unsigned reversed(unsigned digit) { return __brev(digit) >> (32 - digit_bits); }
+  __device__ static unsigned reversed(unsigned digit) { return __brev(digit) >> (32 - bits_for_ways<Ways>); }
 
   // `first` is the least ordinal with this digit.
   __device__ void set(int digit, Ordinal first) { nodes[reversed(digit)] = first; }
@@ -80,7 +85,7 @@ struct splitter_tree {
     const auto root = static_cast<unsigned>(__cvta_generic_to_shared(nodes));
     unsigned path = root;  // as an address, which saves an instruction for each level
 #pragma unroll
-    for (int level = 0; level < digit_bits; ++level) {
+    for (int level = 0; level < bits_for_ways<Ways>; ++level) {
       const unsigned step = sizeof(Ordinal) << level;
       add_if_at_least(path, step, place, static_cast<const Ordinal*>(__cvta_shared_to_generic(path))[1 << level]);
     }
@@ -88,20 +93,22 @@ struct splitter_tree {
   }
 };
 
-// The last index in [0, radix] whose entry is at most `limit`, in a rising table whose first entry is.
-template <class T>
-__device__ int last_within(const T (&table)[radix + 1], T limit) {
+// The last index whose entry is at most `limit`, in a rising table whose first entry is.
+template <class T, int Size>
+  requires(std::has_single_bit(Size - 1U))
+__device__ int last_within(const T (&table)[Size], T limit) {
   int index = 0;
 #pragma unroll 1
-  for (int step = radix; step > 0; step /= 2) {
-    if (index + step <= radix && table[index + step] <= limit) index += step;
+  for (int step = Size - 1; step > 0; step /= 2) {
+    if (index + step < Size && table[index + step] <= limit) index += step;
   }
   return index;
 }
 
 // Each lane takes the next number from the counter of its digit, which only this warp uses. Lanes with the same digit
 // take theirs in lane order; atomics would promise no order.
-template <std::unsigned_integral Counter>
+template <int Ways, std::unsigned_integral Counter>
+  requires(Ways == 256 || Ways == 512)
 __device__ unsigned take_in_lane_order(unsigned digit, Counter& counter) {
   // In two halves: ptxas 13.0 would load seven bits into all seven predicates at once, and may then fail to allocate
   // them.
@@ -109,6 +116,7 @@ __device__ unsigned take_in_lane_order(unsigned digit, Counter& counter) {
   unsigned peers = and3(lanes_agreeing_on<0>(digit), lanes_agreeing_on<1>(digit), lanes_agreeing_on<2>(digit));
   peers = and3(peers, lanes_agreeing_on<3>(digit), lanes_agreeing_on<0>(upper));
   peers = and3(peers, lanes_agreeing_on<1>(upper), lanes_agreeing_on<2>(upper)) & lanes_agreeing_on<3>(upper);
+  if constexpr (Ways == 512) peers &= lanes_agreeing_on<4>(upper);
   const unsigned number = counter + __popc(peers & lanes_below());
   __syncwarp();
   if ((peers & ~lanes_below()) == lanes_below() + 1)

@@ -11,28 +11,29 @@
 namespace weft::detail::device {
 
 // The tile's keys and then its values follow this in shared memory.
-template <class Ordinal>
+template <class Ordinal, int Ways>
 struct alignas(widest_access) move_shared {
-  std::int64_t targets[radix + 1];  // where each digit's run goes
-  unsigned first_slots[radix + 1];  // and where it lies in the tile
-  unsigned next_slots[radix];
-  std::uint16_t next_warp_slots[split_tuning::warps][radix];
-  classifier_shared<Ordinal> cuts;
+  std::int64_t targets[Ways + 1];  // where each digit's run goes
+  unsigned first_slots[Ways + 1];  // and where it lies in the tile
+  unsigned next_slots[Ways];
+  std::uint16_t next_warp_slots[split_tuning::warps][Ways];
+  classifier_shared<Ordinal, Ways> cuts;
   warp_slots<unsigned> sums;
-  sibling_shared siblings;
+  sibling_shared<Ways> siblings;
 };
 
-using warp_digit_counts = unsigned[split_tuning::warps][radix];
+template <int Ways>
+using warp_digit_counts = unsigned[split_tuning::warps][Ways];
 
 // Every bucket holds one key, so the result follows from where they start.
-template <class Job, class Ordinal>
-__device__ void fill_tile(const Job& job, piece where, const segment_plan<Ordinal>& plan,
-                          move_shared<Ordinal>& shared) {
-  if (my_thread() < radix) {
+template <class Job, class Ordinal, int Ways>
+__device__ void fill_tile(const Job& job, piece where, const segment_plan<Ordinal, Ways>& plan,
+                          move_shared<Ordinal, Ways>& shared) {
+  if (my_thread() < Ways) {
     shared.targets[my_thread()] = plan.starts[my_thread()];
     shared.cuts.tree.nodes[my_thread()] = job.items.order.key_at(plan.firsts[my_thread()]);
   }
-  if (my_thread() == radix) shared.targets[radix] = plan.whole.begin + plan.whole.count;
+  if (my_thread() == Ways) shared.targets[Ways] = plan.whole.begin + plan.whole.count;
   __syncthreads();
   const std::int64_t end = where.begin() + where.count();
   std::int64_t i = where.begin() + my_thread();
@@ -43,7 +44,7 @@ __device__ void fill_tile(const Job& job, piece where, const segment_plan<Ordina
   }
 }
 
-template <class Job>
+template <class Job, int Ways = Job::ways>
 class tile_mover {
   using Items = typename Job::items_type;
   using key = typename Items::key;
@@ -53,26 +54,27 @@ class tile_mover {
   using share = thread_share<rows>;
 
  public:
-  __device__ tile_mover(const Job& job, const tile_job& tile, move_shared<ordinal>& shared)
+  __device__ tile_mover(const Job& job, const tile_job& tile, move_shared<ordinal, Ways>& shared)
       : job_(job), where_(tile.where), shared_(shared), classify_(job.plans[tile.plan], shared.cuts) {}
 
-  // These two give each of the first `radix` threads the size of its digit's run. This one also finds the targets.
+  // These two give each of the first `Ways` threads the size of its digit's run. This one also finds the targets.
   [[nodiscard]] __device__ unsigned recall_sizes(int round, int tile_index, const tile_job& tile) const {
     const int digit = my_thread();
-    if (digit >= radix) return 0;
+    if (digit >= Ways) return 0;
     const unsigned* running = job_.counts_of(tile_index) + digit;
-    const unsigned in_earlier_tiles = tile.leads_chunk ? 0 : running[-radix];
+    const unsigned in_earlier_tiles = tile.leads_chunk ? 0 : running[-Ways];
     const std::int64_t in_earlier_chunks =
-        tile.previous_chunk < 0 ? 0 : digit_chain(job_.chain_words, round, digit).total_through(tile.previous_chunk);
+        tile.previous_chunk < 0 ? 0
+                                : digit_chain<Ways>(job_.chain_words, round, digit).total_through(tile.previous_chunk);
     shared_.targets[digit] = job_.plans[tile.plan].starts[digit] + in_earlier_chunks + in_earlier_tiles;
     return *running - in_earlier_tiles;
   }
 
   // And this one also finds where each warp's items lie in each run.
   [[nodiscard]] __device__ unsigned count_by_warp() const {
-    auto& counts = *reinterpret_cast<warp_digit_counts*>(staged_keys());
+    auto& counts = *reinterpret_cast<warp_digit_counts<Ways>*>(staged_keys());
 #pragma unroll
-    for (int d = 0; d < radix; d += warp_size) counts[my_warp()][d + my_lane()] = 0;
+    for (int d = 0; d < Ways; d += warp_size) counts[my_warp()][d + my_lane()] = 0;
     __syncwarp();
     for_each_batch([&](const share& /*mine*/, const key(& /*keys*/)[rows], const unsigned (&digits)[rows]) {
 #pragma unroll
@@ -80,7 +82,7 @@ class tile_mover {
     });
     __syncthreads();
     const int digit = my_thread();
-    if (digit >= radix) return 0;
+    if (digit >= Ways) return 0;
     unsigned size = 0;
 #pragma unroll 8
     for (int w = 0; w < split_tuning::warps; ++w) {
@@ -88,7 +90,7 @@ class tile_mover {
       size += counts[w][digit];
     }
     const unsigned missing = static_cast<unsigned>(-count()) % share::per_warp;
-    return digit == radix - 1 ? size - missing : size;
+    return digit == Ways - 1 ? size - missing : size;
   }
 
   // Whether one digit has so many keys that atomics would queue on its counter. A barrier.
@@ -100,15 +102,15 @@ class tile_mover {
   __device__ void lay_out_runs(unsigned size) const {
     const int digit = my_thread();
     const unsigned first_slot = block_exclusive_sum(size, shared_.sums);
-    if (digit <= radix) shared_.first_slots[digit] = first_slot;
-    if (digit < radix) shared_.next_slots[digit] = first_slot;
+    if (digit <= Ways) shared_.first_slots[digit] = first_slot;
+    if (digit < Ways) shared_.next_slots[digit] = first_slot;
   }
 
   __device__ void find_targets(const sibling_counts<Job>& siblings, int tile_index, std::int64_t segment_begin) const {
     siblings.gather(tile_index, classify_);
     const int digit = my_thread();
-    const unsigned start = block_exclusive_sum(digit < radix ? shared_.siblings.totals[digit] : 0, shared_.sums);
-    if (digit < radix) shared_.targets[digit] = segment_begin + start + shared_.siblings.earlier[digit];
+    const unsigned start = block_exclusive_sum(digit < Ways ? shared_.siblings.totals[digit] : 0, shared_.sums);
+    if (digit < Ways) shared_.targets[digit] = segment_begin + start + shared_.siblings.earlier[digit];
   }
 
   __device__ void stage_in_any_order() const {
@@ -121,13 +123,13 @@ class tile_mover {
   __device__ void stage_stably() const {
     std::uint16_t* next_slots = shared_.next_warp_slots[my_warp()];
 #pragma unroll
-    for (int d = 0; d < radix; d += warp_size) next_slots[d + my_lane()] += shared_.first_slots[d + my_lane()];
+    for (int d = 0; d < Ways; d += warp_size) next_slots[d + my_lane()] += shared_.first_slots[d + my_lane()];
     __syncwarp();
     for_each_batch<Items::has_values>(
         [&](const share& /*mine*/, const key(&keys)[rows], const unsigned (&digits)[rows], const auto&... values) {
 #pragma unroll
           for (int k = 0; k < rows; ++k) {
-            const unsigned slot = take_in_lane_order(digits[k], next_slots[digits[k]]);
+            const unsigned slot = take_in_lane_order<Ways>(digits[k], next_slots[digits[k]]);
             staged_keys()[slot] = keys[k];
             ((staged_values()[slot] = values[k]), ...);
           }
@@ -179,7 +181,7 @@ class tile_mover {
       if constexpr (WithValues) mine.load(job_.items.values.at(where_), values);
       unsigned digits[rows];
       classify_(job_.items.order, keys, digits);
-      mine.set_missing(digits, unsigned{radix - 1});
+      mine.set_missing(digits, unsigned{Ways - 1});
       if constexpr (WithValues) {
         visit(mine, keys, digits, values);
       } else {
@@ -190,7 +192,7 @@ class tile_mover {
 
   template <class T>
   __device__ static void write_run(T* to, const T* from, int items) {
-    constexpr int unrolled = 4;
+    constexpr int unrolled = Ways == radix ? 4 : 2;  // a wide split has shorter runs
     int i = my_lane() - items_past_sector(to);
     to += i;
     from += i;
@@ -213,20 +215,20 @@ class tile_mover {
 
   const Job& job_;
   piece where_;
-  move_shared<ordinal>& shared_;
-  classifier<ordinal> classify_;
+  move_shared<ordinal, Ways>& shared_;
+  classifier<ordinal, Ways> classify_;
 };
 
 // `nearly_done()` is called once this tile will wait for no other.
-template <class Job, class Ordinal>
-__device__ void move_tile(const Job& job, const queue_progress& now, int tile_index, move_shared<Ordinal>& shared,
+template <class Job, class Ordinal, int Ways>
+__device__ void move_tile(const Job& job, const queue_progress& now, int tile_index, move_shared<Ordinal, Ways>& shared,
                           std::invocable auto nearly_done) {
   constexpr bool stable = Job::items_type::stable;
   const tile_job tile = job.tile_jobs[tile_index];
   // Larger tiles of keys would push each other out of L2.
   constexpr bool prefetches = Job::items_type::has_values && sizeof(Ordinal) == sizeof(unsigned);
   if (prefetches && my_thread() == split_tuning::threads - 1) job.items.keys.prefetch(tile.where);
-  segment_plan<Ordinal>& plan = job.plans[tile.plan];
+  segment_plan<Ordinal, Ways>& plan = job.plans[tile.plan];
   const tile_task task = plan.task;
   if constexpr (!stable) {
     if (task == tile_task::fill) return fill_tile(job, tile.where, plan, shared);
@@ -253,9 +255,9 @@ __device__ void move_tile(const Job& job, const queue_progress& now, int tile_in
   mover.write_runs();
 
   if (self_counted && tile_index == plan.first_tile + plan.tiles - 1) {
-    const unsigned total = my_thread() < radix ? shared.siblings.totals[my_thread()] : 0;
+    const unsigned total = my_thread() < Ways ? shared.siblings.totals[my_thread()] : 0;
     __syncthreads();
-    assign_buckets<true>(job, now, plan, total, reinterpret_cast<assign_shared&>(shared));
+    assign_buckets<true>(job, now, plan, total, reinterpret_cast<assign_shared<Ways>&>(shared));
   }
 }
 

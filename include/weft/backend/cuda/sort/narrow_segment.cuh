@@ -159,13 +159,13 @@ class narrow_sorter {
   narrow_shared& shared_;
 };
 
-// A segment of under `radix` ordinals is left to its round, where all blocks share the counting and the writing.
+// A segment with a bucket for each ordinal is left to its round, where all blocks share the counting and the writing.
 template <class Job, class Ordinal>
 __device__ bool finish_if_narrow(const Job& job, const segment<Ordinal>& whole, narrow_shared& shared) {
   if constexpr (Job::items_type::stable) {
     return false;
   } else {
-    const bool narrow = whole.bounds.span() >= radix && whole.bounds.span() < job.narrow_counters;
+    const bool narrow = whole.bounds.span() >= Job::ways && whole.bounds.span() < job.narrow_counters;
     return narrow && whole.count <= job.longest_narrow && narrow_sorter(job.items, whole, shared).run();
   }
 }

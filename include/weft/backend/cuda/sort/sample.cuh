@@ -8,12 +8,12 @@
 
 namespace weft::detail::device {
 
-template <class Ordinal>
+template <class Ordinal, int Ways>
 struct sample_shared {
   share_curve curve;
-  splitter_tree<Ordinal> tree;
-  Ordinal points[radix];
-  unsigned counts[radix + 1];
+  splitter_tree<Ordinal, Ways> tree;
+  Ordinal points[Ways];
+  unsigned counts[Ways + 1];
   warp_slots<Ordinal> lows;
   warp_slots<Ordinal> highs;
   warp_slots<unsigned> sums;
@@ -26,21 +26,22 @@ __host__ __device__ constexpr std::int64_t sampled_position(int index, std::int6
   return index * stride + ((jitter >> 16) * stride >> 16);
 }
 
-template <class Items>
+template <class Items, int Ways>
 class key_sample {
   using ordinal = typename Items::ordinal;
-  static constexpr int per_bucket = split_tuning::threads / radix;
+  static constexpr int per_bucket = split_tuning::threads / Ways;
   static constexpr int more = split_tuning::more_samples_per_thread;
 
  public:
   // Each thread draws one key.
-  __device__ key_sample(const Items& items, const segment<ordinal>& whole, sample_shared<ordinal>& shared)
+  __device__ key_sample(const Items& items, const segment<ordinal>& whole, sample_shared<ordinal, Ways>& shared)
       : items_(items), whole_(whole), shared_(shared), mine_(draw(my_thread(), split_tuning::threads)) {}
 
   // Where the keys seem to lie. With a margin, those that the sample missed seldom spoil the buckets at the ends.
   [[nodiscard]] __device__ interval<ordinal> range() const {
+    constexpr int gaps_in_margin = 8;  // of the mean gap between sampled keys
     const auto seen = block_hull<ordinal>({mine_, mine_}, shared_.lows, shared_.highs);
-    const ordinal margin = seen.span() / (radix / 2) + 1;
+    const ordinal margin = seen.span() / (split_tuning::threads / gaps_in_margin) + 1;
     return {seen.low - lesser(margin, seen.low - whole_.bounds.low),
             seen.high + lesser(margin, whole_.bounds.high - seen.high)};
   }
@@ -52,7 +53,7 @@ class key_sample {
     clear_counts();
     atomicAdd(shared_.counts + digit_of(mine_), 1U);
     __syncthreads();
-    const unsigned alone = shared_.counts[my_thread() % radix];
+    const unsigned alone = shared_.counts[my_thread() % Ways];
     unsigned together = alone;
 #pragma unroll
     for (int distance = 1; distance < neighbours; distance *= 2) together += shuffle_xor(together, distance);
@@ -85,25 +86,25 @@ class key_sample {
     if (cell == 0) shares_before[0] = 0;
   }
 
-  // The least ordinal of each of the first `radix` threads' buckets. A few sorted keys cut the range into steps, the
+  // The least ordinal of each of the first `Ways` threads' buckets. A few sorted keys cut the range into steps, the
   // whole sample tells the share of each step, and quantiles are interpolated within the steps.
   [[nodiscard]] __device__ ordinal splitter(interval<ordinal> range) const {
-    const int digit = my_thread() % radix;
+    const int digit = my_thread() % Ways;
     if (my_thread() % per_bucket == 0) shared_.points[my_thread() / per_bucket] = mine_;
     __syncthreads();
-    bitonic_sort(shared_.points, radix, [](ordinal a, ordinal b) { return a < b; });
-    if (my_thread() < radix) shared_.tree.set(digit, digit == 0 ? range.low : set_apart(digit));
+    bitonic_sort(shared_.points, Ways, [](ordinal a, ordinal b) { return a < b; });
+    if (my_thread() < Ways) shared_.tree.set(digit, digit == 0 ? range.low : set_apart(digit));
     clear_counts();
     tally(shared_.counts, [&](ordinal place) { return shared_.tree(place); });
-    const unsigned before = block_exclusive_sum(my_thread() < radix ? shared_.counts[digit] : 0, shared_.sums);
-    if (my_thread() <= radix) shared_.counts[my_thread()] = before;
+    const unsigned before = block_exclusive_sum(my_thread() < Ways ? shared_.counts[digit] : 0, shared_.sums);
+    if (my_thread() <= Ways) shared_.counts[my_thread()] = before;
     __syncthreads();
 
-    if (my_thread() < radix) {
-      const unsigned rank = digit * (size() / radix);
+    if (my_thread() < Ways) {
+      const unsigned rank = digit * (size() / Ways);
       const int step = last_within(shared_.counts, rank);
       const ordinal low = shared_.tree.get(step);
-      const ordinal next = step + 1 < radix ? shared_.tree.get(step + 1) : range.high;
+      const ordinal next = step + 1 < Ways ? shared_.tree.get(step + 1) : range.high;
       const float share = __fdividef(static_cast<float>(rank - shared_.counts[step]),
                                      static_cast<float>(shared_.counts[step + 1] - shared_.counts[step]));
       shared_.points[digit] = low + static_cast<ordinal>(static_cast<float>(next - low) * share);
@@ -119,7 +120,7 @@ class key_sample {
   }
 
   __device__ void clear_counts() const {
-    if (my_thread() < radix) shared_.counts[my_thread()] = 0;
+    if (my_thread() < Ways) shared_.counts[my_thread()] = 0;
     __syncthreads();
   }
 
@@ -145,16 +146,16 @@ class key_sample {
 
   const Items& items_;
   const segment<ordinal>& whole_;
-  sample_shared<ordinal>& shared_;
+  sample_shared<ordinal, Ways>& shared_;
   ordinal mine_;
   ordinal more_[more] = {};
 };
 
-// For each of the first `radix` threads, the least ordinal whose digit is at least the thread's index.
-template <class Ordinal, std::invocable<Ordinal> Digit>
+// For each of the first `Ways` threads, the least ordinal whose digit is at least the thread's index.
+template <int Ways, class Ordinal, std::invocable<Ordinal> Digit>
 __device__ Ordinal first_with_my_digit(interval<Ordinal> range, Digit digit_of) {
 #pragma unroll 1
-  while (my_thread() < radix && range.span() > 0) {
+  while (my_thread() < Ways && range.span() > 0) {
     const Ordinal middle = range.low + range.span() / 2;
     range = digit_of(middle) < threadIdx.x ? interval<Ordinal>{middle + 1, range.high}
                                            : interval<Ordinal>{range.low, middle};

@@ -6,23 +6,24 @@
 
 namespace weft::detail::device {
 
+template <int Ways>
 struct sibling_shared {
-  unsigned totals[radix];
-  unsigned earlier[radix];
+  unsigned totals[Ways];
+  unsigned earlier[Ways];
   int absent;
 };
 
-template <class Job>
+template <class Job, int Ways = Job::ways>
 class sibling_counts {
   using ordinal = typename Job::ordinal;
 
  public:
-  __device__ sibling_counts(const Job& job, const segment_plan<ordinal>& plan, sibling_shared& shared)
+  __device__ sibling_counts(const Job& job, const segment_plan<ordinal, Ways>& plan, sibling_shared<Ways>& shared)
       : job_(job), plan_(plan), shared_(shared) {}
 
-  // The first `radix` threads bring the counts. They are stored plus one, since zero means not yet.
+  // The first `Ways` threads bring the counts. They are stored plus one, since zero means not yet.
   __device__ void publish(int tile, unsigned count) const {
-    if (my_thread() >= radix) return;
+    if (my_thread() >= Ways) return;
     store_relaxed(job_.counts_of(tile) + my_thread(), count + 1);
     shared_.totals[my_thread()] = shared_.earlier[my_thread()] = 0;
   }
@@ -30,8 +31,8 @@ class sibling_counts {
   // Fills `totals` for the segment, and `earlier` for the tiles before `mine`. A sibling may not have started, and may
   // never start while this block waits, so after a while this block counts for it (Smith, Levien and Owens' decoupled
   // fallback).
-  __device__ void gather(int mine, const classifier<ordinal>& classify) const {
-    const int digit = my_thread() % radix;
+  __device__ void gather(int mine, const classifier<ordinal, Ways>& classify) const {
+    const int digit = my_thread() % Ways;
     const int first = plan_.first_tile;
     const int end = first + plan_.tiles;
 #pragma unroll 1
@@ -40,7 +41,7 @@ class sibling_counts {
       unsigned earlier = 0;
       int absent = -1;
 #pragma unroll 8
-      for (int tile = first + my_thread() / radix; tile < end; tile += split_tuning::threads / radix) {
+      for (int tile = first + my_thread() / Ways; tile < end; tile += split_tuning::threads / Ways) {
         const unsigned word = load_relaxed(job_.counts_of(tile) + digit);
         absent = word == 0 ? tile : absent;
         total += word - 1;
@@ -58,7 +59,7 @@ class sibling_counts {
 
  private:
   // Takes one of the tiles that the threads name.
-  __device__ void count_for(int absent, const classifier<ordinal>& classify) const {
+  __device__ void count_for(int absent, const classifier<ordinal, Ways>& classify) const {
     if (absent >= 0) atomicExch(&shared_.absent, absent);
     __syncthreads();
     const int tile = shared_.absent;
@@ -70,13 +71,13 @@ class sibling_counts {
       atomicAdd(shared_.totals + digit[0], 1U);
     }
     __syncthreads();
-    publish(tile, my_thread() < radix ? shared_.totals[my_thread()] : 0);
+    publish(tile, my_thread() < Ways ? shared_.totals[my_thread()] : 0);
     __syncthreads();
   }
 
   const Job& job_;
-  const segment_plan<ordinal>& plan_;
-  sibling_shared& shared_;
+  const segment_plan<ordinal, Ways>& plan_;
+  sibling_shared<Ways>& shared_;
 };
 
 }  // namespace weft::detail::device

@@ -27,9 +27,9 @@ struct split_shared {
   queue_progress progress;
   union {
     narrow_shared narrow;
-    survey_shared<typename Job::ordinal> survey;
-    count_shared<typename Job::ordinal> count;
-    move_shared<typename Job::ordinal> move;
+    survey_shared<typename Job::ordinal, Job::ways> survey;
+    count_shared<typename Job::ordinal, Job::ways> count;
+    move_shared<typename Job::ordinal, Job::ways> move;
   };
 };
 
@@ -38,10 +38,11 @@ inline constexpr std::size_t bytes_before_counters = offsetof(split_shared<Job>,
 
 template <class Job>
 std::size_t split_shared_bytes(const Job& job) {
-  constexpr std::size_t tables = offsetof(split_shared<Job>, move) + sizeof(move_shared<typename Job::ordinal>);
+  constexpr std::size_t tables =
+      offsetof(split_shared<Job>, move) + sizeof(move_shared<typename Job::ordinal, Job::ways>);
   static_assert(tables <= Job::table_bytes);
   return greater(sizeof(split_shared<Job>),
-                 tables + greater(job.largest_tile * Job::item_bytes, sizeof(warp_digit_counts)),
+                 tables + greater(job.largest_tile * Job::item_bytes, sizeof(warp_digit_counts<Job::ways>)),
                  bytes_before_counters<Job> + job.narrow_counters * sizeof(narrow_shared::counter));
 }
 

@@ -1,5 +1,5 @@
-// The state of splitting *segments*, runs of items too long for a leaf, into `radix` buckets each. Buckets that are
-// still too long become segments of a later round.
+// The state of splitting *segments*, runs of items too long for a leaf, into up to `Ways` buckets each. Buckets
+// that are still too long become segments of a later round.
 #pragma once
 
 #include <bit>
@@ -28,6 +28,11 @@ struct split_tuning {
   static constexpr int narrow_percent = 70;  // of a block's share of all keys; others would wait for a longer segment
   static constexpr int narrow_prefetch = 48 * 1024;
   static constexpr int narrow_group_work = 96;  // a group of counters takes as long as writing this many keys
+
+  // A *wide* split saves a round past `radix * radix` leaves. Below that it is slower, as its tables shrink the tiles.
+  static constexpr int wide_ways = 2 * radix;
+  static constexpr int wide_shared_bytes = 227 * 1024;
+  static constexpr int leaf_fill_percent = 90;  // the rest is for buckets that come out larger than planned
 };
 
 template <class Ordinal>
@@ -43,7 +48,7 @@ enum class cut_kind : std::uint8_t { even, curve, splitters };
 enum class tile_task : std::uint8_t { stay, move, fill, count_and_move };
 
 // What a round decides for one segment.
-template <class Ordinal>
+template <class Ordinal, int Ways>
 struct segment_plan {
   segment<Ordinal> whole;
   even_cut<Ordinal> cut;
@@ -53,8 +58,8 @@ struct segment_plan {
   int chunks;
   int first_tile;
   int tiles;
-  Ordinal firsts[radix];       // each bucket's least possible ordinal
-  std::int64_t starts[radix];  // where each bucket goes
+  Ordinal firsts[Ways];       // each bucket's least possible ordinal
+  std::int64_t starts[Ways];  // where each bucket goes
   std::uint16_t shares_before[share_curve::cells + 1];
 
   // The greatest ordinal that a bucket with any keys can hold.
@@ -100,17 +105,20 @@ struct round_state {
   unsigned new_segments;
 };
 
-template <class Items, std::size_t SharedBudget>
+template <class Items, int Ways, std::size_t SharedBudget>
 struct split_job {
   using items_type = Items;
   using ordinal = typename Items::ordinal;
+  static constexpr int ways = Ways;
   static constexpr std::size_t item_bytes = sizeof(typename Items::key) + Items::value_bytes;
 
-  // A tile is whole batches, and even the smallest shared memory has room for one beside the block's tables.
-  static constexpr std::size_t table_bytes = 32 * 1024;
+  // A tile is whole batches, and `SharedBudget` has room for one beside the block's tables. A wide split's batches are
+  // small, so that they leave little of its room unused.
+  static constexpr std::size_t table_bytes = std::size_t{Ways == radix ? 32 : 54} * 1024;
+  static constexpr std::size_t most_rows =
+      Ways == radix ? (sizeof(ordinal) == 4 && item_bytes <= 8 ? 8 : 4) : (item_bytes <= 8 ? 4 : 2);
   static constexpr int rows = static_cast<int>(
-      std::bit_floor(std::min<std::size_t>(sizeof(ordinal) == 4 && item_bytes <= 8 ? 8 : 4,
-                                           (SharedBudget - table_bytes) / split_tuning::threads / item_bytes)));
+      std::bit_floor(std::min(most_rows, (SharedBudget - table_bytes) / split_tuning::threads / item_bytes)));
   static constexpr int batch = rows * split_tuning::threads;
 
   Items items;
@@ -132,7 +140,7 @@ struct split_job {
   round_state* rounds;
   std::uint64_t* chain_words;
   segment<ordinal>* queue;  // a ring
-  segment_plan<ordinal>* plans;
+  segment_plan<ordinal, Ways>* plans;
   chunk_job* chunk_jobs;
   tile_job* tile_jobs;
   unsigned* tile_counts;
@@ -140,24 +148,32 @@ struct split_job {
 
   [[nodiscard]] __device__ const leaf_list& joined_leaves() const { return leaves.by_size[joined_size]; }
 
+  // The fewest even parts that bring `count` items down to leaves in one round, or else in two. Each further part
+  // shortens the runs that tiles write.
+  [[nodiscard]] __device__ int parts_for(std::int64_t count) const {
+    const float full_leaves = static_cast<float>(count) / static_cast<float>(leaf_capacity);
+    const float wanted_leaves = full_leaves * (100.0F / split_tuning::leaf_fill_percent);
+    return clamp(static_cast<int>(full_leaves <= Ways ? wanted_leaves : sqrtf(wanted_leaves)) + 1, radix, Ways);
+  }
+
   // For each digit, the keys of the tile's chunk through that tile, or what the tile published to its siblings.
-  [[nodiscard]] __device__ unsigned* counts_of(int tile) const { return tile_counts + std::int64_t{tile} * radix; }
+  [[nodiscard]] __device__ unsigned* counts_of(int tile) const { return tile_counts + std::int64_t{tile} * Ways; }
 };
 
-template <class Ordinal>
+template <class Ordinal, int Ways>
 union classifier_shared {
   share_curve curve;
-  splitter_tree<Ordinal> tree;
+  splitter_tree<Ordinal, Ways> tree;
 };
 
 // Gives keys their digits, by the cut of a segment's plan.
-template <class Ordinal>
+template <class Ordinal, int Ways>
 class classifier {
  public:
   // A barrier must follow.
-  __device__ classifier(const segment_plan<Ordinal>& plan, classifier_shared<Ordinal>& shared)
+  __device__ classifier(const segment_plan<Ordinal, Ways>& plan, classifier_shared<Ordinal, Ways>& shared)
       : cut_(plan.cut), kind_(plan.kind), shared_(shared) {
-    if (kind_ == cut_kind::splitters && my_thread() < radix) shared.tree.set(my_thread(), plan.firsts[my_thread()]);
+    if (kind_ == cut_kind::splitters && my_thread() < Ways) shared.tree.set(my_thread(), plan.firsts[my_thread()]);
     if (kind_ != cut_kind::curve) return;
 #pragma unroll
     for (int first = 0; first < share_curve::cells; first += split_tuning::threads) {
@@ -175,7 +191,7 @@ class classifier {
     if (kind_ == cut_kind::even) {
       classify([&](Ordinal place) { return cut_(place); });
     } else if (kind_ == cut_kind::curve) {
-      classify([&](Ordinal place) { return shared_.curve(cut_.fraction_at(place)); });
+      classify([&](Ordinal place) { return shared_.curve.template digit_at<Ways>(cut_.fraction_at(place)); });
     } else {
       classify([&](Ordinal place) { return shared_.tree(place); });
     }
@@ -184,7 +200,7 @@ class classifier {
  private:
   even_cut<Ordinal> cut_;
   cut_kind kind_;
-  const classifier_shared<Ordinal>& shared_;
+  const classifier_shared<Ordinal, Ways>& shared_;
 };
 
 }  // namespace weft::detail::device

@@ -7,24 +7,24 @@
 
 namespace weft::detail::device {
 
-template <class Ordinal>
+template <class Ordinal, int Ways>
 struct survey_shared {
-  sample_shared<Ordinal> sample;
+  sample_shared<Ordinal, Ways> sample;
   unsigned first_chunk;
   unsigned first_tile;
 };
 
 // Returns the span of the keys, as far as it is known.
-template <class Items, class Ordinal>
-__device__ Ordinal choose_cut(const Items& items, const segment<Ordinal>& whole, segment_plan<Ordinal>& plan,
-                              sample_shared<Ordinal>& shared) {
-  key_sample sample(items, whole, shared);
-  const bool trusts_sample = whole.depth < split_tuning::sampled_depth && whole.bounds.span() >= radix;
+template <class Job, class Ordinal, int Ways>
+__device__ Ordinal choose_cut(const Job& job, const segment<Ordinal>& whole, segment_plan<Ordinal, Ways>& plan,
+                              sample_shared<Ordinal, Ways>& shared) {
+  key_sample sample(job.items, whole, shared);
+  const bool trusts_sample = whole.depth < split_tuning::sampled_depth && whole.bounds.span() >= Ways;
   const interval<Ordinal> range = trusts_sample ? sample.range() : whole.bounds;
-  const auto cut = even_cut<Ordinal>::of(range, radix);
-  const auto by_curve = [&](Ordinal place) { return shared.curve(cut.fraction_at(place)); };
+  auto cut = even_cut<Ordinal>::of(range, Ways);
+  const auto by_curve = [&](Ordinal place) { return shared.curve.template digit_at<Ways>(cut.fraction_at(place)); };
   const auto adopt = [&](cut_kind kind, unsigned last_digit, Ordinal first) {
-    if (my_thread() < radix) plan.firsts[my_thread()] = my_thread() == 0 ? whole.bounds.low : first;
+    if (my_thread() < Ways) plan.firsts[my_thread()] = my_thread() == 0 ? whole.bounds.low : first;
     if (my_thread() != 0) return;
     plan.whole = whole;
     plan.cut = cut;
@@ -32,16 +32,18 @@ __device__ Ordinal choose_cut(const Items& items, const segment<Ordinal>& whole,
     plan.last_digit = static_cast<int>(last_digit);
   };
 
-  if (!trusts_sample || range.span() < radix || !sample.is_crowded_by(cut)) {
+  if (!trusts_sample || range.span() < Ways || !sample.is_crowded_by(cut)) {
+    const bool may_use_fewer = Ways > radix && trusts_sample && range.span() >= Ways;
+    if (may_use_fewer) cut = even_cut<Ordinal>::of(range, job.parts_for(whole.count));
     adopt(cut_kind::even, cut(range.high), cut.first_of(my_thread()));
     return range.span();
   }
   sample.draw_more();
   sample.fit_curve(cut, plan.shares_before);
   if (!sample.is_crowded_by(by_curve)) {
-    adopt(cut_kind::curve, by_curve(range.high), first_with_my_digit(range, by_curve));
+    adopt(cut_kind::curve, by_curve(range.high), first_with_my_digit<Ways>(range, by_curve));
   } else {
-    adopt(cut_kind::splitters, radix - 1, sample.splitter(range));
+    adopt(cut_kind::splitters, Ways - 1, sample.splitter(range));
   }
   return range.span();
 }
@@ -54,16 +56,16 @@ __device__ piece part_of(const segment<Ordinal>& whole, int index, int size) {
 }
 
 // Lists the jobs of the later phases. Tiles that count themselves have up to `tile` items.
-template <class Job, class Ordinal>
+template <class Job, class Ordinal, int Ways>
 __device__ void list_jobs(const Job& job, round_state& round, const segment<Ordinal>& whole, int plan_index,
-                          bool self_counted, int tiles, int tile, survey_shared<Ordinal>& shared) {
+                          bool self_counted, int tiles, int tile, survey_shared<Ordinal, Ways>& shared) {
   const int chunks = self_counted ? 0 : (tiles + job.tiles_per_chunk - 1) / job.tiles_per_chunk;
   if (my_thread() == 0) shared.first_tile = atomicAdd(&round.tiles, tiles);
   if (my_thread() == warp_size) shared.first_chunk = atomicAdd(&round.chunks, chunks);
   __syncthreads();
   const auto first_tile = static_cast<int>(shared.first_tile);
   if (my_thread() == 0) {
-    segment_plan<Ordinal>& plan = job.plans[plan_index];
+    segment_plan<Ordinal, Ways>& plan = job.plans[plan_index];
     plan.task = tile_task::count_and_move;
     plan.chunks = chunks;
     plan.first_tile = first_tile;
@@ -78,19 +80,19 @@ __device__ void list_jobs(const Job& job, round_state& round, const segment<Ordi
   if (my_thread() < tiles) job.tile_jobs[first_tile + my_thread()] = {part_of(whole, my_thread(), tile), plan_index};
   auto* counts = reinterpret_cast<uint4*>(job.counts_of(first_tile));
 #pragma unroll 1
-  for (int i = my_thread(); i < tiles * radix / 4; i += split_tuning::threads) counts[i] = {};
+  for (int i = my_thread(); i < tiles * Ways / 4; i += split_tuning::threads) counts[i] = {};
 }
 
-template <class Job, class Ordinal>
+template <class Job, class Ordinal, int Ways>
 __device__ void survey(const Job& job, round_state& round, const segment<Ordinal> whole, int plan_index,
-                       unsigned segments, survey_shared<Ordinal>& shared) {
-  const Ordinal span = choose_cut(job.items, whole, job.plans[plan_index], shared.sample);
+                       unsigned segments, survey_shared<Ordinal, Ways>& shared) {
+  const Ordinal span = choose_cut(job, whole, job.plans[plan_index], shared.sample);
 
   // Counts that come first may show that nothing has to move. Tiles that count themselves can be large if there are
   // enough segments to keep all blocks busy.
   const int tile = segments >= gridDim.x ? job.largest_tile : job.tile;
   const auto siblings = static_cast<int>(ceil_div(whole.count, tile));
-  const bool self_counted = siblings <= job.most_siblings && (Job::items_type::stable || span >= radix);
+  const bool self_counted = siblings <= job.most_siblings && (Job::items_type::stable || span >= Ways);
 
   // The last of them also assigns the buckets, so it is an empty one if a block is idle.
   const bool adds_tile = segments == 1 && siblings < static_cast<int>(gridDim.x);

@@ -66,7 +66,7 @@ class word_sorter {
     for (int k = 0; k < rows; ++k) slots[k] = digit_of(mine[k]);
     share_.set_missing(slots, unsigned{radix - 1});
     const auto counter = [&](unsigned digit) -> unsigned& { return (*this)[digit * warp_count() + my_warp()]; };
-    for_rows([&](int k) { slots[k] += take_in_lane_order(slots[k], counter(slots[k])) * radix; });
+    for_rows([&](int k) { slots[k] += take_in_lane_order<radix>(slots[k], counter(slots[k])) * radix; });
     counts_to_starts(0);
     for_rows([&](int k) { slots[k] = counter(slots[k] % radix) + slots[k] / radix; });
     store(mine, slots);

@@ -17,10 +17,10 @@ struct leaf_choice {
   leaf_size greatest;
 };
 
-template <cuda_policy Policy, class Items>
+template <cuda_policy Policy, class Items, int Ways = radix>
 class sort_workspace {
  public:
-  using job_type = split_job<Items, shared_budget<Policy>>;
+  using job_type = split_job<Items, Ways, Ways == radix ? shared_budget<Policy> : split_tuning::wide_shared_bytes>;
 
   // `items` has no spare copy yet. Up to `given_leaves` will be listed besides those that splitting makes.
   sort_workspace(const Policy& policy, const Items& items, std::int64_t n, leaf_choice sizes, std::int64_t given_leaves,
@@ -43,13 +43,13 @@ class sort_workspace {
     job_.first_segments = layout.take<unsigned>(1);
     for (leaf_list& list : job_.leaves.by_size) list.count = layout.take<unsigned>(1);
     job_.rounds = layout.take<round_state>(most_rounds);
-    job_.chain_words = layout.take<std::uint64_t>(chunks * radix);
+    job_.chain_words = layout.take<std::uint64_t>(chunks * Ways);
     zeroed_bytes_ = layout.bytes() - before;
     job_.queue = layout.take<segment<typename Items::ordinal>>(job_.queue_capacity);
-    job_.plans = layout.take<segment_plan<typename Items::ordinal>>(job_.most_plans);
+    job_.plans = layout.take<segment_plan<typename Items::ordinal, Ways>>(job_.most_plans);
     job_.chunk_jobs = layout.take<chunk_job>(chunks);
     job_.tile_jobs = layout.take<tile_job>(tiles);
-    job_.tile_counts = layout.take<unsigned>(tiles * radix);
+    job_.tile_counts = layout.take<unsigned>(tiles * Ways);
     for (leaf_list& list : job_.leaves.by_size) list.leaves = layout.take<piece>(list.most_leaves);
     job_.items.keys.spare = layout.take<typename Items::key>(n_);
     job_.items.values.spare = layout.take<typename Items::value>(Items::has_values ? n_ : 0);
@@ -73,7 +73,7 @@ class sort_workspace {
  private:
   static constexpr unsigned segments_per_plan = 16;
 
-  // An even cut settles one byte of the keys, and segments at one depth are disjoint.
+  // An even cut settles at least a byte of the keys, and segments at one depth are disjoint.
   static constexpr std::int64_t most_depths = split_tuning::sampled_depth + sizeof(typename Items::key);
   static constexpr std::int64_t most_rounds = most_depths * (segments_per_plan + 1);
 
