@@ -22,24 +22,31 @@ struct is_odd {
   __host__ __device__ bool operator()(word item) const { return item % 2 != 0; }
 };
 
+// Covers all the items with calls `on_part(first, size)`.
+action in_parts(std::int64_t size, const std::function<void(std::int64_t, std::int64_t)>& on_part) {
+  return [=] {
+    for (std::int64_t first = 0; first < tenths * usual_size; first += size) on_part(first, size);
+  };
+}
+
 // `call(in, out)` is timed, and `is_right(in, out)` judges what it did to the whole. `out` starts as a copy of `in`.
 template <class Call, class Check>
 void add_growth_case(const std::string& name, Call call, Check is_right) {
   add_case({"growth/" + name, "ten calls on 2^28"}, [=] {
     const auto in = array<word>::random(tenths * usual_size, 1);
     const array<word> out(in.size());
-    const auto in_parts = [=](std::int64_t size) -> action {
-      return [=] {
-        for (std::int64_t first = 0; first < in.size(); first += size)
-          call(words(in.begin() + first, size), words(out.begin() + first, size));
-      };
+    const auto on_part = [=](std::int64_t first, std::int64_t size) {
+      call(words(in.begin() + first, size), words(out.begin() + first, size));
     };
     const auto agree = [=] {
-      in_parts(in.size())();
+      on_part(0, in.size());
       return is_right(words(in), words(out));
     };
-    return contest{
-        in_parts(in.size()), {in_parts(usual_size)}, agree, [=] { weft::copy(weft::gpu, in, out); }, in.bytes()};
+    return contest{in_parts(in.size(), on_part),
+                   {in_parts(usual_size, on_part)},
+                   agree,
+                   [=] { weft::copy(weft::gpu, in, out); },
+                   in.bytes()};
   });
 }
 
@@ -75,27 +82,23 @@ void add_sort_growth_case() {
     weft::trim_scratch_pool();
     const array<Key> keys(tenths * usual_size);
     const auto values = array<word>::random(HasValues ? keys.size() : 0, 2);
-    const auto in_parts = [=](std::int64_t size) -> action {
-      return [=] {
-        for (std::int64_t first = 0; first < keys.size(); first += size) {
-          if constexpr (HasValues) {
-            weft::sort_by_key(weft::gpu, std::span(keys.begin() + first, size), words(values.begin() + first, size));
-          } else {
-            weft::sort(weft::gpu, std::span(keys.begin() + first, size));
-          }
-        }
-      };
+    const auto on_part = [=](std::int64_t first, std::int64_t size) {
+      if constexpr (HasValues) {
+        weft::sort_by_key(weft::gpu, std::span(keys.begin() + first, size), words(values.begin() + first, size));
+      } else {
+        weft::sort(weft::gpu, std::span(keys.begin() + first, size));
+      }
     };
     const auto checksum = [=] {
       return HasValues ? weft::inner_product(weft::gpu, keys, values, Key{0}) : weft::reduce(weft::gpu, keys);
     };
     const auto agree = [=] {
       const Key before = checksum();
-      in_parts(keys.size())();
+      on_part(0, keys.size());
       return weft::is_sorted(weft::gpu, keys) && checksum() == before;
     };
-    return contest{in_parts(keys.size()),
-                   {in_parts(usual_size)},
+    return contest{in_parts(keys.size(), on_part),
+                   {in_parts(usual_size, on_part)},
                    agree,
                    [=] { weft::for_each(weft::gpu, keys, randomize<Key>{keys.begin(), 1, 0}); },
                    bytes};

@@ -12,6 +12,7 @@
 #include <weft/views.hpp>
 
 #include "support/fixture.hpp"
+#include "support/sorting.hpp"
 
 namespace weft_test {
 namespace {
@@ -156,17 +157,11 @@ template <class Key>
 struct shaped_key {
   key_shape shape;
 
-  WEFT_HOST_DEVICE static std::uint64_t mixed(std::uint64_t bits) {
-    bits = (bits + 1) * 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9;
-    return bits ^ bits >> 32;
-  }
-
   WEFT_HOST_DEVICE Key operator()(std::int64_t i) const {
-    const std::uint64_t random = mixed(i);
-    const auto another = static_cast<Key>(mixed(random));
+    const std::uint64_t random = spread(spread(i));
+    const auto another = static_cast<Key>(spread(random));
     if (shape == key_shape::smooth) return static_cast<Key>(random) / 2 + another / 2;
-    if (shape == key_shape::clumped) return static_cast<Key>(mixed(random >> 40 >> random % 24));
+    if (shape == key_shape::clumped) return static_cast<Key>(spread(zipf_rank(random)));
     return shape == key_shape::few ? another % 400 : another;
   }
 };

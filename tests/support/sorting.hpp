@@ -113,10 +113,11 @@ struct distribution {
   }
 };
 
-constexpr std::uint64_t spread(std::uint64_t x) {
-  return std::rotl((x + 1) * 0x9e3779b97f4a7c15, 29) * 0xbf58476d1ce4e5b9;
+WEFT_HOST_DEVICE constexpr std::uint64_t spread(std::uint64_t x) {
+  const std::uint64_t product = (x + 1) * 0x9e3779b97f4a7c15;
+  return (product << 29 | product >> 35) * 0xbf58476d1ce4e5b9;  // kernels cannot call std::rotl
 }
-constexpr std::uint64_t zipf_rank(std::uint64_t random) { return random >> 40 >> (random % 24); }
+WEFT_HOST_DEVICE constexpr std::uint64_t zipf_rank(std::uint64_t random) { return random >> 40 >> (random % 24); }
 
 inline constexpr auto distributions = std::to_array<distribution>({
     {"uniform", [](auto, auto r) { return r; }},
