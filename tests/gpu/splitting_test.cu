@@ -30,22 +30,26 @@ class Splitting : public policy_test<weft::gpu_policy> {
     if (weft::detail::device::can_split_wide()) check_wide(keys, sorted, order);
   }
 
- private:
   // The public calls split wide only past a billion keys, where the host's answer would take minutes.
+  template <bool Stable, class Key, class Values>
+  [[nodiscard]] std::vector<Key> split_wide(const std::vector<Key>& keys, Values values) const {
+    using namespace weft::detail;  // NOLINT(google-build-using-namespace)
+    auto items = upload(keys, 1);
+    device::sort_by_splitting<device::split_tuning::wide_ways>(policy(), order_of<Key, Stable>(direction::ascending),
+                                                               reinterpret_cast<unsigned_t<sizeof(Key)>*>(items.data()),
+                                                               values, {std::ssize(keys)}, {});
+    return items.to_host();
+  }
+
+ private:
   template <class Key>
   void check_wide(const std::vector<Key>& keys, const std::vector<Key>& sorted,
                   const std::vector<std::uint32_t>& order) const {
-    using namespace weft::detail;  // NOLINT(google-build-using-namespace)
-    const auto sort_with = [&]<class Values>(Values values) {
-      auto items = upload(keys, 1);
-      device::sort_by_splitting<device::split_tuning::wide_ways>(
-          policy(), order_of<Key, std::is_pointer_v<Values>>(direction::ascending),
-          reinterpret_cast<unsigned_t<sizeof(Key)>*>(items.data()), values, {std::ssize(keys)}, {});
-      EXPECT_TRUE(same_bits(items.to_host(), sorted));
-    };
-    if constexpr (sizeof(Key) == sizeof(std::uint64_t)) sort_with(none{});
+    if constexpr (sizeof(Key) == sizeof(std::uint64_t)) {
+      EXPECT_TRUE(same_bits(split_wide<false>(keys, weft::detail::none{}), sorted));
+    }
     auto values = upload(positions(keys.size()));
-    sort_with(values.data());
+    EXPECT_TRUE(same_bits(split_wide<true>(keys, values.data()), sorted));
     EXPECT_TRUE(same_bits(values.to_host(), order));
   }
 };
@@ -63,6 +67,50 @@ INSTANTIATE_TEST_SUITE_P(EveryDistribution, SplittingOf, testing::Range<std::siz
 
 TEST_F(Splitting, OnBothSidesOfEachChangeOfLeaves) {
   for (const std::size_t n : {200000, 200001, 600000, 600001, 4000000, 4000001}) check(random_values<std::uint32_t>(n));
+}
+
+// The wider of key and value sets the size of a tile. These lengths give an H100 tiles of that size, and a part of one.
+TEST_F(Splitting, WideWithValuesOfEachSize) {
+  if (!weft::detail::device::can_split_wide()) GTEST_SKIP() << "this GPU has too little shared memory";
+  const auto check_sizes = [&]<class Key, class Value>(Key greatest, Value /*size*/) {
+    const std::size_t n = 21'200'011 / std::max(sizeof(Key), sizeof(Value));
+    const auto keys = random_integers<Key>(n, 0, greatest);
+    const auto order = stable_order(keys, std::less<>{});
+    const auto carried = random_values<Value>(n);
+    auto values = upload(carried, 3);
+    EXPECT_TRUE(same_bits(split_wide<true>(keys, values.data()), gather(keys, order)));
+    EXPECT_TRUE(same_bits(values.to_host(), gather(carried, order)));
+  };
+  check_sizes(std::uint32_t{1} << 22, std::uint8_t{});
+  check_sizes(std::uint32_t{1} << 22, std::uint64_t{});
+  check_sizes(std::uint64_t{1} << 22, std::uint16_t{});
+  check_sizes(std::uint64_t{1} << 22, std::uint64_t{});
+
+  const auto keys = random_values<std::uint32_t>(5'300'003);
+  EXPECT_TRUE(same_bits(split_wide<true>(keys, weft::detail::none{}), stably_sorted(keys)));
+}
+
+// A leaf sorts by the leading bits, and then mends each chain of keys that agree in those. Chains of every length up to
+// `longest` fall across the borders of threads and warps, either everywhere or far apart.
+TEST_F(Splitting, KeysThatTieInALeaf) {
+  constexpr std::size_t n = 16381;
+  const auto low_bits = random_integers<std::int64_t>(n, 0, 40);
+  const auto shuffled = stable_order(random_values<std::uint32_t>(n));
+  for (const std::size_t longest : {2, 3, 8, 9, 17, 50, 120}) {
+    for (const std::size_t lone_keys : {0, 400}) {
+      SCOPED_TRACE(testing::Message() << longest << " tied, " << lone_keys << " between");
+      std::vector<std::int64_t> keys;
+      const auto add_chain = [&](std::size_t length) {
+        const std::int64_t leading = std::ssize(keys) << 48;
+        for (; length > 0 && keys.size() < n; --length) keys.push_back(leading + low_bits[keys.size()]);
+      };
+      for (std::size_t chain = 0; keys.size() < n; ++chain) {
+        add_chain(longest - chain % longest);
+        for (std::size_t i = 0; i < lone_keys; ++i) add_chain(1);
+      }
+      check(gather(keys, shuffled));
+    }
+  }
 }
 
 // At every depth, the sample sees only one tiny key, and the rest all fall into the last bucket.

@@ -19,6 +19,7 @@ __device__ inline int warp_count() { return static_cast<int>(blockDim.x / warp_s
 
 __device__ inline bool block_any(bool holds) { return __syncthreads_or(static_cast<int>(holds)) != 0; }
 __device__ inline bool block_all(bool holds) { return __syncthreads_and(static_cast<int>(holds)) != 0; }
+__device__ inline int block_count_if(bool holds) { return __syncthreads_count(static_cast<int>(holds)); }
 
 template <class T>
 using warp_slots = T[warp_size];

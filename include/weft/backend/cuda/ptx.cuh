@@ -1,6 +1,7 @@
 // The instructions that CUDA C++ has no name for. Each has a plain twin for the architectures that lack it.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -52,6 +53,27 @@ __device__ void store_words(void* address, const std::uint32_t* words) {
                  :
                  : "l"(address), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
                  : "memory");
+  }
+}
+
+// For words of global memory that will not be needed again soon, which L2 then drops first.
+template <std::unsigned_integral T>
+__device__ T load_streaming(const T* address) {
+  std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t> word = 0;
+  if constexpr (sizeof(T) == 8) {  // NOLINT(bugprone-branch-clone)
+    asm volatile("ld.global.cs.u64 %0, [%1];" : "=l"(word) : "l"(address));
+  } else {
+    asm volatile("ld.global.cs.u%2 %0, [%1];" : "=r"(word) : "l"(address), "n"(8 * sizeof(T)));
+  }
+  return static_cast<T>(word);
+}
+
+template <std::unsigned_integral T>
+__device__ void store_streaming(T* address, T word) {
+  if constexpr (sizeof(T) == 8) {  // NOLINT(bugprone-branch-clone)
+    asm volatile("st.global.cs.u64 [%0], %1;" : : "l"(address), "l"(word) : "memory");
+  } else {
+    asm volatile("st.global.cs.u%2 [%0], %1;" : : "l"(address), "r"(unsigned{word}), "n"(8 * sizeof(T)) : "memory");
   }
 }
 

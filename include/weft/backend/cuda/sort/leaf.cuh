@@ -18,7 +18,8 @@ struct leaf_tuning {
   static constexpr unsigned uneven = 56;  // more words than this in a thread's bins call for finer bins
   static constexpr unsigned crowd = 128;  // and more than this are too many to smooth
   static constexpr int most_smoothing_rounds = 18;
-  static constexpr int most_tie_rounds = 6;
+  static constexpr int most_tie_rounds = 32;
+  static constexpr int most_busy_percent = 25;  // if more threads go on swapping ties, passes by digit are quicker
 };
 
 template <class Items>
@@ -38,12 +39,13 @@ class leaf_sorter {
     warp_slots<ordinal> highs;
     warp_slots<ordinal> varying;  // not one of those, which a slow warp may still be reading
     warp_slots<unsigned> sums;
+    warp_slots<unsigned> first_ties;
     alignas(widest_access) piece next;  // which would otherwise be spilled from registers
   };
 
  public:
   static constexpr std::size_t shared_bytes(int threads) {
-    return sizeof(header) + threads * rows * staged_bytes + word_sorter::padded(threads * rows + 2) * sizeof(unsigned);
+    return sizeof(header) + threads * rows * staged_bytes + word_sorter::padded(threads * rows) * sizeof(unsigned);
   }
 
   __device__ leaf_sorter(const Items& items, piece leaf)
@@ -123,39 +125,59 @@ class leaf_sorter {
     return true;
   }
 
-  // Neighbours whose words had no room for the bits in which they differ swap until they are in order.
+  // Neighbours *tie* if their words had no room for the bits in which they differ. Bit k of a mask of ties stands for
+  // word k of a thread's run and the word before it.
   [[nodiscard]] __device__ bool break_ties() const {
-    const int first = my_thread() * rows;
     const unsigned ties = sorter_.pairs_within(origin_mask());
+    warp_slots<unsigned>& first_ties = dynamic_shared<header>().first_ties;
+    if (my_lane() == 0) first_ties[my_warp()] = ties;
+    const unsigned twos = ties & ties >> 1;
+    const unsigned fours = twos & twos >> 2;
+    if (block_any((fours & fours >> 4) != 0)) return break_long_ties(ties);
 
-    // Nearly always, no word is in two such pairs, and one swap settles each.
-    if (!block_any((ties & ties >> 1) != 0)) {
-      swap_inverted(first, ties & 0xffff);
-      __syncthreads();
-      return true;
-    }
-    bool unsure = true;
-    for (int round = 0; block_any(unsure); ++round) {
-      if (round == leaf_tuning::most_tie_rounds) return false;
-      unsure = swap_inverted(first, ties & 0x5555);
-      __syncthreads();
-      unsure |= swap_inverted(first, ties & 0xaaaa);
-    }
+    // No chain of ties spans a whole run, so the thread that has its start can sort it alone.
+    unsigned next = shuffle_down(ties, 1);
+    if (my_lane() == warp_size - 1) next = my_warp() + 1 < warp_count() ? first_ties[my_warp() + 1] : 0;
+    const auto without_first_chain = [](unsigned mask) { return mask & (mask + 1); };
+    sort_chains(without_first_chain(ties) | (next ^ without_first_chain(next)) << rows);
+    __syncthreads();
     return true;
   }
 
-  __device__ bool swap_inverted(int first, unsigned pairs) const {  // NOLINT(modernize-use-nodiscard)
-    bool swapped = false;
-    for (; pairs != 0; pairs &= pairs - 1) {
-      const int i = first + __ffs(static_cast<int>(pairs)) - 1;
-      const unsigned left = sorter_[i];
-      const unsigned right = sorter_[i + 1];
-      if (place_of(left) <= place_of(right)) continue;
-      sorter_[i] = right;
-      sorter_[i + 1] = left;
-      swapped = true;
+  // Even and odd pairs swap in turn. Long chains are mostly copies of one key, which need no swap, so a pair is
+  // compared again only after a swap beside it, or if that could have been another thread's.
+  [[nodiscard]] __device__ bool break_long_ties(unsigned ties) const {
+    const auto beside = [](unsigned swaps) { return swaps << 1 | swaps >> 1 | 1 | 1 << (rows - 1); };
+    unsigned unsure = ties;
+#pragma unroll 1
+    for (int round = 0; round < leaf_tuning::most_tie_rounds; ++round) {
+      unsure |= beside(sort_chains(ties & unsure & 0x5555));
+      __syncthreads();
+      const unsigned swaps = sort_chains(ties & unsure & 0xaaaa);
+      const int busy = block_count_if(swaps != 0);
+      if (busy == 0) return true;
+      if (round > 0 && busy * 100 > thread_count() * leaf_tuning::most_busy_percent) return false;
+      unsure = beside(swaps);
     }
-    return swapped;
+    return false;
+  }
+
+  // By insertion. Returns the pairs that swapped.
+  __device__ unsigned sort_chains(unsigned ties) const {  // NOLINT(modernize-use-nodiscard)
+    unsigned swaps = 0;
+    for (unsigned pending = ties; pending != 0;) {
+      const int k = __ffs(static_cast<int>(pending)) - 1;
+      pending &= pending - 1;
+      const int i = my_thread() * rows + k;
+      const unsigned left = sorter_[i - 1];
+      const unsigned right = sorter_[i];
+      if (place_of(left) <= place_of(right)) continue;
+      sorter_[i - 1] = right;
+      sorter_[i] = left;
+      swaps |= 1U << k;
+      pending |= ties & (1U << k) >> 1;
+    }
+    return swaps;
   }
 
   __device__ void sort_by_digits(word_sorter::words& words, ordinal low) const {

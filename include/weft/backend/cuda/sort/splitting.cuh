@@ -20,8 +20,9 @@ struct split_tuning {
   static constexpr int most_tile_bytes = 192 * 1024;
   static constexpr int most_tile_items = 56 * 1024;  // slots must fit 16 bits
   static constexpr int most_tiles_per_chunk = 8;
-  static constexpr int sibling_percent = 55;  // of the blocks; with more, the first would wait for the last to start
-  static constexpr int most_polls = 48;       // for a sibling's counts
+  static constexpr int sibling_percent = 55;   // of the blocks; with more, the first would wait for the last to start
+  static constexpr int most_polls = 48;        // for a sibling's counts
+  static constexpr int long_run_in_means = 4;  // a run of more than this many times the mean needs several warps
   static constexpr int more_samples_per_thread = 4;
   static constexpr int longest_lightly_sampled = 200'000;
   static constexpr int sampled_depth = 5;    // deeper segments are cut evenly, which bounds the depth whatever the keys
@@ -29,10 +30,10 @@ struct split_tuning {
   static constexpr int narrow_prefetch = 48 * 1024;
   static constexpr int narrow_group_work = 96;  // a group of counters takes as long as writing this many keys
 
-  // A *wide* split saves a round past `radix * radix` leaves. Below that it is slower, as its tables shrink the tiles.
+  // A *wide* split saves a round past `radix * radix` leaves. Far below that, its larger tables only slow it.
   static constexpr int wide_ways = 2 * radix;
   static constexpr int wide_shared_bytes = 227 * 1024;
-  static constexpr int leaf_fill_percent = 90;  // the rest is for buckets that come out larger than planned
+  static constexpr int leaf_fill_percent = 95;  // the rest is for buckets that come out larger than planned
 };
 
 template <class Ordinal>
@@ -110,16 +111,20 @@ struct split_job {
   using items_type = Items;
   using ordinal = typename Items::ordinal;
   static constexpr int ways = Ways;
-  static constexpr std::size_t item_bytes = sizeof(typename Items::key) + Items::value_bytes;
+  // A wide split has short runs, so it makes its tiles larger: keys and values take turns in shared memory.
+  static constexpr bool takes_turns = Items::has_values && Ways != radix;
+  static constexpr std::size_t key_bytes = sizeof(typename Items::key);
+  static constexpr std::size_t item_bytes =
+      takes_turns ? std::max(key_bytes, Items::value_bytes) : key_bytes + Items::value_bytes;
 
-  // A tile is whole batches, and `SharedBudget` has room for one beside the block's tables. A wide split's batches are
-  // small, so that they leave little of its room unused.
+  // A tile is whole batches, and `SharedBudget` has room for one beside the block's tables.
   static constexpr std::size_t table_bytes = std::size_t{Ways == radix ? 32 : 54} * 1024;
-  static constexpr std::size_t most_rows =
-      Ways == radix ? (sizeof(ordinal) == 4 && item_bytes <= 8 ? 8 : 4) : (item_bytes <= 8 ? 4 : 2);
-  static constexpr int rows = static_cast<int>(
-      std::bit_floor(std::min(most_rows, (SharedBudget - table_bytes) / split_tuning::threads / item_bytes)));
+  static constexpr std::size_t budget_items = (SharedBudget - table_bytes) / item_bytes;
+  static constexpr std::size_t most_rows = sizeof(ordinal) == 4 && item_bytes <= (Ways == radix ? 8 : 4) ? 8 : 4;
+  static constexpr int rows =
+      static_cast<int>(std::bit_floor(std::min(most_rows, budget_items / split_tuning::threads)));
   static constexpr int batch = rows * split_tuning::threads;
+  static constexpr int most_tile_items = takes_turns ? budget_items / batch * batch : split_tuning::most_tile_items;
 
   Items items;
   int tile;

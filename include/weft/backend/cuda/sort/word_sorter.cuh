@@ -89,17 +89,15 @@ class word_sorter {
     return false;
   }
 
-  // Bit k says that word k of this thread's run and the next differ only within `mask`, up to the first pair of the
-  // next run. The storage needs room for two more words.
+  // Bit k says that word k of this thread's run and the word before it differ only within `mask`.
   [[nodiscard]] __device__ unsigned pairs_within(unsigned mask) const {
-    const int pairs = count_ - 1 - my_thread() * rows;
-    if (pairs <= 0) return 0;
-    const unsigned* const runs[] = {&(*this)[my_thread() * rows], &(*this)[(my_thread() + 1) * rows]};
-    unsigned found = 0;
+    const int first = my_thread() * rows;
+    if (first >= count_) return 0;
+    const unsigned* run = &(*this)[first];
+    unsigned found = first > 0 && ((*this)[first - 1] ^ run[0]) <= mask ? 1 : 0;
 #pragma unroll
-    for (int k = 0; k <= rows; ++k)
-      found |= (runs[k / rows][k % rows] ^ runs[(k + 1) / rows][(k + 1) % rows]) <= mask ? 1U << k : 0;
-    return found & ((1U << lesser(pairs, rows + 1)) - 1);
+    for (int k = 1; k < rows; ++k) found |= (run[k - 1] ^ run[k]) <= mask ? 1U << k : 0;
+    return found & ((1U << lesser(count_ - first, rows)) - 1);
   }
 
   __device__ void load(words& mine) const {

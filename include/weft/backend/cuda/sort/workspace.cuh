@@ -81,12 +81,12 @@ class sort_workspace {
   void choose_tiles() {
     constexpr std::int64_t tiles_per_block = 4;
     const auto room = std::min<std::size_t>(split_tuning::most_tile_bytes, shared_limit() - job_type::table_bytes);
-    const std::int64_t largest = std::min<std::int64_t>(room / job_type::item_bytes, split_tuning::most_tile_items) /
+    const std::int64_t largest = std::min<std::int64_t>(room / job_type::item_bytes, job_type::most_tile_items) /
                                  job_type::batch * job_type::batch;
     const bool one_wave = n_ <= largest * blocks_;
     const std::int64_t share = ceil_div(n_, one_wave ? blocks_ : blocks_ * tiles_per_block);
     job_.tile = static_cast<int>(std::min(round_up(share, job_type::batch), largest));
-    job_.largest_tile = n_ > blocks_ * job_type::batch ? static_cast<int>(largest) : job_.tile;
+    job_.largest_tile = job_type::takes_turns || n_ > blocks_ * job_type::batch ? static_cast<int>(largest) : job_.tile;
     job_.tiles_per_chunk =
         static_cast<int>(clamp<std::int64_t>(n_ / (job_.tile * blocks_), 1, split_tuning::most_tiles_per_chunk));
     job_.most_siblings = static_cast<int>(one_wave ? blocks_ : blocks_ * split_tuning::sibling_percent / 100);
