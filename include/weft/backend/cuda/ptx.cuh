@@ -57,6 +57,7 @@ __device__ void store_words(void* address, const std::uint32_t* words) {
 }
 
 // For words of global memory that will not be needed again soon, which L2 then drops first.
+// Clang lacks `__stcs`, and `__ldcs` for `unsigned long`.
 template <std::unsigned_integral T>
 __device__ T load_streaming(const T* address) {
   std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t> word = 0;
