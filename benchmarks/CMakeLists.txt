@@ -21,7 +21,9 @@ endfunction()
 set(openblas_folder ${CMAKE_LIBRARY_ARCHITECTURE}/openblas-openmp)
 find_library(WEFT_OPENBLAS NAMES libopenblas.a openblas HINTS /usr/lib/${openblas_folder} REQUIRED)
 find_path(WEFT_OPENBLAS_HEADERS cblas.h HINTS /usr/include/${openblas_folder} REQUIRED)
-set_source_files_properties(host_gemm_bench.cpp PROPERTIES COMPILE_OPTIONS "-march=native;-isystem${WEFT_OPENBLAS_HEADERS}")
+set(WEFT_BENCH_CPU native CACHE STRING "The CPU that will run the host's gemm benchmark, as -march names it")
+set_source_files_properties(host_gemm_bench.cpp PROPERTIES
+                            COMPILE_OPTIONS "-march=${WEFT_BENCH_CPU};-isystem${WEFT_OPENBLAS_HEADERS}")
 
 add_executable(first_gemm first_gemm.cu)
 target_link_libraries(first_gemm PRIVATE weft_develop ${CMAKE_DL_LIBS})

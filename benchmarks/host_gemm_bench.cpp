@@ -1,5 +1,5 @@
-// The host's product of matrices beside OpenBLAS, on the same OpenMP threads. This file is built for the host's own
-// CPU.
+// The host's product of matrices beside OpenBLAS, on the same OpenMP threads. OpenBLAS picks its kernels as it runs
+// and weft as it is built, so each case names both.
 #include <cblas.h>
 
 #include <algorithm>
@@ -19,8 +19,9 @@ namespace {
 
 template <class T, class Peer>
 void add_host_gemm(const std::string& type, int n, Peer peer) {
-  add_case({"host-gemm/" + std::to_string(n) + "³ " + type, std::string("OpenBLAS, ") + openblas_get_corename(),
-            clock::wall},
+  const std::string vectors = std::to_string(8 * weft::detail::host::compiled_vectors.bytes) + "-bit vectors";
+  add_case({"host-gemm/" + std::to_string(n) + "³ " + type + ", " + vectors,
+            std::string("OpenBLAS, ") + openblas_get_corename(), clock::wall},
            [=] {
              const auto random_matrix = [&](std::uint64_t seed) {
                auto elements = std::make_shared<std::vector<T>>(n * n);
