@@ -16,7 +16,7 @@ namespace {
 template <class T>
 contest reduce_contest(std::int64_t n, int shift) {
   const auto in = array<T>::random(n, 1, shift, 0);
-  const array<T> out(1);
+  const array<std::conditional_t<sizeof(T) == 1, std::int64_t, T>> out(1);  // both sides add bytes in 64 bits
   const action ours = [=] { weft::reduce(weft::gpu, in, weft::into(out.begin())); };
   const auto peers = cub_settings(n, [=](void* scratch, std::size_t& bytes, auto count) {
     return cub::DeviceReduce::Sum(scratch, bytes, in.begin(), out.begin(), count);

@@ -18,7 +18,8 @@ set(typed_suites blas_test.cpp blas_level1_test.cpp blas_level2_test.cpp blas_le
                  scan_test.cpp differential_test.cpp merge_test.cpp segmented_sort_test.cpp select_test.cpp
                  sort_by_key_test.cpp sort_test.cpp sets_test.cpp search_test.cpp compact_test.cpp by_key_test.cpp
                  segments_test.cpp grid_test.cpp reproducible_test.cpp histogram_test.cpp random_test.cpp
-                 fusion_test.cpp first_test.cpp faults_test.cpp workloads_test.cpp)
+                 fusion_test.cpp first_test.cpp faults_test.cpp workloads_test.cpp bad_data_test.cpp aliasing_test.cpp
+                 comparators_test.cpp lookup_test.cpp numbers_test.cpp special_values_test.cpp)
 
 # Thrust, which comes with the CUDA toolkit, is the oracle for the iterator forms.
 if(NOT WEFT_NO_CUDA)
@@ -72,8 +73,6 @@ if(WEFT_SANITIZE)
 endif()
 if(NOT WEFT_NO_CUDA)
   target_sources(host_tests PRIVATE host/nvtx_test.cpp)
-  weft_add_host_tests(two_gpus_test SOURCES host/two_gpus_test.cpp)
-  target_link_options(two_gpus_test PRIVATE LINKER:--wrap=cudaGetDevice,--wrap=cudaSetDevice,--wrap=cudaMalloc,--wrap=cudaFree)
 endif()
 
 if(WEFT_NO_CUDA)
@@ -102,9 +101,11 @@ else()
   weft_sources_as_cuda(gpu_tests ${typed_suites} gpu/graphs_test.cu gpu/matrix_graphs_test.cu gpu/errors_test.cu
                        gpu/result_page_test.cu gpu/load_test.cu gpu/streams_test.cu gpu/memory_kinds_test.cu
                        gpu/gemm_tiles_test.cu gpu/collectives_test.cu gpu/huge_test.cu gpu/in_kernel_test.cu
-                       gpu/interop_test.cu gpu/sort_interop_test.cu gpu/splitting_test.cu)
+                       gpu/interop_test.cu gpu/sort_interop_test.cu gpu/splitting_test.cu gpu/fault_channel_test.cu
+                       gpu/queued_work_test.cu gpu/scratch_test.cu)
   target_link_libraries(gpu_tests PRIVATE weft_test_support)
-  gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu)
+  gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST TEST_FILTER -Scratch.* PROPERTIES LABELS gpu)
+  gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST TEST_FILTER Scratch.* PROPERTIES LABELS gpu RUN_SERIAL ON)
 
   add_executable(nested_tests gpu/nested_test.cu)
   set_target_properties(nested_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
@@ -112,6 +113,8 @@ else()
   gtest_discover_tests(nested_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu)
 
   add_subdirectory(libraries)
+  add_subdirectory(linking)
+  add_subdirectory(mocks)
 endif()
 
 foreach(example add blur device_query shortest_paths sparse_product workloads)
@@ -124,5 +127,6 @@ endforeach()
 add_subdirectory(compile)
 add_subdirectory(distributed)
 add_subdirectory(docs)
+add_subdirectory(flags)
 add_subdirectory(netlib)
 add_subdirectory(package)

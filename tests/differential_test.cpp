@@ -6,6 +6,7 @@
 
 #include "differential/matrices.hpp"
 #include "differential/ranges.hpp"
+#include "differential/unusual_keys.hpp"
 
 namespace weft_test {
 namespace {
@@ -19,6 +20,10 @@ TYPED_TEST(Differential, RandomCasesAgreeWithIndependentAnswers) {
   differential::add_range_algorithms<std::uint32_t>("uint32", algorithms);
   differential::add_range_algorithms<std::int64_t>("int64", algorithms);
   differential::add_range_algorithms<float>("float", algorithms);
+  differential::add_order_algorithms<differential::any_float>("floats of any bits", algorithms);
+  differential::add_order_algorithms<differential::any_wrapper>("a wrapper of bfloat16", algorithms);
+  differential::add_order_algorithms<differential::any_int128>("int128", algorithms);
+  differential::add_order_algorithms<differential::any_row>("tuples with NaNs", algorithms);
   differential::add_matrix_algorithms<float>("float", algorithms);
   differential::add_matrix_algorithms<double>("double", algorithms);
 

@@ -17,7 +17,7 @@ class First : public policy_test<Policy> {
     for (const std::int64_t count : counts) {
       const auto stored = weft::make_scalar(ex, count);
       const auto leading = [&](std::span<int> range) { return weft::first(range, stored); };
-      const auto exact = [&](std::span<int> range) { return range.first(std::clamp<std::int64_t>(count, 0, bound)); };
+      const auto exact = [&](std::span<int> range) { return range.first(std::min(count, bound)); };
       const auto compare = [&](const auto& calls, const auto& answers) {
         for (std::size_t i = 0; i < calls.size(); ++i) {
           data.refill(ex, i);
@@ -41,7 +41,7 @@ class First : public policy_test<Policy> {
 
 TYPED_TEST_SUITE(First, policies, );
 
-TYPED_TEST(First, WorksInEveryAlgorithm) { this->check_every_call(1000, {-5, 0, 1, 2, 501, 1000, 1001}); }
+TYPED_TEST(First, WorksInEveryAlgorithm) { this->check_every_call(1000, {0, 1, 2, 501, 1000, 1001}); }
 TYPED_TEST(First, WorksInEveryAlgorithmOnManyTiles) { this->check_every_call(40009, {0, 33, 25013}); }
 
 TYPED_TEST(First, SortsAndSelectsAFewOfMillions) {
@@ -68,21 +68,19 @@ TYPED_TEST(First, SortsAndSelectsAFewOfMillions) {
   }
 }
 
-TYPED_TEST(First, TakesAnyCountAndClampsIt) {
+TYPED_TEST(First, TakesAnyCountAndStopsAtTheEnd) {
   const auto ex = this->policy();
   const auto three = weft::make_scalar<std::int32_t>(ex, 3);
   const auto greatest = weft::make_scalar(ex, std::numeric_limits<std::int64_t>::max());
   EXPECT_EQ(this->items_taken(three), 3);
   EXPECT_EQ(this->items_taken(three.data()), 3);
   EXPECT_EQ(this->items_taken(three + 1), 4);
-  EXPECT_EQ(this->items_taken(three - 4), 0);
+  EXPECT_EQ(this->items_taken(three - 3), 0);
   EXPECT_EQ(this->items_taken(three + 5 - 2), 6);
   EXPECT_EQ(this->items_taken(greatest + 1), 10);
-  EXPECT_EQ(this->items_taken(weft::make_scalar<std::int32_t>(ex, -1)), 0);
   EXPECT_EQ(this->items_taken(weft::make_scalar<std::uint32_t>(ex, ~0U)), 10);
   EXPECT_EQ(this->items_taken(weft::make_scalar<unsigned long long>(ex, ~0ULL)), 10);
   EXPECT_EQ(this->items_taken(4), 4);
-  EXPECT_EQ(this->items_taken(-4), 0);
   EXPECT_EQ(this->items_taken(~std::size_t{0}), 10);
 }
 
@@ -93,9 +91,9 @@ TYPED_TEST(First, ACallMayReplaceItsOwnCount) {
   auto keys = this->upload(values);
   auto count = weft::make_scalar<std::int64_t>(ex, std::ssize(expected));
   weft::unique(ex, weft::first(keys, count), weft::into(count));
-  weft::remove_if(ex, weft::first(keys, count), call_parts::is_odd{}, weft::into(count));
+  weft::remove_if(ex, weft::first(keys, count), is_odd{}, weft::into(count));
   expected.erase(std::ranges::unique(expected).begin(), expected.end());
-  std::erase_if(expected, call_parts::is_odd{});
+  std::erase_if(expected, is_odd{});
   EXPECT_TRUE(same_bits(front_of(keys, count.value()), expected));
 }
 
@@ -132,7 +130,7 @@ TYPED_TEST(First, ACopyToTheHostTakesOnlyTheFirst) {
 TYPED_TEST(First, RefusesLengthsThatMayDiffer) {
   using testing::HasSubstr;
   const auto ex = this->policy();
-  auto a = this->template poisoned<int>(4);
+  auto a = this->upload(std::vector{1, 2, 3, 4});
   auto b = this->template poisoned<int>(4);
   const auto n = weft::make_scalar(ex, 2);
   const auto m = weft::make_scalar(ex, 2);

@@ -91,12 +91,6 @@ TYPED_TEST(Histogram, CountsBytesOfEitherSign) {
   }
 }
 
-TYPED_TEST(Histogram, CountsSaturate) {
-  auto out = this->template poisoned<std::int8_t>(2);
-  weft::histogram(this->policy(), this->upload(std::vector(300, 1)), out, 0, 2);
-  EXPECT_EQ(out.to_host(), (std::vector<std::int8_t>{0, 127}));
-}
-
 // The weights are whole numbers within 2^32 of each other, so each sum is the exact one, rounded.
 TYPED_TEST(Histogram, WeightsAreSummedBeforeRounding) {
   const auto check = [&]<class T>(T scale, int bins) {

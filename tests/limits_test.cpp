@@ -68,9 +68,10 @@ TYPED_TEST(Limits, NoTargetTakesANumberThatItCannotHold) {
   const auto ex = this->policy();
   auto offsets = this->template poisoned<std::int64_t>(3);
   auto total = weft::make_scalar<std::int32_t>(ex);
-  weft::sizes_to_offsets(ex, this->upload(std::vector<std::int64_t>{std::int64_t{1} << 32, 5}), offsets,
-                         weft::into(total));
-  EXPECT_EQ(total.value(), -1);
+  const auto sizes = this->upload(std::vector<std::int64_t>{std::int64_t{1} << 32, 5});
+  EXPECT_THAT(
+      complaint_of<std::overflow_error>(ex, [&] { weft::sizes_to_offsets(ex, sizes, offsets, weft::into(total)); }),
+      testing::HasSubstr("`into` holds signed integers of 32 bits, but the result is 4294967301"));
 
   auto pair = this->template poisoned<std::pair<std::int8_t, std::int8_t>>(1);
   const auto keys = weft::views::iota(300);

@@ -16,13 +16,16 @@ WEFT_SUITE_ON_EVERY_POLICY(Reduce);
 
 TYPED_TEST(Reduce, SumsAtAnyLengthAndAlignment) {
   const auto check = [&]<class T>(const std::vector<T>& values) {
-    const T expected = std::accumulate(values.begin(), values.end(), T{0});
+    using sum = std::conditional_t<(sizeof(T) < sizeof(int)), std::int64_t, T>;
+    const sum expected = std::accumulate(values.begin(), values.end(), sum{0});
     for (const std::size_t shift : {0, 1, 3}) {
       EXPECT_EQ(weft::reduce(this->policy(), this->upload(values, shift)), expected) << "n = " << values.size();
     }
   };
   for (const std::size_t n : awkward_lengths) {
     check(random_values<std::uint8_t>(n));
+    check(random_values<std::int8_t>(n));
+    check(random_values<std::int16_t>(n));
     check(random_values<std::uint32_t>(n));
     check(random_integers<double>(n, -1000, 1000));
   }

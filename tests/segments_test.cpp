@@ -150,7 +150,6 @@ TYPED_TEST(Segments, SizesBecomeOffsetsWithTheirTotal) {
 TYPED_TEST(Segments, SizesThatOverflowOrAreNegativeAreReported) {
   constexpr int most = std::numeric_limits<int>::max();
   auto offsets = this->template poisoned<int>(4);
-  auto total = weft::make_scalar<std::int64_t>(this->policy());
   const auto too_large = this->upload(std::vector{most, most, 2});  // wraps round to 0
   const auto negative = this->upload(std::vector{5, -1, 2});
   EXPECT_THAT(
@@ -158,13 +157,8 @@ TYPED_TEST(Segments, SizesThatOverflowOrAreNegativeAreReported) {
       testing::ThrowsMessage<std::overflow_error>(
           "weft::sizes_to_offsets: `offsets` holds numbers up to 2147483647, but the sizes add up to 4294967296"));
   EXPECT_EQ(refusal_of([&] { weft::sizes_to_offsets(this->policy(), negative, offsets); }),
-            "weft::sizes_to_offsets: `sizes` has a negative element");
+            "weft::sizes_to_offsets: `sizes` has a negative element, -1");
   EXPECT_EQ(offsets.to_host(), std::vector(4, -1));
-  for (const auto* sizes : {&too_large, &negative}) {
-    total = 0;
-    weft::sizes_to_offsets(this->policy(), *sizes, offsets, weft::into(total));
-    EXPECT_EQ(total.value(), -1);
-  }
   EXPECT_EQ(weft::sizes_to_offsets(this->policy(), this->upload(std::vector{most - 1, 0, 1}), offsets), most);
 }
 

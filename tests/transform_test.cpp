@@ -15,7 +15,7 @@ struct triple_plus_one {
   WEFT_HOST_DEVICE double operator()(int x) const { return 3.0 * x + 1; }
 };
 
-struct increment {
+struct bump {
   WEFT_HOST_DEVICE void operator()(int& x) { ++x; }  // not const, as Thrust allows
 };
 
@@ -73,8 +73,8 @@ TYPED_TEST(Transform, ForEachVisitsEveryItemOnce) {
   for (const std::size_t n : awkward_lengths) {
     auto expected = random_integers<int>(n, -100, 100);
     auto items = this->upload(expected, 1);
-    std::ranges::for_each(expected, increment{});
-    weft::for_each(this->policy(), items, increment{});
+    std::ranges::for_each(expected, bump{});
+    weft::for_each(this->policy(), items, bump{});
     EXPECT_TRUE(same_bits(items.to_host(), expected));
   }
 }
@@ -116,7 +116,7 @@ TYPED_TEST(Transform, IteratorFormsReturnTheEnd) {
   auto a = weft::make_vector(this->policy(), std::vector{1, 2, 3});
   auto b = weft::make_vector<int>(this->policy(), 3);
   weft::fill(this->policy(), b.begin(), b.end(), 10);
-  EXPECT_EQ(weft::for_each(this->policy(), a.begin(), a.end(), increment{}), a.end());
+  EXPECT_EQ(weft::for_each(this->policy(), a.begin(), a.end(), bump{}), a.end());
   EXPECT_EQ(weft::transform(this->policy(), a.begin(), a.end(), b.data(), b.data(), std::plus<>{}), b.data() + 3);
   EXPECT_EQ(weft::transform(this->policy(), b.data(), b.data() + 2, a.begin(), std::negate<>{}), a.begin() + 2);
   EXPECT_EQ(weft::copy(this->policy(), a.cbegin() + 1, a.cend(), b.begin()), b.begin() + 2);

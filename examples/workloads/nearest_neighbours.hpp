@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 #include <span>
 #include <vector>
 #include <weft/blas.hpp>
@@ -80,9 +81,10 @@ auto random_points(const Policy& ex, std::int64_t count, std::uint64_t stream) {
 
 inline std::vector<double> distances_serially(std::span<const float> points, std::span<const float> query) {
   std::vector<double> distances(points.size() / dimensions);
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    const double apart = points[i] - query[i % dimensions];
-    distances[i / dimensions] += apart * apart;
+  const auto square_apart = [](double a, double b) { return (a - b) * (a - b); };
+  for (std::size_t i = 0; i < distances.size(); ++i) {
+    distances[i] =
+        std::transform_reduce(query.begin(), query.end(), &points[i * dimensions], 0.0, std::plus<>{}, square_apart);
   }
   return distances;
 }

@@ -4,6 +4,8 @@
 // not read. A scalar is a number, or lies in the policy's memory: a scalar container, or a pointer.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <weft/blas/batched_gemm.hpp>
 #include <weft/blas/batched_gemv.hpp>
 #include <weft/blas/level1.hpp>
@@ -22,3 +24,5 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, hbmv, hemm, hemv, her, her2, h
 WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, spmv, spr, spr2, swap, symm, symv, syr, syr2, syr2k, syrk, tbmv, tbsv,
                      tpmv, tpsv, trmm, trmv, trsm, trsv)
 }  // namespace weft::blas
+
+#include <weft/core/restore_macros.hpp>

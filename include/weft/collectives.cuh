@@ -4,9 +4,11 @@
 // An operator must be associative, but need not commute, and is called only on real values.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <concepts>
 #include <type_traits>
-#include <weft/backend/cuda/operators.cuh>
+#include <weft/backend/cuda/access.cuh>
 #include <weft/backend/cuda/sort/network.cuh>
 #include <weft/backend/cuda/warp.cuh>
 #include <weft/core/errors.hpp>
@@ -48,8 +50,8 @@ struct scanned {
 
 template <class T, class Op>
 __device__ scanned<T> scan_lanes(const T& value, const Op& op, int lanes = warp_size) {
-  const T through = warp_inclusive_scan(value, op, lanes, warp_rank());
-  return {{shuffle_up(through, 1), warp_rank() > 0}, through, shuffle(through, lanes - 1)};
+  const T through = device::warp_inclusive_scan(value, op, lanes, warp_rank());
+  return {{device::shuffle_up(through, 1), warp_rank() > 0}, through, device::shuffle(through, lanes - 1)};
 }
 
 // The total of the warps' totals, and that of the warps before this one.
@@ -76,11 +78,31 @@ __device__ scanned<T> scan_threads(const T& value, const Op& op) {
   return {device::append(warps.before, lanes.before, op), device::append(warps.before, lanes.through, op), warps.total};
 }
 
+template <class T, class Op>
+__device__ T reduce_threads(const T& value, const Op& op, int count) {
+  const int lanes = lesser(count - block_rank() / warp_size * warp_size, warp_size);
+  return device::scan_warps(device::warp_reduce(value, op, lanes, warp_rank()), op, (count + warp_size - 1) / warp_size)
+      .total;
+}
+
+template <class T, class Op>
+using wide_combiner = combiner<widened_t<T>, Op>;
+
+template <class T>
+__device__ widened_t<T> widen(const T& value) {
+  return device::convert<widened_t<T>>(value);
+}
+
+template <class T, class Op>
+__device__ T after(const T& init, const maybe<T>& next, const Op& op) {
+  return device::append(maybe<T>{init, true}, next, op).value;
+}
+
 template <class T, class Op, int N>
-__device__ T fold_array(const T (&items)[N], const Op& op) {
-  T total = items[0];
+__device__ widened_t<T> fold_array(const T (&items)[N], const Op& op) {
+  auto total = device::widen(items[0]);
 #pragma unroll
-  for (int k = 1; k < N; ++k) total = op(total, items[k]);
+  for (int k = 1; k < N; ++k) total = op(total, device::widen(items[k]));
   return total;
 }
 
@@ -91,28 +113,32 @@ __device__ auto comparison_of(const Compare& compare) {
 
 }  // namespace detail::device
 
+// Small floats accumulate in float, and each result is rounded once.
 namespace warp {
 
 /// Gives every lane the total of the values of the first `count` lanes, of which there must be some.
 template <detail::bytewise_copyable T, class Op = std::plus<>>
 __device__ T reduce(T value, Op op = {}, int count = detail::device::warp_size) {
-  using namespace detail::device;
-  return shuffle(warp_reduce(value, combiner<T, Op>{op}, count, warp_rank()), 0);
+  namespace device = detail::device;
+  const auto total =
+      device::warp_reduce(device::widen(value), device::wide_combiner<T, Op>{op}, count, device::warp_rank());
+  return device::convert<T>(device::shuffle(total, 0));
 }
 
 /// The total through this lane.
 template <detail::bytewise_copyable T, class Op = std::plus<>>
 __device__ T inclusive_scan(T value, Op op = {}) {
-  using namespace detail::device;
-  return warp_inclusive_scan(value, combiner<T, Op>{op}, warp_size, warp_rank());
+  namespace device = detail::device;
+  return device::convert<T>(device::scan_lanes(device::widen(value), device::wide_combiner<T, Op>{op}).through);
 }
 
 /// The total of `init` and the lanes before this one.
 template <detail::bytewise_copyable T, class Op = std::plus<>>
 __device__ T exclusive_scan(T value, std::type_identity_t<T> init = T(), Op op = {}) {
-  using namespace detail::device;
-  const combiner<T, Op> combine{op};
-  return append(maybe<T>{init, true}, scan_lanes(value, combine).before, combine).value;
+  namespace device = detail::device;
+  const device::wide_combiner<T, Op> combine{op};
+  return device::convert<T>(
+      device::after(device::widen(init), device::scan_lanes(device::widen(value), combine).before, combine));
 }
 
 /// Sorts the keys of all lanes, unstably. Lane 0 gets the least `N`, which must be a power of two.
@@ -120,7 +146,7 @@ template <detail::bytewise_copyable T, int N, class Compare = std::less<>>
   requires((N & (N - 1)) == 0)
 __device__ void sort(T (&keys)[N], Compare compare = {}) {
   using namespace detail::device;
-  sort_across_lanes(keys, warp_size, comparison_of<T>(compare), warp_rank());
+  detail::device::sort_across_lanes(keys, warp_size, detail::device::comparison_of<T>(compare), warp_rank());
 }
 
 /// The same for one key in each lane. It returns the key whose rank is this lane's.
@@ -142,21 +168,57 @@ namespace block {
 template <class T, class Op = std::plus<>>
   requires(!std::is_array_v<T>)
 __device__ T reduce(const T& value, Op op = {}, int count = detail::device::block_size()) {
-  using namespace detail::device;
-  const combiner<T, Op> combine{op};
-  const int lanes = detail::lesser(count - block_rank() / warp_size * warp_size, warp_size);
-  return scan_warps(warp_reduce(value, combine, lanes, warp_rank()), combine, (count + warp_size - 1) / warp_size)
-      .total;
+  namespace device = detail::device;
+  return device::convert<T>(device::reduce_threads(device::widen(value), device::wide_combiner<T, Op>{op}, count));
+}
+
+/// Gives every thread the total of `N` neighbouring items in each thread.
+template <class T, int N, class Op = std::plus<>>
+__device__ T reduce(const T (&items)[N], Op op = {}) {
+  namespace device = detail::device;
+  const device::wide_combiner<T, Op> combine{op};
+  return device::convert<T>(device::reduce_threads(device::fold_array(items, combine), combine, device::block_size()));
 }
 
 /// The total through this thread. `total`, if given, gets that of the block.
 template <class T, class Op = std::plus<>>
   requires(!std::is_array_v<T>)
 [[nodiscard]] __device__ T inclusive_scan(const T& value, Op op = {}, T* total = nullptr) {
-  using namespace detail::device;
-  const scanned<T> result = scan_threads(value, combiner<T, Op>{op});
-  if (total != nullptr) *total = result.total;
-  return result.through;
+  namespace device = detail::device;
+  const auto result = device::scan_threads(device::widen(value), device::wide_combiner<T, Op>{op});
+  if (total != nullptr) *total = device::convert<T>(result.total);
+  return device::convert<T>(result.through);
+}
+
+/// Replaces each of `N` neighbouring items in each thread by the total through it. `total`, if given, gets that of the
+/// block.
+template <class T, int N, class Op = std::plus<>>
+__device__ void inclusive_scan(T (&items)[N], Op op = {}, T* total = nullptr) {
+  namespace device = detail::device;
+  const device::wide_combiner<T, Op> combine{op};
+  const auto result = device::scan_threads(device::fold_array(items, combine), combine);
+  if (total != nullptr) *total = device::convert<T>(result.total);
+  auto through = device::append(result.before, device::widen(items[0]), combine);
+  items[0] = device::convert<T>(through);
+#pragma unroll
+  for (int k = 1; k < N; ++k) items[k] = device::convert<T>(through = combine(through, device::widen(items[k])));
+}
+
+/// Replaces each of `N` neighbouring items in each thread by the total of `init` and the items before it. `total`, if
+/// given, gets that of `init` and the block.
+template <class T, int N, class Op = std::plus<>>
+__device__ void exclusive_scan(T (&items)[N], std::type_identity_t<T> init = T(), Op op = {}, T* total = nullptr) {
+  namespace device = detail::device;
+  const device::wide_combiner<T, Op> combine{op};
+  const auto result = device::scan_threads(device::fold_array(items, combine), combine);
+  if (total != nullptr) *total = device::convert<T>(combine(device::widen(init), result.total));
+  auto before = device::after(device::widen(init), result.before, combine);
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    const auto item = device::widen(items[k]);
+    items[k] = device::convert<T>(before);
+    if (k + 1 < N) before = combine(before, item);
+  }
 }
 
 /// The total of `init` and the threads before this one. `total`, if given, gets that of `init` and the block.
@@ -164,41 +226,9 @@ template <class T, class Op = std::plus<>>
   requires(!std::is_array_v<T>)
 [[nodiscard]] __device__ T exclusive_scan(const T& value, std::type_identity_t<T> init = T(), Op op = {},
                                           T* total = nullptr) {
-  using namespace detail::device;
-  const combiner<T, Op> combine{op};
-  const scanned<T> result = scan_threads(value, combine);
-  if (total != nullptr) *total = combine(init, result.total);
-  return append(maybe<T>{init, true}, result.before, combine).value;
-}
-
-// The same for `N` neighbouring items in each thread. The scans work in place.
-
-template <class T, int N, class Op = std::plus<>>
-__device__ T reduce(const T (&items)[N], Op op = {}) {
-  return block::reduce(detail::device::fold_array(items, detail::device::combiner<T, Op>{op}), op);
-}
-
-template <class T, int N, class Op = std::plus<>>
-__device__ void inclusive_scan(T (&items)[N], Op op = {}, T* total = nullptr) {
-  using namespace detail::device;
-  const combiner<T, Op> combine{op};
-  const scanned<T> result = scan_threads(fold_array(items, combine), combine);
-  if (total != nullptr) *total = result.total;
-  items[0] = append(result.before, items[0], combine);
-#pragma unroll
-  for (int k = 1; k < N; ++k) items[k] = combine(items[k - 1], items[k]);
-}
-
-template <class T, int N, class Op = std::plus<>>
-__device__ void exclusive_scan(T (&items)[N], std::type_identity_t<T> init = T(), Op op = {}, T* total = nullptr) {
-  const detail::device::combiner<T, Op> combine{op};
-  T before = block::exclusive_scan(detail::device::fold_array(items, combine), init, op, total);
-#pragma unroll
-  for (T& item : items) {
-    const T through = combine(before, item);
-    item = before;
-    before = through;
-  }
+  T items[1] = {value};
+  block::exclusive_scan(items, init, op, total);
+  return items[0];
 }
 
 /// Sorts `count` keys in shared or global memory, unstably.
@@ -206,7 +236,7 @@ template <detail::bytewise_copyable T, class Compare = std::less<>>
 __device__ void sort(T* keys, int count, Compare compare = {}) {
   using namespace detail::device;
   __syncthreads();
-  bitonic_sort<whole_warps>(keys, count, comparison_of<T>(compare));
+  detail::device::bitonic_sort<whole_warps>(keys, count, detail::device::comparison_of<T>(compare));
 }
 
 /// Sorts the keys of all threads, unstably. Thread 0 gets the least `N`. It takes shared memory for the keys of
@@ -236,3 +266,5 @@ template <int MostThreads = detail::device::most_block_threads, class T, class C
 
 }  // namespace block
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

@@ -4,6 +4,8 @@
 // the input, and must not overlap it.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <weft/compact/copy_if.hpp>
 #include <weft/compact/partition.hpp>
 #include <weft/compact/unique.hpp>
@@ -16,3 +18,5 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, copy_if, partition, partition_
 WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_READ_ONLY, partition, remove, remove_if, stable_partition, unique,
                      unique_by_key)
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

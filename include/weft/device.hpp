@@ -1,6 +1,8 @@
 // What the GPUs of this machine are, and what they allow.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <cuda_runtime_api.h>
 
 #include <array>
@@ -89,3 +91,5 @@ inline device_info query_device(int index = current_device()) {
 }
 
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

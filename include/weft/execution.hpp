@@ -1,6 +1,8 @@
 // Execution policies, streams and events. <weft/omp.hpp> and <weft/tbb.hpp> add the two threaded policies.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <weft/core/config.hpp>
 #include <weft/execution/host_policy.hpp>
 
@@ -9,3 +11,5 @@
 #include <weft/execution/gpu_policy.hpp>
 #include <weft/execution/stream.hpp>
 #endif
+
+#include <weft/core/restore_macros.hpp>

@@ -1,12 +1,13 @@
 // Histograms. A bin holds its lower edge and not its upper one. Values in no bin, NaNs among them, are left out.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
 #include <weft/backend/host/tally.hpp>
 #include <weft/core/mistakes.hpp>
-#include <weft/core/ordering.hpp>
 #include <weft/core/standard.hpp>
 #include <weft/histogram/bins.hpp>
 #include <weft/histogram/cells.hpp>
@@ -27,10 +28,17 @@ struct with_result {
   WEFT_HOST_DEVICE Result operator()(auto /*side*/, auto&... arguments) const { return function(arguments...); }
 };
 
-template <tally_rule Rule, int CellWords, int Words, execution_policy Policy, class Function, class... Views>
-auto tally_of(const Policy& policy, length n, length bins, Function update, const Views&... views) {
+template <tally_rule Rule, int CellWords, int Words, execution_policy Policy, class Function, class First,
+          class... Rest>
+auto tally_of(const Policy& policy, length n, length bins, Function update, const First& first, const Rest&... rest) {
   const with_result<Function, bin_update<Words>> typed{update};
-  return detail::tally<Rule, CellWords>(policy, detail::transformed(typed, views...), n, bins.bound);
+  const auto updates = detail::transformed(typed, first, rest...);
+  if constexpr (cuda_policy<Policy> && !std::same_as<decltype(detail::estimated(first)), First>) {
+    return detail::tally<Rule, CellWords>(policy, detail::transformed(typed, detail::estimated(first), rest...), n,
+                                          bins.bound, updates);
+  } else {
+    return detail::tally<Rule, CellWords>(policy, updates, n, bins.bound);
+  }
 }
 
 // Each value's bin, and where the bins' totals go.
@@ -42,7 +50,7 @@ class histogram_call {
 
   void count() const {
     const auto cells = counted_cells();
-    write(detail::transformed(saturated_count<value_t<Totals>>{}, cells.data()));
+    write(detail::transformed(count_in{}, cells.data()), bins_.n.bound);
   }
 
   // Reals take two passes: the first finds each bin's scale, and the second adds integers.
@@ -51,18 +59,22 @@ class histogram_call {
     const auto in = check_.input("weights", weights, bins_);
     totals_.require_apart_from(in);
     using T = accumulator_t<none, value_t<decltype(in.view)>, value_t<Totals>>;
-    static_assert(std::integral<T> || ieee_real<T>, "weft::histogram needs weights that are numbers of up to 64 bits");
-    if constexpr (std::integral<T>) {
+    static_assert(integer<T> || ieee_real<T>, "weft::histogram needs weights that are integers, or reals up to double");
+    const auto amounts = detail::typed_as<T>(in.view);
+    if constexpr (integer<T>) {
+      using Weight = widened_t<value_t<std::remove_const_t<decltype(amounts)>>>;
+      const integer_sum<Weight> sum{word_integer<Weight> ? fault_sink() : check_.faults(totals_.culprit.name)};
+      constexpr int words = integer_sum<Weight>::words;
       const auto cells =
-          detail::tally_of<tally_rule::sum, 2, 2>(policy_, in.n, totals_.n, add_integer{}, bins_.view, in.view);
-      write(detail::transformed(integer_total<T>{}, cells.data()));
+          detail::tally_of<tally_rule::sum, words, words>(policy_, in.n, totals_.n, sum, bins_.view, amounts);
+      write(detail::transformed(sum, cells.data()));
     } else {
       constexpr int words = fixed_point<T>::words;
       const auto exponents = detail::tally_of<tally_rule::greatest, 1, 1>(policy_, in.n, totals_.n, raise_exponent<T>{},
-                                                                          bins_.view, in.view);
+                                                                          bins_.view, amounts);
       const fixed_point<T> scaled{exponents.data()};
       const auto cells =
-          detail::tally_of<tally_rule::sum, words, words>(policy_, in.n, totals_.n, scaled, bins_.view, in.view);
+          detail::tally_of<tally_rule::sum, words, words>(policy_, in.n, totals_.n, scaled, bins_.view, amounts);
       write(detail::transformed(scaled, cells.data(), index_view{0}));
     }
   }
@@ -72,7 +84,7 @@ class histogram_call {
   [[nodiscard]] auto counted_cells() const {
     const auto& [bin_of, values] = bins_.view;
     using value = value_t<std::remove_cvref_t<decltype(values)>>;
-    if constexpr (std::integral<value> && sizeof(value) == 1 && !std::same_as<value, bool>) {
+    if constexpr (integer<value> && sizeof(value) == 1 && !std::same_as<value, bool>) {
       constexpr length bytes{256};
       const auto each = detail::tally_of<tally_rule::sum, 2, 1>(policy_, bins_.n, bytes, count_byte{}, values);
       return detail::tally_of<tally_rule::sum, 2, 2>(policy_, bytes, totals_.n, add_count{},
@@ -82,7 +94,18 @@ class histogram_call {
     }
   }
 
-  void write(const auto& results) const { detail::map(policy_, results, totals_.view, totals_.n); }
+  // `most` is the largest that a total can be, if that is known.
+  template <class Results>
+  void write(const Results& results, std::int64_t most = -1) const {
+    using Out = value_t<Totals>;
+    if constexpr (may_overflow<Out, value_t<Results>>) {
+      const require_fit<Out> checked{most >= 0 && detail::fits<Out>(most) ? fault_sink()
+                                                                          : check_.faults(totals_.culprit.name)};
+      detail::map(policy_, detail::transformed(checked, results), totals_.view, totals_.n);
+    } else {
+      detail::map(policy_, results, totals_.view, totals_.n);
+    }
+  }
 
   const checks<Policy>& check_;
   const Policy& policy_;
@@ -106,10 +129,8 @@ auto check_histogram(const checks<Policy>& check, const Values& values, Totals& 
 
 template <execution_policy Policy, input_range Values, output_range Totals, number Low, number High>
 auto check_histogram(const checks<Policy>& check, const Values& values, Totals& totals, Low low, High high) {
-  using Bound = std::common_type_t<widened_t<Low>, widened_t<High>>;
   return detail::check_histogram(check, values, totals, [&](const auto& out) {
-    return even_bins<Bound>(bound_as<Bound>({"histogram", "low"}, low), bound_as<Bound>({"histogram", "high"}, high),
-                            static_cast<bin_index>(out.n.bound));
+    return detail::even_bins_between(detail::widen(low), detail::widen(high), static_cast<bin_index>(out.n.bound));
   });
 }
 
@@ -121,20 +142,22 @@ auto check_histogram_with(const checks<Policy>& check, const Values& values, Tot
       reject(borders.culprit, "has ", borders.n.bound, " elements, but ", out.n.bound, " bins need ", out.n.bound + 1);
     }
     out.require_apart_from(borders);
-    auto less = detail::comparator_for<range_value_t<const Values>>(std::less<>{});
-    return given_bins<decltype(borders.view), decltype(less)>{borders.view, out.n.bound, less};
+    detail::for_each_index(check.policy(), {out.n.bound},
+                           require_rising_edges<decltype(borders.view)>{borders.view, check.faults("edges")});
+    return given_bins<decltype(borders.view)>{borders.view, out.n.bound};
   });
 }
 
 }  // namespace detail
 
-/// Sets `counts` to how many of the `values` fall in each of `counts.size()` even bins from `low` up to `high`.
+/// Sets `counts` to how many of the `values` fall in each of `counts.size()` even bins from `low` up to `high`. A
+/// count that the type of `counts` cannot hold is a `std::overflow_error`.
 template <execution_policy Policy, input_range Values, output_range Counts, detail::number Low, detail::number High>
 void histogram(const Policy& policy, const Values& values, Counts&& counts, Low low, High high) {
   detail::check_histogram(detail::checks(policy, "histogram"), values, counts, low, high).count();
 }
 
-/// The same for the bins between sorted `edges`, of which there is one more.
+/// Counts the `values` in the bins between `edges`, of which there is one more than bins. Edges that fall are an error.
 template <execution_policy Policy, input_range Values, output_range Counts, input_range Edges>
 void histogram(const Policy& policy, const Values& values, Counts&& counts, const Edges& edges) {
   detail::check_histogram_with(detail::checks(policy, "histogram"), values, counts, edges).count();
@@ -157,3 +180,5 @@ void histogram(const Policy& policy, const Values& values, const Weights& weight
 namespace weft {
 WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, histogram)
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

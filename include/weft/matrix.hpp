@@ -1,6 +1,8 @@
 // Dense matrices.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <weft/core/concepts.hpp>
 #include <weft/memory/basic_matrix.hpp>
@@ -30,3 +32,5 @@ auto make_matrix(const Policy& policy, std::int64_t rows, std::int64_t cols, con
 }
 
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The communicator over MPI.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #if !__has_include(<mpi.h>)
 #error "<weft/mpi.hpp> needs MPI: link weft::mpi, or compile with mpicxx"
 #endif
@@ -178,3 +180,5 @@ class mpi_communicator {
 };
 
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

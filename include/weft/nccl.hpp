@@ -1,6 +1,8 @@
 // The communicator over NCCL.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #if !__has_include(<nccl.h>)
 #error "<weft/nccl.hpp> needs NCCL: link weft::nccl"
 #endif
@@ -36,7 +38,8 @@ inline ncclResult_t end_nccl(ncclComm_t ranks) {
 /// The ranks of an NCCL communicator, each on a GPU of its own. It serves only the GPU policy.
 class nccl_communicator {
  public:
-  /// Uses a blocking communicator of the caller's, which must outlive it. Its GPU must be the current one.
+  /// Uses a blocking communicator of the caller's, which must outlive it. Its GPU must be the current one. If a
+  /// link fails, it is aborted, and the caller must then not destroy it.
   explicit nccl_communicator(ncclComm_t ranks) : handle_(ranks, [](ncclComm_t) { return ncclSuccess; }) {
     if (ranks == nullptr) detail::reject({"nccl_communicator", "ranks"}, "is a null pointer");
     detail::check_nccl(ncclCommUserRank(ranks, &rank_), "querying a communicator");
@@ -58,7 +61,7 @@ class nccl_communicator {
     detail::held_failure failure;
     failure.attempt([&] {
       make_room();
-      if (rank_ == 0) detail::check_nccl(ncclGetUniqueId(&mine.id), "starting");
+      if (rank_ == 0) detail::check_nccl(::ncclGetUniqueId(&mine.id), "starting");
       mine.is_ready = 1;
     });
     ranks.all_gather(std::as_bytes(std::span(&mine, 1)), reinterpret_cast<std::byte*>(greetings.data()));
@@ -66,20 +69,22 @@ class nccl_communicator {
     if (const auto failed = std::ranges::find(greetings, 0, &greeting::is_ready); failed != greetings.end())
       throw distributed_error(detail::join("weft: rank ", failed - greetings.begin(), " cannot start NCCL"));
     ncclComm_t made = nullptr;
-    detail::check_nccl(ncclCommInitRank(&made, size_, greetings.front().id, rank_), "starting");
+    detail::check_nccl(::ncclCommInitRank(&made, size_, greetings.front().id, rank_), "starting");
     handle_.reset(made);
   }
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
+  /// Null once a link has failed.
   [[nodiscard]] ncclComm_t get() const { return handle_.get(); }
 
   void all_gather(std::span<const std::byte> mine, std::byte* all) {
+    require_link();
     for (std::size_t done = 0; done < mine.size(); done += piece_bytes) {
       const std::size_t bytes = std::min(piece_bytes, mine.size() - done);
       std::byte* own = gathered_.data() + rank_ * bytes;
       detail::start_copy(own, mine.data() + done, bytes, stream_);
-      detail::check_nccl(ncclAllGather(own, gathered_.data(), bytes, ncclUint8, get(), stream_), "gathering");
+      require_success(ncclAllGather(own, gathered_.data(), bytes, ncclUint8, get(), stream_), "gathering");
       finish(stream_);  // the copy would wait without watching
       detail::check(cudaMemcpy2DAsync(all + done, mine.size(), gathered_.data(), bytes, bytes, size_,
                                       cudaMemcpyDeviceToHost, stream_),
@@ -90,31 +95,45 @@ class nccl_communicator {
 
   template <detail::cuda_policy Policy>
   void exchange(const Policy& policy, outgoing_messages sends, incoming_messages receives) const {
+    require_link();
     detail::held_failure failure;  // a group must be ended
     detail::check_nccl(ncclGroupStart(), "exchanging messages");
     failure.attempt([&] {
       for (int peer = 0; peer < size_; ++peer) {
         if (const auto out = sends[peer]; !out.empty())
-          detail::check_nccl(ncclSend(out.data(), out.size(), ncclUint8, peer, get(), policy.stream()), "sending");
+          detail::check_nccl(::ncclSend(out.data(), out.size(), ncclUint8, peer, get(), policy.stream()), "sending");
         if (const auto in = receives[peer]; !in.empty())
-          detail::check_nccl(ncclRecv(in.data(), in.size(), ncclUint8, peer, get(), policy.stream()), "receiving");
+          detail::check_nccl(::ncclRecv(in.data(), in.size(), ncclUint8, peer, get(), policy.stream()), "receiving");
       }
     });
     const ncclResult_t status = ncclGroupEnd();
     failure.rethrow();
-    detail::check_nccl(status, "exchanging messages");
+    require_success(status, "exchanging messages");
     finish(policy.stream());
   }
 
  private:
   static constexpr std::size_t piece_bytes = 4096;
 
-  // After a link has failed, NCCL's kernels never end.
+  void require_link() const {
+    if (handle_ == nullptr) throw distributed_error("weft: this NCCL communicator was aborted when a link failed");
+  }
+
+  // After a link has failed, NCCL's kernels end only if it is aborted. Unwinding would wait for them, to free memory.
+  void require_success(ncclResult_t status, const char* action) const {
+    try {
+      detail::check_nccl(status, action);
+    } catch (...) {
+      ncclCommAbort(handle_.release());
+      throw;
+    }
+  }
+
   void finish(cudaStream_t stream) const {
     while (!detail::is_ready(cudaStreamQuery(stream), "waiting for NCCL")) {
       ncclResult_t state = ncclSuccess;
-      detail::check_nccl(ncclCommGetAsyncError(get(), &state), "waiting");
-      detail::check_nccl(state, "waiting");
+      require_success(ncclCommGetAsyncError(get(), &state), "waiting");
+      require_success(state, "waiting");
     }
   }
 
@@ -125,9 +144,11 @@ class nccl_communicator {
 
   stream stream_ = stream::adopt(nullptr);
   device_vector<std::byte> gathered_;
-  std::unique_ptr<std::remove_pointer_t<ncclComm_t>, ncclResult_t (*)(ncclComm_t)> handle_;
+  mutable std::unique_ptr<std::remove_pointer_t<ncclComm_t>, ncclResult_t (*)(ncclComm_t)> handle_;
   int rank_ = 0;
   int size_ = 0;
 };
 
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Include this in any one file of a program, and a profiler shows each of weft's calls as an NVTX range.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <nvtx3/nvToolsExt.h>
 
 #include <cstdio>
@@ -18,3 +20,5 @@ inline constexpr tracer nvtx_tracer{begin_nvtx_range, [] { nvtxRangePop(); }};
 inline const tracer* const nvtx_is_installed = installed_tracer = &nvtx_tracer;
 
 }  // namespace weft::detail
+
+#include <weft/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The OpenMP policy.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #ifndef _OPENMP
 #error "<weft/omp.hpp> needs OpenMP: link weft::omp, or pass -fopenmp (to nvcc, -Xcompiler=-fopenmp)"
 #endif
@@ -43,3 +45,5 @@ using omp_policy = detail::basic_host_policy<detail::omp_scheduler>;
 inline constexpr omp_policy par_omp{};
 
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

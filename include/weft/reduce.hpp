@@ -1,6 +1,8 @@
 // Reductions. The headers in weft/reduce/ hold one part each.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <weft/core/mistakes.hpp>
 #include <weft/reduce/by_key.hpp>
 #include <weft/reduce/extrema.hpp>
@@ -13,3 +15,5 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, count, count_if, inner_product
                      minmax_element, reduce, reduce_by_key, reduce_into, run_length_encode, segmented_reduce,
                      transform_and_reduce, transform_reduce)
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

@@ -2,6 +2,8 @@
 // shared evenly, whatever their lengths.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <weft/core/mistakes.hpp>
 #include <weft/reduce/segmented.hpp>
 #include <weft/scan/segmented.hpp>
@@ -12,3 +14,5 @@
 namespace weft {
 WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, batched_copy, expand, sizes_to_offsets)
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

@@ -4,6 +4,8 @@
 // `into`. The output must have room for the most that there could be, and must not overlap the inputs.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <weft/backend/host/sets.hpp>
 #include <weft/core/mistakes.hpp>
@@ -37,11 +39,9 @@ WEFT_HOST_DEVICE length most_outputs(set_rule rule, const Left& left, const Righ
 template <execution_policy Policy, class Sorted, class... Options>
 WEFT_HOST_DEVICE auto apply_to(const checks<Policy>& check, set_rule rule, const Sorted& sets,
                                const Options&... options) {
-  using Key = typename Sorted::key;
-  return detail::set_operation<Key>(
-      check.policy(), rule, sets.left, sets.left_n, sets.right, sets.right_n, sets.out,
-      detail::comparator_for<Key>(detail::given_or(std::less<>{}, options...)),
-      check.count_of({rule.most_outputs(sets.left_n.bound, sets.right_n.bound)}, options...));
+  return detail::set_operation(check.policy(), rule, sets.left, sets.left_n, sets.right, sets.right_n, sets.out,
+                               sets.comparator(detail::given_or(std::less<>{}, options...)),
+                               check.count_of({rule.most_outputs(sets.left_n.bound, sets.right_n.bound)}, options...));
 }
 
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
@@ -250,3 +250,5 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, set_difference, set_difference
                      set_intersection_by_key, set_symmetric_difference, set_symmetric_difference_by_key, set_union,
                      set_union_by_key)
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

@@ -4,6 +4,8 @@
 // are equal and greater than infinity. Any other comparator must be a strict weak order.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <weft/core/mistakes.hpp>
 #include <weft/sort/is_sorted.hpp>
 #include <weft/sort/merge.hpp>
@@ -18,3 +20,5 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, argsort, is_sorted, is_sorted_
 WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_READ_ONLY, nth_element, segmented_sort, segmented_sort_by_key, sort,
                      sort_by_key, stable_sort, stable_sort_by_key)
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The TBB policy.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -31,3 +33,5 @@ using tbb_policy = detail::basic_host_policy<detail::tbb_scheduler>;
 inline constexpr tbb_policy par_tbb{};
 
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

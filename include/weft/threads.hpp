@@ -1,6 +1,8 @@
 // The communicator whose ranks are threads of one process, each with a GPU if it likes.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstddef>
 #include <exception>
@@ -29,8 +31,8 @@ int device_of(const cuda_policy auto& /*policy*/) { return current_device(); }
 
 void fetch(const cuda_policy auto& policy, std::span<std::byte> to, const std::byte* from, int from_device) {
   if (from_device < 0) reject({"exchange", "policy"}, "is a GPU's here, and a host policy on another rank");
-  check(cudaMemcpyPeerAsync(to.data(), current_device(), from, from_device, to.size(), policy.stream()),
-        "copying between GPUs");
+  detail::check(::cudaMemcpyPeerAsync(to.data(), current_device(), from, from_device, to.size(), policy.stream()),
+                "copying between GPUs");
 }
 
 // Lets the current GPU and `peer` copy directly. CUDA takes the copies of other pairs through the host.
@@ -45,6 +47,7 @@ inline void open_to_peer(int peer) {
   forget(status);
   if (status == cudaErrorTooManyPeers) return;
   if (status != cudaErrorPeerAccessAlreadyEnabled) check(status, "opening a GPU to its peer");
+  if (current_pool() == nullptr) return;
   const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, peer}, cudaMemAccessFlagsProtReadWrite};
   check(cudaMemPoolSetAccess(current_pool(), &access, 1), "opening the scratch pool to a peer");
 }
@@ -130,7 +133,6 @@ void run_on_gpus(const std::vector<int>& devices, const Body& body) {
   weft::run_on_threads(static_cast<int>(devices.size()), [&](thread_communicator& ranks) {
     detail::check(cudaSetDevice(devices[ranks.rank()]), "choosing a GPU");
     for (const int peer : devices) detail::open_to_peer(peer);
-    // A container knows its stream but not its GPU, so it could not wait for work on another.
     detail::check(cudaDeviceSynchronize(), "waiting for the GPU");
     ranks.all_gather({}, nullptr);
     body(ranks);
@@ -148,3 +150,5 @@ void run_on_gpus(const Body& body) {
 #endif
 
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Element-wise algorithms. The headers in weft/transform/ hold one part each.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <weft/core/mistakes.hpp>
 #include <weft/transform/copy.hpp>
 #include <weft/transform/evaluate.hpp>
@@ -18,3 +20,5 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, replace_if, reverse, reverse_c
 WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_READ_ONLY, fill, generate, replace, replace_if, reverse, sequence, swap_ranges,
                      tabulate)
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Vectors and scalars.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstddef>
 #include <type_traits>
@@ -68,3 +70,5 @@ auto make_scalar(const Policy& policy, const T& value = T()) {
 }
 
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Lazy ranges. They hold no elements: the kernel that consumes one computes each element as it reads it.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -40,19 +42,20 @@ WEFT_HOST_DEVICE zip_view<tuple, First, Rest...> zip_of(const First& first, cons
 namespace views {
 
 /// The integers from `first` up to, but not including, `last`, in their common type.
-template <std::integral First, std::integral Last>
+template <detail::integer First, detail::integer Last>
 WEFT_HOST_DEVICE auto iota(First first, Last last) {
   using T = std::common_type_t<First, Last>;
   if (detail::bound_as<T>({"views::iota", "last"}, last) < detail::bound_as<T>({"views::iota", "first"}, first)) {
     detail::reject({"views::iota", "last"}, "is ", last, ", but must be at least `first`, which is ", first);
   }
-  const std::uint64_t size = static_cast<std::uint64_t>(last) - static_cast<std::uint64_t>(first);
+  using Size = std::conditional_t<detail::word_integer<T>, std::uint64_t, detail::uint128>;
+  const Size size = static_cast<Size>(last) - static_cast<Size>(first);
   detail::require_countable({"views::iota", "last"}, size);
   return detail::lazy_range<>(detail::iota_view<T>{static_cast<T>(first)}, static_cast<std::int64_t>(size));
 }
 
 /// The integers from 0 up to, but not including, `count`.
-template <std::integral T>
+template <detail::integer T>
 WEFT_HOST_DEVICE auto iota(T count) {
   return views::iota(T{0}, count);
 }
@@ -108,7 +111,7 @@ WEFT_HOST_DEVICE auto gather(Range&& range, Indices&& indices) {
   auto source = detail::view_beneath(range);
   auto map = detail::view_beneath(indices);
   using view = detail::gather_view<decltype(source), decltype(map)>;
-  const view gathered{source, detail::length_of(range).bound, map, {"views::gather", "indices"}};
+  const view gathered{source, detail::length_of(range).bound, map, {{"views::gather", "indices"}}};
   return detail::as_long_as(indices, detail::lazy_start<Range, Indices>(gathered));
 }
 
@@ -147,3 +150,5 @@ WEFT_HOST_DEVICE auto transform_output(Range&& range, Function function) {
 }  // namespace views
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/core/restore_macros.hpp>

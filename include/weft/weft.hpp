@@ -1,6 +1,8 @@
 // Everything that needs no optional dependency.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <weft/blas.hpp>
 #include <weft/compact.hpp>
 #include <weft/distributed.hpp>
@@ -29,3 +31,5 @@
 #ifdef WEFT_HAS_GPU_POLICY
 #include <weft/collectives.cuh>
 #endif
+
+#include <weft/core/restore_macros.hpp>

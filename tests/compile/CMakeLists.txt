@@ -9,7 +9,7 @@ foreach(marker IN LISTS markers)
   set(words ${CMAKE_MATCH_2})
   set(command ${CMAKE_CXX_COMPILER} ${flags} ${cuda_flags} -DMISTAKE_${mistake} ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp)
   if(mistake MATCHES "_nvcc$")
-    set(command ${CMAKE_CUDA_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include -DMISTAKE_${mistake} -x cu -ptx
+    set(command ${CMAKE_CUDA_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include -DMISTAKE_${mistake} -x cu -ptx --extended-lambda
                 -o ${mistake}.ptx ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp)
   elseif(mistake STREQUAL "old_standard")
     list(APPEND command -std=c++17)

@@ -18,6 +18,11 @@ struct by_x {
   WEFT_HOST_DEVICE bool operator()(point a, point b) const { return a.x < b.x; }
 };
 
+template <>
+struct std::greater<point> {
+  bool operator()(const point& a, const point& b) const { return a.y > b.y; }
+};
+
 float make_a_mistake() {
   weft::host_vector<float> x(3);
   const weft::host_matrix<float> a(3, 3);
@@ -100,6 +105,14 @@ float make_a_mistake() {
   weft::sort(weft::seq, weft::first(x, far));
 #elif defined(MISTAKE_temporary_scalar)                 // "cannot be a temporary"
   const auto dangling = weft::host_scalar<float>(1) / 2;
+#elif defined(MISTAKE_wide_lambda_in_a_sum_nvcc)        // "spell out its return type"
+  weft::transform_reduce(weft::gpu, weft::views::iota(3), [] __device__(int i) { return 0.5 * i; }, 0);
+#elif defined(MISTAKE_wide_lambda_in_a_scan_nvcc)       // "spell out its return type"
+  weft::device_vector<int> far(3);
+  weft::transform_inclusive_scan(weft::gpu, far, far, [] __device__(int i) { return 0.5 * i; }, std::plus<>{});
+#elif defined(MISTAKE_host_only_specialisation_nvcc)    // "is not allowed"
+  weft::device_vector<point> far(3);
+  weft::is_sorted(weft::gpu, far, std::greater<point>{});
 #endif
   return weft::reduce(weft::seq, x);
 }

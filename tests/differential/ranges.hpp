@@ -56,7 +56,8 @@ struct range_cases {
     const std::vector<std::int64_t> whole{0, std::ssize(items)};
     auto in = c.upload(items);
     auto out = c.template poisoned<T>(items.size());
-    EXPECT_EQ(weft::reduce(c.policy(), in), totals(items, whole).front());
+    EXPECT_EQ(weft::reduce(c.policy(), in),
+              std::accumulate(items.begin(), items.end(), decltype(T{} + std::int64_t{}){}));
     weft::inclusive_scan(c.policy(), in, out);
     EXPECT_TRUE(same_bits(out.to_host(), scanned(items, whole)));
     Items expected(items.size());

@@ -174,8 +174,15 @@ TYPED_TEST(Distributed, HistogramsCountAllShards) {
         return std::ranges::count_if(values, [&](int value) { return value < edge; });
       };
       auto small = weft::make_vector<std::uint8_t>(all.local(), 2);
-      weft::histogram(all, x, small, weft::make_vector(all.local(), std::vector{-10, -5, 10}));
-      EXPECT_THAT(small.to_host(), testing::ElementsAre(below(-5), std::min<std::int64_t>(below(10) - below(-5), 255)));
+      const auto count_between_edges = [&] {
+        weft::histogram(all, x, small, weft::make_vector(all.local(), std::vector{-10, -5, 10}));
+        return small.to_host();
+      };
+      if (below(10) - below(-5) > 255) {
+        EXPECT_THROW(count_between_edges(), std::overflow_error);
+      } else {
+        EXPECT_THAT(count_between_edges(), testing::ElementsAre(below(-5), below(10) - below(-5)));
+      }
     });
   });
 }

@@ -3,6 +3,7 @@
 #include <weft/collectives.cuh>
 
 #include "support/fixture.hpp"
+#include "support/numbers.hpp"
 
 namespace weft_test {
 namespace {
@@ -88,6 +89,28 @@ TEST_F(Collectives, BlocksTakeSeveralItemsFromEachThread) {
   }
 }
 
+// Past 256, bfloat16 cannot add 1.
+__global__ void __launch_bounds__(1024) add_ones(float* out) {
+  const c10::BFloat16 one = 1.0F;
+  const c10::BFloat16 through = weft::block::inclusive_scan(one);
+  const c10::BFloat16 total = weft::block::reduce(c10::BFloat16(my_place() == 0 ? 256.0F : 0.0078125F));
+  const c10::BFloat16 of_warp = weft::warp::exclusive_scan(one, 256.0F);
+  out[my_place()] = through;
+  out[1024 + my_place()] = total;
+  out[2048 + my_place()] = of_warp;
+}
+
+TEST_F(Collectives, SmallFloatsAreRoundedOnce) {
+  auto out = poisoned<float>(3072);
+  add_ones<<<1, 1024, 0, policy().stream()>>>(out.data());
+  std::vector<float> expected(3072, 264.0F);
+  for (int i = 0; i < 1024; ++i) {
+    expected[i] = c10::BFloat16(static_cast<float>(i + 1));
+    expected[2048 + i] = c10::BFloat16(static_cast<float>(256 + i % 32));
+  }
+  EXPECT_EQ(out.to_host(), expected);
+}
+
 // Many keys tie, and none of them may be lost or doubled.
 struct by_last_digit {
   WEFT_HOST_DEVICE bool operator()(int a, int b) const { return a % 10 < b % 10; }
@@ -122,6 +145,25 @@ TEST_F(Collectives, WarpsAndBlocksSort) {
   };
   check(sort_keys<false>, {8, 4});
   for (const dim3 shape : block_shapes) check(sort_keys<true>, shape);
+}
+
+// It is no order, and each thread hears another answer.
+struct by_thread {
+  __device__ bool operator()(int a, int b) const { return (a + 3 * b + my_place()) % 5 < 2; }
+};
+
+__global__ void __launch_bounds__(1024) sort_by_no_order(int* of_warps, int* of_block) {
+  weft::warp::sort(reinterpret_cast<int (*)[4]>(of_warps)[my_place()], by_thread{});
+  weft::block::sort(reinterpret_cast<int (*)[4]>(of_block)[my_place()], by_thread{});
+}
+
+TEST_F(Collectives, SortsKeepEveryKeyUnderAnyComparator) {
+  const auto keys = random_integers<int>(4 * 96, 0, 99999);
+  auto of_warps = upload(keys);
+  auto of_block = upload(keys);
+  sort_by_no_order<<<1, 96, 0, policy().stream()>>>(of_warps.data(), of_block.data());
+  EXPECT_TRUE(std::ranges::is_permutation(of_warps.to_host(), keys));
+  EXPECT_TRUE(std::ranges::is_permutation(of_block.to_host(), keys));
 }
 
 }  // namespace

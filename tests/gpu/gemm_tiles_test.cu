@@ -13,6 +13,7 @@ namespace weft_test {
 namespace {
 
 namespace device = weft::detail::device;
+using bfloat16 = weft::detail::small_float<8, 7>;
 
 class GemmTiles : public policy_test<weft::gpu_policy> {
  protected:
@@ -119,13 +120,13 @@ TEST_F(GemmTiles, OfTf32ForWarps) {
 TEST_F(GemmTiles, OfTf32ForGroups) { check_groups<float, float>(device::group_tiles<float>{}, tf32_roundings); }
 
 TEST_F(GemmTiles, OfHalfTypesForGroups) {
-  check_groups<__half, float>(device::group_tiles<__half>{});
-  check_groups<__nv_bfloat16, __nv_bfloat16>(device::group_tiles<__nv_bfloat16>{});
+  check_groups<__half, float>(device::group_tiles<weft::detail::float16>{});
+  check_groups<__nv_bfloat16, __nv_bfloat16>(device::group_tiles<bfloat16>{});
 }
 
 TEST_F(GemmTiles, OfHalfTypesForWarps) {
-  check_pairs<__half, float>(device::ring_tiles<device::half_pair<__half>>{});
-  check_pairs<__nv_bfloat16, __nv_bfloat16>(device::ring_tiles<device::half_pair<__nv_bfloat16>>{});
+  check_pairs<__half, float>(device::ring_tiles<device::half_pair<weft::detail::float16>>{});
+  check_pairs<__nv_bfloat16, __nv_bfloat16>(device::ring_tiles<device::half_pair<bfloat16>>{});
 }
 
 // Resident blocks take several tiles each, in clusters, and go round their ring many times.

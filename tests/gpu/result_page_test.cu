@@ -41,9 +41,9 @@ std::vector<named_call<Policy>> waiting_calls_in_place(call_data<Policy>& data) 
   const auto keys = data.keys();
   std::vector<named_call<Policy>> calls;
   WEFT_CALL(remove, items, 1);
-  WEFT_CALL(remove_if, items, call_parts::is_odd{});
-  WEFT_CALL(partition, items, call_parts::is_odd{});
-  WEFT_CALL(stable_partition, items, call_parts::is_odd{});
+  WEFT_CALL(remove_if, items, is_odd{});
+  WEFT_CALL(partition, items, is_odd{});
+  WEFT_CALL(stable_partition, items, is_odd{});
   WEFT_CALL(unique, keys);
   WEFT_CALL(unique_by_key, keys, items);
   WEFT_CALL(transform_and_reduce, items, items, call_parts::double_and_square{}, 0);

@@ -12,6 +12,7 @@
 #include <weft/weft.hpp>
 
 #include "support/fixture.hpp"
+#include "support/operators.hpp"
 
 namespace weft_test {
 
@@ -87,20 +88,8 @@ class call_data {
 
 namespace call_parts {
 
-struct is_odd {
-  WEFT_HOST_DEVICE bool operator()(int x) const { return x % 2 != 0; }
-};
-
 struct is_huge {
   WEFT_HOST_DEVICE bool operator()(int x) const { return x > 1000; }
-};
-
-struct increment {
-  WEFT_HOST_DEVICE void operator()(int& x) const { ++x; }
-};
-
-struct seven {
-  WEFT_HOST_DEVICE int operator()() const { return 7; }
 };
 
 struct by_last_digit {

@@ -168,28 +168,24 @@ testing::AssertionResult same_bits(const std::vector<T>& actual, const std::vect
   return testing::AssertionSuccess();
 }
 
-// The message of the std::invalid_argument that `call` throws.
-template <class Call>
+// The message of the `Error` that `call` throws.
+template <class Error = std::invalid_argument, class Call>
 std::string refusal_of(Call call) {
   try {
     call();
-  } catch (const std::invalid_argument& error) {
+  } catch (const Error& error) {
     return error.what();
   }
   return "(not refused)";
 }
 
-// The same for misuse that a GPU finds only once it runs, and prints.
-template <class Policy, class Call>
+// The message for bad data, which a GPU reports only when it is next waited for.
+template <class Error = std::invalid_argument, class Policy, class Call>
 std::string complaint_of(const Policy& policy, Call call) {
-  if constexpr (weft::detail::host_policy<Policy>) {
-    return refusal_of(call);
-  } else {
-    testing::internal::CaptureStdout();
+  return weft_test::refusal_of<Error>([&] {
     call();
     policy.synchronize();
-    return testing::internal::GetCapturedStdout();
-  }
+  });
 }
 
 }  // namespace weft_test

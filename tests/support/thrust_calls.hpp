@@ -5,11 +5,9 @@
 #include <type_traits>
 #include <weft/core/config.hpp>
 
-namespace weft_test {
+#include "support/operators.hpp"
 
-struct is_odd {
-  WEFT_HOST_DEVICE bool operator()(int x) const { return x % 2 != 0; }
-};
+namespace weft_test {
 
 struct is_small {
   WEFT_HOST_DEVICE bool operator()(int x) const { return x < 40; }
@@ -17,14 +15,6 @@ struct is_small {
 
 struct tripled {
   WEFT_HOST_DEVICE int operator()(std::int64_t x) const { return 3 * static_cast<int>(x); }
-};
-
-struct increment {
-  WEFT_HOST_DEVICE void operator()(int& x) const { ++x; }
-};
-
-struct seven {
-  WEFT_HOST_DEVICE int operator()() const { return 7; }
 };
 
 struct larger {

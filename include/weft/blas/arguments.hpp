@@ -57,7 +57,9 @@ class blas_call : public linalg_checks<Policy> {
     this->require_one_of("order", order, layout::row_major, layout::col_major);
   }
 
-  void require_size(const char* name, std::int64_t size) const { require_at_least(this->culprit(name), size, 0); }
+  void require_size(const char* name, std::int64_t size) const {
+    detail::require_at_least(this->culprit(name), size, 0);
+  }
 
   void require_increment(const char* name, std::int64_t increment) const {
     if (increment == 0) reject(this->culprit(name), "is 0");
@@ -94,7 +96,8 @@ class blas_call : public linalg_checks<Policy> {
 
   template <class T>
   auto dense(const char* name, std::int64_t rows, std::int64_t cols, T* data, named<std::int64_t> leading) const {
-    require_at_least(this->culprit(leading.name), leading.value, std::max<std::int64_t>(1, by_rows_ ? cols : rows));
+    detail::require_at_least(this->culprit(leading.name), leading.value,
+                             std::max<std::int64_t>(1, by_rows_ ? cols : rows));
     require_span<T>(name, by_rows_ ? rows : cols, leading.value, by_rows_ ? cols : rows);
     return named{name, matrix_ref<element_t<T>>{detail::as_elements(data), rows, cols, by_rows_ ? leading.value : 1,
                                                 by_rows_ ? 1 : leading.value}};
@@ -116,7 +119,7 @@ class blas_call : public linalg_checks<Policy> {
     require_size("ku", ku);
     require_span<T>("kl", kl, 1);
     require_span<T>("ku", ku, 1);
-    require_at_least(this->culprit("lda"), lda, kl + ku + 1);
+    detail::require_at_least(this->culprit("lda"), lda, kl + ku + 1);
     require_span<T>("a", by_rows_ ? m : n, lda);
     const matrix_ref<element_t<T>> frame{detail::offset_unless_null(detail::as_elements(a), by_rows_ ? kl : ku), m, n,
                                          by_rows_ ? lda - 1 : 1, by_rows_ ? 1 : lda - 1};

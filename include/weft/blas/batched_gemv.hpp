@@ -58,9 +58,9 @@ void require_batch_apart(const blas_call<Policy>& call,
   call.require_reachable("a", product.a.data);
   const auto hulls = detail::side_by_side(detail::hull_of(detail::shaped(product.a)).transposed(),
                                           product.a_batch.stride, product.members);
-  if (!overlap<T, Out>(hulls, all.value)) return;
+  if (!detail::overlap<T, Out>(hulls, all.value)) return;
   for (std::int64_t member = 0; member < product.members; ++member) {
-    if (overlap<T, Out>(product.a_batch.member(product.a, member), all.value))
+    if (detail::overlap<T, Out>(product.a_batch.member(product.a, member), all.value))
       reject(call.culprit("y"), "overlaps `a`");
   }
 }

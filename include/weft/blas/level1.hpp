@@ -112,7 +112,7 @@ auto dot(const Policy& policy, std::int64_t n, const T* x, std::int64_t incx, co
          Options... options) {
   const detail::blas_call call(policy, "blas::dot");
   return detail::dot_product<T>(call, call.input(call.vector("x", n, x, incx)),
-                                call.input(call.vector("y", n, y, incy)), detail::widened_t<T>(), options...);
+                                call.input(call.vector("y", n, y, incy)), detail::sum_t<T>(), options...);
 }
 
 /// The same, by the name that CBLAS has for complex types.
@@ -121,7 +121,7 @@ auto dotu(const Policy& policy, std::int64_t n, const T* x, std::int64_t incx, c
           std::int64_t incy, Options... options) {
   const detail::blas_call call(policy, "blas::dotu");
   return detail::dot_product<T>(call, call.input(call.vector("x", n, x, incx)),
-                                call.input(call.vector("y", n, y, incy)), detail::widened_t<T>(), options...);
+                                call.input(call.vector("y", n, y, incy)), detail::sum_t<T>(), options...);
 }
 
 /// The sum of `conj(x[i]) * y[i]`.
@@ -130,7 +130,7 @@ auto dotc(const Policy& policy, std::int64_t n, const T* x, std::int64_t incx, c
           std::int64_t incy, Options... options) {
   const detail::blas_call call(policy, "blas::dotc");
   return detail::dot_product<T>(call, detail::conjugate_of(call.input(call.vector("x", n, x, incx))),
-                                call.input(call.vector("y", n, y, incy)), detail::widened_t<T>(), options...);
+                                call.input(call.vector("y", n, y, incy)), detail::sum_t<T>(), options...);
 }
 
 /// The dot product of floats, as a double.
@@ -165,8 +165,8 @@ auto nrm2(const Policy& policy, std::int64_t n, const T* x, std::int64_t incx, O
 template <execution_policy Policy, detail::blas_element T, detail::sum_option... Options>
 auto asum(const Policy& policy, std::int64_t n, const T* x, std::int64_t incx, Options... options) {
   const detail::blas_call call(policy, "blas::asum");
-  return detail::sum_of_magnitudes(call, call.input(call.vector("x", incx > 0 ? n : 0, x, incx)), detail::real_t<T>(),
-                                   options...);
+  return detail::sum_of_magnitudes(call, call.input(call.vector("x", incx > 0 ? n : 0, x, incx)),
+                                   detail::sum_t<detail::real_t<T>>(), options...);
 }
 
 /// The index, from 0, of the first NaN, or else of the first greatest `|re| + |im|`. It is 0 unless `n` and `incx` are

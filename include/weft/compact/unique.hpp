@@ -75,10 +75,9 @@ template <execution_policy Policy, output_range Keys, output_range Values, class
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto unique_by_key(const Policy& policy, Keys&& keys, Values&& values, Options... options) {
   const detail::checks check(policy, "unique_by_key");
-  const auto items = detail::columns_of(policy, check.call(), keys, values);
-  return detail::compact<detail::placement::in_place>(policy, items, detail::length_of(keys),
-                                                      detail::first_of_runs(options...), items, detail::none{},
-                                                      check.count_of(detail::length_of(keys), options...));
+  const auto [items, n] = detail::columns_of(check, keys, values);
+  return detail::compact<detail::placement::in_place>(policy, items, n, detail::first_of_runs(options...), items,
+                                                      detail::none{}, check.count_of(n, options...));
 }
 
 /// `unique_copy`, and each key takes its value with it.

@@ -2,9 +2,14 @@
 #pragma once
 
 #include <cstring>
+#include <type_traits>
 #include <weft/core/config.hpp>
 
 namespace weft::detail {
+
+// Looser than std::is_trivially_copyable, which pairs and tuples fail only for their assignment operators.
+template <class T>
+concept bytewise_copyable = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>;
 
 template <class T>
 union uninitialized {

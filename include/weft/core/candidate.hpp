@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <weft/core/config.hpp>
+#include <weft/core/number.hpp>
 
 namespace weft::detail {
 
@@ -13,7 +14,7 @@ struct candidate {
   T value;
   std::int64_t index;
 
-  template <std::integral Index>
+  template <integer Index>
   WEFT_HOST_DEVICE explicit operator Index() const {
     return static_cast<Index>(index);
   }

@@ -6,10 +6,11 @@
 #include <cstdint>
 #include <type_traits>
 #include <utility>
-#include <weft/core/cccl_names.hpp>
+#include <weft/core/bytes.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/errors.hpp>
 #include <weft/core/standard.hpp>
+#include <weft/core/type_names.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -43,10 +44,6 @@ concept random_access = requires(Iterator it, std::ptrdiff_t n) {
   it + n;
   { it - it } -> std::convertible_to<std::int64_t>;
 };
-
-// Looser than std::is_trivially_copyable, which pairs and tuples fail only for their assignment operators.
-template <class T>
-concept bytewise_copyable = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>;
 
 template <class Range>
 using iterator_t = decltype(std::begin(std::declval<Range&>()));
@@ -82,8 +79,7 @@ namespace detail {
 
 // A kernel cannot call the standard library's functions, and nvcc would drop such a call in silence.
 template <class Range>
-inline constexpr bool has_host_members =
-    kernels_lack_constexpr && template_name<std::remove_cv_t<Range>>().starts_with("std::");
+inline constexpr bool has_host_members = kernels_lack_constexpr && is_std_type<std::remove_cv_t<Range>>();
 
 template <class Range>
 concept standard_array_in_kernel = has_host_members<Range> && template_name<std::remove_cv_t<Range>>() == "std::array";

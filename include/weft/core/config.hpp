@@ -28,6 +28,14 @@
 #define WEFT_DETAIL_DESTROYS_VALUES
 #endif
 
+// Each shared library may have a CUDA runtime of its own, which knows only that library's kernels and errors. A
+// function that is handed either must therefore not be replaced by another library's copy. It stands between these two.
+#define WEFT_DETAIL_BEGIN_PER_LIBRARY _Pragma("GCC visibility push(hidden)")
+#define WEFT_DETAIL_END_PER_LIBRARY _Pragma("GCC visibility pop")
+
+// A function that holds state which all shared libraries must share, even those built with -fvisibility=hidden.
+#define WEFT_DETAIL_PER_PROCESS [[gnu::visibility("default")]]
+
 namespace weft::detail {
 
 #ifdef __CUDA_ARCH__

@@ -34,6 +34,8 @@ class cuda_error : public std::runtime_error {
 
 namespace detail {
 
+WEFT_DETAIL_BEGIN_PER_LIBRARY
+
 // Keeps a failure of ours out of the user's next cudaGetLastError. Success leaves an error of theirs in place.
 inline void forget(cudaError_t status) noexcept {
   if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
@@ -47,6 +49,17 @@ inline void forget(cudaError_t status) noexcept {
 
 inline void check(cudaError_t status, const char* action) {
   if (status != cudaSuccess) raise_cuda(status, action);
+}
+
+WEFT_DETAIL_END_PER_LIBRARY
+
+// For destructors. A global container ends after the runtime has shut down, and has freed everything.
+template <class Work>
+void ignoring_errors(const Work& work) noexcept {
+  try {
+    work();
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+  }
 }
 
 }  // namespace detail

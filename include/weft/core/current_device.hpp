@@ -4,7 +4,6 @@
 #include <cuda_runtime_api.h>
 
 #include <weft/core/cuda_error.hpp>
-#include <weft/core/standard.hpp>
 
 namespace weft::detail {
 
@@ -18,14 +17,6 @@ inline int device_attribute(cudaDeviceAttr attribute) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, attribute, current_device()), "querying the GPU");
   return value;
-}
-
-inline void wait_for(cudaStream_t stream) { check(cudaStreamSynchronize(stream), "waiting for the GPU"); }
-
-inline bool is_capturing(cudaStream_t stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  check(cudaStreamIsCapturing(stream, &status), "querying a stream");
-  return status != cudaStreamCaptureStatusNone;
 }
 
 // While a graph is being captured, CUDA forbids calls such as cudaMalloc. This allows them on this thread for a scope.
@@ -60,32 +51,6 @@ class device_scope {
  private:
   int previous_ = 0;
   bool switched_ = false;
-};
-
-// A value that is made once for each device, and kept for good.
-template <class T>
-class per_device {
- public:
-  template <class Make>
-  T get(Make make) {
-    const int device = current_device();
-    const std::lock_guard lock(mutex_);
-    for (const entry* known = latest_; known != nullptr; known = known->earlier) {
-      if (known->device == device) return known->value;
-    }
-    latest_ = new entry{device, make(device), latest_};
-    return latest_->value;
-  }
-
- private:
-  struct entry {
-    int device;
-    T value;
-    const entry* earlier;
-  };
-
-  std::mutex mutex_;
-  const entry* latest_ = nullptr;
 };
 
 }  // namespace weft::detail

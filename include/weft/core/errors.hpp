@@ -12,6 +12,7 @@
 #include <string>
 #include <type_traits>
 #include <weft/core/config.hpp>
+#include <weft/core/number.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
@@ -21,8 +22,7 @@ class text_part {
  public:
   text_part(const char* text) : text_(text) {}
 
-  template <class Number>
-    requires std::is_arithmetic_v<Number>
+  template <built_in_number Number>
   text_part(const Number& number) : text_(&number), append_(append_number<Number>) {}
 
   void append_to(std::string& message) const {
@@ -32,8 +32,11 @@ class text_part {
  private:
   template <class Number>
   [[gnu::cold]] static void append_number(std::string& message, const void* number) {
+    // std::to_chars takes 128 bits only in GNU's dialect.
+    using Printed = std::conditional_t<integer<Number> && !word_integer<Number>, long double, decltype(+Number())>;
     char digits[64];
-    message.append(digits, std::to_chars(digits, digits + sizeof(digits), +*static_cast<const Number*>(number)).ptr);
+    const auto value = static_cast<Printed>(*static_cast<const Number*>(number));
+    message.append(digits, std::to_chars(digits, digits + sizeof(digits), value).ptr);
   }
 
   const void* text_;
@@ -48,7 +51,7 @@ class text_part {
 
 template <class... Parts>
 std::string join(const Parts&... parts) {
-  return joined({parts...});
+  return detail::joined({parts...});
 }
 
 template <class Error>
@@ -83,10 +86,10 @@ WEFT_HOST_DEVICE inline void require_at_least(argument culprit, std::int64_t val
 // One end of an interval, in the type of both. C++ would turn a negative one into a huge unsigned number.
 template <class T, class Given>
 WEFT_HOST_DEVICE T bound_as(argument culprit, Given bound) {
-  if constexpr (std::integral<T> && std::is_arithmetic_v<Given>) {
+  if constexpr (integer<T> && built_in_number<Given>) {
     const auto converted = static_cast<T>(bound);
     if (static_cast<Given>(converted) != bound || (converted > 0) != (bound > 0)) {
-      reject(culprit, "is ", bound, ", which the ", std::is_signed_v<T> ? "" : "unsigned ",
+      reject(culprit, "is ", bound, ", which the ", is_signed<T> ? "" : "unsigned ",
              "type of the interval cannot hold");
     }
   }

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <weft/core/convert.hpp>
 #include <weft/core/wide_integer.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
@@ -63,7 +64,7 @@ struct exact_sum {
     if constexpr (std::same_as<Out, exact_sum>) {
       return *this;
     } else {
-      return static_cast<Out>(rounded());
+      return detail::convert<Out>(rounded());
     }
   }
 
@@ -76,6 +77,11 @@ struct exact_sum {
     return detail::nearest_real<T>(total, 0);
   }
 };
+
+template <ieee_real T, number Item>
+WEFT_HOST_DEVICE T as_summand(const Item& item) {
+  return detail::cast_exactly<T>(detail::widen(item));
+}
 
 // The reals that are summed for a result of type `Out`.
 template <class Out>

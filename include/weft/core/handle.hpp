@@ -7,6 +7,7 @@
 #include <utility>
 #include <weft/core/concepts.hpp>
 #include <weft/core/cuda_error.hpp>
+#include <weft/core/streams.hpp>
 
 namespace weft::detail {
 
@@ -24,7 +25,7 @@ class owned_handle {
   }
 
   ~owned_handle() {
-    if (handle_ != nullptr) forget(Destroy(handle_));
+    if (handle_ != nullptr) detail::forget(Destroy(handle_));
   }
 
   [[nodiscard]] Handle get() const noexcept { return handle_; }
@@ -42,15 +43,18 @@ class owned_handle {
 struct any_stream {
   cudaStream_t handle;
 
-  any_stream(cudaStream_t stream) : handle(stream) {}
-  any_stream(const owned_handle<cudaStream_t, cudaStreamDestroy>& stream) : handle(stream) {}
+  template <bool PerThread = default_stream_is_per_thread>
+  any_stream(cudaStream_t stream) : handle(detail::explicit_stream<PerThread>(stream)) {}
+  any_stream(const owned_handle<cudaStream_t, cudaStreamDestroy>& stream) : handle(explicit_stream<false>(stream)) {}
   any_stream(const cuda_policy auto& policy) : handle(policy.stream()) {}
 };
 
+WEFT_DETAIL_BEGIN_PER_LIBRARY
 // For the status of a query.
 inline bool is_ready(cudaError_t status, const char* action) {
   if (status != cudaErrorNotReady) check(status, action);
   return status == cudaSuccess;
 }
+WEFT_DETAIL_END_PER_LIBRARY
 
 }  // namespace weft::detail

@@ -7,6 +7,8 @@
 #include <utility>
 #include <weft/core/accumulator.hpp>
 #include <weft/core/bytes.hpp>
+#include <weft/core/convert.hpp>
+#include <weft/core/fault.hpp>
 #include <weft/core/pointers.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
@@ -28,6 +30,7 @@ template <class T, bool OnDevice>
 struct stored {
   using value_type = T;
   T* target;
+  fault_sink overflow{};  // names the call, if the value may be too large for an integer target
 };
 
 template <class Result>
@@ -49,12 +52,34 @@ concept destination = is_returned<Result> || is_stored<Result>;
 template <class T>
 concept operand = !destination<T>;
 
+// Whether `value` may be written to a `Target`. If not, that is reported. Only a sink that names its call checks.
+template <class Target, class T>
+WEFT_HOST_DEVICE bool accepts([[maybe_unused]] const fault_sink& overflow, [[maybe_unused]] const T& value) {
+  if constexpr (may_overflow<Target, T>) {
+    if (overflow.culprit.call == nullptr || detail::fits<Target>(detail::widen(value))) return true;
+    overflow.report(fault_kind::overflow, detail::widen(value), width_of<Target>, is_signed<Target>);
+    return false;
+  } else {
+    return true;
+  }
+}
+
+template <destination Result>
+WEFT_HOST_DEVICE fault_sink overflow_sink([[maybe_unused]] const Result& result) {
+  if constexpr (is_stored<Result>) {
+    return result.overflow;
+  } else {
+    return {};
+  }
+}
+
 // For a value that the calling thread has.
 WEFT_DETAIL_DESTROYS_VALUES
 template <destination Result, class T>
 WEFT_HOST_DEVICE auto hand_over(const Result& result, T value) {
   if constexpr (is_stored<Result>) {
-    *result.target = static_cast<typename Result::value_type>(std::move(value));
+    using Target = typename Result::value_type;
+    if (detail::accepts<Target>(result.overflow, value)) *result.target = detail::convert<Target>(std::move(value));
   } else if constexpr (std::same_as<Result, returned>) {
     return value;
   } else {
@@ -73,22 +98,8 @@ WEFT_HOST_DEVICE auto returning(const Result& result, Step step) {
   }
 }
 
-// A kernel cannot call the constructors of std::pair, so it makes one from its members' bytes.
-template <class A, class B>
-WEFT_HOST_DEVICE std::pair<A, B> pair_of(const A& a, const B& b) {
-  if constexpr (compiling_for_device && bytewise_copyable<A> && bytewise_copyable<B>) {
-    const struct {
-      A first;
-      B second;
-    } members{a, b};
-    return from_bytes<std::pair<A, B>>(&members);
-  } else {
-    return {a, b};
-  }
-}
-
 template <class Pair>
-concept integer_pair = std::integral<decltype(Pair::first)> && std::integral<decltype(Pair::second)>;
+concept integer_pair = integer<decltype(Pair::first)> && integer<decltype(Pair::second)>;
 
 // Two indices, which any pair of integers can receive.
 struct index_pair {

@@ -1,7 +1,6 @@
 // The default order of numbers, as unsigned integers that a radix sort can cut into digits.
 #pragma once
 
-#include <climits>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +10,7 @@
 #include <weft/core/accumulator.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/length.hpp>
+#include <weft/core/small_float.hpp>
 
 namespace weft {
 
@@ -26,18 +26,7 @@ inline constexpr int digit_bits = 8;
 inline constexpr int radix = 1 << digit_bits;
 
 template <class Key>
-concept radix_key = number<Key> && sizeof(Key) <= sizeof(std::uint64_t);
-
-template <class Key>
-concept real_key = std::floating_point<Key> || short_float<Key>;
-
-template <std::size_t Bytes>
-using unsigned_t = std::conditional_t<
-    Bytes == 8, std::uint64_t,
-    std::conditional_t<Bytes == 4, std::uint32_t, std::conditional_t<Bytes == 2, std::uint16_t, std::uint8_t>>>;
-
-template <class T>
-inline constexpr int width_of = sizeof(T) * CHAR_BIT;
+concept radix_key = word_integer<Key> || ieee_real<Key> || formatted_float<Key>;
 
 enum class direction : std::uint8_t { ascending, descending };
 
@@ -109,21 +98,27 @@ struct by_ordinal {
   WEFT_HOST_DEVICE bool operator()(const auto& a, const auto& b) const { return order.of(a) < order.of(b); }
 };
 
+// The bits of the greatest real that is no NaN.
 template <radix_key Key>
-inline constexpr int fraction_bits =
-    std::same_as<Key, __half>          ? 10
-    : std::same_as<Key, __nv_bfloat16> ? 7
-                                       : std::numeric_limits<widened_t<Key>>::digits - 1;
+WEFT_HOST_DEVICE constexpr auto infinity_bits() {
+  if constexpr (ieee_real<Key>) {
+    return real_parts<Key>::infinity;
+  } else if constexpr (formatted_float<Key>) {
+    return float_codec<Key>::greatest_number;
+  } else {
+    return 0U;
+  }
+}
 
 // Only a stable order may leave bits out.
 template <radix_key Key, bool Stable>
 WEFT_HOST_DEVICE constexpr auto order_of(direction way, bits range = {0, width_of<Key>}) {
-  using order = key_order<sizeof(Key), real_key<Key>, Stable>;
+  using order = key_order<sizeof(Key), real_number<Key>, Stable>;
   using ordinal = typename order::ordinal;
   const auto below = [](int bit) { return bit == 0 ? 0 : order::all >> (width_of<Key> - bit); };
   const ordinal bias = std::is_integral_v<Key> && std::is_signed_v<Key> ? order::sign : 0;
   return order{way == direction::descending ? bias ^ order::all : bias, below(range.high) & ~below(range.low),
-               real_key<Key> ? order::sign - (ordinal{1} << fraction_bits<Key>) : 0};
+               detail::infinity_bits<Key>()};
 }
 
 }  // namespace detail

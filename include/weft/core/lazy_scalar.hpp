@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 #include <weft/core/accumulator.hpp>
+#include <weft/core/convert.hpp>
 #include <weft/core/pointers.hpp>
 
 namespace weft {
@@ -75,7 +76,7 @@ struct known_scalar {
   static constexpr bool on_device = false;
   T value;
 
-  WEFT_HOST_DEVICE widened_t<T> operator*() const { return value; }
+  WEFT_HOST_DEVICE widened_t<T> operator*() const { return detail::convert<widened_t<T>>(value); }
   void for_each_address(const auto& /*visit*/) const {}
 };
 
@@ -85,7 +86,7 @@ struct scalar_at : scalar_arithmetic {
   static constexpr bool on_device = OnDevice;
   const T* address;
 
-  WEFT_HOST_DEVICE widened_t<T> operator*() const { return *address; }
+  WEFT_HOST_DEVICE widened_t<T> operator*() const { return detail::convert<widened_t<T>>(*address); }
   void for_each_address(const auto& visit) const { visit(address); }
 };
 
@@ -97,14 +98,13 @@ struct scalar_expression : scalar_arithmetic {
   Right right;
 
   WEFT_HOST_DEVICE auto operator*() const {
-    using std::sqrt;
     if constexpr (Op == scalar_op::add) return *left + *right;
     if constexpr (Op == scalar_op::subtract) return *left - *right;
     if constexpr (Op == scalar_op::multiply) return *left * *right;
     if constexpr (Op == scalar_op::divide) return *left / *right;
     if constexpr (Op == scalar_op::negate) return -*left;
     if constexpr (Op == scalar_op::root) {
-      return sqrt(static_cast<std::conditional_t<std::integral<decltype(*left)>, double, decltype(*left)>>(*left));
+      return std::sqrt(static_cast<std::conditional_t<integer<decltype(*left)>, double, decltype(*left)>>(*left));
     }
   }
 

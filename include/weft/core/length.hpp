@@ -2,32 +2,38 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 #include <weft/core/config.hpp>
+#include <weft/core/fault.hpp>
 
 namespace weft::detail {
 
-// std::min and std::max cannot be called in a kernel without an extra compiler flag.
+// No user's class is one, so calls of the functions below need no namespace.
 template <class T>
+concept plain_scalar = built_in_number<T> || std::is_enum_v<T>;
+
+// std::min and std::max cannot be called in a kernel without an extra compiler flag.
+template <plain_scalar T>
 WEFT_HOST_DEVICE constexpr T lesser(T a, T b) {
   return b < a ? b : a;
 }
 
-template <class T>
+template <plain_scalar T>
 WEFT_HOST_DEVICE constexpr T greater(T a, T b) {
   return a < b ? b : a;
 }
 
-template <class T, class... More>
+template <plain_scalar T, class... More>
 WEFT_HOST_DEVICE constexpr T lesser(T a, T b, T c, More... more) {
   return detail::lesser<T>(detail::lesser(a, b), c, more...);
 }
 
-template <class T, class... More>
+template <plain_scalar T, class... More>
 WEFT_HOST_DEVICE constexpr T greater(T a, T b, T c, More... more) {
   return detail::greater<T>(detail::greater(a, b), c, more...);
 }
 
-template <class T>
+template <plain_scalar T>
 WEFT_HOST_DEVICE constexpr T clamp(T value, T low, T high) {
   return value < low ? low : lesser(value, high);
 }
@@ -51,22 +57,43 @@ struct length {
   std::int32_t shift = 0;  // added to what is stored
   bool is_narrow = false;  // 32 bits, and not 64
   bool is_signed = true;
+  std::int32_t least = 0;  // if less is stored, the caller's count is negative
+  fault_sink faults{};     // for a kernel to report that, if it has a slot
 
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t read() const {
-    return stored == nullptr ? bound : clamp<std::int64_t>(stored_count(), -shift, bound - shift) + shift;
+    if (stored == nullptr) return bound;
+    const std::int64_t count = stored_count();
+    if (compiling_for_device && count < least && faults.slot != nullptr) [[unlikely]]
+      faults.record(fault_kind::negative_count, callers_count(count));
+    return clamp<std::int64_t>(count, -shift, bound - shift) + shift;
+  }
+
+  [[nodiscard]] WEFT_HOST_DEVICE bool may_be_negative() const { return stored != nullptr && (is_signed || least > 0); }
+
+  // For a policy whose memory the caller can read.
+  WEFT_HOST_DEVICE void require_not_negative() const {
+    if (stored_count() < least) faults.report(fault_kind::negative_count, callers_count(stored_count()));
   }
 
   // It stops at 0.
   [[nodiscard]] WEFT_HOST_DEVICE length plus(int items) const {
-    return {greater<std::int64_t>(bound + items, 0), stored, stored == nullptr ? 0 : shift + items, is_narrow,
-            is_signed};
+    length changed = *this;
+    changed.bound = greater<std::int64_t>(bound + items, 0);
+    changed.shift = stored == nullptr ? 0 : shift + items;
+    return changed;
   }
 
   [[nodiscard]] WEFT_HOST_DEVICE length at_most(std::int64_t items) const {
-    return {lesser(bound, items), stored, shift, is_narrow, is_signed};
+    length changed = *this;
+    changed.bound = lesser(bound, items);
+    return changed;
   }
 
  private:
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t callers_count(std::int64_t count) const {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(count) - static_cast<std::uint64_t>(least));
+  }
+
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t stored_count() const {
     using any_64_bits [[gnu::may_alias]] = std::int64_t;  // long and long long are different types
     if (is_narrow && is_signed) return *static_cast<const std::int32_t*>(stored);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <type_traits>
-#include <weft/core/cccl_names.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/standard.hpp>
+#include <weft/core/type_names.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
@@ -40,6 +40,7 @@ WEFT_HOST_DEVICE std::conditional_t<std::is_same_v<T, plain_t<T>>, const T&, pla
 }
 
 // A raw pointer if the elements are contiguous, the view behind a lazy range, and the iterator itself otherwise.
+WEFT_DETAIL_DESTROYS_VALUES
 template <random_access Iterator>
 WEFT_HOST_DEVICE auto unwrap(Iterator it) {
   if constexpr (std::is_pointer_v<Iterator>) {  // NOLINT(bugprone-branch-clone): it must come before the others

@@ -114,7 +114,7 @@ struct stencil_job {
     const std::int64_t j = tile.col + col;
     const window<T> around(centre, transposed ? 1 : pitch, transposed ? pitch : 1, transposed ? j : i,
                            transposed ? i : j);
-    out(i, j) = static_cast<Out>(side.call(function, around));
+    out(i, j) = side.template convert<Out>(side.call(function, around));
   }
 
  private:

@@ -8,6 +8,7 @@ namespace weft::detail {
 
 using bin_index = std::uint32_t;
 inline constexpr bin_index no_bin = ~bin_index{0};
+inline constexpr bin_index undecided_bin = no_bin - 1;  // of an estimate
 
 template <int Words>
 struct bin_update {

@@ -10,7 +10,7 @@
 #include <weft/core/accumulator.hpp>
 #include <weft/core/bit_counts.hpp>
 #include <weft/core/bytes.hpp>
-#include <weft/core/key_order.hpp>
+#include <weft/core/float_bits.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
@@ -76,41 +76,6 @@ struct wide_integer {
   }
 };
 
-// A real is its mantissa times 2 to the power of its place, in units of the least subnormal.
-template <ieee_real T>
-struct real_parts {
-  using pattern = unsigned_t<sizeof(T)>;
-  static constexpr int digits = std::numeric_limits<T>::digits;
-  static constexpr int special_exponent = 2 * std::numeric_limits<T>::max_exponent - 1;
-  static constexpr pattern hidden_bit = pattern{1} << (digits - 1);
-  static constexpr pattern infinity = pattern{special_exponent} << (digits - 1);
-  static constexpr pattern sign_bit = pattern{1} << (width_of<T> - 1);
-
-  WEFT_HOST_DEVICE explicit real_parts(T value) : bits(from_bytes<pattern>(&value)) {}
-
-  [[nodiscard]] WEFT_HOST_DEVICE bool is_negative() const { return (bits & sign_bit) != 0; }
-  [[nodiscard]] WEFT_HOST_DEVICE int exponent() const {
-    return static_cast<int>(bits >> (digits - 1)) & special_exponent;
-  }
-  [[nodiscard]] WEFT_HOST_DEVICE pattern fraction() const { return bits & (hidden_bit - 1); }
-  [[nodiscard]] WEFT_HOST_DEVICE pattern mantissa() const {
-    return exponent() == 0 ? fraction() : fraction() | hidden_bit;
-  }
-  [[nodiscard]] WEFT_HOST_DEVICE int place() const { return greater(exponent(), 1) - 1; }
-
-  // A NaN counts as both infinities, since their sum is one.
-  [[nodiscard]] WEFT_HOST_DEVICE bool is_infinite(bool negative) const {
-    return exponent() == special_exponent && (fraction() != 0 || is_negative() == negative);
-  }
-
-  WEFT_HOST_DEVICE static T sum_of_infinities(bool positive, bool negative) {
-    const pattern sum = infinity | (positive && negative ? hidden_bit / 2 : negative ? sign_bit : 0);
-    return from_bytes<T>(&sum);
-  }
-
-  pattern bits;
-};
-
 // The real nearest to a signed integer whose lowest bit has `place`. Ties go to the even one.
 template <ieee_real T, int Words>
 WEFT_HOST_DEVICE T nearest_real(const wide_integer<Words>& number, int place) {
@@ -120,8 +85,8 @@ WEFT_HOST_DEVICE T nearest_real(const wide_integer<Words>& number, int place) {
   int highest = -1;
   for (int w = 0; w < Words; ++w) {
     if (size.words[w] == 0) continue;
-    if (lowest < 0) lowest = w * limb_bits + lowest_one(size.words[w]);
-    highest = w * limb_bits + highest_one(size.words[w]);
+    if (lowest < 0) lowest = w * limb_bits + detail::lowest_one(size.words[w]);
+    highest = w * limb_bits + detail::highest_one(size.words[w]);
   }
   if (highest < 0) return 0;
 
@@ -135,7 +100,7 @@ WEFT_HOST_DEVICE T nearest_real(const wide_integer<Words>& number, int place) {
   const std::uint64_t magnitude = (exponent << (parts::digits - 1)) + doubled / 2 + (rounds_up ? 1 : 0);
   const auto bits = static_cast<typename parts::pattern>(lesser<std::uint64_t>(magnitude, parts::infinity) |
                                                          (number.is_negative() ? parts::sign_bit : 0));
-  return from_bytes<T>(&bits);
+  return detail::from_bytes<T>(&bits);
 }
 
 }  // namespace weft::detail

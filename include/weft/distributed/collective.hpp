@@ -91,7 +91,7 @@ class collective : public checks<Policy> {
       require_same_everywhere(static_cast<std::int64_t>(part.size() * sizeof(T)));
       parts.resize(part.size() * ranks(), no_init);
       if (part.size() * sizeof(T) <= mine.body.size())
-        copy_bytes(seq, mine.body.data(), part.data(), part.size() * sizeof(T));
+        detail::copy_bytes(seq, mine.body.data(), part.data(), part.size() * sizeof(T));
     });
     const auto bytes = std::as_bytes(std::span(part.data(), part.size()));
     auto* all = reinterpret_cast<std::byte*>(parts.data());
@@ -99,7 +99,7 @@ class collective : public checks<Policy> {
       link_.all_gather(bytes, all);
     } else {
       for (int peer = 0; peer < ranks(); ++peer)
-        copy_bytes(seq, all + peer * bytes.size(), link_.reports[peer].body.data(), bytes.size());
+        detail::copy_bytes(seq, all + peer * bytes.size(), link_.reports[peer].body.data(), bytes.size());
     }
     return parts;
   }
@@ -134,7 +134,7 @@ class collective : public checks<Policy> {
   template <class T, destination Result>
   auto deliver(const T& value, const Result& result) {
     if constexpr (is_stored<Result>) {
-      together([&] { detail::front(this->policy(), repeat_view<T>{value}, result); });
+      together([&] { detail::front(this->policy(), repeat_view<T>{value}, this->template result_for<T>(result)); });
     } else {
       return detail::hand_over(result, value);
     }

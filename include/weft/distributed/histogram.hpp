@@ -12,12 +12,11 @@ struct sum_over_ranks {
   const std::uint64_t* counts;  // of each rank in turn
   std::int64_t bins;
   int ranks;
-  std::uint64_t most;
 
   WEFT_HOST_DEVICE std::uint64_t operator()(std::int64_t bin) const {
     std::uint64_t sum = 0;
     for (int rank = 0; rank < ranks; ++rank) sum += counts[rank * bins + bin];
-    return lesser(sum, most);
+    return sum;
   }
 };
 
@@ -41,12 +40,14 @@ void distributed_histogram(collective<Policy> call, const distributed<Values>& v
     mail.trade(cells.data(), cut, parts.data(), shards::even(std::ssize(parts), call.ranks()));
   });
   call.exchange([&](messages& mail) {
-    const sum_over_ranks sum{parts.data(), std::ssize(sums), call.ranks(),
-                             saturated_count<range_value_t<Counts>>::most};
+    const sum_over_ranks sum{parts.data(), std::ssize(sums), call.ranks()};
     detail::map(local, detail::transformed(sum, index_view{0}), sums.data(), {std::ssize(sums)});
     mail.share(sums.data(), cut, cells.data());
   });
-  call.together([&] { detail::map(local, cells.data(), call.output("counts", counts).view, {cut.total()}); });
+  call.together([&] {
+    const require_fit<range_value_t<Counts>> checked{call.faults("counts")};
+    detail::map(local, detail::transformed(checked, cells.data()), call.output("counts", counts).view, {cut.total()});
+  });
 }
 
 }  // namespace detail

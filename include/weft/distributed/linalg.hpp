@@ -94,7 +94,7 @@ auto distributed_dot(collective<Policy> call, bool conjugates, const scaled_shar
                      const Init& init, const Options&... options) {
   using T = element_t<typename X::value_type>;
   using Sum = total_t<T, Init, Options...>;
-  using Part = dot_part<Sum, wants_same_bits<Options...> && !std::integral<Sum>>;
+  using Part = dot_part<Sum, wants_same_bits<Options...> && !integer<Sum>>;
   const auto operands = detail::call_on<X>(call.policy(), call.call());
   auto parts = call.gather([&] {
     const std::int64_t n = std::ssize(call.shard("x", x.whole));
@@ -210,7 +210,7 @@ auto dot(const distributed_policy<Policy>& all, const X& x, const Y& y, const In
 template <execution_policy Policy, detail::distributed_vector_operand X, detail::distributed_vector_operand Y,
           detail::sum_option... Options>
 auto dot(const distributed_policy<Policy>& all, const X& x, const Y& y, Options... options) {
-  return linalg::dot(all, x, y, detail::widened_t<typename X::value_type>(), options...);
+  return linalg::dot(all, x, y, detail::sum_t<typename X::value_type>(), options...);
 }
 
 template <execution_policy Policy, detail::distributed_vector_operand X, detail::distributed_vector_operand Y,
@@ -223,7 +223,7 @@ auto dotc(const distributed_policy<Policy>& all, const X& x, const Y& y, const I
 template <execution_policy Policy, detail::distributed_vector_operand X, detail::distributed_vector_operand Y,
           detail::sum_option... Options>
 auto dotc(const distributed_policy<Policy>& all, const X& x, const Y& y, Options... options) {
-  return linalg::dotc(all, x, y, detail::widened_t<typename X::value_type>(), options...);
+  return linalg::dotc(all, x, y, detail::sum_t<typename X::value_type>(), options...);
 }
 
 /// `z = y + a * x`. Every rank gets all of `x`, which may have any shards.

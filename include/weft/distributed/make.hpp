@@ -21,7 +21,7 @@ auto make_distributed(collective<Policy> call, const Cut& wanted, const Make& ma
   call.together([&] {
     shards cut;
     if constexpr (std::integral<Cut>) {
-      require_at_least({call.call(), "size"}, static_cast<std::int64_t>(wanted), 0);
+      detail::require_at_least({call.call(), "size"}, static_cast<std::int64_t>(wanted), 0);
       cut = shards::even(static_cast<std::int64_t>(wanted), call.ranks());
     } else {
       cut = wanted;

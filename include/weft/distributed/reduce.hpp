@@ -44,7 +44,7 @@ auto distributed_reduce(collective<Policy> call, const distributed<Local>& in, c
   const std::int64_t n = std::ssize(in.local());
   if constexpr (summed_exactly<T, Options...>) {
     exact_sum<T> sum{};
-    sum.add(static_cast<T>(init), plain_add{});
+    sum.add(detail::as_summand<T>(init), plain_add{});
     for (const auto& part : call.gather([&] { return detail::unrounded_sum<T>(call.policy(), checked_items(), n); }))
       sum.add(part);
     return call.deliver(sum.rounded(), detail::destination_in(options...));
@@ -52,7 +52,7 @@ auto distributed_reduce(collective<Policy> call, const distributed<Local>& in, c
     const auto totals = detail::gather_totals<T>(call, checked_items, n, op);
     auto total = detail::total_starting_at<T>(init);
     call.together([&] { detail::extend_by_ranks(call.policy(), total, totals, call.ranks(), op); });
-    return call.deliver(total.value_or(static_cast<T>(init)), detail::destination_in(options...));
+    return call.deliver(total.value_or(detail::convert<T>(init)), detail::destination_in(options...));
   }
 }
 
@@ -89,7 +89,7 @@ auto reduce(const distributed_policy<Policy>& all, const distributed<In>& in, T 
 template <execution_policy Policy, detail::any_shard In, class... Options>
   requires(!detail::initial_value<Options> && ...)
 auto reduce(const distributed_policy<Policy>& all, const distributed<In>& in, Options... options) {
-  return weft::reduce(all, in, typename In::value_type(), options...);
+  return weft::reduce(all, in, detail::sum_t<typename In::value_type>(), options...);
 }
 
 template <execution_policy Policy, detail::any_shard In, class Function, detail::initial_value T, class... Options>

@@ -121,9 +121,9 @@ class sample_sorter {
 
   void sort_here(Key* keys, [[maybe_unused]] Value* values, std::int64_t n) const {
     if constexpr (has_values) {
-      detail::sort_columns<Stable>(local_, call_.call(), columns{keys, values}, {n}, order_);
+      detail::sort_columns<Stable>(call_, checked_columns<columns<Key*, Value*>>{{keys, values}, {n}}, order_);
     } else {
-      detail::sort_columns<Stable>(local_, call_.call(), columns{keys}, {n}, order_);
+      detail::sort_columns<Stable>(call_, checked_columns<columns<Key*>>{{keys}, {n}}, order_);
     }
   }
 
@@ -151,8 +151,9 @@ class sample_sorter {
     }
     auto bounds = weft::make_vector<std::int64_t>(local_, 2 * count, no_init);
     const auto keys = detail::range_over(sorted.keys);
-    weft::lower_bound(local_, keys, detail::range_over(splitters), first_n(bounds.data(), count), comparator());
-    weft::upper_bound(local_, keys, detail::range_over(splitters), first_n(bounds.data() + count, count), comparator());
+    weft::lower_bound(local_, keys, detail::range_over(splitters), detail::first_n(bounds.data(), count), comparator());
+    weft::upper_bound(local_, keys, detail::range_over(splitters), detail::first_n(bounds.data() + count, count),
+                      comparator());
     return bounds;
   }
 
@@ -202,7 +203,7 @@ void sort_by_key(const distributed_policy<Policy>& all, distributed<Keys>& keys,
   detail::collective call(all, "sort_by_key");
   call.together([&] {
     Keys& mine = call.shard("keys", keys);
-    detail::columns_of(all.local(), "sort_by_key", mine, call.shard("values", values, "keys", keys.shards()));
+    detail::columns_of(call, mine, call.shard("values", values, "keys", keys.shards()));
   });
   detail::sample_sorter<true, Policy, typename Keys::value_type, typename Values::value_type, Order>(
       call, keys.shards(), order)

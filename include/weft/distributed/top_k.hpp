@@ -60,7 +60,7 @@ void distributed_top_k(collective<Policy> call, const distributed<Local>& keys, 
   call.together([&] {
     best = detail::scratch<Key>(local, k);
     chosen = detail::scratch<std::int64_t>(local, k);
-    select(first_n<const Key*>(all_keys.data(), offers.total()), detail::range_over(best), chosen);
+    select(detail::first_n<const Key*>(all_keys.data(), offers.total()), detail::range_over(best), chosen);
   });
   call.together([&] {
     const auto out = detail::check_top_k(checks(local, "top_k"), keys.local(), {k}, out_keys, out_indices...).out;

@@ -4,7 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <concepts>
-#include <weft/core/current_device.hpp>
+#include <weft/core/fault_channel.hpp>
 #include <weft/core/handle.hpp>
 
 namespace weft {
@@ -28,13 +28,17 @@ class event : public detail::owned_handle<cudaEvent_t, cudaEventDestroy> {
   /// Moves the point to the end of what is queued on a stream or a policy.
   void record(detail::any_stream stream) const {
     detail::check(cudaEventRecord(get(), stream.handle), "recording an event");
+    stream_ = detail::stream_key(stream.handle);
   }
 
   /// Whether the work before the point has finished.
   [[nodiscard]] bool is_done() const { return detail::is_ready(cudaEventQuery(get()), "querying an event"); }
 
-  /// Waits for that work.
-  void synchronize() const { detail::check(cudaEventSynchronize(get()), "waiting for an event"); }
+  /// Waits for that work, and throws any fault that a kernel has found on its stream.
+  void synchronize() const {
+    detail::check(cudaEventSynchronize(get()), "waiting for an event");
+    detail::fault_channel::instance().raise_pending(stream_);
+  }
 
  private:
   explicit event(cudaEvent_t handle) : owned_handle(handle) {}
@@ -44,6 +48,8 @@ class event : public detail::owned_handle<cudaEvent_t, cudaEventDestroy> {
     detail::check(cudaEventCreateWithFlags(&handle, flags), "creating an event");
     return handle;
   }
+
+  mutable detail::stream_key stream_;  // on which it was last recorded
 };
 
 /// Waits for two recorded events, and returns the GPU's time from one to the other.
@@ -63,10 +69,14 @@ class earlier_work {
   earlier_work(cudaEvent_t point) : point_(point) {}
   earlier_work(const event& point) : point_(point) {}
 
-  template <class Stream>
+  template <class Stream, bool PerThread = default_stream_is_per_thread>
     requires std::convertible_to<const Stream&, any_stream>
   earlier_work(const Stream& stream) : own_(no_timing), point_(own_) {
-    own_.record(stream);
+    if constexpr (std::convertible_to<const Stream&, cudaStream_t>) {
+      own_.record(detail::explicit_stream<PerThread>(stream));
+    } else {
+      own_.record(stream);
+    }
   }
 
   void precede(cudaStream_t stream) const { check(cudaStreamWaitEvent(stream, point_), "ordering a stream"); }

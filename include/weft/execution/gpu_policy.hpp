@@ -14,15 +14,16 @@
 namespace weft {
 namespace detail {
 
-// Every kernel is a template on this type. Files that are compiled for different architectures therefore get different
-// kernels, and the linker cannot hand one file the other's.
-template <int... Architectures>
+// Every kernel is a template on this type. Files that are compiled for different architectures, or with different
+// default streams, therefore get different code, and the linker cannot hand one file the other's.
+template <bool PerThread, int... Architectures>
 class basic_gpu_policy {
  public:
   static constexpr memory_space space = memory_space::device;
   static constexpr int oldest_architecture = lesser<int>(INT_MAX, INT_MAX, Architectures...);
   static constexpr bool has_kernels = sizeof...(Architectures) > 0;
   using memory_type = device_memory;
+  using memory_use = memory_in_use;
 
   /// The same policy on another stream: a `weft::stream` or a `cudaStream_t`.
   [[nodiscard]] basic_gpu_policy on(cudaStream_t stream) const {
@@ -39,15 +40,18 @@ class basic_gpu_policy {
     return policy;
   }
 
-  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  /// Never null: the default stream is `cudaStreamLegacy`, or `cudaStreamPerThread` in a file that is built for that.
+  [[nodiscard]] cudaStream_t stream() const { return detail::explicit_stream<PerThread>(stream_); }
 
   /// Later work starts after an event, or after all that is queued so far on a stream or a policy. Does not wait.
-  void order_after(const earlier_work& earlier) const { earlier.precede(stream_); }
+  void order_after(const earlier_work& earlier) const { earlier.precede(stream()); }
 
-  /// Waits for everything queued on the policy's stream.
-  void synchronize() const { wait_for(stream_); }
+  /// Waits for everything queued on the policy's stream, and throws any fault that a kernel has found.
+  void synchronize() const { detail::wait_for(stream()); }
 
-  friend device_memory memory_of(const basic_gpu_policy& policy) { return {policy.stream_, policy.resource_}; }
+  friend device_memory memory_of(const basic_gpu_policy& policy) { return {policy.stream(), policy.resource_}; }
+
+  friend fault_slot* fault_slot_of(const basic_gpu_policy& policy) { return detail::fault_slot_for(policy.stream()); }
 
  private:
   cudaStream_t stream_ = nullptr;
@@ -57,11 +61,11 @@ class basic_gpu_policy {
 }  // namespace detail
 
 #ifdef __CUDA_ARCH_LIST__
-using gpu_policy = detail::basic_gpu_policy<__CUDA_ARCH_LIST__>;
+using gpu_policy = detail::basic_gpu_policy<detail::default_stream_is_per_thread, __CUDA_ARCH_LIST__>;
 #elif defined(__CUDACC__)
-using gpu_policy = detail::basic_gpu_policy<0>;
+using gpu_policy = detail::basic_gpu_policy<detail::default_stream_is_per_thread, 0>;
 #else
-using gpu_policy = detail::basic_gpu_policy<>;
+using gpu_policy = detail::basic_gpu_policy<detail::default_stream_is_per_thread>;
 #endif
 
 /// Runs on the current device's default stream. Not inline, because its type differs from file to file.

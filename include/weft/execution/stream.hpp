@@ -36,13 +36,15 @@ class stream : public detail::owned_handle<cudaStream_t, cudaStreamDestroy> {
 
   /// Later work on this stream starts after what `earlier` stands for: an event, or all that is queued so far on a
   /// stream or a policy. The host does not wait.
-  void order_after(const detail::earlier_work& earlier) const { earlier.precede(get()); }
+  void order_after(const detail::earlier_work& earlier) const { earlier.precede(detail::any_stream(*this).handle); }
 
   /// Whether everything queued so far has finished.
-  [[nodiscard]] bool is_done() const { return detail::is_ready(cudaStreamQuery(get()), "querying a stream"); }
+  [[nodiscard]] bool is_done() const {
+    return detail::is_ready(cudaStreamQuery(detail::any_stream(*this).handle), "querying a stream");
+  }
 
-  /// Waits for everything queued so far.
-  void synchronize() const { detail::wait_for(get()); }
+  /// Waits for everything queued so far, and throws any fault that a kernel has found.
+  void synchronize() const { detail::wait_for(detail::any_stream(*this).handle); }
 
  private:
   explicit stream(cudaStream_t handle) : owned_handle(handle) {}

@@ -12,9 +12,9 @@ template <class X, class Plain = std::remove_cvref_t<X>>
 concept grid = strided<Plain> && Plain::rank() == 2 && (plain_mdspan<Plain> || contiguous_range<Plain>);
 
 template <execution_policy Policy, grid Grid>
-auto grid_of(const Policy& policy, argument culprit, Grid& grid) {
+auto grid_of(const checks<Policy>& check, const char* name, Grid& grid) {
   const auto matrix = detail::matrix_of(grid);
-  if (!matrix.empty()) require_reachable<is_device_container<Grid>>(policy, culprit, matrix.data);
+  if (!matrix.empty()) check.template require_reachable<is_device_container<Grid>>(name, matrix.data);
   return matrix;
 }
 

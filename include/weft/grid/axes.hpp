@@ -35,8 +35,10 @@ struct fold_part_of_row {
     const std::int64_t row = index % in.rows;
     std::int64_t col = index / in.rows * part_length;
     const std::int64_t end = lesser(col + part_length, in.cols);
-    auto total = static_cast<T>(in(row, col++));
-    const auto take = [&](std::int64_t i) { total = static_cast<T>(side.call(op, total, static_cast<T>(in(row, i)))); };
+    auto total = side.template convert<T>(in(row, col++));
+    const auto take = [&](std::int64_t i) {
+      total = side.template convert<T>(side.call(op, total, side.template convert<T>(in(row, i))));
+    };
     for (; col + batch <= end; col += batch) {
       for (int k = 0; k < batch; ++k) take(col + k);
     }
@@ -44,7 +46,7 @@ struct fold_part_of_row {
     if (part_totals != nullptr) {
       part_totals[index] = total;
     } else {
-      side.write(out, row, static_cast<T>(side.call(op, T(init), total)));
+      side.write(out, row, side.template convert<T>(side.call(op, T(init), total)));
     }
   }
 };
@@ -69,7 +71,7 @@ void reduce_each_row(const checks<Policy>& check, matrix_ref<Item> matrix, Out& 
   static_assert(bytewise_copyable<T>, "weft: grids copy elements as bytes, which this type does not allow");
   const matrix_ref<const Element> in = matrix;
   detail::for_each_array(target.view, in.rows, [&]<class U>(const U* first, std::int64_t count, walk way) {
-    if (way != walk::indirect && detail::overlap<Element, U>(in, {first, count, 1, 1, 1}))
+    if (way.is_contiguous() && detail::overlap<Element, U>(in, {first, count, 1, 1, 1}))
       reject(target.culprit, "overlaps `in`");
   });
 
@@ -82,7 +84,7 @@ void reduce_each_row(const checks<Policy>& check, matrix_ref<Item> matrix, Out& 
   } else if (in.runs_along_rows()) {
     as_segments(detail::transformed(element_at<Element>{in}, index_view{0}));
   } else {
-    detail::fold_across(policy, in, target.view, static_cast<T>(init), op);
+    detail::fold_across(policy, in, target.view, detail::convert<T>(init), op);
   }
 }
 
@@ -92,17 +94,16 @@ void reduce_each_row(const checks<Policy>& check, matrix_ref<Item> matrix, Out& 
 template <execution_policy Policy, detail::grid In, output_range Out, class T = typename In::value_type,
           class Op = std::plus<>>
 void reduce_rows(const Policy& policy, const In& in, Out&& out, T init = T(), Op op = {}) {
-  detail::reduce_each_row(detail::checks(policy, "reduce_rows"), detail::grid_of(policy, {"reduce_rows", "in"}, in),
-                          out, detail::plain(init), op);
+  const detail::checks check(policy, "reduce_rows");
+  detail::reduce_each_row(check, detail::grid_of(check, "in", in), out, detail::plain(init), op);
 }
 
 /// The same for each column.
 template <execution_policy Policy, detail::grid In, output_range Out, class T = typename In::value_type,
           class Op = std::plus<>>
 void reduce_columns(const Policy& policy, const In& in, Out&& out, T init = T(), Op op = {}) {
-  detail::reduce_each_row(detail::checks(policy, "reduce_columns"),
-                          detail::grid_of(policy, {"reduce_columns", "in"}, in).transposed(), out, detail::plain(init),
-                          op);
+  const detail::checks check(policy, "reduce_columns");
+  detail::reduce_each_row(check, detail::grid_of(check, "in", in).transposed(), out, detail::plain(init), op);
 }
 
 }  // namespace weft

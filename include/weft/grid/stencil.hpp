@@ -18,10 +18,10 @@ template <execution_policy Policy, detail::grid In, detail::grid Out, class Func
   requires std::same_as<Border, border> || detail::is_instance_of_any<Border, border_value>
 void stencil(const Policy& policy, const In& in, Out&& out, int radius, Function function,
              Border beyond = border::clamp) {
-  const detail::traced_call trace("stencil");
+  const detail::checks check(policy, "stencil");
   constexpr int greatest_radius = 1 << 12;
-  const auto source = detail::grid_of(policy, {"stencil", "in"}, in);
-  const auto target = detail::grid_of(policy, {"stencil", "out"}, out);
+  const auto source = detail::grid_of(check, "in", in);
+  const auto target = detail::grid_of(check, "out", out);
   using T = std::remove_cvref_t<decltype(*source.data)>;
   using Cell = std::remove_reference_t<decltype(*target.data)>;
   static_assert(detail::bytewise_copyable<T>, "weft::stencil copies elements as bytes, which this type does not allow");
@@ -48,7 +48,7 @@ void stencil(const Policy& policy, const In& in, Out&& out, int radius, Function
     job.mode = beyond;
   } else {
     job.is_padded = true;
-    job.padding = static_cast<T>(beyond.value);
+    job.padding = detail::convert<T>(beyond.value);
   }
   detail::apply_stencil(policy, job);
 }

@@ -3,8 +3,9 @@
 
 #include <concepts>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
+#include <weft/core/exact_sum.hpp>
+#include <weft/core/into.hpp>
 #include <weft/core/tally.hpp>
 
 namespace weft::detail {
@@ -21,36 +22,55 @@ struct add_count {
   WEFT_HOST_DEVICE bin_update<2> operator()(bin_index bin, const wide_integer<2>& count) const { return {bin, count}; }
 };
 
-// A count that its type cannot hold becomes the greatest that it can.
-template <class Count>
-struct saturated_count {
-  static constexpr std::uint64_t most = [] {
-    if constexpr (std::integral<Count>) return static_cast<std::uint64_t>(std::numeric_limits<Count>::max());
-    return std::numeric_limits<std::uint64_t>::max();
-  }();
+struct count_in {
+  WEFT_HOST_DEVICE std::uint64_t operator()(const wide_integer<2>& cell) const { return cell.low_64(); }
+};
 
-  WEFT_HOST_DEVICE std::uint64_t operator()(const wide_integer<2>& cell) const {
-    return lesser(cell.low_64(), std::uint64_t{most});
+// Passes on a bin's total. One that the integer `Out` cannot hold is a fault.
+template <class Out>
+struct require_fit {
+  fault_sink overflow;
+
+  template <class T>
+  WEFT_HOST_DEVICE T operator()(T total) const {
+    return detail::accepts<Out>(overflow, total) ? total : T();
   }
 };
 
-struct add_integer {
-  WEFT_HOST_DEVICE bin_update<2> operator()(bin_index bin, std::integral auto weight) const {
-    const auto bits = static_cast<std::uint64_t>(weight);
-    return {bin, {{static_cast<limb>(bits), static_cast<limb>(bits >> limb_bits)}}};
-  }
-};
+// Integer weights, in cells that no sum overflows.
+template <integer Weight>
+struct integer_sum {
+  using wide = std::conditional_t<is_signed<Weight>, int128, uint128>;
+  static constexpr int words = ceil_div(sizeof(Weight), sizeof(limb)) + 2;
+  fault_sink overflow;
 
-template <std::integral T>
-struct integer_total {
-  using type = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
-  WEFT_HOST_DEVICE type operator()(const wide_integer<2>& cell) const { return static_cast<type>(cell.low_64()); }
+  WEFT_HOST_DEVICE bin_update<words> operator()(bin_index bin, Weight weight) const {
+    bin_update<words> update{bin, {}};
+    wide rest = weight;
+    for (int w = 0; w < words; ++w, rest >>= limb_bits) update.amount.words[w] = static_cast<limb>(rest);
+    return update;
+  }
+
+  WEFT_HOST_DEVICE wide operator()(const wide_integer<words>& cell) const {
+    wide total = is_signed<Weight> && cell.is_negative() ? ~wide{0} : 0;
+    for (int w = words - 1; w >= 0; --w)
+      total = static_cast<wide>(static_cast<uint128>(total) << limb_bits | cell.words[w]);
+    if constexpr (!word_integer<Weight>) {
+      const std::uint64_t extension = is_signed<Weight> && total >> 127 != 0 ? ~std::uint64_t{0} : 0;
+      if (cell.bits_from(128) != extension) {
+        const double rough = static_cast<double>(static_cast<std::int64_t>(cell.bits_from(128))) * 0x1p128;
+        overflow.report(fault_kind::overflow, rough + static_cast<double>(static_cast<uint128>(total)), 128,
+                        is_signed<Weight>);
+      }
+    }
+    return total;
+  }
 };
 
 template <ieee_real T>
 struct raise_exponent {
   WEFT_HOST_DEVICE bin_update<1> operator()(bin_index bin, const auto& weight) const {
-    return {bin, {{static_cast<limb>(real_parts<T>(static_cast<T>(weight)).exponent())}}};
+    return {bin, {{static_cast<limb>(real_parts<T>(detail::as_summand<T>(weight)).exponent())}}};
   }
 };
 
@@ -65,8 +85,8 @@ struct fixed_point {
   const wide_integer<1>* greatest_exponents;
 
   WEFT_HOST_DEVICE bin_update<words> operator()(bin_index bin, const auto& weight) const {
-    if (bin == no_bin) return {bin, {}};
-    const parts real(static_cast<T>(weight));
+    if (bin >= undecided_bin) return {bin, {}};
+    const parts real(detail::as_summand<T>(weight));
     cell amount{};
     if (has_infinity(bin)) {
       amount.words[0] = real.is_infinite(false) ? 1 : 0;

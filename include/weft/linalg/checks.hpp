@@ -109,9 +109,7 @@ class linalg_checks : public checks<Policy> {
       reject(culprit(name), "is ", static_cast<int>(given), ", which is not one of its enum's values");
   }
 
-  void require_reachable(const char* name, const void* address) const {
-    detail::require_reachable<false>(this->policy(), culprit(name), address);
-  }
+  using checks<Policy>::require_reachable;
 
   void require_all_reachable(std::initializer_list<named<const void*>> addresses) const {
     for (const auto& [name, address] : addresses) require_reachable(name, address);
@@ -120,9 +118,8 @@ class linalg_checks : public checks<Policy> {
   // Kernels take a scale from one place in memory, so arithmetic is done first, into scratch that lasts for the call.
   template <class V, lazy_scalar Scalar>
   const V* evaluated(const char* name, const Scalar& scalar) const {
-    static_assert(!std::integral<V> || std::integral<decltype(*scalar)>,
-                  "weft: integers can be scaled only by an integer");
-    detail::require_reachable(this->policy(), culprit(name), scalar);
+    static_assert(!integer<V> || integer<decltype(*scalar)>, "weft: integers can be scaled only by an integer");
+    require_reachable(name, scalar);
     auto* value = reinterpret_cast<V*>(scales_.emplace_back(memory_of(this->policy()), sizeof(V)).data());
     detail::for_each_index(this->policy(), {1}, store_scale<V, Scalar>{scalar, value});
     return value;

@@ -93,7 +93,7 @@ auto dot(const Policy& policy, const X& x, const Y& y, const Init& init, Options
 
 template <execution_policy Policy, detail::vector_operand X, detail::vector_operand Y, detail::sum_option... Options>
 auto dot(const Policy& policy, const X& x, const Y& y, Options... options) {
-  return linalg::dot(policy, x, y, detail::widened_t<detail::operand_value_t<X>>(), options...);
+  return linalg::dot(policy, x, y, detail::sum_t<detail::operand_value_t<X>>(), options...);
 }
 
 /// The same with `x` conjugated.
@@ -107,7 +107,7 @@ auto dotc(const Policy& policy, const X& x, const Y& y, const Init& init, Option
 
 template <execution_policy Policy, detail::vector_operand X, detail::vector_operand Y, detail::sum_option... Options>
 auto dotc(const Policy& policy, const X& x, const Y& y, Options... options) {
-  return linalg::dotc(policy, x, y, detail::widened_t<detail::operand_value_t<X>>(), options...);
+  return linalg::dotc(policy, x, y, detail::sum_t<detail::operand_value_t<X>>(), options...);
 }
 
 /// The root of the sum of `init * init` and the squared moduli. No step overflows or underflows unless the result does.
@@ -131,7 +131,7 @@ auto vector_abs_sum(const Policy& policy, const X& x, const Init& init, Options.
 
 template <execution_policy Policy, detail::vector_operand X, detail::sum_option... Options>
 auto vector_abs_sum(const Policy& policy, const X& x, Options... options) {
-  return linalg::vector_abs_sum(policy, x, detail::operand_real_t<X>(), options...);
+  return linalg::vector_abs_sum(policy, x, detail::sum_t<detail::operand_real_t<X>>(), options...);
 }
 
 /// The index of the first NaN, or else of the first greatest `|re| + |im|`. For an empty vector, the greatest int64.
@@ -162,7 +162,7 @@ auto matrix_one_norm(const Policy& policy, const A& a, const Init& init, Options
 
 template <execution_policy Policy, detail::matrix_operand A, detail::sum_option... Options>
 auto matrix_one_norm(const Policy& policy, const A& a, Options... options) {
-  return linalg::matrix_one_norm(policy, a, detail::operand_real_t<A>(), options...);
+  return linalg::matrix_one_norm(policy, a, detail::sum_t<detail::operand_real_t<A>>(), options...);
 }
 
 /// `init` plus the greatest sum of the moduli in a row.
@@ -174,7 +174,7 @@ auto matrix_inf_norm(const Policy& policy, const A& a, const Init& init, Options
 
 template <execution_policy Policy, detail::matrix_operand A, detail::sum_option... Options>
 auto matrix_inf_norm(const Policy& policy, const A& a, Options... options) {
-  return linalg::matrix_inf_norm(policy, a, detail::operand_real_t<A>(), options...);
+  return linalg::matrix_inf_norm(policy, a, detail::sum_t<detail::operand_real_t<A>>(), options...);
 }
 
 }  // namespace linalg

@@ -28,10 +28,11 @@ consteval R power_of_two(int exponent) {
 template <std::floating_point R>
 struct square_sum {
   static constexpr int half_range = std::numeric_limits<R>::max_exponent / 2;
-  static constexpr R least_middling = power_of_two<R>(32 - half_range);
-  static constexpr R greatest_middling = power_of_two<R>(half_range - 32);
-  static constexpr R small_scale = power_of_two<R>(half_range + 64);
-  static constexpr R large_scale = power_of_two<R>(-half_range - 32);
+  static constexpr R least_middling = detail::power_of_two<R>(32 - half_range);
+  static constexpr R greatest_middling = detail::power_of_two<R>(half_range - 32);
+  static constexpr int small_exponent = half_range + 64;
+  static constexpr R small_scale = detail::power_of_two<R>(small_exponent);
+  static constexpr R large_scale = detail::power_of_two<R>(-half_range - 32);
 
   R small;
   R middling;
@@ -41,9 +42,25 @@ struct square_sum {
     return size > greatest_middling ? R{large_scale} : size < least_middling ? R{small_scale} : 1;
   }
 
+  // x * scale. A host under fast math takes a subnormal for zero, and may regroup the product with the square.
+  WEFT_HOST_DEVICE static R scaled(R x, R scale) {
+    if constexpr (!compiling_for_device && ieee_real<R>) {
+      if (real_parts<R>(x).exponent() == 0 && scale == small_scale) return detail::scaled_by_bits<R>(x, small_exponent);
+    }
+    return detail::as_computed(x * scale);
+  }
+
+  // root / scale, which may be subnormal.
+  WEFT_HOST_DEVICE static R unscaled(R root, R scale) {
+    if constexpr (!compiling_for_device && ieee_real<R>) {
+      if (scale == small_scale) return detail::scaled_by_bits<R>(root, -small_exponent);
+    }
+    return detail::as_computed(root) / scale;
+  }
+
   WEFT_HOST_DEVICE static square_sum of(R x) {
     const R scale = scale_for(std::fabs(x));
-    const R square = (x * scale) * (x * scale);
+    const R square = scaled(x, scale) * scaled(x, scale);
     return {scale > 1 ? square : 0, scale == 1 ? square : 0, scale < 1 ? square : 0};
   }
 
@@ -54,9 +71,11 @@ struct square_sum {
   // The norm. Beside a sum of one class, the next smaller may still count, and the one after that cannot.
   template <number Out>
   WEFT_HOST_DEVICE explicit operator Out() const {
-    if (large > 0) return static_cast<Out>(std::sqrt(large + middling * large_scale * large_scale) / large_scale);
-    if (middling == 0) return static_cast<Out>(std::sqrt(small) / small_scale);
-    return static_cast<Out>(std::sqrt(middling + small / small_scale / small_scale));
+    const auto twice = [](R sum, R scale) { return detail::as_computed(sum * scale) * scale; };
+    if (large > 0) return detail::convert<Out>(unscaled(std::sqrt(large + twice(middling, large_scale)), large_scale));
+    if (middling == 0 && !detail::is_nan(middling))
+      return detail::convert<Out>(unscaled(std::sqrt(small), small_scale));
+    return detail::convert<Out>(std::sqrt(middling + twice(small, 1 / small_scale)));
   }
 };
 
@@ -65,12 +84,12 @@ template <>
 struct square_sum<float> {
   double sum;
 
-  WEFT_HOST_DEVICE static square_sum of(float x) { return {static_cast<double>(x) * x}; }
+  WEFT_HOST_DEVICE static square_sum of(float x) { return {widen_exactly(x) * widen_exactly(x)}; }
   WEFT_HOST_DEVICE square_sum operator+(square_sum other) const { return {sum + other.sum}; }
 
   template <number Out>
   WEFT_HOST_DEVICE explicit operator Out() const {
-    return static_cast<Out>(static_cast<float>(std::sqrt(sum)));
+    return detail::convert<Out>(nearest_float(std::sqrt(sum)));
   }
 };
 
@@ -82,8 +101,8 @@ struct squares_of {
 
   WEFT_HOST_DEVICE square_sum<R> operator()(T x) const {
     const math_t<T> value = read(x);
-    const auto square = square_sum<R>::of(static_cast<R>(detail::real_part(value)));
-    return complex<T> ? square + square_sum<R>::of(static_cast<R>(detail::imaginary_part(value))) : square;
+    const auto square = square_sum<R>::of(detail::cast_exactly<R>(detail::real_part(value)));
+    return complex<T> ? square + square_sum<R>::of(detail::cast_exactly<R>(detail::imaginary_part(value))) : square;
   }
 };
 
@@ -102,8 +121,8 @@ struct scaled_square_of {
 
   WEFT_HOST_DEVICE double operator()(T x) const {
     const double scale = square_sum<double>::scale_for(*largest);
-    const double re = detail::real_part(read(x)) * scale;
-    const double im = detail::imaginary_part(read(x)) * scale;
+    const double re = square_sum<double>::scaled(detail::cast_exactly<double>(detail::real_part(read(x))), scale);
+    const double im = square_sum<double>::scaled(detail::cast_exactly<double>(detail::imaginary_part(read(x))), scale);
     return std::fma(re, re, im * im);
   }
 };
@@ -114,7 +133,8 @@ struct root_of_scaled_sum {
 
   WEFT_HOST_DEVICE R operator()(double largest, double sum) const {
     const double scale = square_sum<double>::scale_for(largest);
-    return static_cast<R>(std::sqrt(std::fma(init * scale, init * scale, sum)) / scale);
+    const double start = square_sum<double>::scaled(init, scale);
+    return detail::cast_exactly<R>(square_sum<double>::unscaled(std::sqrt(std::fma(start, start, sum)), scale));
   }
 };
 
@@ -142,10 +162,10 @@ auto euclidean_norm(const linalg_checks<Policy>& check, const named<term<T>>& x,
   const auto compute = [&](const auto& result) {
     const auto add = [&](const auto& items) {
       if constexpr (wants_same_bits<Options...>) {
-        return detail::norm_with_same_bits(check.policy(), x.value.read, items, n, static_cast<R>(init), result);
+        return detail::norm_with_same_bits(check.policy(), x.value.read, items, n, detail::number_as<R>(init), result);
       } else {
         return detail::reduce(check.policy(), detail::transformed(squares_of<R, T>{x.value.read}, items), n,
-                              square_sum<R>::of(static_cast<R>(init)), add_numbers{}, result);
+                              square_sum<R>::of(detail::number_as<R>(init)), add_numbers{}, result);
       }
     };
     return detail::with_elements(add, x.value.matrix);
@@ -206,14 +226,14 @@ auto largest_row_sum(const linalg_checks<Policy>& check, const named<term<T>>& a
   const length rows{matrix.empty() ? 0 : matrix.rows};
   const auto compute = [&](const auto& result) {
     const auto sums = detail::scratch<Sum>(policy, rows.bound);
-    if constexpr (wants_same_bits<Options...> && !std::integral<Sum>) {
+    if constexpr (wants_same_bits<Options...> && !integer<Sum>) {
       detail::for_each_index(policy, rows, add_row_exactly<Sum, T>{matrix, sums.data()});
     } else if (rows.bound > 0) {
       const matrix_ref<const T> unused_factors{matrix.data, matrix.cols, 1, matrix.col_stride, 1};
       detail::sum_rows(policy,
                        row_sums<T, add_modulus<Sum, T>, store_sum<Sum>>{matrix, unused_factors, {}, {sums.data()}});
     }
-    const scale_and_add<Sum, T> finish{a.value.read.scale, static_cast<Sum>(init)};
+    const scale_and_add<Sum, T> finish{a.value.read.scale, detail::number_as<Sum>(init)};
     return detail::reduce(policy, detail::transformed(finish, sums.data()), rows, finish.init, larger_number{}, result);
   };
   return detail::answer<Sum>(check, compute, options...);

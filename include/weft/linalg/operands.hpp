@@ -118,7 +118,7 @@ class linalg_call : public linalg_checks<Policy> {
     using View = description_t<X>;
     constexpr bool same_type = std::same_as<element_t<typename View::value_type>, T>;
     static_assert(same_type, "weft::linalg needs the same element type in all operands of a call");
-    require_policy_fits<View::on_device, Policy>("linalg");
+    detail::require_policy_fits<View::on_device, Policy>("linalg");
     if constexpr (same_type) {
       auto view = detail::describe(x);
       if constexpr (lazy_scalar<decltype(View::lazy)>)

@@ -101,15 +101,16 @@ matrix_ref<const T> cover_of(shaped_ref<const T> matrix) {
 // Only stored elements count, so a vector may lie in the other triangle.
 template <class T, class U>
 bool overlap(shaped_ref<const T> first, matrix_ref<const U> second) {
-  if (first.empty() || !overlap<T, U>(detail::cover_of(first), second)) return false;
+  if (first.empty() || !detail::overlap<T, U>(detail::cover_of(first), second)) return false;
   if (first.lowest == 1 - first.rows && first.highest == first.cols - 1) return true;
-  if (!overlap<T, U>(detail::hull_of(first), second)) return false;
+  if (!detail::overlap<T, U>(detail::hull_of(first), second)) return false;
   if (first.kind == structure::unit_diagonal) first = first.off_diagonal();
   if (!first.runs_along_rows()) first = first.transposed();
   for (std::int64_t row = 0; row < first.rows; ++row) {
     const extent cols = first.stored().columns_of(row);
     if (cols.size() > 0 &&
-        overlap<T, U>(matrix_ref<const T>{&first(row, cols.begin), 1, cols.size(), 0, first.col_stride}, second))
+        detail::overlap<T, U>(matrix_ref<const T>{&first(row, cols.begin), 1, cols.size(), 0, first.col_stride},
+                              second))
       return true;
   }
   return false;
@@ -145,14 +146,14 @@ struct strided_batch {
 
 template <class T, class U>
 bool overlap(const strided_batch<T>& a, const strided_batch<U>& b) {
-  if (!overlap<T, U>(a.hulls(), b.hulls())) return false;
+  if (!detail::overlap<T, U>(a.hulls(), b.hulls())) return false;
   // At equal strides the pattern repeats, so the first and the last member meet every distance.
   const bool repeats = a.stride_bytes() == b.stride_bytes() && a.count == b.count;
   const std::int64_t step = a.stride == 0 ? a.count : repeats ? std::max<std::int64_t>(a.count - 1, 1) : 1;
   for (std::int64_t i = 0; i < a.count; i += step) {
     const extent near = b.members_near(footprint(a[i]));
     for (std::int64_t j = near.begin; j < near.end; ++j) {
-      if (overlap<T, U>(a[i], b[j])) return true;
+      if (detail::overlap<T, U>(a[i], b[j])) return true;
     }
   }
   return false;

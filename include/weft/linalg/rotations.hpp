@@ -34,16 +34,31 @@ struct givens {
   V r;
 };
 
-// A real r is not negative, and a complex one has the phase of `a`.
+// A real r is not negative, and a complex one has the phase of `a`. Lengths are in units of the largest part, since
+// that of a complex number may overflow.
 template <class V>
 WEFT_HOST_DEVICE givens<V> rotation_onto_axis(V a, V b) {
-  const real_t<V> length = std::hypot(detail::modulus(a), detail::modulus(b));
-  if (length == 0 || (complex<V> && b == V())) return {1, V(), a};
+  using R = real_t<V>;
+  const auto largest_part = [](V z) {
+    return detail::greater(detail::magnitude(detail::real_part(z)), detail::magnitude(detail::imaginary_part(z)));
+  };
+  const R of_a = largest_part(a);
+  const R of_b = largest_part(b);
+  const R unit = detail::greater(of_a, of_b);
+  if (b == V() && (complex<V> || a == V())) return {1, V(), a};
+
+  const V x = detail::divide(a, V(unit));
+  const V y = detail::divide(b, V(unit));
+  const R length = std::hypot(detail::modulus(x), detail::modulus(y));
   if constexpr (complex<V>) {
-    const V phase = a == V() ? V(1) : a / detail::modulus(a);
-    return {detail::modulus(a) / length, phase * (detail::conjugate(b) / length), phase * length};
+    const V direction = a == V() ? V(1) : a / of_a;
+    const V phase = direction / detail::modulus(direction);
+    const R c = detail::divide(detail::modulus(x), length);
+    return {c, phase * (detail::conjugate(y) / length), of_a >= of_b ? a / c : phase * length * unit};
   } else {
-    return {a / length, b / length, length};
+    const R r = std::hypot(a, b);
+    if (!detail::is_finite(r)) return {x / length, y / length, r};
+    return {detail::divide(a, r), detail::divide(b, r), r};
   }
 }
 
@@ -161,7 +176,7 @@ struct make_modified_rotation {
   WEFT_HOST_DEVICE static R rescale(R& weight, R& left, R& right, R& flag) {
     constexpr R step = 4096;
     R moved = 1;
-    while (flag != matrix::identity && weight != 0 && std::isfinite(weight) &&
+    while (flag != matrix::identity && weight != 0 && detail::is_finite(weight) &&
            (std::fabs(weight) <= 1 / (step * step) || std::fabs(weight) >= step * step)) {
       const R factor = std::fabs(weight) < 1 ? 1 / step : step;
       weight /= factor * factor;

@@ -8,6 +8,7 @@
 #include <weft/backend/host/map.hpp>
 #include <weft/backend/host/reduce.hpp>
 #include <weft/core/candidate.hpp>
+#include <weft/core/ordering.hpp>
 #include <weft/linalg/checks.hpp>
 #include <weft/memory/buffer.hpp>
 
@@ -40,14 +41,17 @@ struct common_number {
 };
 
 template <class First, class Init, class... Options>
-using total_t = typename common_number<First, Init, typename decltype(destination_in(Options()...))::value_type>::type;
+using total_t =
+    typename common_number<First, Init, typename decltype(detail::destination_in(Options()...))::value_type>::type;
 
 // `compute(destination)` delivers a number of the back ends. The caller gets it as a `Returned`, or where it asked.
 template <class Returned, execution_policy Policy, class Compute, class... Options>
 auto answer(const linalg_checks<Policy>& check, const Compute& compute, const Options&... options) {
-  const auto result = check.result(options...);
+  const auto result = check.template result_for<Returned>(options...);
   if constexpr (is_stored<std::remove_const_t<decltype(result)>>) {
-    compute(weft::into(detail::as_elements(result.target)));
+    auto target = weft::into(detail::as_elements(result.target));
+    target.overflow = result.overflow;
+    compute(target);
   } else {
     return detail::number_as<Returned>(static_cast<math_t<Returned>>(compute(result)));
   }
@@ -86,7 +90,7 @@ struct part_of_complex {
 
 template <bool SameBits, execution_policy Policy, class View, class Sum, destination Result>
 auto add_up(const Policy& policy, const View& items, length n, Sum init, const Result& result) {
-  if constexpr (!SameBits || std::integral<Sum>) {
+  if constexpr (!SameBits || integer<Sum>) {
     return detail::reduce(policy, items, n, init, add_numbers{}, result);
   } else if constexpr (complex<Sum>) {
     const auto parts = detail::scratch<real_t<Sum>>(policy, 2);
@@ -161,7 +165,7 @@ auto sum_of_magnitudes(const linalg_checks<Policy>& check, const named<term<T>>&
     const auto add = [&](const auto& items) {
       return detail::add_up<wants_same_bits<Options...>>(check.policy(),
                                                          detail::transformed(magnitude_of<Sum, T>{x.value.read}, items),
-                                                         {x.value.matrix.size()}, static_cast<Sum>(init), result);
+                                                         {x.value.matrix.size()}, detail::number_as<Sum>(init), result);
     };
     return detail::with_elements(add, x.value.matrix);
   };
@@ -171,7 +175,11 @@ auto sum_of_magnitudes(const linalg_checks<Policy>& check, const named<term<T>>&
 // NaNs are equal to each other, and above everything else.
 template <class R>
 WEFT_HOST_DEVICE bool ranks_above(R a, R b) {
-  return !(a <= b) && b == b;  // NOLINT(misc-redundant-expression): false of a NaN
+  if constexpr (built_in_number<R>) {
+    return detail::number_before(b, a);
+  } else {
+    return b < a;
+  }
 }
 
 template <class T>
@@ -212,7 +220,11 @@ auto place_of_extreme(const linalg_checks<Policy>& check, const named<term<T>>& 
     if (n.bound > 0) return detail::with_elements(search, x.value.matrix);
     return detail::front(check.policy(), repeat_view<candidate<real_t<T>>>{{{}, if_empty}}, result);
   };
-  return detail::answer<std::int64_t>(check, compute, check.count_of(n, destination));
+  if constexpr (is_stored<Result>) {
+    compute(check.count_of(n, destination));
+  } else {
+    return compute(destination).index;
+  }
 }
 
 }  // namespace weft::detail

@@ -18,9 +18,9 @@ template <class T>
 void start_copy_of_rows(matrix_ref<T> to, matrix_ref<const T> from, cudaStream_t stream) {
   if (to.rows == 1 || (to.row_stride == to.cols && from.row_stride == to.cols))
     return detail::start_copy(to.data, from.data, to.size() * sizeof(T), stream);
-  check(cudaMemcpy2DAsync(to.data, to.row_stride * sizeof(T), from.data, from.row_stride * sizeof(T),
-                          to.cols * sizeof(T), to.rows, cudaMemcpyDefault, stream),
-        "copying a matrix");
+  detail::check(::cudaMemcpy2DAsync(to.data, to.row_stride * sizeof(T), from.data, from.row_stride * sizeof(T),
+                                    to.cols * sizeof(T), to.rows, cudaMemcpyDefault, stream),
+                "copying a matrix");
 }
 
 // Returns false, and does nothing, unless one matrix is on the GPU and the other has plain rows or columns on the host.
@@ -30,11 +30,13 @@ bool try_transfer(const linalg_checks<Policy>& check, named<term<T>> in, named<m
   check.require_shape(in.name, in.value.matrix, out.value.rows, out.value.cols);
   if (out.value.empty() || in.value.is_zero() || in.value.matrix.data == nullptr || out.value.data == nullptr)
     return false;
-  const cudaMemoryType from = kind_of_memory(in.value.matrix.data);
-  const cudaMemoryType to = kind_of_memory(out.value.data);
+  const cudaMemoryType from = detail::kind_of_memory(in.value.matrix.data);
+  const cudaMemoryType to = detail::kind_of_memory(out.value.data);
   const bool uploads = is_on_host(from);
   if (uploads == is_on_host(to)) return false;
-  const auto host_is_plain = [&] { return uploads ? has_plain_rows(in.value.matrix) : has_plain_rows(out.value); };
+  const auto host_is_plain = [&] {
+    return uploads ? detail::has_plain_rows(in.value.matrix) : detail::has_plain_rows(out.value);
+  };
   if (!host_is_plain()) {
     in = detail::transpose_of(in);
     out = detail::transpose_of(out);
@@ -42,7 +44,10 @@ bool try_transfer(const linalg_checks<Policy>& check, named<term<T>> in, named<m
   }
 
   const Policy& policy = check.policy();
-  if (in.value.read.changes_nothing() && has_plain_rows(in.value.matrix) && has_plain_rows(out.value)) {
+  check.memory()->add_if_tracked(in.value.matrix.data);
+  check.memory()->add_if_tracked(out.value.data);
+  if ((uploads ? from : to) == cudaMemoryTypeUnregistered) check.memory()->add_pageable();
+  if (in.value.read.changes_nothing() && detail::has_plain_rows(in.value.matrix) && detail::has_plain_rows(out.value)) {
     detail::start_copy_of_rows(out.value, in.value.matrix, policy.stream());
   } else {
     const auto storage = detail::scratch<T>(policy, out.value.size());
@@ -55,7 +60,6 @@ bool try_transfer(const linalg_checks<Policy>& check, named<term<T>> in, named<m
       detail::start_copy_of_rows<T>(out.value, staged, policy.stream());
     }
   }
-  if ((uploads ? from : to) == cudaMemoryTypeUnregistered && !is_capturing(policy.stream())) policy.synchronize();
   return true;
 }
 

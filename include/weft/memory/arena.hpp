@@ -13,7 +13,8 @@ namespace weft::detail {
 // It serves one thread and one stream, so a part that is given back can be used again at once.
 class arena {
  public:
-  explicit arena(std::span<std::byte> block) : block_(block) {}
+  // `owner` names the block in a message.
+  arena(std::span<std::byte> block, const char* owner) : block_(block), owner_(owner) {}
 
   void* allocate(std::size_t bytes, std::size_t alignment) {
     const auto aligned = [&](std::size_t offset) {
@@ -24,7 +25,7 @@ class arena {
       if (start + bytes <= first) break;
       start = aligned(last);
     }
-    if (start + bytes > block_.size()) throw out_of_memory(join("the budget has no room for ", bytes, " more bytes"));
+    if (start + bytes > block_.size()) throw out_of_memory(join(owner_, " has no room for ", bytes, " more bytes"));
     taken_.emplace(start, start + bytes);
     return block_.data() + start;
   }
@@ -43,6 +44,7 @@ class arena {
 
  private:
   std::span<std::byte> block_;
+  const char* owner_;
   std::map<std::size_t, std::size_t> taken_;  // from where to where
 };
 

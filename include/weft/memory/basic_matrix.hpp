@@ -81,12 +81,15 @@ class basic_matrix {
     return (axis == 0) == (order_ == layout::row_major) ? extent(1 - axis) : 1;
   }
 
-  [[nodiscard]] decltype(auto) operator()(std::int64_t row, std::int64_t col) { return begin()[offset(row, col)]; }
+  [[nodiscard]] decltype(auto) operator()(std::int64_t row, std::int64_t col) { return elements_[offset(row, col)]; }
   [[nodiscard]] decltype(auto) operator()(std::int64_t row, std::int64_t col) const {
-    return begin()[offset(row, col)];
+    return elements_[offset(row, col)];
   }
 
   [[nodiscard]] std::vector<T> to_host() const { return elements_.to_host(); }
+  /// Waits for the work that weft has queued on the elements, on any stream.
+  void synchronize() const { elements_.synchronize(); }
+
   [[nodiscard]] T* data() noexcept { return elements_.data(); }
   [[nodiscard]] const T* data() const noexcept { return elements_.data(); }
   [[nodiscard]] std::size_t size() const noexcept { return elements_.size(); }
@@ -97,8 +100,8 @@ class basic_matrix {
   [[nodiscard]] auto end() const noexcept { return elements_.end(); }
 
  private:
-  [[nodiscard]] std::int64_t offset(std::int64_t row, std::int64_t col) const {
-    return row * stride(0) + col * stride(1);
+  [[nodiscard]] std::size_t offset(std::int64_t row, std::int64_t col) const {
+    return static_cast<std::size_t>(row * stride(0) + col * stride(1));
   }
 
   [[nodiscard]] std::size_t checked_size() const {

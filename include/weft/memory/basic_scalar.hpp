@@ -19,7 +19,7 @@ class basic_scalar : public scalar_arithmetic {
     return *this;
   }
 
-  /// On the GPU, waits for the scalar's stream.
+  /// Waits for the work that weft has queued on the scalar.
   [[nodiscard]] T value() const { return slot_.front(); }
 
   [[nodiscard]] T* data() noexcept { return slot_.data(); }

@@ -3,12 +3,14 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <stdexcept>
 #include <type_traits>
 #include <utility>
 #include <vector>
 #include <weft/core/concepts.hpp>
+#include <weft/core/convert.hpp>
 #include <weft/core/errors.hpp>
 #include <weft/core/standard.hpp>
 #include <weft/memory/buffer.hpp>
@@ -29,16 +31,23 @@ template <class Iterator>
 concept legacy_iterator = requires { typename std::iterator_traits<Iterator>::iterator_category; };
 
 template <class Range, class T>
-concept range_of = requires(const Range& range) {
-  { *std::begin(range) } -> std::convertible_to<T>;
-  std::begin(range) != std::end(range);
-} || (input_range<const Range> && std::convertible_to<range_value_t<const Range>, T>);
+concept range_of =
+    requires(const Range& range) {
+      { *std::begin(range) } -> std::convertible_to<T>;
+      std::begin(range) != std::end(range);
+    } || (input_range<const Range> &&
+          (std::convertible_to<range_value_t<const Range>, T> || needs_conversion<T, range_value_t<const Range>>));
 
 namespace basics {
 
 template <class T, class Memory>
 class basic_vector {
   static_assert(bytewise_copyable<T>, "weft's containers copy elements as bytes; use std::vector for this type");
+  using storage = buffer<T, Memory, true>;
+
+  // The host reaches it through raw pointers, and the GPU may have work queued on it.
+  static constexpr bool is_mapped =
+      std::is_pointer_v<typename Memory::template iterator<T>> && !std::same_as<typename Memory::tracker, untracked>;
 
  public:
   using value_type = T;
@@ -117,6 +126,7 @@ class basic_vector {
 
   [[nodiscard]] std::vector<T> to_host() const {
     if constexpr (std::is_pointer_v<iterator>) {
+      synchronize();
       return std::vector<T>(begin(), end());
     } else if constexpr (std::default_initializable<T> && !std::same_as<T, bool>) {
       std::vector<T> values(size_);
@@ -127,16 +137,19 @@ class basic_vector {
     }
   }
 
+  /// Waits for the work that weft has queued on the elements, on any stream.
+  void synchronize() const { memory().wait(storage_.work()); }
+
   [[nodiscard]] T* data() noexcept { return storage_.data(); }
   [[nodiscard]] const T* data() const noexcept { return storage_.data(); }
-  [[nodiscard]] reference operator[](size_type i) { return begin()[static_cast<difference_type>(i)]; }
-  [[nodiscard]] const_reference operator[](size_type i) const { return begin()[static_cast<difference_type>(i)]; }
+  [[nodiscard]] reference operator[](size_type i) { return element(begin(), i); }
+  [[nodiscard]] const_reference operator[](size_type i) const { return element(begin(), i); }
   [[nodiscard]] reference at(size_type i) { return (*this)[checked(i)]; }
   [[nodiscard]] const_reference at(size_type i) const { return (*this)[checked(i)]; }
-  [[nodiscard]] reference front() { return *begin(); }
-  [[nodiscard]] const_reference front() const { return *begin(); }
-  [[nodiscard]] reference back() { return *(end() - 1); }
-  [[nodiscard]] const_reference back() const { return *(end() - 1); }
+  [[nodiscard]] reference front() { return (*this)[0]; }
+  [[nodiscard]] const_reference front() const { return (*this)[0]; }
+  [[nodiscard]] reference back() { return (*this)[size_ - 1]; }
+  [[nodiscard]] const_reference back() const { return (*this)[size_ - 1]; }
 
   [[nodiscard]] iterator begin() noexcept { return memory().iterator_to(data()); }
   [[nodiscard]] const_iterator begin() const noexcept { return memory().iterator_to(data()); }
@@ -217,6 +230,7 @@ class basic_vector {
 
   iterator erase(const_iterator first, const_iterator last) {
     T* gap = data() + index_of(first);
+    memory().follow(storage_.work());
     memory().shift(gap, data() + index_of(last), size_ - index_of(last));
     size_ -= static_cast<size_type>(last - first);
     return memory().iterator_to(gap);
@@ -243,27 +257,53 @@ class basic_vector {
     return i;
   }
 
-  // Calls `use(iterator, count)`. A source that cannot tell its length is gathered first.
+  // A device iterator waits when it is read. A pointer cannot.
+  template <class Iterator>
+  [[nodiscard]] std::iter_reference_t<Iterator> element(Iterator first, size_type i) const {
+    if constexpr (is_mapped) synchronize();
+    return first[static_cast<difference_type>(i)];
+  }
+
+  // Whether an iterator may read these very elements.
+  template <class Iterator>
+  [[nodiscard]] bool may_alias([[maybe_unused]] const Iterator& from) const {
+    if constexpr (contiguous<Iterator>) {
+      const auto distance =
+          reinterpret_cast<std::uintptr_t>(detail::unwrap(from)) - reinterpret_cast<std::uintptr_t>(data());
+      return distance < capacity() * sizeof(T);
+    } else {
+      return capacity() != 0;
+    }
+  }
+
+  // Calls `use(iterator, count)`. A source that cannot tell its length, or that `use` may overwrite, is copied first.
   template <class Iterator, class Sentinel, class Use>
-  static void with_counted(Iterator first, Sentinel last, Use use) {
+  void with_counted(Iterator first, Sentinel last, Use use) const {
     if constexpr (requires { last - first; }) {
-      use(first, static_cast<size_type>(last - first));
+      const auto count = static_cast<size_type>(last - first);
+      if (!may_alias(first)) return use(first, count);
+      const buffer<T, std::conditional_t<is_mapped, host_memory, Memory>> staged(memory(), count);
+      memory().follow(storage_.work());
+      staged.memory().copy(staged.data(), first, count);
+      use(staged.memory().iterator_to(staged.data()), count);
     } else {
       std::vector<T> gathered;
-      for (; first != last; ++first) gathered.push_back(static_cast<T>(*first));
+      for (; first != last; ++first) gathered.push_back(detail::convert<T>(*first));
       use(gathered.cbegin(), gathered.size());
     }
   }
 
   T* discard_and_resize(size_type count) {
     if (count > capacity()) storage_ = {memory(), count};
+    memory().follow(storage_.work());
     size_ = count;
     return data();
   }
 
   // Moves to new storage, leaving room for `gap` elements at `index`.
   void reallocate(size_type new_capacity, size_type index, size_type gap) {
-    buffer<T, Memory> grown(memory(), new_capacity);
+    storage grown(memory(), new_capacity);
+    memory().follow(storage_.work());
     grown.memory().copy(grown.data(), cbegin(), index);
     grown.memory().copy(grown.data() + index + gap, memory().iterator_to(data() + index), size_ - index);
     storage_ = std::move(grown);
@@ -271,16 +311,17 @@ class basic_vector {
 
   T* open_gap(size_type index, size_type count) {
     if (count > capacity() - size_) {
-      static_cast<void>(bytes_for<T>(count));  // refuses a count so large that the sum below would wrap
+      static_cast<void>(detail::bytes_for<T>(count));  // refuses a count so large that the sum below would wrap
       reallocate(size_ + std::max(count, size_), index, count);
     } else {
+      memory().follow(storage_.work());
       memory().shift(data() + index + count, data() + index, size_ - index);
     }
     size_ += count;
     return data() + index;
   }
 
-  buffer<T, Memory> storage_;
+  storage storage_;
   size_type size_ = 0;
 };
 

@@ -10,8 +10,9 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/cuda_error.hpp>
-#include <weft/core/current_device.hpp>
+#include <weft/core/fault_channel.hpp>
 #include <weft/core/standard.hpp>
+#include <weft/memory/tracked_block.hpp>
 
 namespace weft::detail {
 
@@ -20,8 +21,14 @@ inline void start_copy(void* to, const void* from, std::size_t bytes, cudaStream
   if (bytes != 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying memory");
 }
 
+// Copies to or from a container whose own stream is `stream`, after all the work that is queued on either place.
 inline void copy_and_wait(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
   if (bytes == 0) return;
+  const tracked_block target = tracked_block::at(to);
+  const tracked_block source = tracked_block::at(from);
+  const device_scope scope(target.device() >= 0 ? target.device() : source.device());
+  source.wait();
+  target.wait();
   start_copy(to, from, bytes, stream);
   wait_for(stream);
 }
@@ -34,7 +41,7 @@ WEFT_HOST_DEVICE void copy_element(T* to, const T* from, cudaStream_t /*stream*/
 #else
 template <class T>
 WEFT_HOST_DEVICE void copy_element(T* to, const T* from, cudaStream_t stream) {
-  copy_and_wait(to, from, sizeof(T), stream);
+  detail::copy_and_wait(to, from, sizeof(T), stream);
 }
 #endif
 
@@ -48,7 +55,7 @@ class device_reference {
 
   WEFT_HOST_DEVICE operator value_type() const {
     auto value = zero_bytes<value_type>();
-    copy_element(&value, element_, stream_);
+    detail::copy_element(&value, element_, stream_);
     return value;
   }
 
@@ -57,7 +64,7 @@ class device_reference {
   WEFT_HOST_DEVICE const device_reference& operator=(const value_type& value) const
     requires(!std::is_const_v<T>)
   {
-    copy_element(element_, &value, stream_);
+    detail::copy_element(element_, &value, stream_);
     return *this;
   }
   WEFT_HOST_DEVICE const device_reference& operator=(const device_reference& other) const {
@@ -102,7 +109,9 @@ class device_iterator {
 
   [[nodiscard]] WEFT_HOST_DEVICE T* get() const { return element_; }
   [[nodiscard]] WEFT_HOST_DEVICE cudaStream_t stream() const { return stream_; }
-  void download(value_type* to, std::size_t count) const { copy_and_wait(to, element_, count * sizeof(T), stream_); }
+  void download(value_type* to, std::size_t count) const {
+    detail::copy_and_wait(to, element_, count * sizeof(T), stream_);
+  }
 
   WEFT_HOST_DEVICE reference operator*() const { return {element_, stream_}; }
   WEFT_HOST_DEVICE reference operator[](difference_type n) const { return {element_ + n, stream_}; }
@@ -132,7 +141,7 @@ class device_iterator {
 
  private:
   T* element_ = nullptr;
-  cudaStream_t stream_ = nullptr;
+  cudaStream_t stream_ = nullptr;  // never null if there is an element
 };
 
 }  // namespace weft::detail

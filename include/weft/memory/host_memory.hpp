@@ -5,9 +5,11 @@
 #include <cstring>
 #include <new>
 #include <type_traits>
+#include <weft/core/convert.hpp>
 #include <weft/core/pointers.hpp>
 #include <weft/core/standard.hpp>
 #include <weft/memory/buffer.hpp>
+#include <weft/memory/host_access.hpp>
 #include <weft/memory/resource.hpp>
 
 namespace weft::detail::basics {
@@ -19,13 +21,19 @@ class host_memory {
   template <class T>
   using iterator = T*;
 
+  using tracker = untracked;
+
   constexpr host_memory() = default;
   explicit host_memory(resource_ref resource) : resource_(resource) {}
 
   [[nodiscard]] bool is_rehearsal() const { return resource_.is_rehearsal(); }
 
-  // Without CUDA there is no way to ask, so the host takes every pointer on trust.
-  static bool reaches(const void* /*address*/) { return true; }
+  static untracked track(const void* /*block*/, std::size_t /*bytes*/) { return {}; }
+  static void untrack(untracked /*work*/) {}
+
+  // Makes it safe to change a container's elements, and to read them.
+  static void follow(const auto& work) { work.wait(); }
+  static void wait(const auto& work) { work.wait(); }
 
   [[nodiscard]] void* allocate(block_request request) const {
     return resource_ ? resource_.allocate(request) : operator new(request.bytes, std::align_val_t{request.alignment});
@@ -58,17 +66,28 @@ class host_memory {
   template <class T, class Iterator>
   void copy(T* to, Iterator from, std::size_t count) const {
     if constexpr (!own_device_iterator<Iterator>) {
-      std::uninitialized_copy_n(from, count, to);
+      if constexpr (contiguous<Iterator>) detail::wait_for_host_access(detail::unwrap(from));
+      copy_converted(to, from, count);
     } else if constexpr (std::is_same_v<typename Iterator::value_type, T>) {
       from.download(to, count);
     } else {
       const buffer<typename Iterator::value_type, host_memory> staged({}, count);
       from.download(staged.data(), count);
-      std::uninitialized_copy_n(staged.data(), count, to);
+      copy_converted(to, staged.data(), count);
     }
   }
 
  private:
+  template <class T, class Iterator>
+  static void copy_converted(T* to, Iterator from, std::size_t count) {
+    using Given = std::iter_value_t<Iterator>;
+    if constexpr (needs_conversion<T, Given>) {
+      for (; count != 0; --count, ++from) ::new (static_cast<void*>(to++)) T(detail::convert<T>(Given(*from)));
+    } else {
+      std::uninitialized_copy_n(from, count, to);
+    }
+  }
+
   resource_ref resource_;
 };
 

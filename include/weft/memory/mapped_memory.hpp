@@ -6,11 +6,22 @@
 #include <cstddef>
 #include <weft/core/cuda_error.hpp>
 #include <weft/memory/host_memory.hpp>
+#include <weft/memory/tracked_block.hpp>
 
 namespace weft::detail::basics {
 
-// Freeing either kind waits for the GPU's work, so a container is safe to destroy at any time.
-struct pinned_memory : host_memory {
+// Freeing either kind waits for the current GPU's work, so a container is safe to destroy at any time.
+struct mapped_memory : host_memory {
+  using tracker = tracked_block;
+
+  static tracked_block track(const void* block, std::size_t bytes) { return {block, bytes}; }
+
+  static void untrack(tracked_block work) noexcept {
+    detail::ignoring_errors([&] { work.wait_quietly(); });
+  }
+};
+
+struct pinned_memory : mapped_memory {
   [[nodiscard]] static void* allocate(block_request request) {
     void* block = nullptr;
     const cudaError_t status = cudaHostAlloc(&block, request.bytes, cudaHostAllocPortable | cudaHostAllocMapped);
@@ -18,10 +29,13 @@ struct pinned_memory : host_memory {
     return block;
   }
 
-  static void deallocate(void* block, block_request /*request*/) noexcept { forget(cudaFreeHost(block)); }
+  static void deallocate(void* block, block_request /*request*/) noexcept {
+    const relaxed_capture allows_freeing;
+    forget(cudaFreeHost(block));
+  }
 };
 
-struct managed_memory : host_memory {
+struct managed_memory : mapped_memory {
   [[nodiscard]] static void* allocate(block_request request) {
     void* block = nullptr;
     const cudaError_t status = cudaMallocManaged(&block, request.bytes);
@@ -29,7 +43,10 @@ struct managed_memory : host_memory {
     return block;
   }
 
-  static void deallocate(void* block, block_request /*request*/) noexcept { forget(cudaFree(block)); }
+  static void deallocate(void* block, block_request /*request*/) noexcept {
+    const relaxed_capture allows_freeing;
+    forget(cudaFree(block));
+  }
 };
 
 }  // namespace weft::detail::basics

@@ -58,7 +58,7 @@ void prefetch_to_host(detail::any_stream stream, const Range& range) {
 }
 
 /// Pins a range of ordinary host memory while it lives, so that copies of it do not wait and kernels can reach it.
-/// Its end waits for the current GPU. The range must not move meanwhile.
+/// Its end waits for the work that uses the range. The range must not move meanwhile.
 class pinned_scope {
  public:
   template <detail::contiguous_range Range>
@@ -68,6 +68,7 @@ class pinned_scope {
       detail::reject({"pinned_scope", "range"}, "is already pinned, managed or on a GPU");
     detail::check(cudaHostRegister(block_.address, block_.bytes, cudaHostRegisterPortable | cudaHostRegisterMapped),
                   "pinning memory");
+    work_ = detail::tracked_block(block_.address, block_.bytes);
   }
 
   pinned_scope(const pinned_scope&) = delete;
@@ -75,12 +76,15 @@ class pinned_scope {
 
   ~pinned_scope() {
     if (block_.bytes == 0) return;
-    detail::forget(cudaDeviceSynchronize());
+    const detail::relaxed_capture allows_unpinning;
+    detail::ignoring_errors([&] { work_.wait_quietly(); });
+    work_ = {};
     detail::forget(cudaHostUnregister(block_.address));
   }
 
  private:
   detail::memory_block block_;
+  detail::tracked_block work_;
 };
 
 }  // namespace weft

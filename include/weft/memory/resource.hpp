@@ -32,9 +32,13 @@ concept host_resource = sync_named_resource<Resource> ||
 template <class Resource>
 concept rehearsal_resource = Resource::is_rehearsal;
 
+// In a graph, scratch of this size is worth sharing between calls that need different amounts.
+inline constexpr std::size_t large_scratch_bytes = std::size_t{8} << 20;
+
 struct block_request {
   std::size_t bytes;
   std::size_t alignment;
+  bool is_scratch = true;  // or else it is a container's
 };
 
 class resource_ref {

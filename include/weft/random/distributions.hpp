@@ -34,13 +34,13 @@ template <ieee_real T>
 WEFT_HOST_DEVICE T log_of_fraction(std::uint64_t word) {
   constexpr int terms = sizeof(T) == 4 ? 5 : 11;
   const int zeros = 63 - highest_one(word);
-  const T leading = leading_fraction<T>(word << zeros);
+  const T leading = detail::leading_fraction<T>(word << zeros);
   const bool doubles = leading < std::numbers::sqrt2_v<T> / 2;
   const T mantissa = doubles ? leading * 2 : leading;
   const T ratio = (mantissa - 1) / (mantissa + 1);
   T series = 0;
-  for (int k = terms - 1; k >= 0; --k) series = fused(series, ratio * ratio, T{2} / static_cast<T>(2 * k + 1));
-  return fused(static_cast<T>(-zeros - (doubles ? 1 : 0)), std::numbers::ln2_v<T>, ratio * series);
+  for (int k = terms - 1; k >= 0; --k) series = detail::fused(series, ratio * ratio, T{2} / static_cast<T>(2 * k + 1));
+  return detail::fused(static_cast<T>(-zeros - (doubles ? 1 : 0)), std::numbers::ln2_v<T>, ratio * series);
 }
 
 // For an angle within a quarter turn of zero.
@@ -49,7 +49,7 @@ WEFT_HOST_DEVICE T sine(T angle) {
   constexpr int terms = sizeof(T) == 4 ? 6 : 11;
   T series = 1;
   for (int k = terms; k > 0; --k)
-    series = fused(angle * angle * (T{-1} / static_cast<T>(2 * k * (2 * k + 1))), series, T{1});
+    series = detail::fused(angle * angle * (T{-1} / static_cast<T>(2 * k * (2 * k + 1))), series, T{1});
   return angle * series;
 }
 
@@ -67,7 +67,7 @@ struct any_integer {
   seed source;
 
   WEFT_HOST_DEVICE T operator()(std::int64_t i) const {
-    return static_cast<T>(random_field<sizeof(T)>(source, i) >> (64 - width_of<T>));
+    return static_cast<T>(detail::random_field<sizeof(T)>(source, i) >> (64 - width_of<T>));
   }
 };
 
@@ -100,7 +100,8 @@ struct uniform_real {
 
   // Rounding could reach `high`. Wrapping round gives `low` the half interval that rounding takes from it.
   WEFT_HOST_DEVICE T operator()(std::int64_t i) const {
-    const T value = fused(leading_fraction<T>(random_field<sizeof(T)>(source, i)), high - low, low);
+    const T value =
+        detail::fused(detail::leading_fraction<T>(detail::random_field<sizeof(T)>(source, i)), high - low, low);
     return value < high ? value : low;
   }
 };
@@ -115,11 +116,13 @@ struct normal_real {
 
   WEFT_HOST_DEVICE T operator()(std::int64_t i) const {
     constexpr std::uint64_t last_bit = std::uint64_t{1} << (64 - width_of<T>);
-    const T radius = root(-2 * log_of_fraction<T>(random_field<sizeof(T)>(source, i & ~1) | last_bit));
-    const std::uint64_t turn = random_field<sizeof(T)>(source, i | 1);
+    const T radius =
+        detail::root(-2 * detail::log_of_fraction<T>(detail::random_field<sizeof(T)>(source, i & ~1) | last_bit));
+    const std::uint64_t turn = detail::random_field<sizeof(T)>(source, i | 1);
     const bool is_second = (i & 1) != 0;
-    const T size = radius * sine(leading_fraction<T>(is_second ? ~turn : turn) * (std::numbers::pi_v<T> / 2));
-    return fused((turn & (is_second ? 2 * last_bit : last_bit)) != 0 ? -size : size, deviation, mean);
+    const T size =
+        radius * detail::sine(detail::leading_fraction<T>(is_second ? ~turn : turn) * (std::numbers::pi_v<T> / 2));
+    return detail::fused((turn & (is_second ? 2 * last_bit : last_bit)) != 0 ? -size : size, deviation, mean);
   }
 };
 

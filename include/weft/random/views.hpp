@@ -17,11 +17,6 @@ WEFT_HOST_DEVICE auto drawn(const char* call, std::int64_t count, const Distribu
   return detail::lazy_range<>(detail::transformed(distribution, index_view{0}), count);
 }
 
-template <ieee_real T>
-WEFT_HOST_DEVICE bool has_finite_exponent(T value) {
-  return real_parts<T>(value).exponent() != real_parts<T>::special_exponent;
-}
-
 }  // namespace detail
 
 namespace views {
@@ -30,16 +25,18 @@ namespace views {
 /// unless another is `Wanted`.
 template <class Wanted = void, detail::number Low, detail::number High>
 WEFT_HOST_DEVICE auto uniform(std::int64_t count, seed source, Low low, High high) {
-  using T = std::conditional_t<std::is_void_v<Wanted>, std::common_type_t<Low, High>, Wanted>;
-  static_assert(std::integral<T> || detail::ieee_real<T>, "weft::views::uniform gives integers, floats or doubles");
-  const T from = detail::bound_as<T>({"views::uniform", "low"}, low);
-  const T to = detail::bound_as<T>({"views::uniform", "high"}, high);
+  using T = std::conditional_t<std::is_void_v<Wanted>,
+                               std::common_type_t<detail::widened_t<Low>, detail::widened_t<High>>, Wanted>;
+  static_assert(detail::word_integer<T> || detail::ieee_real<T>,
+                "weft::views::uniform gives integers of up to 64 bits, floats or doubles");
+  const T from = detail::bound_as<T>({"views::uniform", "low"}, detail::widen(low));
+  const T to = detail::bound_as<T>({"views::uniform", "high"}, detail::widen(high));
   bool has_span = from < to;
-  if constexpr (!std::integral<T>) has_span = has_span && detail::has_finite_exponent(to - from);
+  if constexpr (!detail::word_integer<T>) has_span = has_span && detail::real_parts<T>(to - from).is_finite();
   if (!has_span) {
-    detail::reject({"views::uniform", "high"}, "is ", high, ", but must be finitely far above `low`, which is ", low);
+    detail::reject({"views::uniform", "high"}, "is ", to, ", but must be finitely far above `low`, which is ", from);
   }
-  if constexpr (std::integral<T>) {
+  if constexpr (detail::word_integer<T>) {
     const auto first = static_cast<std::uint64_t>(from);
     return detail::drawn("views::uniform", count,
                          detail::uniform_integer<T>{source, first, static_cast<std::uint64_t>(to) - first});
@@ -50,9 +47,9 @@ WEFT_HOST_DEVICE auto uniform(std::int64_t count, seed source, Low low, High hig
 
 /// The same from 0 up to 1 for reals, and over all values for integers.
 template <class T = float>
-  requires(std::integral<T> && !std::same_as<T, bool>) || detail::ieee_real<T>
+  requires(detail::word_integer<T> && !std::same_as<T, bool>) || detail::ieee_real<T>
 WEFT_HOST_DEVICE auto uniform(std::int64_t count, seed source) {
-  if constexpr (std::integral<T>) {
+  if constexpr (detail::word_integer<T>) {
     return detail::drawn("views::uniform", count, detail::any_integer<T>{source});
   } else {
     return views::uniform<T>(count, source, 0, 1);

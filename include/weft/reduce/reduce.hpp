@@ -37,23 +37,48 @@ WEFT_HOST_DEVICE auto reduction_op(const Options&... options) {
   }
 }
 
-template <execution_policy Policy, class In, class Init, class... Options>
-WEFT_HOST_DEVICE auto reduce_view(const checks<Policy>& check, const In& in, length n, const Init& init,
-                                  const Options&... options) {
-  auto result = check.result(options...);
-  [[maybe_unused]] auto op = detail::reduction_op(options...);
-  using T = accumulator_t<Init, value_t<In>, typename decltype(result)::value_type>;
-  if constexpr (!wants_same_bits<Options...> || (std::integral<T> && !std::same_as<value_t<In>, none>)) {
-    return detail::reduce(check.policy(), in, n, init, op, result);
+template <class... Options>
+using target_t = typename decltype(detail::destination_in(std::declval<Options>()...))::value_type;
+
+// The common type of signed items and an unsigned target would wrap a negative sum, which must be a fault instead.
+template <class Item, class Target, class Init>
+WEFT_HOST_DEVICE decltype(auto) keeping_sign(const Init& init) {
+  using Sum = accumulator_t<Init, Item, none>;
+  if constexpr (requires {
+                  requires is_signed<Item> && is_signed<Sum> && !is_signed<accumulator_t<Init, Item, Target>>;
+                }) {
+    return detail::convert<std::conditional_t<sizeof(Target) < sizeof(std::int64_t), std::int64_t, int128>>(init);
   } else {
-    static_assert(ieee_real<T> || std::integral<T>,
-                  "weft::reproducible sums integers, float, double, half and bfloat16");
-    return detail::sum_exactly<T>(check.policy(), in, n, init, result);
+    return init;
   }
 }
 
-template <class... Options>
-using target_t = typename decltype(destination_in(std::declval<Options>()...))::value_type;
+template <class In, class Init, class... Options>
+using start_t =
+    std::remove_cvref_t<decltype(detail::keeping_sign<value_t<In>, target_t<Options...>>(std::declval<const Init&>()))>;
+
+// What `reduce(policy, in, init, options...)` accumulates in, if `in` is an `In`.
+template <class In, class Init, class... Options>
+using reduced_t = accumulator_t<start_t<In, Init, Options...>, value_t<In>, target_t<Options...>>;
+
+template <execution_policy Policy, class In, class Init, class... Options>
+WEFT_HOST_DEVICE auto reduce_view(const checks<Policy>& check, const In& in, length n, const Init& init,
+                                  const Options&... options) {
+  using T = reduced_t<In, Init, Options...>;
+  constexpr bool is_hidden = std::same_as<value_t<In>, none>;
+  auto result = check.template result_for<std::conditional_t<is_hidden, none, T>>(options...);
+  [[maybe_unused]] auto op = detail::reduction_op(options...);
+  const auto& start = detail::keeping_sign<value_t<In>, target_t<Options...>>(init);
+  // For a target, the kernel can accumulate in a wider type than the host knows of.
+  const auto items = detail::typed_as<std::conditional_t<is_stored<decltype(result)> && number<T>, none, T>>(in);
+  if constexpr (!wants_same_bits<Options...> ||
+                (integer<T> && !std::same_as<value_t<std::remove_const_t<decltype(items)>>, none>)) {
+    return detail::reduce(check.policy(), items, n, start, op, result);
+  } else {
+    static_assert(ieee_real<T> || integer<T>, "weft::reproducible sums integers, float, double and narrower floats");
+    return detail::sum_exactly<T>(check.policy(), items, n, start, result);
+  }
+}
 
 template <class Init, class Left, class Right, class Target>
 using product_t = std::multiplies<std::conditional_t<number<Init> && number<Left> && number<Right>,
@@ -66,8 +91,8 @@ template <execution_policy Policy, input_range In, class Predicate, destination 
 WEFT_HOST_DEVICE auto count_where(const checks<Policy>& check, const In& in, const Predicate& counts,
                                   const Result& result) {
   const auto source = check.input("in", in);
-  return detail::reduce_view(check, detail::transformed(holds<Predicate>{counts}, source.view), source.n,
-                             std::int64_t{0}, check.count_of(source.n, result));
+  return detail::reduce(check.policy(), detail::transformed(holds<Predicate>{counts}, source.view), source.n,
+                        std::int64_t{0}, std::plus<>{}, check.count_of(source.n, result));
 }
 
 }  // namespace detail
@@ -84,18 +109,19 @@ WEFT_HOST_DEVICE auto reduce(const Policy& policy, const In& in, T init, Options
   return detail::reduce_view(check, source.view, source.n, detail::plain(init), options...);
 }
 
-/// `reduce(policy, in[, reproducible][, into])` is the sum of the items.
+/// `reduce(policy, in[, reproducible][, into])` is the sum of the items. Integers narrower than `int` add up to a
+/// `std::int64_t`.
 WEFT_DETAIL_DESTROYS_VALUES
 template <execution_policy Policy, input_range In, class... Options>
   requires(!detail::initial_value<Options> && ...)
 WEFT_HOST_DEVICE auto reduce(const Policy& policy, const In& in, Options... options) {
   static_assert(!std::same_as<detail::range_value_t<const In>, detail::none>,
                 "weft: give the __device__ lambda a return type, or give the sum an initial value");
-  return weft::reduce(policy, in, detail::range_value_t<const In>(), options...);
+  return weft::reduce(policy, in, detail::sum_t<detail::range_value_t<const In>>(), options...);
 }
 
-/// Reduces `function(item)` in one pass. If `function` is a `__device__` lambda with a deduced return type, which the
-/// host cannot see, it still accumulates in the common type, but returns that of `init`.
+/// Reduces `function(item)` in one pass. The host cannot see the deduced return type of a `__device__` lambda, so one
+/// that is wider than `init` is a compile error, unless the result goes to `into`.
 template <execution_policy Policy, input_range In, class Function, detail::initial_value T, class... Options>
   requires detail::not_first_and_last<In, Function> && detail::up_to<2, Options...>
 WEFT_HOST_DEVICE auto transform_reduce(const Policy& policy, const In& in, Function function, T init,
@@ -147,7 +173,12 @@ WEFT_HOST_DEVICE auto count(const Policy& policy, const In& in, T value, Result 
 WEFT_DETAIL_DESTROYS_VALUES
 template <execution_policy Policy, detail::random_access In, class... Rest>
 WEFT_HOST_DEVICE auto reduce(const Policy& policy, In first, const In& last, Rest... rest) {
-  return weft::reduce(policy, detail::between("reduce", first, last), rest...);
+  const auto in = detail::between("reduce", first, last);
+  if constexpr (sizeof...(Rest) == 0 && detail::narrow_integer<detail::range_value_t<decltype(in)>>) {
+    return weft::reduce(policy, in, detail::range_value_t<decltype(in)>());  // Thrust returns the items' type
+  } else {
+    return weft::reduce(policy, in, rest...);
+  }
 }
 
 template <execution_policy Policy, detail::random_access In, detail::contiguous Out, class... Rest>

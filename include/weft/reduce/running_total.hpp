@@ -12,13 +12,14 @@ namespace weft::detail {
 
 template <class T>
 struct cast_to {
-  WEFT_HOST_DEVICE T operator()(const auto& item) const { return static_cast<T>(item); }
+  using composite_result = T;
+  WEFT_HOST_DEVICE T operator()(auto side, const auto& item) const { return side.template convert<T>(item); }
 };
 
 template <class T, class View>
 auto as_items_of(const View& view) {
-  if constexpr (std::same_as<value_t<View>, T>) {
-    return view;
+  if constexpr (std::same_as<value_t<View>, T> || std::same_as<value_t<View>, none>) {
+    return detail::typed_as<T>(view);
   } else {
     return detail::transformed(cast_to<T>{}, view);
   }
@@ -41,7 +42,7 @@ std::optional<T> total_starting_at(const Init& init) {
   if constexpr (std::same_as<Init, none>) {
     return std::nullopt;
   } else {
-    return static_cast<T>(init);
+    return detail::convert<T>(init);
   }
 }
 
@@ -71,11 +72,7 @@ void continue_scan(const Policy& policy, const std::optional<T>& before, const I
   }
 }
 
-// What `reduce(policy, in, init, options...)` accumulates in, if `in` is a `View`.
-template <class View, class Init, class... Options>
-using reduced_t = accumulator_t<Init, value_t<View>, target_t<Options...>>;
-
 template <class T, class... Options>
-concept summed_exactly = wants_same_bits<Options...> && !std::integral<T>;
+concept summed_exactly = wants_same_bits<Options...> && !integer<T>;
 
 }  // namespace weft::detail

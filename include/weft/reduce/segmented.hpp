@@ -45,7 +45,7 @@ WEFT_HOST_DEVICE void segmented_reduce(const Policy& policy, const Values& value
         detail::accumulator_t<detail::plain_t<T>, detail::range_value_t<const Values>, detail::range_value_t<Out>>;
     const detail::sink_view<detail::write_within<decltype(target.view)>> totals{{target.view, target.n}};
     detail::segmented_reduce(policy, check.call(), source.view, source.n, padded, segments, totals,
-                             static_cast<Total>(detail::plain(init)), op);
+                             detail::convert<Total>(detail::plain(init)), op);
   } else {
     detail::segmented_reduce(policy, check.call(), source.view, source.n, padded, segments, target.view,
                              detail::plain(init), op);

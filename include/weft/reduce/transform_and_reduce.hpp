@@ -24,8 +24,8 @@ WEFT_HOST_DEVICE auto transform_and_reduce(const Policy& policy, const In& in, O
   target.require_same_as_or_apart_from(source);
   auto both = detail::transformed(function, source.view);
   using keeping = detail::keep_term<decltype(target.view), detail::value_t<decltype(both)>>;
-  return detail::reduce(policy, detail::transformed(keeping{target.view}, both, detail::index_view{0}), source.n,
-                        detail::plain(init), detail::given_or(std::plus<>{}, options...), check.result(options...));
+  return detail::reduce_view(check, detail::transformed(keeping{target.view}, both, detail::index_view{0}), source.n,
+                             detail::plain(init), options...);
 }
 
 }  // namespace weft

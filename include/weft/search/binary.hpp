@@ -44,7 +44,10 @@ struct seek {
 
 template <sought What, class Keys, class Values, class Compare>
 WEFT_HOST_DEVICE auto searches(const checked_range<Keys>& keys, const Values& values, const Compare& compare) {
-  auto less = detail::comparator_for<value_t<Keys>>(compare);
+  auto less =
+      detail::comparator_for<value_t<Keys>,
+                             std::conditional_t<std::is_same_v<value_t<Values>, none>, value_t<Keys>, value_t<Values>>>(
+          compare);
   return detail::transformed(seek<What, Keys, decltype(less)>{keys.view, keys.n, less}, values);
 }
 

@@ -17,17 +17,16 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
-// A total of sizes sticks at one of these once it has gone wrong.
+// A total of sizes sticks at this once it is too large. A negative size is greater still, and sticks too.
 inline constexpr std::uint64_t too_many = std::uint64_t{1} << 63;
-inline constexpr std::uint64_t has_negative = ~std::uint64_t{0};
 
 struct as_size {
   using composite_result = std::uint64_t;
 
-  template <std::integral T>
+  template <word_integer T>
   WEFT_HOST_DEVICE std::uint64_t operator()(auto /*side*/, T size) const {
     const auto bits = static_cast<std::uint64_t>(size);
-    return bits < too_many ? bits : std::is_signed_v<T> ? has_negative : too_many;
+    return bits < too_many ? bits : is_signed<T> ? greater(bits, too_many + 1) : too_many;
   }
 };
 
@@ -37,11 +36,50 @@ struct add_sizes {
   }
 };
 
-// Overflow is reported apart, and must not be undefined.
-struct wrapping_add {
-  template <std::integral T>
-  WEFT_HOST_DEVICE T operator()(T a, T b) const {
-    return static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+// Judges the total of the sizes. `Target` is the type of `into`, or `none`.
+template <class Offset, class Target>
+struct total_check {
+  fault_sink sizes;
+  fault_sink offsets;
+  fault_sink target;
+
+  WEFT_HOST_DEVICE bool passes(std::uint64_t total) const {  // NOLINT(modernize-use-nodiscard): the host throws
+    constexpr auto most = lesser<std::uint64_t>(greatest_of<Offset>, too_many - 1);
+    if (total > too_many) {
+      sizes.report(fault_kind::negative_size, static_cast<std::int64_t>(total));
+    } else if (total > most) {
+      offsets.report(fault_kind::too_many_items, total, most, total == too_many ? 1 : 0);
+    }
+    return total <= most && detail::accepts<Target>(target, total);
+  }
+};
+
+// Stores how many sizes to scan: all of them, or -1 if their total is bad.
+template <class Check>
+struct count_if_good {
+  using composite_result = void;
+  Check check;
+  const std::uint64_t* total;
+  length n;
+  std::int64_t* count;
+
+  WEFT_HOST_DEVICE void operator()(auto /*side*/, std::int64_t /*only*/) const {
+    *count = check.passes(*total) ? n.read() : -1;
+  }
+};
+
+template <class Out, class Target>
+struct store_total {
+  using composite_result = void;
+  const std::uint64_t* total;
+  const std::int64_t* count;
+  Out out;
+  Target* target;
+
+  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t /*only*/) const {
+    if (*count < 0) return;
+    side.write(out, *count, *total);
+    side.write(target, 0, *total);
   }
 };
 
@@ -50,65 +88,59 @@ struct write_after {
   using composite_result = void;
   Out out;
   length n;
+  std::uint64_t total;
 
-  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t /*i*/, std::uint64_t total) const {
-    side.write(out, n.read(), total);
-  }
+  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t /*only*/) const { side.write(out, n.read(), total); }
 };
-
-struct total_up_to {
-  std::uint64_t most;
-  WEFT_HOST_DEVICE std::int64_t operator()(std::uint64_t total) const {
-    return total <= most ? static_cast<std::int64_t>(total) : -1;
-  }
-};
-
-template <class Target>
-constexpr std::uint64_t greatest_count() {
-  if constexpr (std::integral<Target>) return greatest_of<Target>;
-  return too_many;
-}
 
 }  // namespace detail
 
 /// Sets `offsets[s]` to the sum of the sizes before `sizes[s]`, and the one offset after those to their total, which it
-/// returns. A negative size throws `std::invalid_argument`, and a total that the offsets' type cannot hold
-/// `std::overflow_error`, before anything is written. With `into` it does not wait, and stores -1 for either,
-/// or for a total that its target cannot hold.
+/// returns. A negative size is a `std::invalid_argument`, and a total that the offsets or the target of `into` cannot
+/// hold is a `std::overflow_error`. Nothing is written then. Waits unless given `into`.
 template <execution_policy Policy, detail::integer_range Sizes, output_range Offsets,
           detail::destination Result = detail::returned>
-  requires std::integral<detail::range_value_t<Offsets>>
+  requires detail::word_integer<detail::range_value_t<Offsets>>
 auto sizes_to_offsets(const Policy& policy, const Sizes& sizes, Offsets&& offsets, Result result = {}) {
   using Offset = detail::range_value_t<Offsets>;
-  constexpr auto most = detail::lesser(detail::greatest_of<Offset>, detail::too_many - 1);
+  using Target = typename Result::value_type;
   const detail::checks check(policy, "sizes_to_offsets");
   const auto in = check.input("sizes", sizes);
   const auto out = check.output("offsets", offsets, in.n.plus(1));
   out.require_same_as_or_apart_from(in);
-  const auto destination = check.result(result);
+  const auto destination = check.template result_for<std::uint64_t>(result);
 
   const auto add_up = [&](auto where) {
     return detail::reduce(policy, detail::transformed(detail::as_size{}, in.view), in.n, std::uint64_t{0},
                           detail::add_sizes{}, where);
   };
-  const auto write = [&](const auto& total) {
-    detail::scan<detail::scan_kind::exclusive>(policy, in.view, out.view, in.n, Offset{0}, detail::wrapping_add{});
-    detail::map(policy, total, detail::sink_view<detail::write_after<decltype(out.view)>>{{out.view, in.n}}, {1});
+  const auto sizes_as_offsets = [&] {
+    if constexpr (std::same_as<detail::value_t<decltype(in.view)>, detail::none>) {
+      return detail::transformed(detail::as_size{}, in.view);
+    } else {
+      return in.view;
+    }
+  }();
+  const auto scan_first = [&](detail::length n) {
+    detail::scan<detail::scan_kind::exclusive>(policy, sizes_as_offsets, out.view, n, Offset{0}, std::plus<>{});
   };
+
   if constexpr (detail::is_stored<Result>) {
-    const auto total = detail::scratch<std::uint64_t>(policy, 1);
+    const auto total = detail::scratch<std::uint64_t>(policy, 2);
+    auto* count = reinterpret_cast<std::int64_t*>(total.data() + 1);
+    using Check = detail::total_check<Offset, Target>;
+    const Check judge{check.faults("sizes"), check.faults("offsets"), destination.overflow};
     add_up(weft::into(total.data()));
-    write(total.data());
-    constexpr auto storable = detail::lesser(most, detail::greatest_count<typename Result::value_type>());
-    detail::front(policy, detail::transformed(detail::total_up_to{storable}, total.data()), destination);
+    detail::for_each_index(policy, {1}, detail::count_if_good<Check>{judge, total.data(), in.n, count});
+    scan_first({in.n.bound, count});
+    detail::for_each_index(
+        policy, {1},
+        detail::store_total<decltype(out.view), Target>{total.data(), count, out.view, destination.target});
   } else {
     const std::uint64_t total = add_up(detail::returned{});
-    if (total == detail::has_negative) detail::reject(in.culprit, "has a negative element");
-    if (total > most) {
-      detail::reject<std::overflow_error>(out.culprit, "holds numbers up to ", most, ", but the sizes add up to ",
-                                          total == detail::too_many ? "at least " : "", total);
-    }
-    write(detail::repeat_view<std::uint64_t>{total});
+    detail::total_check<Offset, Target>{{in.culprit}, {out.culprit}, {}}.passes(total);
+    scan_first(in.n);
+    detail::for_each_index(policy, {1}, detail::write_after<decltype(out.view)>{out.view, in.n, total});
     return detail::hand_over(destination, static_cast<std::int64_t>(total));
   }
 }

@@ -31,10 +31,10 @@ WEFT_HOST_DEVICE auto key_order_for(const char* call, const Order& order) {
       reject({call, "bits"}, "is ", order.low, " to ", order.high, ", which does not rise within 0 to ",
              int{width_of<Key>});
     }
-    return order_of<Key, true>(direction::ascending, order);
+    return detail::order_of<Key, true>(direction::ascending, order);
   } else {
-    constexpr bool keeps_ties = Items::has_values || (Stable && real_key<Key>);
-    return order_of<Key, keeps_ties>(direction_of<Order, Key>);
+    constexpr bool keeps_ties = Items::has_values || (Stable && real_number<Key>);
+    return detail::order_of<Key, keeps_ties>(direction_of<Order, Key>);
   }
 }
 

@@ -1,6 +1,8 @@
 // Asking whether a range is sorted.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <weft/core/ordering.hpp>
@@ -59,3 +61,5 @@ WEFT_HOST_DEVICE auto is_sorted(const Policy& policy, Keys first, const Keys& la
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/core/restore_macros.hpp>

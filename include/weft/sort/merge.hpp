@@ -1,6 +1,8 @@
 // Merging sorted ranges.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <utility>
 #include <weft/backend/host/merge.hpp>
@@ -18,9 +20,7 @@ namespace detail {
 
 template <execution_policy Policy, class Sorted, comparator Compare>
 WEFT_HOST_DEVICE void merge_sorted(const Policy& policy, const Sorted& runs, const Compare& compare) {
-  using Key = typename Sorted::key;
-  detail::merge<Key>(policy, runs.left, runs.left_n, runs.right, runs.right_n, runs.out,
-                     detail::comparator_for<Key>(compare));
+  detail::merge(policy, runs.left, runs.left_n, runs.right, runs.right_n, runs.out, runs.comparator(compare));
 }
 
 }  // namespace detail
@@ -79,3 +79,5 @@ WEFT_HOST_DEVICE std::pair<OutKeys, OutValues> merge_by_key(const Policy& policy
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/core/restore_macros.hpp>

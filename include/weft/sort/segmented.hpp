@@ -2,6 +2,8 @@
 // must not fall or leave the keys. Items in no segment stay as they are.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <weft/backend/host/radix_sort.hpp>
 #include <weft/core/standard.hpp>
 #include <weft/sort/arguments.hpp>
@@ -15,20 +17,21 @@ namespace weft {
 namespace detail {
 
 template <execution_policy Policy, class Items, integer_range Offsets, operation Order>
-void sort_segments(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
+void sort_segments(const checks<Policy>& check, const checked_columns<Items>& given, const Offsets& offsets,
                    const Order& order) {
-  const traced_call trace(call);
+  const auto& [items, n] = given;
   using Key = value_t<decltype(items.keys)>;
-  const std::int64_t segments = detail::segment_count(call, offsets);
-  const auto given = detail::view_of(policy, {call, "offsets"}, offsets);
-  detail::require_disjoint({call, "offsets"}, given, {segments + 1}, "keys", items.keys, n);
-  detail::require_disjoint({call, "offsets"}, given, {segments + 1}, "values", items.values, n);
-  const auto borders = detail::padded_offsets<leading<Offsets>>(given, detail::length_of(offsets));
+  const std::int64_t segments = detail::segment_count(check.call(), offsets);
+  const auto borders = check.input("offsets", offsets);
+  detail::require_disjoint(borders.culprit, borders.view, borders.n, "keys", items.keys, n);
+  detail::require_disjoint(borders.culprit, borders.view, borders.n, "values", items.values, n);
+  const auto padded = detail::padded_offsets<leading<Offsets>>(borders.view, borders.n);
   if constexpr (digit_order<Order, Key>) {
-    detail::segmented_radix_sort(policy, call, items, n, borders, segments,
-                                 detail::key_order_for<Key, false, Items>(call, order));
+    detail::segmented_radix_sort(check.policy(), check.call(), items, n, padded, segments,
+                                 detail::key_order_for<Key, false, Items>(check.call(), order));
   } else {
-    detail::segmented_merge_sort(policy, call, items, n, borders, segments, detail::comparator_for<Key>(order));
+    detail::segmented_merge_sort(check.policy(), check.call(), items, n, padded, segments,
+                                 detail::comparator_for<Key>(order));
   }
 }
 
@@ -38,8 +41,8 @@ void sort_segments(const Policy& policy, const char* call, const Items& items, l
 template <execution_policy Policy, output_range Keys, detail::integer_range Offsets,
           detail::operation Order = std::less<>>
 void segmented_sort(const Policy& policy, Keys&& keys, const Offsets& offsets, Order order = {}) {
-  constexpr const char* call = "segmented_sort";
-  detail::sort_segments(policy, call, detail::columns_of(policy, call, keys), detail::length_of(keys), offsets, order);
+  const detail::checks check(policy, "segmented_sort");
+  detail::sort_segments(check, detail::columns_of(check, keys), offsets, order);
 }
 
 /// Sorts each segment of `keys` stably, and moves the equally many `values` with them.
@@ -47,9 +50,10 @@ template <execution_policy Policy, output_range Keys, output_range Values, detai
           detail::operation Order = std::less<>>
 void segmented_sort_by_key(const Policy& policy, Keys&& keys, Values&& values, const Offsets& offsets,
                            Order order = {}) {
-  constexpr const char* call = "segmented_sort_by_key";
-  detail::sort_segments(policy, call, detail::columns_of(policy, call, keys, values), detail::length_of(keys), offsets,
-                        order);
+  const detail::checks check(policy, "segmented_sort_by_key");
+  detail::sort_segments(check, detail::columns_of(check, keys, values), offsets, order);
 }
 
 }  // namespace weft
+
+#include <weft/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Finding the greatest keys, or the key of one rank, without a whole sort.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <weft/backend/host/top_k.hpp>
@@ -48,7 +50,8 @@ void select_top(const Policy& policy, const Keys& keys, const Compare& compare, 
   const auto checked = detail::check_top_k(check, keys, {k}, out_keys, out_indices...);
   const length n = checked.in.n;
   if (k > n.bound) reject({check.call(), "out_keys"}, "has ", k, " elements, but `keys` has only ", n.bound);
-  if (k > 0) detail::top_k<typename decltype(checked)::key>(policy, checked.in.view, n, k, checked.out, compare);
+  using Key = typename decltype(checked)::key;
+  if (k > 0) detail::top_k<Key>(policy, detail::typed_as<Key>(checked.in.view), n, k, checked.out, compare);
 }
 
 template <execution_policy Policy, input_range Keys, integer_range Offsets, comparator Compare, class... Outputs>
@@ -56,7 +59,7 @@ void select_top_of_segments(const Policy& policy, const Keys& keys, const Offset
                             const Compare& compare, Outputs&... outputs) {
   const checks check(policy, "segmented_top_k");
   const std::int64_t segments = detail::segment_count(check.call(), offsets);
-  require_at_least({check.call(), "k"}, k, 0);
+  detail::require_at_least({check.call(), "k"}, k, 0);
   if (segments > 0 && k > std::numeric_limits<std::int64_t>::max() / segments)
     reject({check.call(), "k"}, "is ", k, ", too many for ", segments, " segments");
   const length slots{segments * k};
@@ -66,8 +69,9 @@ void select_top_of_segments(const Policy& policy, const Keys& keys, const Offset
   detail::require_disjoint(borders.culprit, borders.view, borders.n, "out_indices", checked.out.values, slots);
   if (slots.bound == 0) return;
   const auto padded = detail::padded_offsets<leading<Offsets>>(borders.view, borders.n);
-  detail::segmented_top_k<typename decltype(checked)::key>(policy, checked.in.view, checked.in.n, padded, segments, k,
-                                                           checked.out, compare);
+  using Key = typename decltype(checked)::key;
+  detail::segmented_top_k<Key>(policy, detail::typed_as<Key>(checked.in.view), checked.in.n, padded, segments, k,
+                               checked.out, compare);
 }
 
 }  // namespace detail
@@ -109,8 +113,9 @@ WEFT_HOST_DEVICE void nth_element(const Policy& policy, Keys&& keys, std::int64_
   const auto n = detail::length_of(keys);
   if (nth < 0 || nth > n.bound)
     detail::reject({"nth_element", "nth"}, "is ", nth, ", which is not from 0 to ", n.bound);
-  const auto items = detail::columns_of(policy, "nth_element", keys);
-  if (nth < n.bound) detail::sort_columns<false>(policy, "nth_element", items, n, compare, {nth, nth});
+  const detail::checks check(policy, "nth_element");
+  const auto items = detail::columns_of(check, keys);
+  if (nth < n.bound) detail::sort_columns<false>(check, items, compare, {nth, nth});
 }
 
 /// The iterator form, as the standard library has it.
@@ -121,3 +126,5 @@ WEFT_HOST_DEVICE void nth_element(const Policy& policy, Keys first, Keys nth, co
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/core/restore_macros.hpp>

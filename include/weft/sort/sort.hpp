@@ -1,6 +1,8 @@
 // Sorting a whole range. Each call's `order` is a comparator, or `weft::bits` to order numbers by some of their bits.
 #pragma once
 
+#include <weft/core/hide_macros.hpp>
+
 #include <weft/backend/host/in_place_sort.hpp>
 #include <weft/backend/host/radix_sort.hpp>
 #include <weft/core/standard.hpp>
@@ -16,9 +18,11 @@ namespace weft {
 namespace detail {
 
 template <bool Stable, execution_policy Policy, class Items, operation Order>
-WEFT_HOST_DEVICE void sort_columns(const Policy& policy, const char* call, const Items& items, length n,
-                                   const Order& order, [[maybe_unused]] wanted_positions wanted = {}) {
-  const traced_call trace(call);
+WEFT_HOST_DEVICE void sort_columns(const checks<Policy>& check, const checked_columns<Items>& given, const Order& order,
+                                   [[maybe_unused]] wanted_positions wanted = {}) {
+  const auto& [items, n] = given;
+  [[maybe_unused]] const Policy& policy = check.policy();
+  [[maybe_unused]] const char* call = check.call();
   using Key = value_t<decltype(items.keys)>;
   constexpr bool in_kernel = compiling_for_device && sequential_policy<Policy>;
   if constexpr (in_kernel && digit_order<Order, Key>) {
@@ -38,30 +42,29 @@ WEFT_HOST_DEVICE void sort_columns(const Policy& policy, const char* call, const
 /// Sorts `keys` in place. Every bit pattern survives. Needs scratch of about the keys' size.
 template <execution_policy Policy, output_range Keys, detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void sort(const Policy& policy, Keys&& keys, Order order = {}) {
-  detail::sort_columns<false>(policy, "sort", detail::columns_of(policy, "sort", keys), detail::length_of(keys), order);
+  const detail::checks check(policy, "sort");
+  detail::sort_columns<false>(check, detail::columns_of(check, keys), order);
 }
 
 /// The same, and keys that tie keep their order.
 template <execution_policy Policy, output_range Keys, detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void stable_sort(const Policy& policy, Keys&& keys, Order order = {}) {
-  detail::sort_columns<true>(policy, "stable_sort", detail::columns_of(policy, "stable_sort", keys),
-                             detail::length_of(keys), order);
+  const detail::checks check(policy, "stable_sort");
+  detail::sort_columns<true>(check, detail::columns_of(check, keys), order);
 }
 
 /// Sorts `keys` stably, and moves the equally many `values` with them.
 template <execution_policy Policy, output_range Keys, output_range Values, detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void sort_by_key(const Policy& policy, Keys&& keys, Values&& values, Order order = {}) {
-  constexpr const char* call = "sort_by_key";
-  detail::sort_columns<true>(policy, call, detail::columns_of(policy, call, keys, values), detail::length_of(keys),
-                             order);
+  const detail::checks check(policy, "sort_by_key");
+  detail::sort_columns<true>(check, detail::columns_of(check, keys, values), order);
 }
 
 /// Another name for `sort_by_key`, which is always stable.
 template <execution_policy Policy, output_range Keys, output_range Values, detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void stable_sort_by_key(const Policy& policy, Keys&& keys, Values&& values, Order order = {}) {
-  constexpr const char* call = "stable_sort_by_key";
-  detail::sort_columns<true>(policy, call, detail::columns_of(policy, call, keys, values), detail::length_of(keys),
-                             order);
+  const detail::checks check(policy, "stable_sort_by_key");
+  detail::sort_columns<true>(check, detail::columns_of(check, keys, values), order);
 }
 
 /// Fills `indices` with the positions of `keys` in their stable order. The keys stay as they are.
@@ -120,3 +123,5 @@ WEFT_HOST_DEVICE void stable_sort_by_key(const Policy& policy, Keys first, const
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/core/restore_macros.hpp>

@@ -10,17 +10,17 @@ namespace weft::detail {
 
 template <class Left, class Right, class Out>
 struct two_sorted {
-  template <class Items>
-  using key_of = first_given_t<value_t<decltype(Items::keys)>, value_t<decltype(Out::keys)>>;
-
-  // Keys whose type the host cannot see are compared as outputs.
-  using key = std::common_type_t<key_of<Left>, key_of<Right>>;
-
   Left left;
   length left_n;
   Right right;
   length right_n;
   Out out;
+
+  // The comparator to call for the one that the caller gave.
+  template <class Compare>
+  [[nodiscard]] WEFT_HOST_DEVICE static auto comparator(const Compare& compare) {
+    return detail::comparator_for<value_t<decltype(Left::keys)>, value_t<decltype(Right::keys)>>(compare);
+  }
 };
 
 template <class Left, class Right, class Out>

@@ -75,12 +75,12 @@ auto streamed_reduce(stage<Policy>& stage, const char* call, const In& in, const
                      const optional_function<Function...>& items_of, const Options&... options) {
   const checks check(seq, call);
   const auto source = detail::array_input(check, "in", in);
-  const auto result = check.result(options...);
   using T = reduced_t<decltype(items_of(source.view)), Init, Options...>;
+  const auto result = check.template result_for<T>(options...);
   const auto op = detail::reduction_op(options...);
   if constexpr (summed_exactly<T, Options...>) {
     exact_sum<T> sum{};
-    sum.add(static_cast<T>(init), plain_add{});
+    sum.add(detail::as_summand<T>(init), plain_add{});
     const auto work = [&](std::int64_t count, auto* piece) {
       sum.add(detail::unrounded_sum<T>(stage.local(), items_of(piece), count));
     };
@@ -92,7 +92,7 @@ auto streamed_reduce(stage<Policy>& stage, const char* call, const In& in, const
       detail::extend_total(stage.local(), total, items_of(piece), count, op);
     };
     detail::pass_over<T>(stage, work, source);
-    return detail::hand_over(result, total.value_or(static_cast<T>(init)));
+    return detail::hand_over(result, total.value_or(detail::convert<T>(init)));
   }
 }
 
@@ -142,7 +142,7 @@ auto reduce(const streamed_policy<Policy>& policy, const In& in, T init, Options
 template <execution_policy Policy, detail::streamable In, class... Options>
   requires(!detail::initial_value<Options> && ...)
 auto reduce(const streamed_policy<Policy>& policy, const In& in, Options... options) {
-  return weft::reduce(policy, in, detail::range_value_t<const In>(), options...);
+  return weft::reduce(policy, in, detail::sum_t<detail::range_value_t<const In>>(), options...);
 }
 
 template <execution_policy Policy, detail::streamable In, class Function, detail::initial_value T, class... Options>

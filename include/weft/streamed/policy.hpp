@@ -43,7 +43,7 @@ class stage {
         crew_(checked_threads(options)),
         conveyor_(crew_, static_cast<std::int64_t>(options.budget)),
         block_(detail::scratch<std::byte>(policy, static_cast<std::int64_t>(options.budget) - conveyor_.own_bytes())),
-        arena_({block_.data(), block_.size()}),
+        arena_({block_.data(), block_.size()}, "the budget"),
         local_(policy.with(arena_)) {}
 
   // The policy that computes, whose scratch comes out of the budget.
@@ -96,7 +96,7 @@ class stage {
     constexpr int most_threads = 256;
     constexpr int enough_threads = 12;  // to fill PCIe 5
     const auto budget = static_cast<std::int64_t>(bytes_for<std::byte>(options.budget));
-    require_at_least({"streamed", "budget"}, budget, 2 * conveyor_type::fixed_scratch);
+    detail::require_at_least({"streamed", "budget"}, budget, 2 * conveyor_type::fixed_scratch);
     if (options.threads < 0 || options.threads > most_threads)
       reject({"streamed", "threads"}, "is ", options.threads, ", which is not from 0 to ", most_threads);
     if (options.threads > 0) return options.threads;

@@ -113,7 +113,9 @@ class streamed_sorter {
 
   [[nodiscard]] std::int64_t slot_keys() const { return plan_.blocks_per_run * plan_.block; }
   [[nodiscard]] Key* block_at(std::int64_t b) const { return keys_ + b * plan_.block; }
-  void sort_slot(Key* slot, std::int64_t count) const { weft::sort(stage_.local(), first_n(slot, count), compare_); }
+  void sort_slot(Key* slot, std::int64_t count) const {
+    weft::sort(stage_.local(), detail::first_n(slot, count), compare_);
+  }
 
   void sort_pieces(double share, std::int64_t count, std::int64_t longest, const auto& keys_of) const {
     const slots<Key, Policy> slot(stage_.local(), lesser<std::int64_t>(count, 3), longest);
@@ -135,9 +137,9 @@ class streamed_sorter {
     for (std::int64_t b = 0; b < count; ++b) std::memcpy(static_cast<void*>(first_keys + b), block_at(b), key_bytes);
     const auto keys = detail::scratch<Key>(stage_.local(), count);
     const auto order = detail::scratch<std::int64_t>(stage_.local(), count);
-    weft::copy(stage_.local(), first_n(first_keys, count), first_n(keys.data(), count));
-    weft::argsort(stage_.local(), first_n(keys.data(), count), first_n(order.data(), count), compare_);
-    weft::copy(stage_.local(), first_n(order.data(), count), places_);
+    weft::copy(stage_.local(), detail::first_n(first_keys, count), detail::first_n(keys.data(), count));
+    weft::argsort(stage_.local(), detail::first_n(keys.data(), count), detail::first_n(order.data(), count), compare_);
+    weft::copy(stage_.local(), detail::first_n(order.data(), count), places_);
   }
 
   // The nth block of the result takes the place of the nth that was read, and moves home at the end.
@@ -153,7 +155,7 @@ class streamed_sorter {
       if (s > 0) {
         const std::int64_t held = plan_.place_of(plan_.blocks_read(s), s);
         const Key* from = slot[s - 1] + written_before(plan_.blocks_written(s), s - 1);
-        weft::copy(stage_.local(), first_n(from, held), first_n(slot[s], held));
+        weft::copy(stage_.local(), detail::first_n(from, held), detail::first_n(slot[s], held));
       }
       sort_slot(slot[s], plan_.place_of(plan_.blocks_read(s + 1), s));
     };

@@ -52,22 +52,25 @@ bool try_transfer(const checks<Policy>& check, const In& in, Out& out) {
       memory.route_between(device_iterator_type<iterator_t<const In>>, from, device_iterator_type<iterator_t<Out>>, to);
   if (!route.is_pageable && (!route.crosses || leading<In>)) return false;
 
-  length n = detail::length_of(in);
+  length n = check.checked_length(in);
   detail::require_room({"copy", "out"}, out, n);
   detail::require_disjoint<sharing::in_place>({"copy", "out"}, to, n, "in", from, n);
   if constexpr (leading<In>) {
     if (memory.is_recording()) return false;
-    detail::require_reachable<In::count_on_device>(policy, {"copy", "count"}, n.stored);
     n = {detail::front(policy, detail::transformed(length_now{n}, index_view{0}), returned{})};
   }
-  memory.transfer(to, from, n.bound * sizeof(*from), route.is_pageable);
+  if (n.bound == 0) return true;
+  check.memory()->add_if_tracked(from);
+  check.memory()->add_if_tracked(to);
+  if (route.is_pageable) check.memory()->add_pageable();
+  memory.start_transfer(to, from, n.bound * sizeof(*from));
   return true;
 }
 
 }  // namespace detail
 
 /// Sets `out[i] = in[i]`. `out` must be at least as long as `in`. On the GPU, two contiguous ranges of the same type
-/// may be in any kinds of memory, and the call waits only if one is in ordinary host memory.
+/// may be in any kinds of memory. The call waits only if one is in ordinary host memory.
 template <execution_policy Policy, input_range In, output_range Out>
 WEFT_HOST_DEVICE void copy(const Policy& policy, const In& in, Out&& out) {
   const detail::checks check(policy, "copy");
@@ -75,7 +78,7 @@ WEFT_HOST_DEVICE void copy(const Policy& policy, const In& in, Out&& out) {
     if (detail::try_transfer(check, in, out)) return;
   }
   const auto source = check.input("in", in);
-  detail::map(policy, source.view, detail::output_in_step(check, out, source), source.n);
+  detail::map_in_step(check, source.view, out, source);
 }
 
 /// The same, into storage that holds no objects yet.

@@ -8,8 +8,8 @@ namespace detail {
 
 // The view that has `scalar` at every index.
 template <execution_policy Policy, lazy_scalar Scalar>
-auto view_of_scalar(const Policy& policy, argument culprit, const Scalar& scalar) {
-  detail::require_reachable(policy, culprit, scalar);
+auto view_of_scalar(const checks<Policy>& check, const char* name, const Scalar& scalar) {
+  check.require_reachable(name, scalar);
   return detail::transformed(scalar_value<Scalar>{scalar}, index_view{0});
 }
 
@@ -19,8 +19,9 @@ auto view_of_scalar(const Policy& policy, argument culprit, const Scalar& scalar
 template <execution_policy Policy, detail::lazy_operand Scalar, detail::destination Result = detail::returned>
 auto evaluate(const Policy& policy, const Scalar& scalar, Result result = {}) {
   const detail::checks check(policy, "evaluate");
-  return detail::front(policy, detail::view_of_scalar(policy, {check.call(), "scalar"}, detail::as_lazy(scalar)),
-                       check.result(result));
+  const auto value = detail::view_of_scalar(check, "scalar", detail::as_lazy(scalar));
+  return detail::front(policy, value,
+                       check.template result_for<detail::value_t<std::remove_const_t<decltype(value)>>>(result));
 }
 
 }  // namespace weft

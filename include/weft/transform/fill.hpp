@@ -27,7 +27,7 @@ struct progression {
   WEFT_HOST_DEVICE T operator()(auto side, std::int64_t i) const {
     std::plus<> plus;
     std::multiplies<> times;
-    using index = std::conditional_t<std::floating_point<T>, T, std::int64_t>;
+    using index = std::conditional_t<real_number<T>, T, std::int64_t>;
     return static_cast<T>(side.call(plus, first, side.call(times, step, static_cast<index>(i))));
   }
 };
@@ -48,10 +48,16 @@ WEFT_HOST_DEVICE void fill(const Policy& policy, Out&& out, T value) {
   detail::fill_from(policy, "fill", out, detail::repeat_view<detail::plain_t<T>>{value});
 }
 
-/// The same with a scalar in the policy's memory, or with arithmetic on such, which must not read `out`.
+/// The same with a scalar in the policy's memory, or with arithmetic on such, which must not lie in `out`.
 template <execution_policy Policy, output_range Out, detail::lazy_operand Scalar>
 void fill(const Policy& policy, Out&& out, const Scalar& value) {
-  detail::fill_from(policy, "fill", out, detail::view_of_scalar(policy, {"fill", "value"}, detail::as_lazy(value)));
+  const detail::checks check(policy, "fill");
+  const auto scalar = detail::as_lazy(value);
+  const auto target = check.output("out", out);
+  scalar.for_each_address([&](const auto* address) {
+    detail::require_disjoint(target.culprit, target.view, target.n, "value", address, {1});
+  });
+  detail::map(policy, detail::view_of_scalar(check, "value", scalar), target.view, target.n);
 }
 
 /// Sets every element to `value`, in storage that holds no objects yet.
@@ -79,7 +85,8 @@ WEFT_HOST_DEVICE void generate(const Policy& policy, Out&& out, Generator genera
 template <execution_policy Policy, output_range Out, detail::operation First = int, detail::operation Step = int>
 WEFT_HOST_DEVICE void sequence(const Policy& policy, Out&& out, First first = 0, Step step = 1) {
   using T = detail::accumulator_t<detail::plain_t<First>, detail::plain_t<Step>, detail::range_value_t<Out>>;
-  const detail::progression<T> values{static_cast<T>(detail::plain(first)), static_cast<T>(detail::plain(step))};
+  const detail::progression<T> values{detail::convert<T>(detail::plain(first)),
+                                      detail::convert<T>(detail::plain(step))};
   detail::fill_from(policy, "sequence", out, detail::transformed(values, detail::index_view{0}));
 }
 

@@ -8,12 +8,14 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
-template <class Range, class View, class Indices>
-WEFT_HOST_DEVICE gather_view<View, Indices> indexed(const checked_range<View>& items,
+template <class Range, execution_policy Policy, class View, class Indices>
+WEFT_HOST_DEVICE gather_view<View, Indices> indexed(const checks<Policy>& check, const checked_range<View>& items,
                                                     const checked_range<Indices>& indices) {
-  const std::int64_t size =
-      open_ended<std::remove_cvref_t<Range>> ? gather_view<View, Indices>::unknown_size : items.n.bound;
-  return {items.view, size, indices.view, indices.culprit};
+  if constexpr (open_ended<std::remove_cvref_t<Range>>) {
+    return {items.view, gather_view<View, Indices>::unknown_size, indices.view, {}};
+  } else {
+    return {items.view, items.n.bound, indices.view, check.faults(indices.culprit.name)};
+  }
 }
 
 }  // namespace detail
@@ -27,7 +29,7 @@ WEFT_HOST_DEVICE void gather(const Policy& policy, const Indices& indices, const
   const auto target = check.output("out", out, map.n);
   target.require_same_as_or_apart_from(map);
   target.require_apart_from(items);
-  detail::map(policy, detail::indexed<Source>(items, map), target.view, map.n);
+  detail::map(policy, detail::indexed<Source>(check, items, map), target.view, map.n);
 }
 
 /// The same, only where `keep(stencil[i])`. The other indices are not looked at.
@@ -42,7 +44,7 @@ WEFT_HOST_DEVICE void gather_if(const Policy& policy, const Indices& indices, co
   const auto target = check.output("out", out, map.n);
   target.require_same_as_or_apart_from(map, tested);
   target.require_apart_from(items);
-  detail::map_if(policy, detail::indexed<Source>(items, map), target.view, tested, keep);
+  detail::map_if(policy, detail::indexed<Source>(check, items, map), target.view, tested, keep);
 }
 
 /// Sets `out[indices[i]] = in[i]`. If an index comes twice, which item lands there is not specified.
@@ -53,7 +55,7 @@ WEFT_HOST_DEVICE void scatter(const Policy& policy, const In& in, const Indices&
   const auto map = check.input("indices", indices, source);
   const auto target = check.output("out", out);
   target.require_apart_from(source, map);
-  detail::map(policy, source.view, detail::indexed<Out>(target, map), source.n);
+  detail::map(policy, source.view, detail::indexed<Out>(check, target, map), source.n);
 }
 
 /// The same, only where `keep(stencil[i])`. The other indices are not looked at.
@@ -67,7 +69,7 @@ WEFT_HOST_DEVICE void scatter_if(const Policy& policy, const In& in, const Indic
   const auto tested = check.input("stencil", stencil, source);
   const auto target = check.output("out", out);
   target.require_apart_from(source, map, tested);
-  detail::map_if(policy, source.view, detail::indexed<Out>(target, map), tested, keep);
+  detail::map_if(policy, source.view, detail::indexed<Out>(check, target, map), tested, keep);
 }
 
 // The iterator forms, as Thrust has them.

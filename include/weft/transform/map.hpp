@@ -45,6 +45,40 @@ WEFT_HOST_DEVICE auto output_in_step(const checks<Policy>& check, Out& out, cons
   return target.view;
 }
 
+template <class T, execution_policy Policy, class In, class Out>
+void map_through_scratch(const Policy& policy, const In& in, const Out& out, length n) {
+  const auto staged = detail::scratch<T>(policy, n.bound);
+  detail::map(policy, in, staged.data(), n);
+  detail::map(policy, staged.data(), out, n);
+}
+
+template <class View>
+concept indirect_view = contains<gather_view, View> || contains<stride_view, View>;
+
+// out[i] = values[i], where the values are made from `first` and `rest`. If indices decide whether the output overlaps
+// those, the values pass through scratch.
+template <execution_policy Policy, class Values, output_range Out, class First, class... Rest>
+WEFT_HOST_DEVICE void map_in_step(const checks<Policy>& check, const Values& values, Out& out,
+                                  const checked_range<First>& first, const checked_range<Rest>&... rest) {
+  const Policy& policy = check.policy();
+  const auto target = check.output("out", out, first.n);
+  using Target = decltype(target.view);
+  using T = first_given_t<value_t<Values>, value_t<Target>>;
+  constexpr bool can_stage = indirect_view<Values> && indirect_view<Target> && bytewise_copyable<T> &&
+                             (contains<gather_view, Values> || contains<gather_view, Target>) &&
+                             !std::is_same_v<T, none> && !nested_policy<Policy>;
+  const auto overlap_with = [&](const auto& in) {
+    constexpr auto allowed = can_stage && !compiling_for_device ? overlap_kind::unknown : overlap_kind::in_step;
+    return detail::require_at_most(allowed, target.culprit, target.view, target.n, in.culprit.name, in.view, in.n);
+  };
+  [[maybe_unused]] const overlap_kind worst =
+      detail::greater(overlap_kind::apart, overlap_with(first), overlap_with(rest)...);
+  if constexpr (can_stage && (cuda_policy<Policy> || !compiling_for_device)) {
+    if (worst == overlap_kind::unknown) return detail::map_through_scratch<T>(policy, values, target.view, first.n);
+  }
+  detail::map(policy, values, target.view, first.n);
+}
+
 template <class In, class Out>
 struct construct_from {
   using composite_result = void;

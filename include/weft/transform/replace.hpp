@@ -17,7 +17,7 @@ struct replaced_if {
 
   WEFT_HOST_DEVICE auto operator()(auto side, auto& item, auto& tested) const {
     using result = first_given_t<Out, std::remove_cvref_t<decltype(item)>>;
-    return side.call(replaces, tested) ? static_cast<result>(value) : static_cast<result>(item);
+    return side.call(replaces, tested) ? side.template convert<result>(value) : side.template convert<result>(item);
   }
 };
 

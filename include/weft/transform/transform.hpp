@@ -47,7 +47,7 @@ template <execution_policy Policy, input_range In, output_range Out, class Funct
 WEFT_HOST_DEVICE void transform(const Policy& policy, const In& in, Out&& out, Function function) {
   const detail::checks check(policy, "transform");
   const auto source = check.input("in", in);
-  detail::map(policy, detail::transformed(function, source.view), detail::output_in_step(check, out, source), source.n);
+  detail::map_in_step(check, detail::transformed(function, source.view), out, source);
 }
 
 /// Sets `out[i] = function(left[i], right[i])`. The inputs must be equally long, and `out` may be either of them.
@@ -57,7 +57,7 @@ WEFT_HOST_DEVICE void transform(const Policy& policy, const Left& left, const Ri
   const detail::checks check(policy, "transform");
   const auto a = check.input("left", left);
   const auto b = check.input("right", right, a);
-  detail::map(policy, detail::transformed(function, a.view, b.view), detail::output_in_step(check, out, a, b), a.n);
+  detail::map_in_step(check, detail::transformed(function, a.view, b.view), out, a, b);
 }
 
 /// Sets `out[i] = function(in[i])` where `keep(stencil[i])`, and leaves the rest of `out` as it is.

@@ -4,7 +4,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 #include <vector>
 #include <weft/core/concepts.hpp>
@@ -16,7 +15,10 @@
 #include <weft/core/standard.hpp>
 #include <weft/core/trace.hpp>
 #include <weft/execution.hpp>
+#include <weft/memory/host_access.hpp>
 #include <weft/views/first.hpp>
+#include <weft/views/foreign_iterators.hpp>
+#include <weft/views/overlap.hpp>
 #include <weft/views/ranges.hpp>
 #include <weft/views/structure.hpp>
 
@@ -25,7 +27,7 @@ namespace weft::detail {
 
 template <class Range>
 concept integer_range =
-    input_range<Range> && (std::integral<range_value_t<Range>> || std::same_as<range_value_t<Range>, none>);
+    input_range<Range> && (word_integer<range_value_t<Range>> || std::same_as<range_value_t<Range>, none>);
 
 template <bool KnownOnDevice, execution_policy Policy>
 WEFT_HOST_DEVICE void require_policy_fits(const char* call) {
@@ -36,52 +38,9 @@ WEFT_HOST_DEVICE void require_policy_fits(const char* call) {
     reject({call, "policy"}, "must be weft::seq or weft::nested in a kernel");
 }
 
-// Refuses memory that the policy cannot reach: while compiling if the type tells, and by asking CUDA otherwise.
-template <bool KnownOnDevice, execution_policy Policy>
-WEFT_HOST_DEVICE void require_reachable(const Policy& policy, argument culprit, const void* address) {
-  require_policy_fits<KnownOnDevice, Policy>(culprit.call);
-  if (address == nullptr) reject(culprit, "is a null pointer");
-  if constexpr (cuda_policy<Policy> && !KnownOnDevice) {
-    if (!memory_of(policy).reaches(address)) {
-      reject(culprit, "is in host memory that the GPU cannot reach; copy it to a weft::device_vector");
-    }
-  }
-}
-
-template <execution_policy Policy, lazy_scalar Scalar>
-void require_reachable(const Policy& policy, argument culprit, const Scalar& scalar) {
-  require_policy_fits<Scalar::on_device, Policy>(culprit.call);
-  scalar.for_each_address([&](const void* address) { require_reachable<false>(policy, culprit, address); });
-}
-
-template <execution_policy Policy, input_range Range>
-WEFT_HOST_DEVICE auto view_of(const Policy& policy, argument culprit, Range& range) {
-  constexpr bool on_device = device_iterator_type<iterator_t<Range>>;
-  const auto view = detail::view_at(detail::begin_of(range));
-  constexpr bool all_on_device = on_device && std::is_pointer_v<decltype(view)>;
-  require_policy_fits<on_device, Policy>(culprit.call);
-  detail::require_countable(culprit, static_cast<std::uint64_t>(detail::length_of(range).bound));
-  if constexpr (leading<Range>) {
-    constexpr bool count_on_device = std::remove_cvref_t<Range>::count_on_device;
-    require_reachable<count_on_device>(policy, {culprit.call, "count"}, range.stored_length().stored);
-  }
-  detail::for_each_array(view, detail::length_of(range).bound,
-                         [&](const auto* first, std::int64_t count, walk /*way*/) {
-                           if (count > 0)
-                             require_reachable<all_on_device>(policy, culprit, static_cast<const void*>(first));
-                         });
-  if constexpr (open_ended<Range> && cuda_policy<Policy> && std::is_pointer_v<decltype(view)> && !on_device) {
-    // It may rightly be empty, and so be null or lie just past an allocation.
-    if (view != nullptr && !memory_of(policy).reaches(reinterpret_cast<const char*>(view) - 1)) {
-      require_reachable<false>(policy, culprit, view);
-    }
-  }
-  return view;
-}
-
 template <input_range Range>
 WEFT_HOST_DEVICE void require_room(argument culprit, const Range& range, length needed) {
-  const std::int64_t size = length_of(range).bound;
+  const std::int64_t size = detail::length_of(range).bound;
   if (size < needed.bound && !open_ended<Range>) reject(culprit, "has ", size, " elements, but needs ", needed.bound);
   if constexpr (leading<Range>) {
     if (range.stored_length().stored != needed.stored || range.stored_length().shift < needed.shift)
@@ -89,25 +48,9 @@ WEFT_HOST_DEVICE void require_room(argument culprit, const Range& range, length 
   }
 }
 
-template <execution_policy Policy, output_range Range>
-WEFT_HOST_DEVICE auto output_view_of(const Policy& policy, argument culprit, Range& range, length needed) {
-  static_assert(!std::is_same_v<iterator_t<Range>, std::vector<bool>::iterator>,
-                "weft: std::vector<bool> packs bits, so threads cannot write it; use weft::host_vector<bool>");
-  detail::require_room(culprit, range, needed);
-  const auto view = detail::view_of(policy, culprit, range);
-  if (needed.stored != nullptr) {
-    detail::for_each_array(view, needed.bound, [&]<class T>(T* first, std::int64_t count, walk way) {
-      const auto distance = reinterpret_cast<std::uintptr_t>(needed.stored) - reinterpret_cast<std::uintptr_t>(first);
-      if (way != walk::indirect && distance / sizeof(T) < static_cast<std::uintptr_t>(count))
-        reject(culprit, "holds the count that is the call's length");
-    });
-  }
-  return view;
-}
-
 template <input_range Range>
 WEFT_HOST_DEVICE void require_same_length(argument culprit, const Range& range, const char* other_name, length other) {
-  const std::int64_t size = length_of(range).bound;
+  const std::int64_t size = detail::length_of(range).bound;
   if (size != other.bound && !open_ended<Range>)
     reject(culprit, "has ", size, " elements, but `", other_name, "` has ", other.bound);
   if constexpr (leading<Range>) {
@@ -116,14 +59,11 @@ WEFT_HOST_DEVICE void require_same_length(argument culprit, const Range& range, 
   }
 }
 
-template <std::integral T>
-inline constexpr auto greatest_of = static_cast<std::uint64_t>(std::numeric_limits<T>::max());
-
 // For an output of counts or indices of `n` keys.
 template <class T>
 WEFT_HOST_DEVICE void require_type_holds(argument culprit, std::int64_t most, length n) {
-  if constexpr (std::integral<T>) {
-    constexpr std::uint64_t greatest = greatest_of<T>;
+  if constexpr (word_integer<T>) {
+    constexpr auto greatest = static_cast<std::uint64_t>(std::is_same_v<T, bool> ? 1 : greatest_of<T>);
     if (most > 0 && static_cast<std::uint64_t>(most) > greatest) {
       reject(culprit, "holds numbers up to ", +greatest, ", but there are ", n.bound, " keys");
     }
@@ -131,29 +71,6 @@ WEFT_HOST_DEVICE void require_type_holds(argument culprit, std::int64_t most, le
     detail::require_type_holds<decltype(T::first)>(culprit, most, n);
     detail::require_type_holds<decltype(T::second)>(culprit, most, n);
   }
-}
-
-enum class sharing : std::uint8_t { forbidden, in_place };
-
-// Only arrays can be checked. Two that are both strided or gathered may well use different elements, so they pass,
-// as do two that are only read.
-template <sharing Allowed = sharing::forbidden, class View, class Other>
-WEFT_HOST_DEVICE void require_disjoint(argument culprit, const View& view, length n, const char* other_name,
-                                       const Other& other, length other_n) {
-  detail::for_each_array(view, n.bound, [&]<class T>(T* first, std::int64_t count, walk way) {
-    detail::for_each_array(
-        other, other_n.bound, [&]<class U>(U* other_first, std::int64_t other_count, walk other_way) {
-          const auto distance = reinterpret_cast<std::intptr_t>(first) - reinterpret_cast<std::intptr_t>(other_first);
-          const bool apart = distance < 0 ? -distance / static_cast<std::intptr_t>(sizeof(*first)) >= count
-                                          : distance / static_cast<std::intptr_t>(sizeof(*other_first)) >= other_count;
-          const bool in_step = way == other_way && distance == 0 && sizeof(*first) == sizeof(*other_first) &&
-                               (way == walk::forward || count == other_count);
-          if (apart || count == 0 || other_count == 0 || (way == walk::indirect && other_way == walk::indirect)) return;
-          if ((in_step && Allowed == sharing::in_place) || (std::is_const_v<T> && std::is_const_v<U>)) return;
-          reject(culprit, "overlaps `", other_name, "`: their ", count, " and ", other_count, " elements start ",
-                 distance, " bytes apart");
-        });
-  });
 }
 
 // One range of a call, checked.
@@ -174,18 +91,96 @@ struct checked_range {
   }
 };
 
-// Checks the arguments of one public call, each by its name. A profiler shows the call for as long as this lives.
+// Only a call on the GPU has to remember its memory.
+template <execution_policy Policy>
+struct call_memory {
+  WEFT_HOST_DEVICE explicit call_memory(const Policy& /*policy*/) {}
+};
+
+// The union keeps host-only code out of the pass that compiles kernels, which would warn about it.
+template <execution_policy Policy>
+  requires cuda_policy<Policy>
+class call_memory<Policy> {
+  using memory_use = typename Policy::memory_use;
+
+ public:
+  WEFT_HOST_DEVICE explicit call_memory([[maybe_unused]] const Policy& policy) {
+    if constexpr (!compiling_for_device) ::new (static_cast<void*>(&use_)) memory_use(policy.stream());
+  }
+
+  call_memory(const call_memory&) = delete;
+  call_memory& operator=(const call_memory&) = delete;
+
+  WEFT_HOST_DEVICE ~call_memory() noexcept(false) {
+    if constexpr (!compiling_for_device) use_.~memory_use();
+  }
+
+  memory_use* operator->() { return &use_; }
+
+ private:
+  union {
+    memory_use use_;
+  };
+};
+
+// Checks the arguments of one public call, each by its name. It must live until the call has queued all its work: the
+// containers that the call uses then learn of that work. A profiler shows the call for as long.
 template <execution_policy Policy>
 class checks {
  public:
-  WEFT_HOST_DEVICE checks(const Policy& policy, const char* call) : policy_(policy), call_(call), trace_(call) {}
+  WEFT_HOST_DEVICE checks(const Policy& policy, const char* call)
+      : policy_(policy), call_(call), trace_(call), memory_(policy) {}
 
   [[nodiscard]] WEFT_HOST_DEVICE const Policy& policy() const { return policy_; }
   [[nodiscard]] WEFT_HOST_DEVICE const char* call() const { return call_; }
+  [[nodiscard]] WEFT_HOST_DEVICE call_memory<Policy>& memory() const { return memory_; }
+
+  // Where the work reports bad data in an argument.
+  [[nodiscard]] WEFT_HOST_DEVICE fault_sink faults(const char* name) const {
+    if constexpr (cuda_policy<Policy>) {
+      return {{call_, name}, fault_slot_of(policy_)};
+    } else {
+      return {{call_, name}};
+    }
+  }
+
+  // Refuses memory that the policy cannot reach: while compiling if the type tells, and by asking CUDA otherwise.
+  template <bool KnownOnDevice = false>
+  WEFT_HOST_DEVICE void require_reachable(const char* name, const void* address) const {
+    detail::require_policy_fits<KnownOnDevice, Policy>(call_);
+    if (address == nullptr) detail::reject({call_, name}, "is a null pointer");
+    if constexpr (host_policy<Policy>) {
+      detail::wait_for_host_access(address);
+    } else if constexpr (cuda_policy<Policy> && KnownOnDevice) {
+      memory_->add_if_tracked(address);
+    } else if constexpr (cuda_policy<Policy>) {
+      if (!memory_->add(address))
+        detail::reject({call_, name}, "is in host memory that the GPU cannot reach; copy it to a weft::device_vector");
+    }
+  }
+
+  template <lazy_scalar Scalar>
+  void require_reachable(const char* name, const Scalar& scalar) const {
+    detail::require_policy_fits<Scalar::on_device, Policy>(call_);
+    scalar.for_each_address([&](const void* address) { require_reachable(name, address); });
+  }
+
+  // The length of a range. If it lies in memory, a negative one is a fault.
+  template <input_range Range>
+  [[nodiscard]] WEFT_HOST_DEVICE length checked_length(const Range& range) const {
+    length n = detail::length_of(range);
+    if constexpr (leading<Range>) {
+      require_reachable<Range::count_on_device>("count", n.stored);
+      if (n.may_be_negative()) n.faults = faults("count");
+      if constexpr (host_policy<Policy>) n.require_not_negative();
+    }
+    return n;
+  }
 
   template <input_range Range>
   WEFT_HOST_DEVICE auto input(const char* name, Range& range) const {
-    return named(name, detail::view_of(policy_, {call_, name}, range), detail::length_of(range));
+    const length n = checked_length(range);
+    return named(name, view_of(name, range, n.bound), n);
   }
 
   // An input that must be as long as `partner`.
@@ -199,13 +194,24 @@ class checks {
 
   template <output_range Range>
   WEFT_HOST_DEVICE auto output(const char* name, Range& range, length needed) const {
-    return named(name, detail::output_view_of(policy_, {call_, name}, range, needed),
-                 open_ended<Range> ? detail::length_of(range) : needed);
+    static_assert(!std::is_same_v<iterator_t<Range>, std::vector<bool>::iterator>,
+                  "weft: std::vector<bool> packs bits, so threads cannot write it; use weft::host_vector<bool>");
+    detail::require_room({call_, name}, range, needed);
+    auto checked = input(name, range);
+    if (needed.stored != nullptr) {
+      detail::for_each_array(checked.view, needed.bound, [&]<class T>(T* first, std::int64_t count, walk way) {
+        const auto distance = reinterpret_cast<std::uintptr_t>(needed.stored) - reinterpret_cast<std::uintptr_t>(first);
+        if (way.is_contiguous() && distance / sizeof(T) < static_cast<std::uintptr_t>(count))
+          detail::reject(checked.culprit, "holds the count that is the call's length");
+      });
+    }
+    if (!open_ended<Range>) checked.n = needed;
+    return checked;
   }
 
   template <output_range Range>
   WEFT_HOST_DEVICE auto output(const char* name, Range& range) const {
-    return output(name, range, detail::length_of(range));
+    return output(name, range, checked_length(range));
   }
 
   // The destination among a call's last arguments.
@@ -216,7 +222,17 @@ class checks {
     return found;
   }
 
-  // The same for a count or an index, which is at most `n`.
+  // The destination of a number of type `T`, which is `none` if the host cannot see it. A value that an integer target
+  // cannot hold is a fault.
+  template <class T, class... Options>
+  [[nodiscard]] WEFT_HOST_DEVICE auto result_for(const Options&... options) const {
+    auto found = result(options...);
+    if constexpr (may_overflow<typename decltype(found)::value_type, first_given_t<T, double>>)
+      found.overflow = faults("into");
+    return found;
+  }
+
+  // The destination of a count or an index, which is at most `n`.
   template <class... Options>
   [[nodiscard]] WEFT_HOST_DEVICE auto count_of(length n, const Options&... options) const {
     auto found = result(options...);
@@ -225,6 +241,51 @@ class checks {
   }
 
  private:
+  template <bool KnownOnDevice>
+  struct reach_check {
+    const checks& check;
+    const char* name;
+
+    WEFT_HOST_DEVICE void operator()(const auto* first, std::int64_t count, walk /*way*/) const {
+      if (count > 0) check.template require_reachable<KnownOnDevice>(name, static_cast<const void*>(first));
+    }
+
+    // The middle, since a user may shift an iterator past either end, and take care not to read there.
+    template <class Iterator>
+      requires cuda_policy<Policy>
+    void operator()(const Iterator& first, std::int64_t count) const {
+      if (count > 0)
+        detail::for_each_pointer(first + count / 2, [&](const auto* near) { check.require_near(name, near); });
+    }
+  };
+
+  // For a pointer that may rightly be null, or lie just outside an allocation.
+  template <class T>
+  void require_near(const char* name, const T* pointer) const {
+    const auto* address = reinterpret_cast<const char*>(pointer);
+    if (address != nullptr && !memory_->add_if_registered(address) && !memory_->add_if_registered(address - 1) &&
+        !memory_->add_if_registered(address + sizeof(T))) {
+      require_reachable(name, address);
+    }
+  }
+
+  template <input_range Range>
+  WEFT_HOST_DEVICE auto view_of(const char* name, Range& range, std::int64_t n) const {
+    constexpr bool on_device = device_iterator_type<iterator_t<Range>>;
+    auto view = detail::view_at(detail::begin_of(range));
+    using View = decltype(view);
+    detail::require_policy_fits<on_device, Policy>(call_);
+    detail::require_countable({call_, name}, static_cast<std::uint64_t>(n));
+    detail::for_each_array(view, n, reach_check < on_device && std::is_pointer_v < View >> {*this, name});
+    if constexpr (cuda_policy<Policy> && open_ended<Range> && std::is_pointer_v<View>) require_near(name, view);
+    if constexpr (cuda_policy<Policy> && contains<gather_view, View>) {
+      detail::for_each_part(view, [&](auto& part) {
+        if constexpr (requires { part.faults.slot; }) part.faults.slot = fault_slot_of(policy_);
+      });
+    }
+    return view;
+  }
+
   template <class View>
   WEFT_HOST_DEVICE checked_range<View> named(const char* name, const View& view, length n) const {
     return {{call_, name}, view, n};
@@ -232,7 +293,7 @@ class checks {
 
   template <class T, bool OnDevice>
   WEFT_HOST_DEVICE void require_writable(const stored<T, OnDevice>& result) const {
-    require_reachable<OnDevice>(policy_, {call_, "into"}, result.target);
+    require_reachable<OnDevice>("into", result.target);
   }
 
   WEFT_HOST_DEVICE void require_writable(const auto& /*returned*/) const {}
@@ -240,6 +301,7 @@ class checks {
   const Policy& policy_;
   const char* call_;
   traced_call trace_;
+  mutable call_memory<Policy> memory_;
 };
 
 }  // namespace weft::detail

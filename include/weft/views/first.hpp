@@ -16,12 +16,12 @@ template <class Count>
 inline constexpr bool is_count = false;
 
 template <class T>
-concept of_32_or_64_bits = std::integral<T> && sizeof(T) >= 4 && sizeof(T) <= 8;
+concept of_32_or_64_bits = word_integer<T> && sizeof(T) >= 4;
 
 template <of_32_or_64_bits T, bool OnDevice>
 inline constexpr bool is_count<scalar_at<T, OnDevice>> = true;
 
-template <scalar_op Op, class Count, std::integral T>
+template <scalar_op Op, class Count, word_integer T>
 inline constexpr bool is_count<scalar_expression<Op, Count, known_scalar<T>>> =
     is_count<Count> && (Op == scalar_op::add || Op == scalar_op::subtract);  // NOLINT(modernize-avoid-c-style-cast)
 
@@ -39,6 +39,7 @@ length stored_length(std::int64_t bound, const scalar_expression<Op, Count, know
   if (shift < -most || shift > most)
     reject({"first", "count"}, "adds the constant ", shift, ", whose size must be at most ", most);
   n.shift = static_cast<std::int32_t>(shift);
+  n.least = -n.shift;
   return n;
 }
 
@@ -46,11 +47,12 @@ length stored_length(std::int64_t bound, const scalar_expression<Op, Count, know
 
 /// The first `count` items of `range`, or all if it has fewer. `count` is an integer in the policy's memory, which the
 /// work reads when it runs: a scalar container or a pointer, or `scalar + 1` and the like. It may also be a plain
-/// integer.
+/// integer. A negative count is an error.
 template <detail::viewable Range, class Count>
 auto first(Range&& range, Count&& count) {
-  if constexpr (std::integral<std::remove_cvref_t<Count>>) {
+  if constexpr (detail::word_integer<std::remove_cvref_t<Count>>) {
     const std::int64_t size = detail::size_of(range);
+    if (std::cmp_less(count, 0)) detail::require_at_least({"first", "count"}, static_cast<std::int64_t>(count), 0);
     return detail::first_n(detail::begin_of(range),
                            std::cmp_less(count, size) ? static_cast<std::int64_t>(count) : size);
   } else {

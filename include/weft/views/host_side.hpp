@@ -13,37 +13,60 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail::host {
 
-WEFT_DETAIL_STANDARD_OPERATORS(WEFT_HOST_DEVICE)
+using detail::convert;
+WEFT_DETAIL_STANDARD_OPERATORS(WEFT_HOST_DEVICE, host)
 
-// A specialisation of std::less or its kin may stand where the type has no such operator.
-template <class Function>
-inline constexpr bool needs_stand_in = compiling_for_device && standard_operator<Function>;
-
-template <class T>
-  requires(!std::is_void_v<T> && !requires(const T& a) { a < a; })
-inline constexpr bool needs_stand_in<std::less<T>> = false;
-
-template <class T>
-  requires(!std::is_void_v<T> && !requires(const T& a) { a > a; })
-inline constexpr bool needs_stand_in<std::greater<T>> = false;
-
-template <class T>
-  requires(!std::is_void_v<T> && !requires(const T& a) { a == a; })
-inline constexpr bool needs_stand_in<std::equal_to<T>> = false;
+// Goes just before the call of a user's function. In a kernel, nvcc makes the call of a host-only function unreachable,
+// and so drops all that leads to it. Here that leaves only the failing branch. Otherwise ptxas removes this.
+// The loop must not end at the assertion: nvcc leaves a kernel alone if all its paths are unreachable.
+#ifdef __CUDA_ARCH__
+WEFT_HOST_DEVICE __forceinline__ void require_next_call_to_exist() {
+  for (;;) {
+    int exists = 0;
+    int fails = 0;
+    asm volatile("mov.b32 %0, 1; mov.b32 %1, 1;" : "=r"(exists), "=r"(fails));
+    if (exists != 0) return;
+    if (fails != 0) __assert_fail("an operator is for the host only; mark it WEFT_HOST_DEVICE", "weft", 0, "seq");
+  }
+}
+#else
+WEFT_HOST_DEVICE inline void require_next_call_to_exist() {}
+#endif
 
 // A struct, so that the overloads can call each other whatever their order.
 struct side {
+  template <class To, class From>
+  WEFT_HOST_DEVICE static To convert(From&& value) {
+    return detail::convert<To>(static_cast<From&&>(value));
+  }
+
   template <class Function, class... Arguments>
   WEFT_HOST_DEVICE static auto call(Function& function, Arguments&&... arguments) {
+    using Plain = std::remove_const_t<Function>;
     if constexpr (composite<Function>) {
       return function(side{}, arguments...);
+    } else if constexpr (on_wrapped_numbers<Plain, std::remove_cvref_t<Arguments>...>) {
+      return host::call_standard(function, arguments...);
     } else if constexpr (!requires { function(arguments...); }) {
-      return cannot_be_called<std::remove_const_t<Function>>{};
-    } else if constexpr (needs_stand_in<std::remove_const_t<Function>>) {
+      if constexpr (takes_narrowed<Function, side, std::remove_cvref_t<Arguments>...>) {
+        host::require_next_call_to_exist();
+        return function(narrowing<side, std::remove_cvref_t<Arguments>>{arguments}...);
+      } else {
+        return cannot_be_called<Plain>{};
+      }
+    } else if constexpr (compiling_for_device && standard_operator<Plain>) {
+      if constexpr (!(built_in_number<std::remove_cvref_t<Arguments>> && ...)) host::require_next_call_to_exist();
       return host::call_standard(function, arguments...);
     } else {
+      host::require_next_call_to_exist();
       return function(arguments...);
     }
+  }
+
+  template <class T>
+  WEFT_HOST_DEVICE static void exchange(T& a, T& b) {
+    host::require_next_call_to_exist();
+    swap(a, b);
   }
 
   template <random_access Iterator>
@@ -90,6 +113,9 @@ struct side {
     return read(found.source, found.index);
   }
 
+  // A bad index throws here, so every element that `at` returns is real.
+  WEFT_HOST_DEVICE static bool reaches(const auto& /*view*/, std::int64_t /*i*/) { return true; }
+
   // The element itself where there is one, so that it can be assigned or changed.
   template <class View>
   WEFT_HOST_DEVICE static decltype(auto) at(const View& view, std::int64_t i) {
@@ -116,7 +142,10 @@ struct side {
 
   template <class View, class T>
   WEFT_HOST_DEVICE static void write(const View& view, std::int64_t i, T&& value) {
-    if constexpr (!output_only<View>) {
+    if constexpr (needs_conversion<value_t<View>, std::remove_cvref_t<T>> &&
+                  (has_wrapped_number<value_t<View>>::value || has_wrapped_number<std::remove_cvref_t<T>>::value)) {
+      write(view, i, detail::convert<value_t<View>>(value));
+    } else if constexpr (!output_only<View>) {
       at(view, i) = std::forward<T>(value);
     } else if constexpr (requires { view.receive; }) {
       call(view.receive, view.first + i, value);
@@ -168,14 +197,36 @@ WEFT_HOST_DEVICE void move_item(const From& from, std::int64_t i, const To& to, 
 
 namespace weft::detail {
 
+namespace own_swap {
+
+// It makes the general `swap` of any library ambiguous.
+template <class T>
+void swap(T& a, T& b) = delete;
+
+template <class Reference>
+concept exists = requires(Reference a) { swap(a, a); };
+
+}  // namespace own_swap
+
+// A type's own `swap`, which argument-dependent lookup finds. Those of the libraries do what moves would, and a kernel
+// cannot call all of them.
+template <class A, class B>
+concept has_own_swap =
+    std::is_lvalue_reference_v<A> && std::is_same_v<A, B> && !is_std_type<std::remove_cvref_t<A>>() &&
+    !is_cccl_type<std::remove_cvref_t<A>>() && own_swap::exists<A>;
+
 // Exchanges two elements, on any side.
 WEFT_DETAIL_DESTROYS_VALUES
 template <class Side, class A, class B>
 WEFT_HOST_DEVICE void swap_elements(const A& a, std::int64_t i, const B& b, std::int64_t j) {
-  auto from_a = Side::take(a, i);
-  auto from_b = Side::take(b, j);
-  Side::write(a, i, std::move(from_b));
-  Side::write(b, j, std::move(from_a));
+  if constexpr (has_own_swap<decltype(Side::at(a, i)), decltype(Side::at(b, j))>) {
+    if (Side::reaches(a, i) && Side::reaches(b, j)) Side::exchange(Side::at(a, i), Side::at(b, j));
+  } else {
+    auto from_a = Side::take(a, i);
+    auto from_b = Side::take(b, j);
+    Side::write(a, i, std::move(from_b));
+    Side::write(b, j, std::move(from_a));
+  }
 }
 
 }  // namespace weft::detail

@@ -6,19 +6,26 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
+// Keys, and any values, that a call rearranges in place.
+template <class Items>
+struct checked_columns {
+  Items items;
+  length n;
+};
+
 template <execution_policy Policy, output_range Keys>
-WEFT_HOST_DEVICE auto columns_of(const Policy& policy, const char* call, Keys& keys) {
-  return columns{detail::output_view_of(policy, {call, "keys"}, keys, detail::length_of(keys))};
+WEFT_HOST_DEVICE auto columns_of(const checks<Policy>& check, Keys& keys) {
+  const auto first = check.output("keys", keys);
+  return checked_columns<columns<decltype(first.view)>>{{first.view}, first.n};
 }
 
 template <execution_policy Policy, output_range Keys, output_range Values>
-WEFT_HOST_DEVICE auto columns_of(const Policy& policy, const char* call, Keys& keys, Values& values) {
-  const auto n = detail::length_of(keys);
-  detail::require_same_length({call, "values"}, values, "keys", n);
-  const columns items{detail::output_view_of(policy, {call, "keys"}, keys, n),
-                      detail::output_view_of(policy, {call, "values"}, values, n)};
-  detail::require_disjoint({call, "values"}, items.values, n, "keys", items.keys, n);
-  return items;
+WEFT_HOST_DEVICE auto columns_of(const checks<Policy>& check, Keys& keys, Values& values) {
+  detail::require_same_length({check.call(), "values"}, values, "keys", detail::length_of(keys));
+  const auto first = check.output("keys", keys);
+  const auto second = check.output("values", values, first.n);
+  second.require_apart_from(first);
+  return checked_columns<columns<decltype(first.view), decltype(second.view)>>{{first.view, second.view}, first.n};
 }
 
 template <class In, class Out>

@@ -28,7 +28,8 @@ class counted_range {
   std::int64_t count_;
 };
 
-WEFT_HOST_DEVICE inline void require_countable(argument culprit, std::uint64_t size) {
+template <integer Unsigned>
+WEFT_HOST_DEVICE void require_countable(argument culprit, Unsigned size) {
   if (size > static_cast<std::uint64_t>(longest_range))
     reject(culprit, "gives a length of ", size, ", but the limit is 2^60");
 }

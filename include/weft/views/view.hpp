@@ -8,11 +8,11 @@
 #include <cstdint>
 #include <type_traits>
 #include <weft/core/accumulator.hpp>
-#include <weft/core/cccl_names.hpp>
 #include <weft/core/config.hpp>
-#include <weft/core/errors.hpp>
+#include <weft/core/fault.hpp>
 #include <weft/core/operators.hpp>
 #include <weft/core/standard.hpp>
+#include <weft/core/type_names.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
@@ -24,7 +24,7 @@ struct repeat_view {
 };
 
 // first + i
-template <std::integral T>
+template <integer T>
 struct iota_view {
   T first;
 };
@@ -88,14 +88,13 @@ struct gather_view {
   Source source;
   std::int64_t size;  // of the source
   Indices indices;
-  argument culprit;
+  fault_sink faults;
 
-  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t checked(std::integral auto index) const {
-    if (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(size) && size != unknown_size) {
-      reject(culprit, "has ", index, ", which is not an index of ", size, " elements");
-    }
-    return static_cast<std::int64_t>(index);
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_index(word_integer auto index) const {
+    return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(size) || size == unknown_size;
   }
+
+  WEFT_HOST_DEVICE void report(word_integer auto index) const { faults.report(fault_kind::index, index, size); }
 };
 
 // Writing `value` at index i calls `receive(first + i, value)`.
@@ -169,8 +168,11 @@ consteval auto identify_result() {
     return std::type_identity<typename Function::composite_result>{};
   } else if constexpr (hides_return_type<Function> || (std::is_same_v<Arguments, none> || ...)) {
     return std::type_identity<none>{};
+  } else if constexpr (on_wrapped_numbers<Function, Arguments...>) {
+    return std::remove_cvref<typename standard_result<Function, Arguments...>::type>{};
   } else {
-    return std::remove_cvref<std::invoke_result_t<Function&, Arguments&...>>{};
+    // Under clang, std::invoke_result does not see a `__device__` operator.
+    return std::remove_cvref<decltype(std::declval<Function&>()(std::declval<Arguments&>()...))>{};
   }
 }
 
@@ -227,13 +229,51 @@ inline constexpr bool is_reordering<gather_view<Source, Indices>> = true;
 template <class View>
 concept reordering = is_reordering<View>;
 
+// Whether a view is an instance of `Kind`, or is made of one.
+template <template <class...> class Kind, class View>
+inline constexpr bool contains = false;
+
+template <template <class...> class Kind, template <class...> class View, class... Parts>
+inline constexpr bool contains<Kind, View<Parts...>> = (contains<Kind, Parts> || ...);
+
+template <template <class...> class Kind, class... Parts>
+inline constexpr bool contains<Kind, Kind<Parts...>> = true;
+
+template <template <class...> class Kind, template <class...> class Tuple, class... Parts>
+inline constexpr bool contains<Kind, zip_view<Tuple, Parts...>> = (contains<Kind, Parts> || ...);
+
 template <class View>
 concept output_only = requires(View view) { view.receive; } || requires(View view) { view.function, view.target; };
+
+// The same as a cast to `T`, in which a call accumulates or compares items whose type the host could not see.
+template <class T>
+struct assume_type {
+  using composite_result = T;
+
+  template <class Side, class Item>
+  WEFT_HOST_DEVICE T operator()(Side /*side*/, const Item& item) const {
+    static_assert(std::is_same_v<typename wide_enough<T, Item>::type, typename wide_enough<T, T>::type>,
+                  "weft: this __device__ lambda returns a wider type than the call works in, and the host cannot see "
+                  "that; spell out its return type, as in `-> double`");
+    return Side::template convert<T>(item);
+  }
+};
+
+// The view, with a type that the host knows.
+template <class T, class View>
+WEFT_HOST_DEVICE auto typed_as(const View& view) {
+  if constexpr (std::is_same_v<value_t<View>, none> && !std::is_same_v<T, none>) {
+    return detail::transformed(assume_type<T>{}, view);
+  } else {
+    return view;
+  }
+}
 
 template <class Source>
 struct location {
   const Source& source;
   std::int64_t index;
+  bool is_valid = true;  // or else a kernel has met a bad index, and has reported it
 };
 
 template <class Side, reordering View>
@@ -243,7 +283,11 @@ WEFT_HOST_DEVICE auto locate(const View& view, std::int64_t i) {
   } else if constexpr (requires { view.step; }) {
     return location<decltype(view.source)>{view.source, i * view.step};
   } else {
-    return location<decltype(view.source)>{view.source, view.checked(Side::read(view.indices, i))};
+    const auto index = Side::read(view.indices, i);
+    const bool is_valid = view.is_index(index);
+    if (!is_valid) [[unlikely]]
+      view.report(index);
+    return location<decltype(view.source)>{view.source, static_cast<std::int64_t>(index), is_valid};
   }
 }
 

@@ -12,6 +12,16 @@ namespace weft::detail::device {
 
 // A struct, so that the overloads can call each other whatever their order.
 struct side {
+  template <class To, class From>
+  __device__ static To convert(From&& value) {
+    return device::convert<To>(static_cast<From&&>(value));
+  }
+
+  template <class T>
+  __device__ static void exchange(T& a, T& b) {
+    swap(a, b);
+  }
+
   template <class Function, class... Arguments>
   __device__ static auto call(Function& function, Arguments&&... arguments) {
     return device::call(function, arguments...);
@@ -27,7 +37,20 @@ struct side {
     return device::read(view, i);
   }
 
-  // The element itself where there is one, so that it can be assigned or changed.
+  // Whether the indices on the way to an element are good. A bad one is reported.
+  template <class View>
+  __device__ static bool reaches([[maybe_unused]] const View& view, [[maybe_unused]] std::int64_t i) {
+    if constexpr (contains<gather_view, View> && reordering<View>) {
+      const auto found = detail::locate<side>(view, i);
+      return found.is_valid && reaches(found.source, found.index);
+    } else if constexpr (contains<gather_view, View> && requires { view.rest; }) {
+      return reaches(view.first, i) && reaches(view.rest, i);
+    } else {
+      return true;
+    }
+  }
+
+  // The element itself where there is one, so that it can be assigned or changed. The view must reach it.
   template <class View>
   __device__ static decltype(auto) at(const View& view, std::int64_t i) {
     if constexpr (random_access<View>) {
@@ -54,12 +77,14 @@ struct side {
   template <class View, class T>
   __device__ static void write(const View& view, std::int64_t i, T value) {
     if constexpr (std::is_pointer_v<View>) {  // constructs, since a kernel cannot call the assignment of a std::pair
-      ::new (static_cast<void*>(view + i)) value_t<View>(static_cast<value_t<View>>(value));
+      ::new (static_cast<void*>(view + i)) value_t<View>(device::convert<value_t<View>>(value));
     } else if constexpr (reordering<View>) {
       const auto found = detail::locate<side>(view, i);
-      write(found.source, found.index, value);
+      if (found.is_valid) write(found.source, found.index, value);
+    } else if constexpr (needs_conversion<value_t<View>, T>) {
+      write(view, i, device::convert<value_t<View>>(value));
     } else if constexpr (!output_only<View>) {
-      at(view, i) = value;
+      if (reaches(view, i)) at(view, i) = value;
     } else if constexpr (requires { view.receive; }) {
       call(view.receive, view.first + i, value);
     } else {

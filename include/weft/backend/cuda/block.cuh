@@ -26,19 +26,19 @@ using warp_slots = T[warp_size];
 
 template <std::integral T>
 __device__ T block_exclusive_sum(T value, warp_slots<T>& slots) {
-  const T through = warp_inclusive_scan(value, add{});
+  const T through = device::warp_inclusive_scan(value, add{});
   if (my_lane() == warp_size - 1) slots[my_warp()] = through;
   __syncthreads();
-  return warp_sum(my_lane() < my_warp() ? slots[my_lane()] : 0) + through - value;
+  return device::warp_sum(my_lane() < my_warp() ? slots[my_lane()] : 0) + through - value;
 }
 
 template <std::unsigned_integral T>
 __device__ T block_or(T value, warp_slots<T>& slots) {
   const auto either = [](T a, T b) { return a | b; };
-  value = warp_reduce(value, either);
+  value = device::warp_reduce(value, either);
   if (my_lane() == 0) slots[my_warp()] = value;
   __syncthreads();
-  return warp_all_reduce(slots[lesser(my_lane(), warp_count() - 1)], either);
+  return device::warp_all_reduce(slots[lesser(my_lane(), warp_count() - 1)], either);
 }
 
 // From `low` through `high`. It starts empty.
@@ -58,7 +58,7 @@ struct interval {
 // The smallest interval that holds those of all threads.
 template <class T>
 __device__ interval<T> block_hull(interval<T> mine, warp_slots<T>& lows, warp_slots<T>& highs) {
-  const auto across_warp = [](T low, T high) { return interval<T>{~warp_max(~low), warp_max(high)}; };
+  const auto across_warp = [](T low, T high) { return interval<T>{~device::warp_max(~low), device::warp_max(high)}; };
   mine = across_warp(mine.low, mine.high);
   if (my_lane() == 0) {
     lows[my_warp()] = mine.low;

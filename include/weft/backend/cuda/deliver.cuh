@@ -40,12 +40,12 @@ class mailbox {
   // Asks every time, because cudaDeviceReset unpins the page. The pointer's attributes lack its address on the GPU if
   // this is the thread's first use of CUDA.
   [[nodiscard]] void* on_device() const {
-    if (kind_of_memory(page_->contents) != cudaMemoryTypeHost) {
-      check(cudaHostRegister(page_->contents, Bytes, cudaHostRegisterPortable | cudaHostRegisterMapped),
-            "pinning memory");
+    if (detail::kind_of_memory(page_->contents) != cudaMemoryTypeHost) {
+      detail::check(::cudaHostRegister(page_->contents, Bytes, cudaHostRegisterPortable | cudaHostRegisterMapped),
+                    "pinning memory");
     }
     void* address = nullptr;
-    check(cudaHostGetDevicePointer(&address, page_->contents, 0), "pinning memory");
+    detail::check(::cudaHostGetDevicePointer(&address, page_->contents, 0), "pinning memory");
     return address;
   }
 
@@ -81,7 +81,7 @@ auto deliver(const Policy& policy, const Result& result, Compute compute, [[mayb
     const mailbox<round_up(sizeof(T), page_bytes)> box;
     compute(static_cast<T*>(box.on_device()));
     policy.synchronize();
-    return detail::hand_over(result, from_bytes<T>(box.on_host()));
+    return detail::hand_over(result, detail::from_bytes<T>(box.on_host()));
   }
 }
 

@@ -47,12 +47,12 @@ class exponent_bins {
     const parts real(value);
     const auto b = static_cast<unsigned>(real.exponent() / bin_exponents - lowest_);
     if constexpr (pieces == 1) {
-      mine_[b * Threads].sums[0] += widen_exactly(value);
+      mine_[b * Threads].sums[0] += detail::widen_exactly(value);
     } else if (b < bins) {
       const auto high_bits = real.bits >> piece_digits << piece_digits;
-      const auto high = from_bytes<double>(&high_bits);
+      const auto high = detail::from_bytes<double>(&high_bits);
       const bin old = mine_[b * Threads];
-      mine_[b * Threads] = {{old.sums[0] + __dsub_rn(value, high), old.sums[1] + high}};
+      mine_[b * Threads] = {{old.sums[0] + ::__dsub_rn(value, high), old.sums[1] + high}};
     } else if (value != 0) {
       add_directly(sum_, value);
     }
@@ -90,7 +90,7 @@ struct exact_sum_tuning : strided_tiles<In, 128, 4> {
 
 template <cuda_policy Policy, class Tuning, class In, class Init, class Out>
 __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_for_double)
-    sum_tiles_exactly(In in, length bound, Init init, std::uint64_t* words, Out* result) {
+    sum_tiles_exactly(In in, length bound, Init init, std::uint64_t* words, Out* result, fault_sink overflow) {
   using T = accumulator_t<Init, decltype(device::read(in, 0)), Out>;
   static_assert(ieee_real<T>,
                 "weft::reproducible needs a __device__ lambda that returns integers to spell out that type");
@@ -105,9 +105,11 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_for_double)
 
   const std::int64_t n = bound.read();
   for (std::int64_t first = Tuning::first_tile(); first < n;) {
-    const bins_type bins(all_bins, block_sum, static_cast<T>(device::read(in, lesser(first + thread_id(), n - 1))));
+    const bins_type bins(all_bins, block_sum,
+                         detail::as_summand<T>(device::read(in, lesser(first + thread_id(), n - 1))));
     for (int room = bins_type::capacity / Tuning::items_per_thread; room > 0 && first < n; --room) {
-      Tuning::visit_tile(in, first, n, [&](const auto& item, int /*offset*/) { bins.add(static_cast<T>(item)); });
+      Tuning::visit_tile(in, first, n,
+                         [&](const auto& item, int /*offset*/) { bins.add(detail::as_summand<T>(item)); });
       first += Tuning::step();
     }
     bins.flush();
@@ -122,8 +124,9 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_for_double)
   }
   __syncthreads();
   if (thread_id() != 0) return;
-  block_sum.add(static_cast<T>(init), plain_add{});
-  *result = block_sum.template as<Out>();
+  block_sum.add(detail::as_summand<T>(init), plain_add{});
+  if (!may_overflow<Out, T> || detail::accepts<Out>(overflow, block_sum.rounded()))
+    *result = block_sum.template as<Out>();
 }
 
 }  // namespace device
@@ -139,7 +142,8 @@ auto sum_exactly(const Policy& policy, const In& in, length n, const Init& init,
   return device::deliver<T>(policy, result, [&]<class Out>(Out* target) {
     const auto words = detail::zeroed_scratch(policy, 1 + ceil_div(sizeof(exact_sum<double>), sizeof(std::uint64_t)));
     device::launch(policy, device::sum_tiles_exactly<Policy, Tuning, In, Init, Out>,
-                   {.blocks = blocks, .threads = Tuning::threads, .early = true}, in, n, init, words.data(), target);
+                   {.blocks = blocks, .threads = Tuning::threads, .early = true}, in, n, init, words.data(), target,
+                   detail::overflow_sink(result));
   });
 }
 

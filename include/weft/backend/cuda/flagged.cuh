@@ -22,7 +22,7 @@ struct flagged {
 
   __device__ static void publish(std::uint64_t* slot, const T& value) {
     const words_of<T> parts(value);
-    for (int w = 0; w < words; ++w) store_relaxed(slot + w, published | parts.words[w]);
+    for (int w = 0; w < words; ++w) device::store_relaxed(slot + w, published | parts.words[w]);
   }
 
   // A reader that is in no hurry pauses between tries, which leaves the cache line to those that are.

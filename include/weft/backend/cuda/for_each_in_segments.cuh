@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(visiting_warps* warp_size)
   await_previous_kernel();
   const int index = static_cast<int>(blockIdx.x) * visiting_warps + warp_id();
   if (index >= pieces || list.is_rejected()) return;
-  const piece_of_segments piece = pieces_of<warp_size>(list, pieces)[index];
+  const piece_of_segments piece = device::pieces_of<warp_size>(list, pieces)[index];
 
   std::int64_t next = piece.items.begin;
   for (std::int64_t batch = piece.segments.begin; next < piece.items.end;) {
@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(visiting_warps* warp_size)
 template <cuda_policy Policy, class Offsets, class Body>
 void for_each_in_segments(const Policy& policy, const char* call, length n, const Offsets& offsets,
                           std::int64_t segments, const Body& body) {
-  if (segments == 0) return;
+  if (segments == 0) return device::only_check(policy, call, offsets, segments, n);
   const int pieces = device::piece_count(n, segments);
   const device::checked_segments checked(policy, call, offsets, segments, n);
   device::launch(policy, device::visit_pieces<Policy, Offsets, Body>,

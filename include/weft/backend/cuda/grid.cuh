@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(grid_tuning::threads) visit_cells(tiling tiles
 template <class T>
 __device__ void stage_element(T* shared, const T* global) {
   if constexpr (copies_item_directly<const T*, T>) {
-    copy_async<sizeof(T)>(shared, global);
+    device::copy_async<sizeof(T)>(shared, global);
   } else {
     *shared = *global;
   }
@@ -97,7 +97,8 @@ void for_each_cell(const Policy& policy, std::int64_t rows, std::int64_t cols, F
 template <cuda_policy Policy, class T, class Out, class Function>
 void apply_stencil(const Policy& policy, const stencil_job<T, Out, Function>& job) {
   using Tuning = device::grid_tuning;
-  const auto limit = static_cast<std::size_t>(device::shared_limit());
+  const auto kernel = device::stencil_tiles<Policy, T, stencil_job<T, Out, Function>>;
+  const auto limit = static_cast<std::size_t>(device::loaded_kernel(kernel).shared_room());
   tiling tiles{job.in.rows, job.in.cols, Tuning::stencil_tile};
   const auto bytes = [&] { return tiles[0].shape.with_halo(job.radius).area() * sizeof(T); };
   while (bytes() > limit && tiles.full.rows > 1)
@@ -106,8 +107,7 @@ void apply_stencil(const Policy& policy, const stencil_job<T, Out, Function>& jo
     reject({"stencil", "radius"}, "is ", job.radius, ", which needs ", bytes(),
            " bytes of shared memory, but this GPU has ", limit);
   }
-  device::launch(policy, device::stencil_tiles<Policy, T, stencil_job<T, Out, Function>>,
-                 {tiles.count(), Tuning::threads, bytes()}, tiles, job);
+  device::launch(policy, kernel, {tiles.count(), Tuning::threads, bytes()}, tiles, job);
 }
 
 }  // namespace weft::detail

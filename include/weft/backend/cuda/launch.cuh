@@ -7,11 +7,12 @@
 #include <cstdint>
 #include <limits>
 #include <stdexcept>
-#include <weft/backend/cuda/driver.cuh>
 #include <weft/backend/cuda/ptx.cuh>
 #include <weft/core/concepts.hpp>
+#include <weft/core/context.hpp>
 #include <weft/core/cuda_error.hpp>
 #include <weft/core/current_device.hpp>
+#include <weft/core/length.hpp>
 
 namespace weft::detail::device {
 
@@ -24,7 +25,6 @@ inline int shared_limit() { return device_attribute(cudaDevAttrMaxSharedMemoryPe
 
 inline std::int64_t processor_count() { return device_attribute(cudaDevAttrMultiProcessorCount); }
 
-// A kernel that uses this has no static shared memory.
 template <class T>
 __device__ T& dynamic_shared() {
   extern __shared__ __align__(128) unsigned char weft_shared_bytes[];
@@ -46,28 +46,63 @@ inline void require_grid_holds(std::int64_t blocks) {
   }
 }
 
+WEFT_DETAIL_BEGIN_PER_LIBRARY
+
+// A kernel, as the driver knows it. The runtime's calls for this clear an error that the user has yet to collect.
+class loaded_kernel {
+ public:
+  template <class... Parameters>
+  explicit loaded_kernel(void (*kernel)(Parameters...)) {
+    static auto* const get = detail::driver_function<cudaError_t(int*, int, cudaFunction_t)>("cuFuncGetAttribute");
+    constexpr int static_shared_attribute = 1;
+    constexpr int dynamic_alignment = 128;
+    check(cudaGetFuncBySymbol(&function_, reinterpret_cast<const void*>(kernel)), "loading kernels");
+    check(get(&static_bytes_, static_shared_attribute, function_), "loading kernels");
+    static_bytes_ = static_cast<int>(round_up(static_bytes_, dynamic_alignment));
+  }
+
+  // The dynamic shared memory that a block can have. A user's operator may have static shared memory.
+  [[nodiscard]] int shared_room() const { return shared_limit() - static_bytes_; }
+
+  void allow_shared_bytes(std::size_t bytes) const {
+    constexpr std::size_t without_asking = std::size_t{48} * 1024;
+    if (bytes + static_bytes_ <= without_asking) return;
+    static auto* const set =
+        detail::driver_function<cudaError_t(cudaFunction_t, cudaFuncAttribute, int)>("cuFuncSetAttribute");
+    const int room = shared_room();
+    if (bytes > static_cast<std::size_t>(room)) {
+      detail::raise<std::invalid_argument>({"weft: the call needs ", bytes,
+                                            " bytes of shared memory and its operators ", static_bytes_,
+                                            ", but this GPU has ", shared_limit()});
+    }
+    // Asks for the most, not for what this launch needs: other host threads launch the same kernel.
+    check(set(function_, cudaFuncAttributeMaxDynamicSharedMemorySize, room), "reserving shared memory");
+  }
+
+ private:
+  cudaFunction_t function_ = nullptr;
+  int static_bytes_ = 0;
+};
+
 template <cuda_policy Policy>
 __global__ void architecture_probe() {}
 
 // Asks about the code and not the card, since a new GPU may be running code for an old one.
 template <cuda_policy Policy>
 bool can_launch_early() {
-  static auto& answers = *new per_device<bool>;  // never destroyed: global objects may use it at exit
-  return answers.get([](int /*device*/) {
+  static auto& answers = *new per_context<bool>;
+  return answers.get([] {
     cudaFuncAttributes attributes{};
-    check(cudaFuncGetAttributes(&attributes, architecture_probe<Policy>), "loading kernels");
+    detail::check(::cudaFuncGetAttributes(&attributes, architecture_probe<Policy>), "loading kernels");
     return attributes.ptxVersion >= 90;
   });
 }
 
 template <cuda_policy Policy, class... Parameters, class... Arguments>
 void launch(const Policy& policy, void (*kernel)(Parameters...), grid shape, const Arguments&... arguments) {
-  constexpr std::size_t shared_without_asking = std::size_t{48} * 1024;
   require_grid_holds(shape.blocks);
   if (shape.blocks == 0 || memory_of(policy).is_rehearsal()) return;
-  // Asks for the most, not for what this launch needs: other host threads launch the same kernel.
-  if (shape.shared_bytes > shared_without_asking)
-    allow_shared_bytes(reinterpret_cast<const void*>(kernel), shared_limit());
+  if (shape.shared_bytes != 0) loaded_kernel(kernel).allow_shared_bytes(shape.shared_bytes);
   cudaLaunchConfig_t config{};
   cudaLaunchAttribute attributes[2] = {};
   const auto add = [&](cudaLaunchAttributeID id) -> cudaLaunchAttributeValue& {
@@ -83,7 +118,9 @@ void launch(const Policy& policy, void (*kernel)(Parameters...), grid shape, con
   config.dynamicSmemBytes = shape.shared_bytes;
   config.stream = policy.stream();
   config.attrs = attributes;
-  check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+  detail::check(::cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
 }
+
+WEFT_DETAIL_END_PER_LIBRARY
 
 }  // namespace weft::detail::device

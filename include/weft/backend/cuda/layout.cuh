@@ -17,7 +17,7 @@ class scratch_layout {
   template <class T>
   T* take(std::int64_t count) {
     const std::size_t first = used_;
-    used_ += round_up(static_cast<std::int64_t>(bytes_for<T>(count)), device_memory::alignment);
+    used_ += round_up(static_cast<std::int64_t>(detail::bytes_for<T>(count)), device_memory::alignment);
     return storage_ == nullptr ? nullptr : reinterpret_cast<T*>(storage_ + first);
   }
 

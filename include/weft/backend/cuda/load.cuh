@@ -224,14 +224,31 @@ struct access<gather_view<Source, Indices>> {
     return access<Indices>::template fits<N>(view.indices);
   }
 
-  // All checks come first, since a branch between two loads would make the second wait for the first.
+  // All checks come first, since a branch between two loads would make the second wait for the first. In place of a bad
+  // index, it reads the first element.
   template <int N, bool Wide>
   __device__ static auto load(const gather_view<Source, Indices>& view, std::int64_t i) {
     const auto indices = access<Indices>::template load<N, Wide>(view.indices, i);
     std::int64_t checked[N];
+    bool are_valid = true;
 #pragma unroll
-    for (int k = 0; k < N; ++k) checked[k] = view.checked(indices[k]);
-    return device::load_each<N>(view.source, [&](int k) { return checked[k]; });
+    for (int k = 0; k < N; ++k) {
+      checked[k] = static_cast<std::int64_t>(indices[k]);
+      are_valid &= view.is_index(indices[k]);
+    }
+    const auto load_checked = [&] { return device::load_each<N>(view.source, [&](int k) { return checked[k]; }); };
+    if (!are_valid) [[unlikely]] {
+      auto bad = indices[0];
+#pragma unroll
+      for (int k = N - 1; k >= 0; --k) {
+        if (view.is_index(indices[k])) continue;
+        bad = indices[k];
+        checked[k] = 0;
+      }
+      view.report(bad);
+      if (view.size == 0) return detail::zero_bytes<decltype(load_checked())>();
+    }
+    return load_checked();
   }
 };
 
@@ -268,6 +285,16 @@ __device__ auto load(const View& view, std::int64_t i) {
 template <class View>
 __device__ auto read(const View& view, std::int64_t i) {
   return device::load<1, false>(view, i)[0];
+}
+
+// Spares the copy of a large element.
+template <class View>
+__device__ decltype(auto) refer_to(const View& view, std::int64_t i) {
+  if constexpr (std::is_pointer_v<View>) {
+    return view[i];
+  } else {
+    return device::read(view, i);
+  }
 }
 
 }  // namespace weft::detail::device

@@ -29,14 +29,14 @@ __global__ void __launch_bounds__(Tuning::threads) map_tiles(In in, Out out, len
   const std::int64_t first = block_id() * Tuning::tile;
   const std::int64_t count = n.read() - first;
 
-  if (count >= Tuning::tile && fits_packets<width>(in) && fits_packets<width>(out)) {
+  if (count >= Tuning::tile && device::fits_packets<width>(in) && device::fits_packets<width>(out)) {
     const std::int64_t i = first + thread_id() * width;
     device::store(out, i, device::load<width>(in, i));
     return;
   }
   // Load everything before storing anything. The compiler cannot arrange that, since `out` may be an input.
   const auto offset = [](int k) { return k * Tuning::threads + thread_id(); };
-  decltype(load<width>(in, 0)) items;
+  decltype(device::load<width>(in, 0)) items;
 #pragma unroll
   for (int k = 0; k < width; ++k) {
     if (offset(k) < count) items.set(k, device::read(in, first + offset(k)));
@@ -61,14 +61,20 @@ template <class View, class Function>
 struct visit_item {
   View view;
   Function function;
-  __device__ void operator()(std::int64_t i) { function(side::at(view, i)); }
+  __device__ void operator()(std::int64_t i) {
+    if (side::reaches(view, i)) function(side::at(view, i));
+  }
 };
 
 template <class In, class Out>
 struct copy_element {
   In in;
-  Out out;
-  __device__ void operator()(std::int64_t i) const { device::write(out, i, device::read(in, i)); }
+  Out* out;
+  fault_sink overflow;
+  __device__ void operator()(std::int64_t i) const {
+    const auto value = device::read(in, i);
+    if (detail::accepts<Out>(overflow, value)) device::write(out, i, value);
+  }
 };
 
 }  // namespace device
@@ -97,9 +103,9 @@ void map(const Policy& policy, const In& in, Out out, length n) {
 // Delivers `view[0]`. Any `work` comes first, but only once there is memory for the result.
 template <cuda_policy Policy, class View, destination Result, std::invocable... Work>
 auto front(const Policy& policy, const View& view, const Result& result, const Work&... work) {
-  return device::deliver<value_t<View>>(policy, result, [&](auto* target) {
+  return device::deliver<value_t<View>>(policy, result, [&]<class Out>(Out* target) {
     (work(), ...);
-    detail::for_each_index(policy, {1}, device::copy_element<View, decltype(target)>{view, target});
+    detail::for_each_index(policy, {1}, device::copy_element<View, Out>{view, target, detail::overflow_sink(result)});
   });
 }
 

@@ -26,7 +26,16 @@ __global__ void __launch_bounds__(Tuning::threads) sort_tiles(In in, Out out, le
                                thread_id() * per_thread);
     tile.finish_level();
   }
-  tile.template store<true>(out, first, count, [&](auto origin) { return read(in.values, first + origin); });
+  if (device::block_any(tile.shares_disagree()))
+      [[unlikely]] {  // the comparator is no order, so any permutation will do
+#pragma unroll 1
+    for (std::int64_t i = first + thread_id(); i < first + count; i += Tuning::threads) {
+      device::write(out.keys, i, device::read(in.keys, i));
+      if constexpr (Out::has_values) device::write(out.values, i, device::read(in.values, i));
+    }
+    return;
+  }
+  tile.template store<true>(out, first, count, [&](auto origin) { return device::read(in.values, first + origin); });
 }
 
 // Four neighbouring runs of `width` items, of which the last may be short or empty.
@@ -44,10 +53,12 @@ struct four_runs {
 
   template <class Key>
   [[nodiscard]] __device__ Key key(int run, std::int64_t i) const {
-    return read(items.keys, begin + run * width + i);
+    return device::read(items.keys, begin + run * width + i);
   }
 
-  __device__ auto value(int run, std::integral auto i) const { return read(items.values, begin + run * width + i); }
+  __device__ auto value(int run, std::integral auto i) const {
+    return device::read(items.values, begin + run * width + i);
+  }
   __device__ void with_keys(int run, auto visit) const { visit(items.keys, begin + run * width); }
 };
 
@@ -97,8 +108,8 @@ class merge_plan {
  private:
   template <class To>
   void sort_tiles_into(const To& to) const {
-    launch(policy_, sort_tiles<Policy, Tuning, Items, To, Before>,
-           {tiles_, Tuning::threads, merge_tile<Tuning, Before>::shared_bytes}, items_, to, n_, before_);
+    device::launch(policy_, sort_tiles<Policy, Tuning, Items, To, Before>,
+                   {tiles_, Tuning::threads, merge_tile<Tuning, Before>::shared_bytes}, items_, to, n_, before_);
   }
 
   template <class From, class To>
@@ -122,13 +133,9 @@ struct by_key_at {
   mutable Compare compare;
 
   __device__ bool operator()(std::int64_t a, std::int64_t b) const {
-    if constexpr (std::is_pointer_v<Keys>) {  // spares the copies of large keys
-      return static_cast<bool>(device::call(compare, keys[a], keys[b]));
-    } else {
-      auto first = read(keys, a);
-      auto second = read(keys, b);
-      return static_cast<bool>(device::call(compare, first, second));
-    }
+    auto&& first = device::refer_to(keys, a);
+    auto&& second = device::refer_to(keys, b);
+    return static_cast<bool>(device::call(compare, first, second));
   }
 };
 

@@ -68,12 +68,12 @@ WEFT_HOST_DEVICE void reduce(const Policy& /*policy*/, const In& in, length n, c
   using Reduction = device::reduction<In, Init, Op, typename Result::value_type>;
   static_assert(alignof(typename Plan::slot) <= device::widest_access, "weft: a kernel's heap is aligned to 16 bytes");
   const Plan plan(n.bound, device::most_nested_blocks);
-  void* totals = plan.blocks > 1 ? malloc(plan.blocks * sizeof(typename Plan::slot)) : nullptr;
+  void* totals = plan.blocks > 1 ? ::malloc(plan.blocks * sizeof(typename Plan::slot)) : nullptr;
   if (plan.blocks > 1 && totals == nullptr) reject({"nested", "the heap is full; see cudaLimitMallocHeapSize"});
 
-  const Reduction job{in, n, init, op, result.target, plan.items_per_block, totals};
-  device::launch_nested(device::reduce_parts<Gpu, typename Plan::of_items, Reduction>, plan.blocks,
-                        Plan::of_items::threads, job);
+  const Reduction job{n, init, op, result.target, result.overflow, plan.items_per_block, totals};
+  device::launch_nested(device::reduce_parts<Gpu, typename Plan::of_items, In, Reduction>, plan.blocks,
+                        Plan::of_items::threads, in, job);
   if (plan.blocks == 1) return;
   device::launch_nested(device::reduce_totals<Gpu, typename Plan::of_totals, Reduction>, 1, Plan::of_totals::threads,
                         job);

@@ -7,7 +7,8 @@
 
 namespace weft::detail::device {
 
-WEFT_DETAIL_STANDARD_OPERATORS(__device__)
+WEFT_DETAIL_CONVERSIONS(__device__, device)
+WEFT_DETAIL_STANDARD_OPERATORS(__device__, device)
 
 struct side;  // in access.cuh
 
@@ -16,8 +17,13 @@ template <class Side = side, class Function, class... Arguments>
 __device__ auto call(Function& function, Arguments&... arguments) {
   if constexpr (composite<Function>) {
     return function(Side{}, arguments...);
-  } else if constexpr (!requires { function(arguments...); }) {
-    return cannot_be_called<std::remove_const_t<Function>>{};
+  } else if constexpr (!on_wrapped_numbers<std::remove_const_t<Function>, std::remove_const_t<Arguments>...> &&
+                       !requires { function(arguments...); }) {
+    if constexpr (takes_narrowed<Function, Side, std::remove_const_t<Arguments>...>) {
+      return function(narrowing<Side, std::remove_const_t<Arguments>>{arguments}...);
+    } else {
+      return cannot_be_called<std::remove_const_t<Function>>{};
+    }
   } else if constexpr (standard_operator<std::remove_const_t<Function>>) {
     return device::call_standard(function, arguments...);
   } else {
@@ -33,7 +39,7 @@ template <class T, class Op>
 struct combiner {
   using value_type = T;
   mutable Op op;
-  __device__ T operator()(T left, T right) const { return static_cast<T>(device::call(op, left, right)); }
+  __device__ T operator()(T left, T right) const { return device::convert<T>(device::call(op, left, right)); }
 };
 
 }  // namespace weft::detail::device

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <new>
+#include <weft/backend/cuda/operators.cuh>
 #include <weft/backend/cuda/ptx.cuh>
 #include <weft/core/concepts.hpp>
 #include <weft/core/length.hpp>
@@ -45,7 +46,7 @@ struct packet {
 
   template <class Value>
   __device__ void set(int i, const Value& value) {
-    ::new (static_cast<void*>(&items[i])) T(static_cast<T>(value));
+    ::new (static_cast<void*>(&items[i])) T(device::convert<T>(value));
   }
 
   __device__ static bool fits(const T* address) { return reinterpret_cast<std::uintptr_t>(address) % word_bytes == 0; }

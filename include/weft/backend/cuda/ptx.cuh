@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <weft/core/number.hpp>
 
 namespace weft::detail::device {
 
@@ -15,11 +16,7 @@ inline constexpr int this_architecture = 900;  // the host's pass only checks de
 #endif
 
 template <std::size_t Bytes>
-using word_t = std::conditional_t<
-    Bytes == 16, uint4,
-    std::conditional_t<
-        Bytes == 8, std::uint64_t,
-        std::conditional_t<Bytes == 4, std::uint32_t, std::conditional_t<Bytes == 2, std::uint16_t, std::uint8_t>>>>;
+using word_t = std::conditional_t<Bytes == 16, uint4, unsigned_t<Bytes>>;
 
 // Words that blocks poll. A flag travels in the same word as its data, so no fence is needed.
 __device__ inline std::uint64_t load_relaxed(const std::uint64_t* address) {
@@ -98,7 +95,7 @@ __device__ inline unsigned read_thread_index() {
 template <class T>
 __device__ T* as_it_stands(T* address) {
   asm("" : "+l"(address));
-  __builtin_assume(__isGlobal(address));
+  __builtin_assume(::__isGlobal(address));
   return address;
 }
 
@@ -131,13 +128,6 @@ __device__ inline void add_if_at_least(unsigned& sum, unsigned step, std::uint32
 
 __device__ inline void add_if_at_least(unsigned& sum, unsigned step, std::uint64_t a, std::uint64_t b) {
   asm("{ .reg .pred p; setp.ge.u64 p, %2, %3; @p add.u32 %0, %0, %1; }" : "+r"(sum) : "r"(step), "l"(a), "l"(b));
-}
-
-// Keeps subnormals, even if the compiler is told to flush them.
-__device__ inline double widen_exactly(float value) {
-  double wide = 0;
-  asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(value));
-  return wide;
 }
 
 // Whatever was written before this value was released is visible after it is read.

@@ -61,7 +61,7 @@ class radix_plan {
     return {medium_leaf, medium_leaf, huge_leaf};
   }
 
-  [[nodiscard]] bool fits_one_leaf() const { return n_.bound <= leaf_capacity<Items>(huge_leaf); }
+  [[nodiscard]] bool fits_one_leaf() const { return n_.bound <= device::leaf_capacity<Items>(huge_leaf); }
 
   Policy policy_;
   length n_;

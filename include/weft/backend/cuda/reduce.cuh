@@ -55,7 +55,7 @@ __device__ decltype(auto) with_scales_read(const View& view) {
 // Only lane 0 holds a real total after a warp's reduction, so only it may call the operator.
 template <class T, class Op>
 __device__ void extend(maybe<T>& total, const T& next, const Op& op) {
-  if (lane_id() == 0) total = {append(total, next, op), true};
+  if (lane_id() == 0) total = {device::append(total, next, op), true};
 }
 
 template <class View>
@@ -76,16 +76,16 @@ inline constexpr bool writes_outputs<zip_transform_view<keep_term<Out, Both>, So
 template <int N, class View>
 __device__ bool fits_rows(const View& view) {
   if constexpr (writes_outputs<View>) {
-    return fits_packets<N>(view) && fits_packets<N>(view.function.out);
+    return device::fits_packets<N>(view) && device::fits_packets<N>(view.function.out);
   } else {
-    return fits_packets<N>(view);
+    return device::fits_packets<N>(view);
   }
 }
 
 // A packet from each of a warp's rows. A view's function runs after all the loads, which its branches would keep apart.
 template <int Rows, int N, class View>
 __device__ auto load_rows(const View& view, std::int64_t first, bool wide) {
-  packet<decltype(load<N>(view, 0)), Rows> rows;
+  packet<decltype(device::load<N>(view, 0)), Rows> rows;
   const auto fill = [&](auto row_at) {
 #pragma unroll
     for (int r = 0; r < Rows; ++r) rows.set(r, row_at(r));
@@ -110,9 +110,9 @@ __device__ auto load_rows(const View& view, std::int64_t first, bool wide) {
     const auto source = device::load_rows<Rows, N>(view.source, first, wide);
     fill([&](int r) { return device::call_each<N>(view.function, source[r]); });
   } else if (wide || std::is_same_v<View, index_view>) {
-    fill([&](int r) { return load<N, true>(view, first + r * warp_size * N); });
+    fill([&](int r) { return device::load<N, true>(view, first + r * warp_size * N); });
   } else {
-    fill([&](int r) { return load<N, false>(view, first + r * warp_size * N); });
+    fill([&](int r) { return device::load<N, false>(view, first + r * warp_size * N); });
   }
   return rows;
 }
@@ -126,14 +126,45 @@ __device__ T warp_reduce_rows(const packet<T, Rows>& rows, const Op& op) {
     packet<T, Rows / 2> kept;
 #pragma unroll
     for (int r = 0; r < Rows / 2; ++r) {
-      const T theirs = shuffle_xor(is_later ? rows[2 * r] : rows[2 * r + 1], Distance);
-      kept.set(r, op(is_later ? theirs : rows[2 * r], is_later ? rows[2 * r + 1] : theirs));
+      const auto pick = [&](T if_later, T otherwise) -> T { return is_later ? if_later : otherwise; };
+      const T theirs = device::shuffle_xor(pick(rows[2 * r], rows[2 * r + 1]), Distance);
+      kept.set(r, op(pick(theirs, rows[2 * r]), pick(rows[2 * r + 1], theirs)));
     }
     return device::warp_reduce_rows<2 * Distance>(kept, op);
   } else {
     constexpr int parts = warp_size / Distance;  // of each row, which now move together
-    const T part = Distance == 1 ? rows[0] : shuffle(rows[0], lane_id() % parts * Distance + lane_id() / parts);
-    return warp_reduce<brief<Op>>(part, op);
+    const T part = Distance == 1 ? rows[0] : device::shuffle(rows[0], lane_id() % parts * Distance + lane_id() / parts);
+    return device::warp_reduce<brief<Op>>(part, op);
+  }
+}
+
+// Narrow integers add up in an int, which is quicker than a wider total. Bytes do so four at a time.
+template <narrow_integer Item, int N>
+__device__ int narrow_sum(const packet<Item, N>& items) {
+  int total = 0;
+  if constexpr (sizeof(Item) == 1 && N % 4 == 0) {
+    using word = std::conditional_t<is_signed<Item>, int, unsigned>;
+#pragma unroll
+    for (int k = 0; k < N; k += 4)
+      total =
+          static_cast<int>(::__dp4a(detail::from_bytes<word>(&items[k]), word{0x01010101}, static_cast<word>(total)));
+  } else {
+#pragma unroll
+    for (int k = 0; k < N; ++k) total += items[k];
+  }
+  return total;
+}
+
+template <class T, class Item, int N, class Op>
+__device__ T fold_packet(const packet<Item, N>& items, const Op& op) {
+  if constexpr (narrow_integer<Item> && integer<T> && sizeof(T) >= sizeof(int) &&
+                std::is_same_v<decltype(op.op), std::plus<>>) {
+    return device::convert<T>(device::narrow_sum(items));
+  } else {
+    T total = device::convert<T>(items[0]);
+#pragma unroll
+    for (int k = 1; k < N; ++k) total = op(total, device::convert<T>(items[k]));
+    return total;
   }
 }
 
@@ -146,12 +177,10 @@ __device__ void fold_step(maybe<T>& total, const In& in, std::int64_t first, boo
   packet<T, height> mine;
 #pragma unroll
   for (int r = 0; r < height; ++r) {
-    mine.set(r, rows[r][0]);
-#pragma unroll
-    for (int k = 1; k < width; ++k) mine[r] = op(mine[r], static_cast<T>(rows[r][k]));
-    if constexpr (reorderable<Op>) total = {append(total, mine[r], op), true};
+    mine.set(r, device::fold_packet<T>(rows[r], op));
+    if constexpr (reorderable<Op>) total = {device::append(total, mine[r], op), true};
   }
-  if constexpr (!reorderable<Op>) extend(total, device::warp_reduce_rows(mine, op), op);
+  if constexpr (!reorderable<Op>) device::extend(total, device::warp_reduce_rows(mine, op), op);
 }
 
 // Lane 0 gets the total of less than a step. Each lane takes a run of its own, so that all loads overlap.
@@ -160,11 +189,11 @@ __device__ T fold_remainder(const In& in, std::int64_t first, int count, const O
   const int per_lane = static_cast<int>(ceil_div(count, warp_size));
   const int begin = lane_id() * per_lane;
   const int end = lesser(begin + per_lane, count);
-  T mine = begin < end ? static_cast<T>(read(in, first + begin)) : zero_bytes<T>();
+  T mine = begin < end ? device::convert<T>(device::read(in, first + begin)) : zero_bytes<T>();
   constexpr int copies = brief<Op> ? 16 : 1;
 #pragma unroll copies
-  for (int i = begin + 1; i < end; ++i) mine = op(mine, static_cast<T>(read(in, first + i)));
-  return warp_reduce<brief<Op>>(mine, op, (count + per_lane - 1) / per_lane);
+  for (int i = begin + 1; i < end; ++i) mine = op(mine, device::convert<T>(device::read(in, first + i)));
+  return device::warp_reduce<brief<Op>>(mine, op, (count + per_lane - 1) / per_lane);
 }
 
 // Thread 0 gets the total of [begin, end).
@@ -178,20 +207,20 @@ __device__ maybe<T> block_fold(const In& in, std::int64_t begin, std::int64_t en
   const std::int64_t last = lesser(next + part, end);
 
   maybe<T> total;
-  const bool wide = fits_rows<Tuning::items_per_packet>(in);
+  const bool wide = device::fits_rows<Tuning::items_per_packet>(in);
 #pragma unroll 1
   for (; next + step <= last; next += step) {
     if (brief<Op> && wide) {
-      fold_step<Tuning>(total, in, next, true, op);  // a copy with no branch among its loads
+      device::fold_step<Tuning>(total, in, next, true, op);  // a copy with no branch among its loads
     } else {
-      fold_step<Tuning>(total, in, next, wide, op);
+      device::fold_step<Tuning>(total, in, next, wide, op);
     }
   }
   if constexpr (reorderable<Op>) {
     const combiner<T, decltype(op.op.in_any_order())> in_any_order{op.op.in_any_order()};
-    if (total.present) total.value = warp_reduce<brief<Op>>(total.value, in_any_order);
+    if (total.present) total.value = device::warp_reduce<brief<Op>>(total.value, in_any_order);
   }
-  if (next < last) extend(total, fold_remainder<T>(in, next, static_cast<int>(last - next), op), op);
+  if (next < last) device::extend(total, device::fold_remainder<T>(in, next, static_cast<int>(last - next), op), op);
 
   __shared__ alignas(T) unsigned char shared_bytes[warps * sizeof(T)];
   auto* warp_totals = reinterpret_cast<T*>(shared_bytes);
@@ -205,39 +234,45 @@ __device__ maybe<T> block_fold(const In& in, std::int64_t begin, std::int64_t en
   return total;
 }
 
+// The input is a parameter of its own: nvcc optimises a kernel less well if a view lies in a large struct.
 template <class In, class Init, class Op, class Out>
 struct reduction {
-  In in;
   length n;
   Init init;
   Op op;
   Out* result;
+  fault_sink overflow;
   std::int64_t items_per_block;
   void* block_totals;
 
-  // Only device code can name this type, since `in` may hold a lambda whose return type the host cannot see.
-  __device__ auto typed_op() const { return combiner<accumulator_t<Init, decltype(read(in, 0)), Out>, Op>{op}; }
+  // Only device code can name this type, since `In` may hold a lambda whose return type the host cannot see.
+  __device__ auto typed_op() const {
+    return combiner<accumulator_t<Init, decltype(device::read(std::declval<const In&>(), 0)), Out>, Op>{op};
+  }
 
   template <class T>
   __device__ void finish(const maybe<T>& total) const {
     if (thread_id() != 0) return;
+    const auto store = [&](const T& value) {
+      if (detail::accepts<Out>(overflow, value)) device::write(result, 0, value);
+    };
     if constexpr (std::is_same_v<Init, none>) {
-      device::write(result, 0, total.value);
+      store(total.value);
     } else {
-      device::write(result, 0, device::append(maybe<T>{static_cast<T>(init), true}, total, typed_op()).value);
+      store(device::append(maybe<T>{device::convert<T>(init), true}, total, typed_op()).value);
     }
   }
 };
 
-template <cuda_policy Policy, class Tuning, class Reduction>
-__global__ void __launch_bounds__(Tuning::threads) reduce_parts(Reduction job) {
+template <cuda_policy Policy, class Tuning, class In, class Reduction>
+__global__ void __launch_bounds__(Tuning::threads) reduce_parts(In in, Reduction job) {
   await_previous_kernel();
   allow_next_kernel();
   const auto op = job.typed_op();
   using T = typename decltype(op)::value_type;
   const std::int64_t begin = block_id() * job.items_per_block;
-  const maybe<T> total = block_fold<Tuning, T>(device::with_scales_read(job.in), begin,
-                                               lesser(begin + job.items_per_block, job.n.read()), op);
+  const maybe<T> total = device::block_fold<Tuning, T>(device::with_scales_read(in), begin,
+                                                       lesser(begin + job.items_per_block, job.n.read()), op);
   if (gridDim.x == 1) {
     job.finish(total);
   } else if (thread_id() == 0) {
@@ -252,7 +287,7 @@ __global__ void __launch_bounds__(Tuning::threads) reduce_totals(Reduction job) 
   const auto op = job.typed_op();
   using T = typename decltype(op)::value_type;
   const auto* totals = static_cast<const T*>(job.block_totals);
-  job.finish(block_fold<Tuning, T>(totals, 0, ceil_div(job.n.read(), job.items_per_block), op));
+  job.finish(device::block_fold<Tuning, T>(totals, 0, ceil_div(job.n.read(), job.items_per_block), op));
 }
 
 // Not a template on the destination: that may hold a lambda, which nvcc cannot spell in a kernel's name.
@@ -284,9 +319,9 @@ auto reduce(const Policy& policy, const In& in, length n, const Init& init, Op o
   const auto compute = [&]<class Out>(Out* target) {
     using Reduction = device::reduction<In, Init, Op, Out>;
     const auto totals = detail::scratch<typename Plan::slot>(policy, plan.blocks > 1 ? plan.blocks : 0);
-    const Reduction job{in, n, init, op, target, plan.items_per_block, totals.data()};
-    device::launch(policy, device::reduce_parts<Policy, typename Plan::of_items, Reduction>,
-                   {.blocks = plan.blocks, .threads = Plan::of_items::threads, .early = true}, job);
+    const Reduction job{n, init, op, target, detail::overflow_sink(result), plan.items_per_block, totals.data()};
+    device::launch(policy, device::reduce_parts<Policy, typename Plan::of_items, In, Reduction>,
+                   {.blocks = plan.blocks, .threads = Plan::of_items::threads, .early = true}, in, job);
     if (plan.blocks == 1) return;
     device::launch(policy, device::reduce_totals<Policy, typename Plan::of_totals, Reduction>,
                    {.blocks = 1, .threads = Plan::of_totals::threads, .early = true}, job);

@@ -44,7 +44,7 @@ struct run_reduce_job : run_job<T, Op, Runs::item_bytes> {
 
     const int through_lane = noted.through_lane.ends();
     const int ends = shuffle(through_lane, warp_size - 1);
-    const int slot_minus_rank = slice.lane_begin() - (through_lane - count_ones(noted.ends));
+    const int slot_minus_rank = slice.lane_begin() - (through_lane - detail::count_ones(noted.ends));
 #pragma unroll 2
     for (int row = 0; row < ends; row += warp_size) {
       const int rank = row + lane_id();
@@ -64,14 +64,15 @@ struct run_reduce_job : run_job<T, Op, Runs::item_bytes> {
 template <cuda_policy Policy, class Items, class Out, class Equal, class Op, destination Result>
 auto reduce_by_key(const Policy& policy, const Items& items, const Out& out, length n, Equal equal, Op op,
                    const Result& result) {
-  using In = decltype(items.values);
-  using T = accumulator_t<none, value_t<In>, value_t<decltype(out.values)>>;
+  using T = accumulator_t<none, value_t<decltype(items.values)>, value_t<decltype(out.values)>>;
+  auto values = detail::typed_as<T>(items.values);
+  using In = decltype(values);
   using Runs = device::equal_keys<T, decltype(items.keys), Equal>;
   return device::deliver<std::int64_t>(
       policy, result,
       [&]<class Count>(Count* count) {
         using Job = device::run_reduce_job<T, Runs, In, Out, Op, Count>;
-        device::run_single_pass(policy, Job{{{op}}, {items.keys, n, equal}, items.values, out, count}, n);
+        device::run_single_pass(policy, Job{{{op}}, {items.keys, n, equal}, values, out, count}, n);
       },
       n);
 }

@@ -16,7 +16,7 @@ maybe<T> starting_with(const Init& init) {
   if constexpr (std::is_same_v<Init, none>) {
     return {};
   } else {
-    return {static_cast<T>(init), true};
+    return {detail::convert<T>(init), true};
   }
 }
 
@@ -51,7 +51,7 @@ struct scan_job {
     await_slice();
     maybe<T> mine;
     staged<T>(slice).template visit_run<width>([&](T& item) { mine = {device::append(mine, item, combine), true}; });
-    through_lane = warp_inclusive_scan(mine.value, combine, slice.busy_lanes());
+    through_lane = device::warp_inclusive_scan(mine.value, combine, slice.busy_lanes());
     return through_lane;
   }
 
@@ -70,8 +70,10 @@ template <scan_kind Kind, cuda_policy Policy, class In, class Out, class Init, c
 void scan(const Policy& policy, const In& in, Out out, length n, const Init& init, Op op) {
   using T = accumulator_t<Init, value_t<In>, value_t<Out>>;
   if (n.bound == 0) return;
-  device::run_single_pass(policy,
-                          device::scan_job<Kind, T, In, Out, Op>{in, out, n, device::starting_with<T>(init), {op}}, n);
+  auto items = detail::typed_as<T>(in);
+  device::run_single_pass(
+      policy, device::scan_job<Kind, T, decltype(items), Out, Op>{items, out, n, device::starting_with<T>(init), {op}},
+      n);
 }
 
 }  // namespace weft::detail

@@ -54,12 +54,12 @@ struct run_scan_job : run_job<T, Op, Runs::item_bytes> {
 template <scan_kind Kind, cuda_policy Policy, class Items, class Out, class Init, class Equal, class Op>
 void scan_by_key(const Policy& policy, const Items& items, const Out& out, length n, const Init& init, Equal equal,
                  Op op) {
-  using In = decltype(items.values);
-  using T = accumulator_t<Init, value_t<In>, value_t<Out>>;
+  using T = accumulator_t<Init, value_t<decltype(items.values)>, value_t<Out>>;
+  auto values = detail::typed_as<T>(items.values);
+  using In = decltype(values);
   using Job = device::run_scan_job<Kind, T, device::equal_keys<T, decltype(items.keys), Equal>, In, Out, Op>;
   if (n.bound == 0) return;
-  device::run_single_pass(policy,
-                          Job{{{op}}, {items.keys, n, equal}, items.values, out, device::starting_with<T>(init)}, n);
+  device::run_single_pass(policy, Job{{{op}}, {items.keys, n, equal}, values, out, device::starting_with<T>(init)}, n);
 }
 
 }  // namespace weft::detail

@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(Tuning::warps* warp_size, Tuning::blocks_per_p
   const int warp = uniform(warp_id());
   const int index = static_cast<int>(blockIdx.x) * Tuning::warps + warp;
   if (index >= job.pieces || job.list.is_rejected()) return;
-  const piece_of_segments piece = pieces_of<Tuning::chunk>(job.list, job.pieces)[index];
+  const piece_of_segments piece = device::pieces_of<Tuning::chunk>(job.list, job.pieces)[index];
   piece_reducer<T, Tuning, Job>(job, index, piece, reinterpret_cast<scratch_type*>(shared_bytes)[warp]).run();
 }
 
@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(reduce_tuning<sizeof(T)>::threads) join_pieces
   if (job.list.is_rejected()) return;
   const int piece = static_cast<int>(blockIdx.x) * warp_size + lane_id();
   const std::int64_t segment = piece < job.pieces ? job.ends.inherited[piece] : -1;
-  const int first = segment < 0 ? piece : pieces_of<Tuning::chunk>(job.list, job.pieces).first_with(segment);
+  const int first = segment < 0 ? piece : device::pieces_of<Tuning::chunk>(job.list, job.pieces).first_with(segment);
 
   T total = job.init;
   if (warp_id() == 0 && piece - first <= few) {
@@ -40,8 +40,8 @@ __global__ void __launch_bounds__(reduce_tuning<sizeof(T)>::threads) join_pieces
   for (unsigned many = ballot(piece - first > few); many != 0; many &= many - 1) {
     const int lane = __ffs(static_cast<int>(many)) - 1;
     const T* tails = job.ends.tails + shuffle(first, lane);
-    const T folded =
-        shuffle(block_fold<reduce_tuning<sizeof(T)>, T>(tails, 0, shuffle(piece - first, lane), job.op).value, 0);
+    const T folded = device::shuffle(
+        device::block_fold<reduce_tuning<sizeof(T)>, T>(tails, 0, shuffle(piece - first, lane), job.op).value, 0);
     if (thread_id() == lane) total = job.op(total, folded);
     __syncthreads();
   }
@@ -50,14 +50,16 @@ __global__ void __launch_bounds__(reduce_tuning<sizeof(T)>::threads) join_pieces
 
 }  // namespace device
 
-template <cuda_policy Policy, class In, class Offsets, class Out, class Init, class Op>
-void segmented_reduce(const Policy& policy, const char* call, const In& in, length n, const Offsets& offsets,
+template <cuda_policy Policy, class Items, class Offsets, class Out, class Init, class Op>
+void segmented_reduce(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
                       std::int64_t segments, const Out& out, const Init& init, Op op) {
-  using T = accumulator_t<Init, value_t<In>, value_t<Out>>;
+  using T = accumulator_t<Init, value_t<Items>, value_t<Out>>;
+  auto in = detail::typed_as<T>(items);
+  using In = decltype(in);
   using Tuning = device::segmented_reduce_tuning<T, device::access<In>::item_bytes>;
   using Job = device::segmented_reduction<T, In, Offsets, Out, Op>;
   static_assert(sizeof(T) <= device::largest_accumulator, "weft: the GPU reduces elements of at most 1 KiB");
-  if (segments == 0) return;
+  if (segments == 0) return device::only_check(policy, call, offsets, segments, n);
 
   const int pieces = device::piece_count(n, segments);
   const auto lay_out = [&](device::scratch_layout& layout) {
@@ -69,7 +71,7 @@ void segmented_reduce(const Policy& policy, const char* call, const In& in, leng
   device::scratch_layout arrays(storage.data());
 
   const device::checked_segments checked(policy, call, offsets, segments, n);
-  const Job job{in, checked.list, out, static_cast<T>(init), {op}, pieces, lay_out(arrays)};
+  const Job job{in, checked.list, out, detail::convert<T>(init), {op}, pieces, lay_out(arrays)};
   device::launch(
       policy, device::reduce_pieces<Policy, Tuning, T, Job>,
       {.blocks = ceil_div(pieces, Tuning::warps), .threads = Tuning::warps * device::warp_size, .early = true}, job);

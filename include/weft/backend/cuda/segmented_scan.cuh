@@ -53,7 +53,8 @@ struct mark_segment_end {
     const std::int64_t word = is_valid ? (range.end - 1) / warp_size : -1;
     const unsigned bit = is_valid && range.count() > 0 ? 1U << ((range.end - 1) % warp_size) : 0;
     const bool is_last_in_word = shuffle_down(word, 1) != word || lane_id() == warp_size - 1;
-    const unsigned bits = warp_scan_runs(bit, false, is_last_in_word, [](unsigned a, unsigned b) { return a | b; });
+    const unsigned bits =
+        device::warp_scan_runs(bit, false, is_last_in_word, [](unsigned a, unsigned b) { return a | b; });
     if (is_last_in_word && bits != 0) atomicOr(marks + word, bits);
   }
 };
@@ -80,26 +81,28 @@ struct scan_short_segment {
     for (std::int64_t first = device::read(offsets, thread / warp_size); first < end; first += warp_size) {
       const auto count = static_cast<int>(lesser<std::int64_t>(end - first, warp_size));
       const bool is_real = lane_id() < count;
-      T through = is_real ? static_cast<T>(device::read(in, first + lane_id())) : zero_bytes<T>();
-      through = warp_inclusive_scan(through, op, count);
+      T through = is_real ? device::convert<T>(device::read(in, first + lane_id())) : zero_bytes<T>();
+      through = device::warp_inclusive_scan(through, op, count);
       if (is_real) through = device::append(before, through, op);
-      const T result = Kind == scan_kind::inclusive ? through : shuffle_up(through, 1);
+      const T result = Kind == scan_kind::inclusive ? through : device::shuffle_up(through, 1);
       if (is_real)
         device::write(out, first + lane_id(), Kind == scan_kind::inclusive || lane_id() > 0 ? result : before.value);
-      before = {shuffle(through, count - 1), true};
+      before = {device::shuffle(through, count - 1), true};
     }
   }
 };
 
 }  // namespace device
 
-template <scan_kind Kind, cuda_policy Policy, class In, class Offsets, class Out, class Init, class Op>
-void segmented_scan(const Policy& policy, const char* call, const In& in, length n, const Offsets& offsets,
+template <scan_kind Kind, cuda_policy Policy, class Items, class Offsets, class Out, class Init, class Op>
+void segmented_scan(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
                     std::int64_t segments, const Out& out, const Init& init, Op op) {
-  using T = accumulator_t<Init, value_t<In>, value_t<Out>>;
+  using T = accumulator_t<Init, value_t<Items>, value_t<Out>>;
+  auto in = detail::typed_as<T>(items);
+  using In = decltype(in);
   using Runs = device::marked_segments<T, Offsets>;
   using Job = device::run_scan_job<Kind, T, Runs, In, Out, Op>;
-  if (segments == 0) return;
+  if (segments == 0) return device::only_check(policy, call, offsets, segments, n);
   if constexpr (evenly_spaced<Offsets>) {
     using Short = device::short_scan_tuning;
     if (detail::are_known_to_fit(call, offsets, segments, n) && segments <= Short::most_segments &&
@@ -111,7 +114,7 @@ void segmented_scan(const Policy& policy, const char* call, const In& in, length
   }
 
   const device::single_pass<Policy, Job> pass(policy, n, 1 + Runs::words_for(n));
-  const Runs runs{{call, offsets, segments, n, pass.extra_words()}, pass.extra_words() + 1};
+  const Runs runs{{policy, call, offsets, segments, n, pass.extra_words()}, pass.extra_words() + 1};
   detail::for_each_index(policy, {round_up(segments, device::warp_size)},
                          device::mark_segment_end<Offsets>{runs.list, reinterpret_cast<unsigned*>(runs.marks)});
   pass.run({{{op}}, runs, in, out, device::starting_with<T>(init)});

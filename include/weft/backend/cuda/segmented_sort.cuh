@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(index_threads)
       sees_short |= count > 1;
     } else if (count <= job.leaf_capacity) {
       job.leaves.add(piece(ranges[k].begin, count, false));
-    } else if (const unsigned slot = atomicAdd(job.first_segments, 1U); slot < job.queue_capacity) {
+    } else if (const unsigned slot = ::atomicAdd(job.first_segments, 1U); slot < job.queue_capacity) {
       job.queue[slot] = {ranges[k].begin, count, {0, job.items.order.kept}, 0, false};
     }
   }
@@ -76,23 +76,23 @@ class segmented_radix_plan {
     using Job = typename sort_workspace<Policy, Items>::job_type;
     using Segments = segment_list<Offsets>;
     const Job& job = workspace_.job();
-    const Segments segments(call_, offsets_, segments_, n_, rejected_);
+    const Segments segments(policy_, call_, offsets_, segments_, n_, rejected_);
     auto* first_word = reinterpret_cast<uint4*>(rejected_);
     detail::map(policy_, repeat_view<uint4>{}, first_word,
                 {workspace_.words_to_zero() - first_word + workspace_.count_to_zero()});
     // A user's code may read offsets with __ldg, which ptxas can move above the wait for the previous kernel.
     constexpr bool early = std::is_pointer_v<Offsets> || evenly_spaced<Offsets>;
-    launch(policy_, list_segments<Policy, Job, Segments>,
-           {ceil_div(segments_, index_threads * listed_per_thread), index_threads, 0, early}, job, segments,
-           any_short_);
+    device::launch(policy_, list_segments<Policy, Job, Segments>,
+                   {ceil_div(segments_, index_threads * listed_per_thread), index_threads, 0, early}, job, segments,
+                   any_short_);
     detail::for_each_index(policy_, {1}, forget_if_rejected<Job, Segments>{job, segments, any_short_});
 
     const std::int64_t most_blocks = processor_count() * short_tuning::blocks_per_processor;
     const auto per_warp = static_cast<int>(clamp<std::int64_t>(segments_ / most_blocks, 1, warp_size));
-    launch(policy_, sort_short_segments<Policy, Items, Segments>,
-           {std::min(ceil_div(segments_, per_warp * short_tuning::warps), most_blocks), short_tuning::warps * warp_size,
-            0, true},
-           job.items, segments, per_warp, any_short_);
+    device::launch(policy_, sort_short_segments<Policy, Items, Segments>,
+                   {std::min(ceil_div(segments_, per_warp * short_tuning::warps), most_blocks),
+                    short_tuning::warps * warp_size, 0, true},
+                   job.items, segments, per_warp, any_short_);
     workspace_.split_and_finish();
   }
 
@@ -130,7 +130,7 @@ struct within_segments {
 template <cuda_policy Policy, class Items, class Offsets, class Order>
 void segmented_radix_sort(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
                           std::int64_t segments, Order order) {
-  if (n.bound == 0 || segments == 0) return;
+  if (n.bound == 0 || segments == 0) return device::only_check(policy, call, offsets, segments, n);
   device::with_key_patterns<Order>(policy, items.keys, n, [&](typename Order::pattern* keys) {
     device::sort_with_values(policy, items.values, n, [&](auto values) {
       return device::segmented_radix_plan(policy, call, device::items_of(order, keys, values), n, offsets, segments);
@@ -142,7 +142,7 @@ template <cuda_policy Policy, class Items, class Offsets, class Compare>
 void segmented_merge_sort(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
                           std::int64_t segments, const Compare& compare) {
   using Segments = device::segment_list<Offsets>;
-  if (n.bound == 0 || segments == 0) return;
+  if (n.bound == 0 || segments == 0) return device::only_check(policy, call, offsets, segments, n);
   const auto starts = detail::scratch<std::int64_t>(policy, n.bound);
   const device::checked_segments checked(policy, call, offsets, segments, n);
   detail::map(policy, transform_view<device::segment_start<Segments>, iota_view<std::int64_t>>{{checked.list}, {0}},

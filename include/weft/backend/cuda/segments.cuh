@@ -1,10 +1,7 @@
-// The offsets of segments, which only the GPU can check. It cannot throw, so it prints what is wrong with them, and the
-// call then writes nothing.
+// The offsets of segments, which only the GPU can check. Bad ones are a fault, and the call then writes nothing.
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
-#include <string_view>
 #include <weft/backend/cuda/map.cuh>
 #include <weft/memory/buffer.hpp>
 #include <weft/memory/device_memory.hpp>
@@ -12,18 +9,21 @@
 
 namespace weft::detail::device {
 
-// A call with this name prints nothing, since its caller has checked the same offsets.
-inline constexpr const char* inner_call = "";
+// A call with this name reports nothing, since its caller has checked the same offsets.
+inline constexpr const char* inner_call = nullptr;
 
 template <class Offsets>
 class segment_list {
  public:
   // `rejected` starts as zero, or is null for even offsets that need no check.
-  segment_list(std::string_view call, const Offsets& offsets, std::int64_t segments, length items,
+  template <cuda_policy Policy>
+  segment_list(const Policy& policy, const char* call, const Offsets& offsets, std::int64_t segments, length items,
                std::uint64_t* rejected)
-      : offsets_(offsets), segments_(segments), items_(items), rejected_(rejected) {
-    call.copy(call_.text, sizeof(call_.text) - 1);
-  }
+      : offsets_(offsets),
+        segments_(segments),
+        items_(items),
+        rejected_(rejected),
+        faults_{{call, "offsets"}, call != inner_call && rejected != nullptr ? fault_slot_of(policy) : nullptr} {}
 
   [[nodiscard]] __host__ __device__ std::int64_t size() const { return segments_; }
   [[nodiscard]] std::int64_t longest() const { return detail::longest_segment(offsets_, items_); }
@@ -42,13 +42,14 @@ class segment_list {
   // Whether a segment's range is valid.
   __device__ bool check(std::int64_t segment, item_range range) const {  // NOLINT(modernize-use-nodiscard)
     if (range.begin >= 0 && range.begin <= range.end && range.end <= items_.read()) return true;
-    if (atomicExch(reinterpret_cast<unsigned*>(rejected_), 1U) == 0 && call_.text[0] != '\0') {
-      const call_name call = call_;  // a pointer into this object would make every thread copy all of it to memory
-      printf(
-          "weft::%s: `offsets` has %lld and %lld from index %lld on, which do not rise within 0 to %lld; nothing is "
-          "written\n",
-          call.text, static_cast<long long>(range.begin), static_cast<long long>(range.end),
-          static_cast<long long>(segment), static_cast<long long>(items_.read()));
+    *static_cast<volatile std::uint64_t*>(rejected_) = 1;
+
+    // A bad start is left to the segment that ends there, as the host reports the first bad offset.
+    const bool starts_well = range.begin >= 0 && range.begin <= items_.read();
+    if (faults_.slot != nullptr && (starts_well || segment == 0)) {
+      const std::int64_t index = starts_well ? segment + 1 : segment;
+      faults_.record(fault_kind::offset, device::read(offsets_, index), index, starts_well ? range.begin : 0,
+                     items_.read());
     }
     return false;
   }
@@ -65,21 +66,19 @@ class segment_list {
   }
 
  private:
-  struct alignas(std::uint64_t) call_name {
-    char text[32] = {};
-  };
-
   Offsets offsets_;
   std::int64_t segments_;
   length items_;
   std::uint64_t* rejected_;
-  call_name call_;
+  fault_sink faults_;
 };
 
 template <class Segments>
 struct check_segment {
   Segments segments;
-  __device__ void operator()(std::int64_t segment) const { segments.check(segment, segments[segment]); }
+  __device__ void operator()(std::int64_t segment) const {
+    segments.check(segment, {segments.offset(segment), segments.offset(lesser(segment + 1, segments.size()))});
+  }
 };
 
 // Queues the check of every segment. It must live until the kernels that use its list are queued too.
@@ -88,13 +87,19 @@ struct checked_segments {
   template <cuda_policy Policy>
   checked_segments(const Policy& policy, const char* call, const Offsets& offsets, std::int64_t segments, length items)
       : rejected(detail::zeroed_scratch(policy, detail::are_known_to_fit(call, offsets, segments, items) ? 0 : 1)),
-        list(call, offsets, segments, items, rejected.data()) {
+        list(policy, call, offsets, segments, items, rejected.data()) {
     if (rejected.data() != nullptr)
-      detail::for_each_index(policy, {segments}, check_segment<segment_list<Offsets>>{list});
+      detail::for_each_index(policy, {greater<std::int64_t>(segments, 1)}, check_segment<segment_list<Offsets>>{list});
   }
 
   buffer<std::uint64_t, device_memory> rejected;
   segment_list<Offsets> list;
 };
+
+// For a call that has no segments or no items.
+template <cuda_policy Policy, class Offsets>
+void only_check(const Policy& policy, const char* call, const Offsets& offsets, std::int64_t segments, length items) {
+  const checked_segments checked(policy, call, offsets, segments, items);
+}
 
 }  // namespace weft::detail::device

@@ -6,21 +6,29 @@
 #include <type_traits>
 #include <weft/backend/cuda/block.cuh>
 #include <weft/backend/cuda/deliver.cuh>
-#include <weft/backend/cuda/merge.cuh>
+#include <weft/backend/cuda/merge/sides.cuh>
 #include <weft/backend/cuda/scan/prefix_tree.cuh>
-#include <weft/backend/cuda/sets/balance.cuh>
+#include <weft/core/balanced_path.hpp>
 #include <weft/core/selection.hpp>
 
 namespace weft::detail {
 namespace device {
 
-// Measured on an H100 80GB HBM3. Keys that are not `Staged` in shared memory are read where they lie.
-template <cuda_policy Policy, class Key, bool Staged>
-struct set_tuning : merge_tuning<std::conditional_t<Staged, Key, std::int64_t>, false> {
-  static constexpr bool staged = Staged;
-  static constexpr int blocks_per_processor = !Staged || sizeof(Key) > 8 || Policy::oldest_architecture < 800 ? 1 : 6;
+// Measured on an H100 80GB HBM3.
+template <cuda_policy Policy, class Key, bool ByPosition>
+struct set_tuning : merge_tuning<Key, false> {
+  static constexpr int blocks_per_processor =
+      ByPosition || sizeof(Key) > 8 || Policy::oldest_architecture < 800 ? 1 : 6;
   static constexpr int slots = set_tuning::tile + 1;  // a tile may also take the second key of a pair
 };
+
+// `keys(side, i)` reads a key.
+template <class Index, class Keys, class Before>
+__device__ cut<Index> balance(cut<Index> at, cut<Index> sizes, const Keys& keys, const Before& before) {
+  return detail::balanced(
+      at, sizes, [&](Index i, Index j) { return before(keys(0, i), keys(1, j)); },
+      [&](Index i, Index j) { return before(keys(1, j), keys(0, i)); });
+}
 
 template <class Tuning, class Sets, class Before>
 struct cut_tile {
@@ -30,9 +38,11 @@ struct cut_tile {
 
   __device__ void operator()(std::int64_t tile) const {
     const auto runs = sets.read();
-    const split<2> at = find_split(runs, lesser(tile * Tuning::tile, runs.left_count + runs.right_count), before);
+    const split<2> at =
+        device::find_split(runs, lesser(tile * Tuning::tile, runs.left_count + runs.right_count), before);
     const auto keys = [&](int side, std::int64_t i) { return runs.template key<typename Before::key>(side, i); };
-    cuts[tile] = balanced<std::int64_t>({at.taken[0], at.taken[1]}, {runs.left_count, runs.right_count}, keys, before);
+    cuts[tile] =
+        device::balance<std::int64_t>({at.taken[0], at.taken[1]}, {runs.left_count, runs.right_count}, keys, before);
   }
 };
 
@@ -53,11 +63,9 @@ class set_tile {
   }
 
   __device__ void load() const {
-    if constexpr (Tuning::staged) {
-      start_staging<Tuning>(stage_, runs_.left.keys, first_.left, sizes_.left);
-      start_staging<Tuning>(stage_ + sizes_.left, runs_.right.keys, first_.right, sizes_.right);
-      finish_staging();
-    }
+    device::start_staging<Tuning>(stage_, runs_.left.keys, first_.left, sizes_.left);
+    device::start_staging<Tuning>(stage_ + sizes_.left, runs_.right.keys, first_.right, sizes_.right);
+    finish_staging();
   }
 
   // Notes the slot that each step of the thread's share keeps, and returns how many do.
@@ -68,7 +76,7 @@ class set_tile {
     const auto keys = [this](int side, int i) { return key_at(side, i); };
     merge_search<int> search(begin, sizes_.left, sizes_.right);
     while (!search.done()) search.narrow(before_(keys(1, search.right()), keys(0, search.left())));
-    auto [left, right] = balanced<int>({search.left(), begin - search.left()}, sizes_, keys, before_);
+    auto [left, right] = device::balance<int>({search.left(), begin - search.left()}, sizes_, keys, before_);
 
     packet<key, 2> next;
     bool left_moved = true;
@@ -94,24 +102,16 @@ class set_tile {
 
   template <class Out>
   __device__ void write_slot(int slot, const Out& out, std::int64_t place) const {
-    const int side = slot < sizes_.left ? 0 : 1;
-    const std::int64_t i = side == 0 ? first_.left + slot : first_.right + (slot - sizes_.left);
-    if constexpr (Tuning::staged) {
-      device::write(out.keys, place, stage_[slot]);
-    } else {
-      runs_.with_keys(side, [&](const auto& keys, int /*begin*/) { device::write(out.keys, place, read(keys, i)); });
+    device::write(out.keys, place, stage_[slot]);
+    if constexpr (Out::has_values) {
+      const int side = slot < sizes_.left ? 0 : 1;
+      const std::int64_t i = side == 0 ? first_.left + slot : first_.right + (slot - sizes_.left);
+      device::write(out.values, place, runs_.value(side, i));
     }
-    if constexpr (Out::has_values) device::write(out.values, place, runs_.value(side, i));
   }
 
  private:
-  [[nodiscard]] __device__ key key_at(int side, int i) const {
-    if constexpr (Tuning::staged) {
-      return stage_[side == 0 ? i : sizes_.left + i];
-    } else {
-      return runs_.template key<key>(side, (side == 0 ? first_.left : first_.right) + i);
-    }
-  }
+  [[nodiscard]] __device__ key key_at(int side, int i) const { return stage_[side == 0 ? i : sizes_.left + i]; }
 
   const Runs& runs_;
   const Before& before_;
@@ -126,7 +126,7 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_processor)
                      prefix_tree<std::int64_t> tree, Out out, Count* count) {
   using key = typename Before::key;
   using tile_type = set_tile<Tuning, decltype(sets.read()), Before>;
-  __shared__ alignas(key) unsigned char stage[Tuning::staged ? Tuning::slots * sizeof(key) : 1];
+  __shared__ alignas(key) unsigned char stage[Tuning::slots * sizeof(key)];
   __shared__ std::uint16_t kept_slots[Tuning::threads * Tuning::items_per_thread];
   __shared__ warp_slots<unsigned> warp_counts;
   __shared__ std::int64_t level_counts[prefix_tree<std::int64_t>::most_levels];
@@ -139,7 +139,7 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_processor)
   const tile_type tile(runs, before, cuts + index, reinterpret_cast<key*>(stage));
   tile.load();
   std::int16_t kept[Tuning::items_per_thread];
-  auto rank = block_exclusive_sum<unsigned>(tile.walk_share(rule, kept), warp_counts);
+  auto rank = device::block_exclusive_sum<unsigned>(tile.walk_share(rule, kept), warp_counts);
   const auto total = static_cast<int>(warp_sum(lane_id() < warp_count() ? warp_counts[lane_id()] : 0));
   if (thread_id() == 0) tree.publish_leaf(index, total);
 #pragma unroll
@@ -168,31 +168,34 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_processor)
     *count = static_cast<Count>(lesser(first + total, room));
 }
 
+template <class Tuning, cuda_policy Policy, class Sets, class Before, class Out, class Count>
+void launch_set_operation(const Policy& policy, set_rule rule, const Sets& sets, const Before& before, const Out& out,
+                          Count* count) {
+  using Tree = prefix_tree<std::int64_t>;
+  const auto tiles = greater<std::int64_t>(ceil_div(sets.left_n.bound + sets.right_n.bound, Tuning::tile), 1);
+  const auto cuts = detail::scratch<cut<std::int64_t>>(policy, tiles + 1);
+  const auto words = detail::zeroed_scratch(policy, counter_words + Tree::words_for(tiles));
+  detail::for_each_index(policy, {tiles + 1}, cut_tile<Tuning, Sets, Before>{sets, before, cuts.data()});
+  device::launch(policy, select_from_sets<Policy, Tuning, Sets, Before, Out, Count>,
+                 {.blocks = tiles, .threads = Tuning::threads, .early = true}, sets, before, rule, cuts.data(),
+                 words.data(), Tree(words.data() + counter_words, tiles), out, count);
+}
+
 }  // namespace device
 
-// The keys of both sides are compared as `Key`.
-template <class Key, cuda_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
+template <cuda_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
 auto set_operation(const Policy& policy, set_rule rule, const Left& left, length left_n, const Right& right,
                    length right_n, const Out& out, Compare compare, const Result& result) {
-  using Tuning = device::set_tuning<Policy, Key, device::tiles_keys<Key, Left, Right>>;
-  using Sets = device::single_merge<Left, Right, device::merged_value_t<Left, Right, Out>>;
-  using Before = device::key_comparison<Key, Compare>;
-  using Tree = device::prefix_tree<std::int64_t>;
-  const Sets sets{left, left_n, right, right_n};
-  const auto tiles = greater<std::int64_t>(ceil_div(left_n.bound + right_n.bound, Tuning::tile), 1);
-
-  return device::deliver<std::int64_t>(
-      policy, result,
-      [&]<class Count>(Count* count) {
-        const auto cuts = detail::scratch<device::cut<std::int64_t>>(policy, tiles + 1);
-        const auto words = detail::zeroed_scratch(policy, device::counter_words + Tree::words_for(tiles));
-        detail::for_each_index(policy, {tiles + 1},
-                               device::cut_tile<Tuning, Sets, Before>{sets, {compare}, cuts.data()});
-        device::launch(policy, device::select_from_sets<Policy, Tuning, Sets, Before, Out, Count>,
-                       {.blocks = tiles, .threads = Tuning::threads, .early = true}, sets, Before{compare}, rule,
-                       cuts.data(), words.data(), Tree(words.data() + device::counter_words, tiles), out, count);
-      },
-      left_n, right_n);
+  const auto compute = [&](auto* count) {
+    device::with_sides<true>(
+        left, left_n, right, right_n, out, compare,
+        [&]<class Before>(const auto& sets, const auto& target, const Before& before) {
+          using Tuning =
+              device::set_tuning<Policy, typename Before::key, std::is_same_v<device::tiled_key_t<Left, Right>, none>>;
+          device::launch_set_operation<Tuning>(policy, rule, sets, before, target, count);
+        });
+  };
+  return device::deliver<std::int64_t>(policy, result, compute, left_n, right_n);
 }
 
 }  // namespace weft::detail

@@ -12,7 +12,7 @@ namespace weft::detail::device {
 template <class View, int Threads, int MostPackets>
 struct strided_tiles {
   static constexpr int threads = Threads;
-  static constexpr int width = items_per_access(access<View>::item_bytes);
+  static constexpr int width = device::items_per_access(access<View>::item_bytes);
   static constexpr int packets = access<View>::item_bytes > widest_access ? 1 : clamp(16 / width, 1, MostPackets);
   static constexpr int items_per_thread = width * packets;
   static constexpr int tile = Threads * items_per_thread;
@@ -20,10 +20,20 @@ struct strided_tiles {
   __device__ static std::int64_t first_tile() { return block_id() * tile; }
   __device__ static std::int64_t step() { return std::int64_t{gridDim.x} * tile; }
 
+  __device__ static bool takes_packets(const View& view, std::int64_t first, std::int64_t n) {
+    return n - first >= tile && device::fits_packets<width>(view);
+  }
+
+  // The offset of this thread's k-th item in the tile at `first`.
+  __device__ static int offset_of(const View& view, std::int64_t first, std::int64_t n, int k) {
+    return takes_packets(view, first, n) ? (k / width * Threads + thread_id()) * width + k % width
+                                         : k * Threads + thread_id();
+  }
+
   // Calls `visit(item, offset)` for this thread's items of the tile at `first`, with rising offsets.
   template <class Visit>
   __device__ static void visit_tile(const View& view, std::int64_t first, std::int64_t n, Visit visit) {
-    if (n - first >= tile && device::fits_packets<width>(view)) {
+    if (takes_packets(view, first, n)) {
       const auto offset = [](int p) { return (p * Threads + thread_id()) * width; };
       packet<decltype(device::load<width>(view, 0)), packets> loaded;
 #pragma unroll

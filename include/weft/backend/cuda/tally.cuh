@@ -26,24 +26,24 @@ struct tally_tuning : strided_tiles<Updates, 1024, (sizeof(value_t<Updates>) > 8
 template <tally_rule Rule, int CellWords, int Words>
 __device__ void apply_atomically(wide_integer<CellWords>& cell, const wide_integer<Words>& amount) {
   if constexpr (Rule == tally_rule::greatest) {
-    if (amount.words[0] != 0) atomicMax(cell.words, amount.words[0]);
+    if (amount.words[0] != 0) ::atomicMax(cell.words, amount.words[0]);
   } else if constexpr (Words == 1 && CellWords == 2) {  // needs no carry, so nothing waits for the old value
-    if (amount.words[0] != 0) atomicAdd(reinterpret_cast<unsigned long long*>(&cell), amount.words[0]);
+    if (amount.words[0] != 0) ::atomicAdd(reinterpret_cast<unsigned long long*>(&cell), amount.words[0]);
   } else {
     cell.add(amount, atomic_add{});
   }
 }
 
 // If the slots are `Claimed`, their owners follow them. If not, each may have several `copies`, a power of two, so that
-// the lanes of a warp use different banks.
-template <cuda_policy Policy, class Tuning, tally_rule Rule, bool Claimed, class Updates, class Cell>
+// the lanes of a warp use different banks, and a spare one takes the values in no bin, which saves a branch.
+template <cuda_policy Policy, class Tuning, tally_rule Rule, bool Claimed, class Updates, class Exact, class Cell>
 __global__ void __launch_bounds__(Tuning::threads, 1)
-    tally_tiles(Updates updates, length bound, Cell* cells, int slot_count, int copies) {
+    tally_tiles(Updates updates, Exact exact, length bound, Cell* cells, int slot_count, int copies) {
   using slot = decltype(value_t<Updates>::amount);
   slot* slots = &dynamic_shared<slot>();
   auto* owners = reinterpret_cast<bin_index*>(slots + slot_count);
   slot* lane_slots = slots + (lane_id() & (copies - 1));
-  for (int s = thread_id(); s < slot_count * copies; s += Tuning::threads) {
+  for (int s = thread_id(); s < (Claimed ? slot_count : slot_count + 1) * copies; s += Tuning::threads) {
     slots[s] = {};
     if constexpr (Claimed) owners[s] = no_bin;
   }
@@ -51,21 +51,35 @@ __global__ void __launch_bounds__(Tuning::threads, 1)
   await_previous_kernel();
   __syncthreads();
 
+  const auto apply_update = [&](const auto& update) {
+    if constexpr (Claimed) {
+      if (update.bin >= undecided_bin) return;
+      const bin_index s = ::__umulhi(update.bin * 0x9e3779b1U, slot_count);  // Fibonacci hashing
+      bin_index owner = *static_cast<volatile bin_index*>(owners + s);
+      if (owner == no_bin) owner = ::atomicCAS(owners + s, no_bin, update.bin);
+      if (owner != no_bin && owner != update.bin)
+        return device::apply_atomically<Rule>(cells[update.bin], update.amount);
+      device::apply_atomically<Rule>(slots[s], update.amount);
+    } else {
+      device::apply_atomically<Rule>(lane_slots[lesser<bin_index>(update.bin, slot_count) * copies], update.amount);
+    }
+  };
+
   const std::int64_t n = bound.read();
   for (std::int64_t first = Tuning::first_tile(); first < n; first += Tuning::step()) {
+    bool has_undecided = false;
     Tuning::visit_tile(updates, first, n, [&](const auto& update, int /*offset*/) {
-      if (update.bin == no_bin) return;
-      if constexpr (Claimed) {
-        const bin_index s = __umulhi(update.bin * 0x9e3779b1U, slot_count);  // Fibonacci hashing
-        bin_index owner = *static_cast<volatile bin_index*>(owners + s);
-        if (owner == no_bin) owner = atomicCAS(owners + s, no_bin, update.bin);
-        if (owner != no_bin && owner != update.bin)
-          return device::apply_atomically<Rule>(cells[update.bin], update.amount);
-        device::apply_atomically<Rule>(slots[s], update.amount);
-      } else {
-        device::apply_atomically<Rule>(lane_slots[update.bin * copies], update.amount);
-      }
+      has_undecided |= update.bin == undecided_bin;
+      apply_update(update);
     });
+    // A search needs most of the registers, so it comes after the tile's other items have left them.
+    if constexpr (!std::is_same_v<Exact, none>) {
+#pragma unroll 1
+      for (int k = 0; has_undecided && k < Tuning::items_per_thread; ++k) {
+        const std::int64_t i = first + Tuning::offset_of(updates, first, n, k);
+        if (i < n && device::read(updates, i).bin == undecided_bin) apply_update(device::read(exact, i));
+      }
+    }
   }
   __syncthreads();
 
@@ -79,17 +93,19 @@ __global__ void __launch_bounds__(Tuning::threads, 1)
 
 }  // namespace device
 
-// Applies a view of `bin_update` to cells that start as zero, and returns a buffer with them at its front.
-template <tally_rule Rule, int CellWords, cuda_policy Policy, class Updates>
-auto tally(const Policy& policy, const Updates& updates, length n, std::int64_t bins) {
+// Applies a view of `bin_update` to cells that start as zero, and returns a buffer with them at its front. Where an
+// update's bin is undecided, that of `exact` counts instead.
+template <tally_rule Rule, int CellWords, cuda_policy Policy, class Updates, class Exact = none>
+auto tally(const Policy& policy, const Updates& updates, length n, std::int64_t bins, const Exact& exact = {}) {
   using Tuning = device::tally_tuning<Updates>;
   using cell = wide_integer<CellWords>;
   constexpr std::int64_t slot_bytes = sizeof(value_t<Updates>::amount);
   auto cells = detail::scratch<cell>(policy, bins);
   detail::map(policy, repeat_view<limb>{0}, reinterpret_cast<limb*>(cells.data()), {bins * CellWords});
 
-  const std::int64_t room = device::shared_limit();
-  const bool claimed = bins * slot_bytes > room;
+  const auto unclaimed = device::tally_tiles<Policy, Tuning, Rule, false, Updates, Exact, cell>;
+  const std::int64_t room = device::loaded_kernel(unclaimed).shared_room();
+  const bool claimed = (bins + 1) * slot_bytes > room;
   const std::int64_t bytes_each = slot_bytes + (claimed ? sizeof(bin_index) : 0);
   const std::int64_t slots = claimed ? room / 2 / bytes_each : bins;  // the other half is left to L1
   const std::int64_t resident = device::processor_count();
@@ -99,11 +115,10 @@ auto tally(const Policy& policy, const Updates& updates, length n, std::int64_t 
   const std::int64_t spare =
       std::min(Tuning::copied_bytes / (slots * slot_bytes), n.bound / (resident * slots * Tuning::items_per_copy));
   const auto copies = static_cast<int>(std::bit_floor(clamp<std::uint64_t>(claimed ? 1 : spare, 1, device::warp_size)));
-  device::launch(policy,
-                 claimed ? device::tally_tiles<Policy, Tuning, Rule, true, Updates, cell>
-                         : device::tally_tiles<Policy, Tuning, Rule, false, Updates, cell>,
-                 {blocks, Tuning::threads, static_cast<std::size_t>(slots * bytes_each * copies), true}, updates, n,
-                 cells.data(), static_cast<int>(slots), copies);
+  device::launch(
+      policy, claimed ? device::tally_tiles<Policy, Tuning, Rule, true, Updates, Exact, cell> : unclaimed,
+      {blocks, Tuning::threads, static_cast<std::size_t>((claimed ? slots : slots + 1) * bytes_each * copies), true},
+      updates, exact, n, cells.data(), static_cast<int>(slots), copies);
   return cells;
 }
 

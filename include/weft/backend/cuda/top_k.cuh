@@ -20,10 +20,11 @@ struct comparison_out_of_line {
 
 template <class Key, class Compare>
 auto less_for(const Compare& compare) {
+  auto less = detail::comparator_for<Key>(compare);
   if constexpr (natural_order<Compare, Key>) {
-    return key_comparison<Key, decltype(detail::comparator_for<Key>(compare))>{detail::comparator_for<Key>(compare)};
+    return key_comparison<Key, decltype(less)>{less};
   } else {
-    return comparison_out_of_line<Key, Compare>{{compare}};
+    return comparison_out_of_line<Key, decltype(less)>{{less}};
   }
 }
 

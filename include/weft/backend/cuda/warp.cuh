@@ -41,7 +41,7 @@ struct words_of {
 
   words_of() = default;
   __device__ explicit words_of(const T& value) { std::memcpy(words, static_cast<const void*>(&value), sizeof(T)); }
-  [[nodiscard]] __device__ T value() const { return from_bytes<T>(words); }
+  [[nodiscard]] __device__ T value() const { return detail::from_bytes<T>(words); }
 
   std::uint32_t words[count] = {};
 };
@@ -57,22 +57,25 @@ __device__ T shuffle_words(const T& value, Shuffle shuffle) {
 
 template <class T>
 __device__ T shuffle(const T& value, int lane) {
-  return shuffle_words(value, [lane](std::uint32_t word) { return __shfl_sync(all_lanes, word, lane); });
+  return device::shuffle_words(value, [lane](std::uint32_t word) { return __shfl_sync(all_lanes, word, lane); });
 }
 
 template <class T>
 __device__ T shuffle_up(const T& value, int distance) {
-  return shuffle_words(value, [distance](std::uint32_t word) { return __shfl_up_sync(all_lanes, word, distance); });
+  return device::shuffle_words(value,
+                               [distance](std::uint32_t word) { return __shfl_up_sync(all_lanes, word, distance); });
 }
 
 template <class T>
 __device__ T shuffle_down(const T& value, int distance) {
-  return shuffle_words(value, [distance](std::uint32_t word) { return __shfl_down_sync(all_lanes, word, distance); });
+  return device::shuffle_words(value,
+                               [distance](std::uint32_t word) { return __shfl_down_sync(all_lanes, word, distance); });
 }
 
 template <class T>
 __device__ T shuffle_xor(const T& value, int lane_bits) {
-  return shuffle_words(value, [lane_bits](std::uint32_t word) { return __shfl_xor_sync(all_lanes, word, lane_bits); });
+  return device::shuffle_words(value,
+                               [lane_bits](std::uint32_t word) { return __shfl_xor_sync(all_lanes, word, lane_bits); });
 }
 
 // A value that all lanes share already. Knowing that, the compiler computes with it once for the warp.
@@ -84,7 +87,7 @@ __device__ T warp_reduce(T value, const Op& op, int count = warp_size, int lane 
   constexpr int copies = Unrolled ? warp_size : 1;
 #pragma unroll copies
   for (int distance = 1; distance < warp_size; distance *= 2) {
-    const T right = shuffle_down(value, distance);
+    const T right = device::shuffle_down(value, distance);
     if (lane + distance < count) value = op(value, right);
   }
   return value;
@@ -95,7 +98,7 @@ template <class T, class Op>
 __device__ T warp_inclusive_scan(T value, const Op& op, int count = warp_size, int lane = lane_id()) {
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
-    const T left = shuffle_up(value, distance);
+    const T left = device::shuffle_up(value, distance);
     if (lane >= distance && lane < count) value = op(left, value);
   }
   return value;
@@ -111,7 +114,7 @@ __device__ T warp_scan_runs(T value, bool restarts, bool closes, const Op& op, i
   const int reach = lane_id() < count ? __clz(static_cast<int>(starts << (warp_size - 1 - lane_id()))) : 0;
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
-    const T left = shuffle_up(value, distance);
+    const T left = device::shuffle_up(value, distance);
     if (distance <= reach) value = op(left, value);
   }
   return value;
@@ -135,7 +138,7 @@ struct add {
 // Every lane gets the result of these. From sm_80, those on 32 bits are one instruction.
 template <class T, class Op>
 __device__ T warp_all_reduce(T value, const Op& op) {
-  return shuffle(warp_reduce(value, op), 0);
+  return device::shuffle(device::warp_reduce(value, op), 0);
 }
 
 __device__ inline std::int64_t warp_sum(std::int64_t value) { return warp_all_reduce(value, add{}); }

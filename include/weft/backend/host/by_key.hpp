@@ -32,18 +32,18 @@ template <class T, host_policy Policy, class Items, class Equal, class Op, class
 WEFT_HOST_DEVICE std::int64_t for_each_run(const Policy& policy, const Items& items, std::int64_t n, Equal& equal,
                                            Op& op, const Visit& visit) {
   std::int64_t runs = 0;
-  carry<T> open;
+  pairwise_total<T> open;
   const auto survey = [&](chunk piece, run_note<T>& note) {
     note.ends.set_at_ends_of_runs(piece, items.keys, n, equal);
     note.after_last_end.clear();
     host::fold_into(note.after_last_end, items.values, note.ends.past_last(), piece.end, op);
   };
   const auto link = [&](chunk /*piece*/, run_note<T>& note) {
-    note.before = open;
+    host::copy_total(note.before, open);
     note.runs_before = runs;
     runs += note.ends.count();
     if (runs > note.runs_before) open.clear();
-    open.extend(note.after_last_end, op);
+    if (note.after_last_end.present()) open.add(note.after_last_end.value(), op);
   };
   host::sweep<run_note<T>>(policy, n, survey, link, [&](chunk piece, run_note<T>& note) {
     std::int64_t run = note.runs_before;

@@ -12,9 +12,10 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail::host {
 
+WEFT_DETAIL_DESTROYS_VALUES
 template <class T, class Op>
 WEFT_HOST_DEVICE T combine(T& left, T& right, Op& op) {
-  return static_cast<T>(side::call(op, left, right));
+  return detail::convert<T>(side::call(op, left, right));
 }
 
 template <class T, class Op>
@@ -26,8 +27,8 @@ WEFT_HOST_DEVICE T combine(T& alone, Op& /*op*/) {
 template <class T>
 class carry {
  public:
-  WEFT_HOST_DEVICE carry() {}  // NOLINT(modernize-use-equals-default): that would construct the value
-  WEFT_HOST_DEVICE carry(const carry& other) { *this = other; }
+  WEFT_HOST_DEVICE carry() : unset_{} {}
+  WEFT_HOST_DEVICE carry(const carry& other) : carry() { *this = other; }
   WEFT_HOST_DEVICE ~carry() { clear(); }
 
   WEFT_DETAIL_DESTROYS_VALUES
@@ -68,6 +69,7 @@ class carry {
  private:
   union {
     T value_;
+    unsigned char unset_[sizeof(T)];  // or GCC warns that `value_` may be read before it is set
   };
   bool present_ = false;
 };

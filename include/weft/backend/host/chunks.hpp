@@ -44,14 +44,14 @@ std::int64_t most_per_round(std::int64_t chunk_length) {
 
 template <host_policy Policy>
 std::int64_t chunks_per_round(const chunks& pieces) {
-  return pieces.count() == 0 ? 0 : lesser(pieces.count(), most_per_round<Policy>(pieces[0].end));
+  return pieces.count() == 0 ? 0 : lesser(pieces.count(), host::most_per_round<Policy>(pieces[0].end));
 }
 
 // Calls `round(first, last)` for successive ranges of chunks, each as much as the threads' caches hold. Work that
 // passes twice over a range then reads memory once.
 template <host_policy Policy, class Round>
 void in_rounds(const Policy& /*policy*/, const chunks& pieces, const Round& round) {
-  for (std::int64_t first = 0, step = chunks_per_round<Policy>(pieces); first < pieces.count(); first += step) {
+  for (std::int64_t first = 0, step = host::chunks_per_round<Policy>(pieces); first < pieces.count(); first += step) {
     round(first, lesser(first + step, pieces.count()));
   }
 }

@@ -74,7 +74,7 @@ WEFT_HOST_DEVICE void add_exactly(exact_sum<T>& sum, const In& in, std::int64_t 
   exact_adder<T> adder(sum);
   while (begin < end) {
     for (const std::int64_t stop = lesser(begin + adder.capacity, end); begin < stop; ++begin) {
-      adder.add(static_cast<T>(host::read(in, begin)));
+      adder.add(detail::as_summand<T>(host::read(in, begin)));
     }
     adder.flush();
   }
@@ -87,7 +87,7 @@ WEFT_HOST_DEVICE auto sum_exactly(const Policy& policy, const In& in, length n, 
                                   const Result& result) {
   using T = typename summand<Out>::type;
   exact_sum<T> sum{};
-  sum.add(static_cast<T>(init), plain_add{});
+  sum.add(detail::as_summand<T>(init), plain_add{});
   if constexpr (sequential_policy<Policy>) {
     host::add_exactly(sum, in, 0, n.read());
   } else {

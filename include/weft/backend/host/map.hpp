@@ -25,7 +25,10 @@ WEFT_HOST_DEVICE void for_each_index(const Policy& policy, length n, const Body&
 
 template <host_policy Policy, class View, class Function>
 WEFT_HOST_DEVICE void for_each(const Policy& policy, View view, length n, Function function) {
-  detail::for_each_index(policy, n, [&](std::int64_t i) { function(host::side::at(view, i)); });
+  detail::for_each_index(policy, n, [&](std::int64_t i) {
+    host::require_next_call_to_exist();
+    function(host::side::at(view, i));
+  });
 }
 
 // out[i] = in[i]

@@ -111,7 +111,7 @@ WEFT_HOST_DEVICE void sweep(const Policy& policy, std::int64_t n, const Survey& 
       finish(piece, note);
     });
   } else {
-    const scratch_objects<Note> notes(policy, chunks_per_round<Policy>(pieces));
+    const scratch_objects<Note> notes(policy, host::chunks_per_round<Policy>(pieces));
     host::in_rounds(policy, pieces, [&](std::int64_t first, std::int64_t last) {
       Policy::scheduler::parallel_chunks(last - first, [&](std::int64_t k) { survey(pieces[first + k], notes[k]); });
       for (std::int64_t k = 0; k < last - first; ++k) link(pieces[first + k], notes[k]);

@@ -40,6 +40,12 @@ std::int64_t taken_from_left(run_of<Left> left, run_of<Right> right, std::int64_
   return search.left();
 }
 
+// The split nearest to `found` that a chunk can reach from `first`. The two differ only if the runs are not sorted, or
+// the comparator is no order. Every item then still goes to exactly one chunk.
+inline std::int64_t split_after(std::int64_t first, std::int64_t found, chunk piece) {
+  return clamp(found, first, first + piece.end - piece.begin);
+}
+
 // Calls `put(items, index)` for each item, in merged order.
 template <class Left, class Right, class Compare, class Put>
 WEFT_HOST_DEVICE void merge_serially(run_of<Left> left, run_of<Right> right, Compare& compare, Put put) {
@@ -68,14 +74,14 @@ WEFT_HOST_DEVICE void merge_to(const Out& out, std::int64_t next, run_of<Left> l
 
 }  // namespace host
 
-template <class Key, sequential_policy Policy, class Left, class Right, class Out, class Compare>
+template <sequential_policy Policy, class Left, class Right, class Out, class Compare>
 WEFT_HOST_DEVICE void merge(const Policy& /*policy*/, const Left& left, length left_n, const Right& right,
                             length right_n, const Out& out, Compare compare) {
   host::merge_to(out, 0, host::run_of<Left>{left, 0, left_n.read()}, host::run_of<Right>{right, 0, right_n.read()},
                  compare);
 }
 
-template <class Key, host_policy Policy, class Left, class Right, class Out, class Compare>
+template <host_policy Policy, class Left, class Right, class Out, class Compare>
 void merge(const Policy& policy, const Left& left, length left_n, const Right& right, length right_n, const Out& out,
            Compare compare) {
   const host::run_of<Left> all_left{left, 0, left_n.read()};
@@ -87,10 +93,11 @@ void merge(const Policy& policy, const Left& left, length left_n, const Right& r
   host::run(policy, pieces, [&](host::chunk piece) {
     splits[piece.index + 1] = host::taken_from_left(all_left, all_right, piece.end, compare);
   });
+  for (std::int64_t c = 0; c < pieces.count(); ++c)
+    splits[c + 1] = host::split_after(splits[c], splits[c + 1], pieces[c]);
   host::run(policy, pieces, [&](host::chunk piece) {
-    // Unsorted input must not make a chunk leave its place in the output.
     const std::int64_t first = splits[piece.index];
-    const std::int64_t last = clamp(splits[piece.index + 1], first, first + piece.end - piece.begin);
+    const std::int64_t last = splits[piece.index + 1];
     host::merge_to(out, piece.begin, host::run_of<Left>{left, first, last},
                    host::run_of<Right>{right, piece.begin - first, piece.end - last}, compare);
   });

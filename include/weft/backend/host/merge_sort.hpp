@@ -98,11 +98,13 @@ class merge_sorter {
       const auto [left, right] = runs_around(piece);
       splits[piece.index] = left.begin + host::taken_from_left(left, right, begin + piece.begin - left.begin, compare_);
     });
+    for (std::int64_t k = 1; k < blocks.count(); ++k) {
+      if (blocks[k].begin % (2 * width) != 0) splits[k] = host::split_after(splits[k - 1], splits[k], blocks[k - 1]);
+    }
     host::run(policy_, blocks, [&](chunk piece) {
       const auto [left, right] = runs_around(piece);
       const std::int64_t first = splits[piece.index];
-      const std::int64_t next = begin + piece.end == right.end ? left.end : splits[piece.index + 1];
-      const std::int64_t last = clamp(next, first, first + piece.end - piece.begin);  // even if `compare` is no order
+      const std::int64_t last = begin + piece.end == right.end ? left.end : splits[piece.index + 1];
       merge_into(to, begin + piece.begin, run_in(from, first, last),
                  run_in(from, right.begin + begin + piece.begin - first, right.begin + begin + piece.end - last));
     });

@@ -33,14 +33,14 @@ bool partition_by_digit(const Policy& policy, const chunks& pieces, digit_counts
                         To to) {
   host::run(policy, pieces, [=](chunk piece) {
     digit_counts seen{};
-    for (std::int64_t i = piece.begin; i < piece.end; ++i) ++seen[digit_of(read(from.keys, i))];
+    for (std::int64_t i = piece.begin; i < piece.end; ++i) ++seen[digit_of(host::read(from.keys, i))];
     counts[piece.index] = seen;
   });
   if (!counts_to_places(counts, pieces.count(), pieces[pieces.count() - 1].end)) return false;
   host::run(policy, pieces, [=](chunk piece) {
     digit_counts next = counts[piece.index];
     for (std::int64_t i = piece.begin; i < piece.end; ++i) {
-      host::move_item(from, i, to, next[digit_of(read(from.keys, i))]++);
+      host::move_item(from, i, to, next[digit_of(host::read(from.keys, i))]++);
     }
   });
   return true;

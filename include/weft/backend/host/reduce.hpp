@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 #include <utility>
-#include <weft/backend/host/carry.hpp>
 #include <weft/backend/host/chunks.hpp>
+#include <weft/backend/host/pairwise.hpp>
 #include <weft/core/accumulator.hpp>
 #include <weft/core/into.hpp>
 
@@ -16,19 +16,33 @@ namespace host {
 
 inline constexpr std::int64_t shortest_fold = 512;
 
-// The total of the items from `begin` to `end`, of which there must be some.
 WEFT_DETAIL_DESTROYS_VALUES
 template <class T, class In, class Op>
-WEFT_HOST_DEVICE T fold(const In& in, std::int64_t begin, std::int64_t end, Op& op) {
-  auto total = static_cast<T>(host::read(in, begin));
+WEFT_HOST_DEVICE T fold_serially(const In& in, std::int64_t begin, std::int64_t end, Op& op) {
+  auto total = detail::convert<T>(host::read(in, begin));
   for (std::int64_t i = begin + 1; i < end; ++i) {
-    auto item = static_cast<T>(host::read(in, i));
+    auto item = detail::convert<T>(host::read(in, i));
     total = host::combine(total, item, op);
   }
   return total;
 }
 
-// The same, after `total`.
+// The total of the items from `begin` to `end`, of which there must be some.
+WEFT_DETAIL_DESTROYS_VALUES
+template <class T, class In, class Op>
+WEFT_HOST_DEVICE T fold(const In& in, std::int64_t begin, std::int64_t end, Op& op) {
+  if constexpr (may_round<T>) {
+    if (end - begin > serial_length<T>) {
+      pairwise_total<T> total;
+      for (; begin < end; begin += serial_length<T>)
+        total.add(host::fold_serially<T>(in, begin, lesser(begin + serial_length<T>, end), op), op);
+      return total.value();
+    }
+  }
+  return host::fold_serially<T>(in, begin, end, op);
+}
+
+// Extends `total` by the items from `begin` to `end`.
 WEFT_DETAIL_DESTROYS_VALUES
 template <class T, class In, class Op>
 WEFT_HOST_DEVICE void fold_into(carry<T>& total, const In& in, std::int64_t begin, std::int64_t end, Op& op) {
@@ -44,24 +58,29 @@ inline constexpr int folds_abreast = 4;
 template <class T, class In, class Op>
 void fold_abreast(const In& in, std::int64_t begin, std::int64_t length, carry<T>* totals, Op& op) {
   const auto item = [&](int chunk, std::int64_t i) {
-    return static_cast<T>(host::read(in, begin + chunk * length + i));
+    return detail::convert<T>(host::read(in, begin + chunk * length + i));
   };
-  T sums[folds_abreast] = {item(0, 0), item(1, 0), item(2, 0), item(3, 0)};
-  for (std::int64_t i = 1; i < length; ++i) {
-    T next[folds_abreast] = {item(0, i), item(1, i), item(2, i), item(3, i)};
-    sums[0] = host::combine(sums[0], next[0], op);
-    sums[1] = host::combine(sums[1], next[1], op);
-    sums[2] = host::combine(sums[2], next[2], op);
-    sums[3] = host::combine(sums[3], next[3], op);
+  pairwise_total<T> parts[folds_abreast];
+  for (std::int64_t i = 0; i < length;) {
+    const std::int64_t stop = lesser(i + serial_length<T>, length);
+    T sums[folds_abreast] = {item(0, i), item(1, i), item(2, i), item(3, i)};
+    for (++i; i < stop; ++i) {
+      T next[folds_abreast] = {item(0, i), item(1, i), item(2, i), item(3, i)};
+      sums[0] = host::combine(sums[0], next[0], op);
+      sums[1] = host::combine(sums[1], next[1], op);
+      sums[2] = host::combine(sums[2], next[2], op);
+      sums[3] = host::combine(sums[3], next[3], op);
+    }
+    for (int chunk = 0; chunk < folds_abreast; ++chunk) parts[chunk].add(sums[chunk], op);
   }
-  for (int chunk = 0; chunk < folds_abreast; ++chunk) totals[chunk].set(sums[chunk]);
+  for (int chunk = 0; chunk < folds_abreast; ++chunk) totals[chunk].set(parts[chunk].value());
 }
 
 // Sets `totals[k]` to the total of chunk `first + k`, for the chunks up to `last`.
 template <host_policy Policy, class T, class In, class Op>
 void fold_chunks(const Policy& /*policy*/, const In& in, const chunks& pieces, std::int64_t first, std::int64_t last,
                  carry<T>* totals, Op& op) {
-  constexpr std::int64_t group = std::is_arithmetic_v<T> ? folds_abreast : 1;
+  constexpr std::int64_t group = built_in_number<T> ? folds_abreast : 1;
   Policy::scheduler::parallel_chunks(ceil_div(last - first, group), [&](std::int64_t task) {
     const std::int64_t from = first + task * group;
     const std::int64_t to = lesser(from + group, last);
@@ -76,16 +95,21 @@ void fold_chunks(const Policy& /*policy*/, const In& in, const chunks& pieces, s
 }
 
 // Extends `total` by the first `n` items.
+WEFT_DETAIL_DESTROYS_VALUES
 template <host_policy Policy, class T, class In, class Op>
 WEFT_HOST_DEVICE void accumulate(const Policy& policy, carry<T>& total, const In& in, std::int64_t n, Op& op) {
+  if (n <= shortest_fold) return host::fold_into(total, in, 0, n, op);
   const chunks pieces(n, shortest_fold);
+  pairwise_total<T> all;
   if constexpr (sequential_policy<Policy>) {
-    host::run(policy, pieces, [&](chunk piece) { host::fold_into(total, in, piece.begin, piece.end, op); });
-  } else if (n > 0) {
+    for (std::int64_t i = 0; i < pieces.count(); ++i)
+      all.add(host::fold<T>(in, pieces[i].begin, pieces[i].end, op), op);
+  } else {
     const scratch_objects<carry<T>> totals(policy, pieces.count());
     host::fold_chunks(policy, in, pieces, 0, pieces.count(), &totals[0], op);
-    for (std::int64_t i = 0; i < pieces.count(); ++i) total.extend(totals[i], op);
+    for (std::int64_t i = 0; i < pieces.count(); ++i) all.add(totals[i].value(), op);
   }
+  total.set(total.then(all.value(), op));
 }
 
 }  // namespace host
@@ -97,7 +121,7 @@ WEFT_HOST_DEVICE auto reduce(const Policy& policy, const In& in, length n, const
   using T = accumulator_t<Init, value_t<In>, typename Result::value_type>;
   host::carry<T> total;
   if constexpr (!std::same_as<Init, none>) {
-    total.set(static_cast<T>(init));
+    total.set(detail::convert<T>(init));
   } else if (n.read() == 0) {
     total.set(zero_bytes<T>());
   }

@@ -11,40 +11,48 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 namespace host {
 
-// Scans the items from `begin` to `end`, of which there must be some, and returns the total through them. They are
-// summed apart from their prefix, if they have one, so that a large prefix does not swallow small items one at a time.
+// Scans the items from `begin` to `end`, of which there must be some, and returns their own total. They are summed
+// apart from their prefix, if they have one, so that a large prefix does not swallow small items one at a time. An
+// inclusive scan's last output is left to the caller.
 WEFT_DETAIL_DESTROYS_VALUES
 template <scan_kind Kind, class T, class In, class Out, class Op, class... Prefix>
-WEFT_HOST_DEVICE T scan_after(const In& in, const Out& out, std::int64_t begin, std::int64_t end, Op& op,
-                              Prefix... prefix) {
-  auto local = static_cast<T>(host::read(in, begin));
+WEFT_HOST_DEVICE T scan_serially(const In& in, const Out& out, std::int64_t begin, std::int64_t end, Op& op,
+                                 Prefix... prefix) {
+  auto local = detail::convert<T>(host::read(in, begin));
   if constexpr (Kind == scan_kind::exclusive) side::write(out, begin, T(prefix...));
   for (std::int64_t i = begin + 1; i < end; ++i) {
-    auto item = static_cast<T>(host::read(in, i));
+    auto item = detail::convert<T>(host::read(in, i));
     side::write(out, Kind == scan_kind::exclusive ? i : i - 1, host::combine(prefix..., local, op));
     local = host::combine(local, item, op);
   }
-  T through = host::combine(prefix..., local, op);
-  if constexpr (Kind == scan_kind::inclusive) side::write(out, end - 1, through);
-  return through;
+  return local;
 }
 
-// The same, and `before` then holds that total.
+// Scans the items from `begin` to `end` after `before`, and returns their own total, with the bits that `fold` gives.
 WEFT_DETAIL_DESTROYS_VALUES
 template <scan_kind Kind, class T, class In, class Out, class Op>
-WEFT_HOST_DEVICE void scan_chunk(const In& in, const Out& out, std::int64_t begin, std::int64_t end, carry<T>& before,
-                                 Op& op) {
-  if constexpr (Kind == scan_kind::inclusive) {
-    if (!before.present()) return before.set(host::scan_after<Kind, T>(in, out, begin, end, op));
+WEFT_HOST_DEVICE T scan_chunk(const In& in, const Out& out, std::int64_t begin, std::int64_t end, carry<T>& before,
+                              Op& op) {
+  pairwise_total<T> own;
+  carry<T> prefix = before;
+  for (std::int64_t stop = 0; begin < end; begin = stop) {
+    stop = lesser(begin + serial_length<T>, end);
+    if (Kind == scan_kind::exclusive || prefix.present()) {
+      own.add(host::scan_serially<Kind, T>(in, out, begin, stop, op, prefix.value()), op);
+    } else if constexpr (Kind == scan_kind::inclusive) {
+      own.add(host::scan_serially<Kind, T>(in, out, begin, stop, op), op);
+    }
+    prefix.set(before.then(own.value(), op));
+    if constexpr (Kind == scan_kind::inclusive) side::write(out, stop - 1, prefix.value());
   }
-  before.set(host::scan_after<Kind, T>(in, out, begin, end, op, before.value()));
+  return own.value();
 }
 
 WEFT_DETAIL_DESTROYS_VALUES
 template <class T, class Init>
 WEFT_HOST_DEVICE carry<T> starting_with(const Init& init) {
   carry<T> start;
-  if constexpr (!std::same_as<Init, none>) start.set(static_cast<T>(init));
+  if constexpr (!std::same_as<Init, none>) start.set(detail::convert<T>(init));
   return start;
 }
 
@@ -60,18 +68,19 @@ class scanner {
  public:
   scanner(const Policy& policy, std::int64_t longest)
       : policy_(policy),
-        carries_(policy, lesser(ceil_div(longest, shortest_fold), most_per_round<Policy>(shortest_fold))) {}
+        carries_(policy, lesser(ceil_div(longest, shortest_fold), host::most_per_round<Policy>(shortest_fold))) {}
 
   template <scan_kind Kind, class In, class Out, class Init, class Op>
   void scan(const In& in, const Out& out, std::int64_t n, const Init& init, Op& op) const {
     const chunks pieces = scan_chunks(n);
-    auto before = host::starting_with<T>(init);
+    pairwise_total<T> before;
+    if constexpr (!std::same_as<Init, none>) before.add(detail::convert<T>(init), op);
     host::in_rounds(policy_, pieces, [&](std::int64_t first, std::int64_t last) {
       host::fold_chunks(policy_, in, pieces, first, last, &carries_[0], op);
       for (std::int64_t k = 0; k < last - first; ++k) {
-        carry<T> total = carries_[k];
-        carries_[k] = before;
-        before.extend(total, op);
+        T total = std::move(carries_[k].value());
+        host::copy_total(carries_[k], before);
+        before.add(std::move(total), op);
       }
       Policy::scheduler::parallel_chunks(last - first, [&](std::int64_t k) {
         host::scan_chunk<Kind>(in, out, pieces[first + k].begin, pieces[first + k].end, carries_[k], op);
@@ -90,12 +99,17 @@ class scanner<T, Policy> {
  public:
   WEFT_HOST_DEVICE scanner(const Policy& /*policy*/, std::int64_t /*longest*/) {}
 
+  WEFT_DETAIL_DESTROYS_VALUES
   template <scan_kind Kind, class In, class Out, class Init, class Op>
   WEFT_HOST_DEVICE void scan(const In& in, const Out& out, std::int64_t n, const Init& init, Op& op) const {
-    auto before = host::starting_with<T>(init);
+    pairwise_total<T> before;
+    if constexpr (!std::same_as<Init, none>) before.add(detail::convert<T>(init), op);
     const chunks pieces = scan_chunks(n);
-    for (std::int64_t k = 0; k < pieces.count(); ++k)
-      host::scan_chunk<Kind>(in, out, pieces[k].begin, pieces[k].end, before, op);
+    for (std::int64_t k = 0; k < pieces.count(); ++k) {
+      carry<T> prefix;
+      host::copy_total(prefix, before);
+      before.add(host::scan_chunk<Kind>(in, out, pieces[k].begin, pieces[k].end, prefix, op), op);
+    }
   }
 };
 

@@ -5,7 +5,7 @@
 #include <weft/backend/host/find.hpp>
 #include <weft/backend/host/map.hpp>
 #include <weft/core/bisect.hpp>
-#include <weft/core/errors.hpp>
+#include <weft/core/fault.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail::host {
@@ -26,8 +26,7 @@ WEFT_HOST_DEVICE void require_rising(const Policy& policy, const char* call, con
   const std::int64_t i = detail::find_first(policy, detail::transformed(is_bad, index_view{0}), {segments + 1},
                                             index_of_hit{}, returned{});
   if (i > segments) return;
-  reject({call, "offsets"}, "has ", host::read(offsets, i), " at index ", i, ", which is not from ", least(i), " to ",
-         items);
+  fault_sink{{call, "offsets"}}.report(fault_kind::offset, host::read(offsets, i), i, least(i), items);
 }
 
 // Each visitor takes (segment, begin, end). Segments of up to `longest_shared` items are visited in parallel, and then

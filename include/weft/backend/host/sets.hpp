@@ -1,11 +1,12 @@
-// Operations on sorted multisets, on the host. Chunks end between unequal keys, so each is a small case of the whole.
+// Operations on sorted multisets, on the host. No chunk parts a key from its match, so each is a small case of the
+// whole.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <utility>
 #include <weft/backend/host/merge.hpp>
-#include <weft/core/bisect.hpp>
+#include <weft/core/balanced_path.hpp>
 #include <weft/core/into.hpp>
 #include <weft/core/selection.hpp>
 
@@ -34,27 +35,20 @@ WEFT_HOST_DEVICE std::int64_t apply_rule(set_rule rule, run_of<Left> left, run_o
   return count;
 }
 
-// How many keys of each side are less than the one that a merge would put at index `outputs`.
+// Where to cut both sides near the place at which a merge has made `outputs`.
 template <class Left, class Right, class Compare>
-index_pair split_between_keys(run_of<Left> left, run_of<Right> right, std::int64_t outputs, Compare& compare) {
-  const std::int64_t i = host::taken_from_left(left, right, outputs, compare);
-  const std::int64_t j = outputs - i;
-  const auto below = [&](const auto& items, std::int64_t index) {
-    const auto count_in = [&](const auto& side_items, std::int64_t end) {
-      return detail::bisect(
-          0, end, [&](std::int64_t k) { return host::right_comes_first(items, index, side_items, k, compare); });
-    };
-    return index_pair{count_in(left.items, i), count_in(right.items, j)};
-  };
-  if (j == right.end) return i == left.end ? index_pair{i, j} : below(left.items, i);
-  const bool right_is_next = i == left.end || host::right_comes_first(left.items, i, right.items, j, compare);
-  return right_is_next ? below(right.items, j) : below(left.items, i);
+cut<std::int64_t> cut_between_matches(run_of<Left> left, run_of<Right> right, std::int64_t outputs, Compare& compare) {
+  const std::int64_t taken = host::taken_from_left(left, right, outputs, compare);
+  return detail::balanced<std::int64_t>(
+      {taken, outputs - taken}, {left.end, right.end},
+      [&](std::int64_t i, std::int64_t j) { return host::right_comes_first(right.items, j, left.items, i, compare); },
+      [&](std::int64_t i, std::int64_t j) { return host::right_comes_first(left.items, i, right.items, j, compare); });
 }
 
 }  // namespace host
 
 // Delivers how many items were written.
-template <class Key, sequential_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
+template <sequential_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
 WEFT_HOST_DEVICE auto set_operation(const Policy& /*policy*/, set_rule rule, const Left& left, length left_n,
                                     const Right& right, length right_n, const Out& out, Compare compare,
                                     const Result& result) {
@@ -63,32 +57,32 @@ WEFT_HOST_DEVICE auto set_operation(const Policy& /*policy*/, set_rule rule, con
                                                     host::run_of<Right>{right, 0, right_n.read()}, compare, put));
 }
 
-template <class Key, host_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
+template <host_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
 auto set_operation(const Policy& policy, set_rule rule, const Left& left, length left_n, const Right& right,
                    length right_n, const Out& out, Compare compare, const Result& result) {
   const host::run_of<Left> all_left{left, 0, left_n.read()};
   const host::run_of<Right> all_right{right, 0, right_n.read()};
   const host::chunks pieces(all_left.end + all_right.end, host::shortest_merge, host::most_merge_chunks);
 
-  std::array<index_pair, host::most_merge_chunks + 1> splits{};
+  std::array<cut<std::int64_t>, host::most_merge_chunks + 1> splits{};
   for (std::int64_t c = 0; c < pieces.count(); ++c) {
-    const index_pair split = host::split_between_keys(all_left, all_right, pieces[c].end, compare);
-    splits[c + 1] = {greater(split.first, splits[c].first),
-                     greater(split.second, splits[c].second)};  // even if unsorted
+    const auto split = host::cut_between_matches(all_left, all_right, pieces[c].end, compare);
+    splits[c + 1] = {greater(split.left, splits[c].left), greater(split.right, splits[c].right)};  // even if unsorted
   }
   const auto apply_to = [&](std::int64_t c, const auto& put) {
-    return host::apply_rule(rule, host::run_of<Left>{left, splits[c].first, splits[c + 1].first},
-                            host::run_of<Right>{right, splits[c].second, splits[c + 1].second}, compare, put);
+    return host::apply_rule(rule, host::run_of<Left>{left, splits[c].left, splits[c + 1].left},
+                            host::run_of<Right>{right, splits[c].right, splits[c + 1].right}, compare, put);
   };
 
-  std::array<std::int64_t, host::most_merge_chunks> starts{};
+  std::array<std::int64_t, host::most_merge_chunks + 1> starts{};
   host::run(policy, pieces,
             [&](host::chunk piece) { starts[piece.index] = apply_to(piece.index, [](const auto&...) {}); });
   std::int64_t total = 0;
   for (std::int64_t& start : starts) total += std::exchange(start, total);
   host::run(policy, pieces, [&](host::chunk piece) {
     apply_to(piece.index, [&](const auto& from, std::int64_t i, std::int64_t rank) {
-      host::copy_item(from, i, out, starts[piece.index] + rank);
+      const std::int64_t place = starts[piece.index] + rank;
+      if (place < starts[piece.index + 1]) host::copy_item(from, i, out, place);  // a comparator may change its mind
     });
   });
   return detail::hand_over(result, total);

@@ -49,9 +49,9 @@ class top_selector {
  private:
   auto beats() {
     return [this](std::int64_t a, std::int64_t b) {
-      auto&& earlier = read(keys_, std::min(a, b));
-      auto&& later = read(keys_, std::max(a, b));
-      return a != b && static_cast<bool>(compare_(earlier, later)) == (a > b);
+      auto&& earlier = host::read(keys_, std::min(a, b));
+      auto&& later = host::read(keys_, std::max(a, b));
+      return a != b && static_cast<bool>(side::call(compare_, earlier, later)) == (a > b);
     };
   }
 

@@ -83,7 +83,7 @@ class scalar_argument {
                     "weft: a scalar in memory must have the elements' type, or their real type; float for half types");
       scale_ = {V(1), address, std::same_as<Stored, V> ? stored_as::itself : stored_as::real_part};
     } else {
-      static_assert(!std::integral<V> || std::integral<plain_t<S>>, "weft: integers can be scaled only by an integer");
+      static_assert(!integer<V> || integer<plain_t<S>>, "weft: integers can be scaled only by an integer");
       scale_ = {detail::number_as<V>(detail::plain(given))};
     }
   }

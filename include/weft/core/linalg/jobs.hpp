@@ -230,7 +230,7 @@ struct triangular_system {
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t reach() const { return a.matrix.highest - a.matrix.lowest; }
 
   [[nodiscard]] WEFT_HOST_DEVICE value_type solved(std::int64_t unknown, value_type rest) const {
-    return has_unit_diagonal() ? rest : static_cast<value_type>(rest / a(unknown, unknown));
+    return has_unit_diagonal() ? rest : detail::divide(rest, a(unknown, unknown));
   }
 };
 

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <weft/core/accumulator.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/convert.hpp>
 #include <weft/core/length.hpp>
 
 namespace weft::detail {
@@ -14,6 +15,16 @@ namespace weft::detail {
 template <class Z>
 concept library_complex = std::floating_point<typename Z::value_type> &&
                           sizeof(Z) == 2 * sizeof(typename Z::value_type) && requires(Z z) { z.real(), z.imag(); };
+
+// `/`, which fast math does not make rough.
+template <class V>
+WEFT_HOST_DEVICE V divide(V dividend, V divisor) {
+  if constexpr (ieee_real<V>) {
+    return detail::quotient_of(dividend, divisor);
+  } else {
+    return static_cast<V>(dividend / divisor);
+  }
+}
 
 // All of those are read as this type, since a kernel cannot call the operators of std::complex.
 template <std::floating_point R>
@@ -29,7 +40,7 @@ struct [[gnu::may_alias]] complex_number {
   WEFT_HOST_DEVICE complex_number operator+(complex_number z) const { return {re + z.re, im + z.im}; }
   WEFT_HOST_DEVICE complex_number operator-(complex_number z) const { return {re - z.re, im - z.im}; }
   WEFT_HOST_DEVICE complex_number operator*(R x) const { return {re * x, im * x}; }
-  WEFT_HOST_DEVICE complex_number operator/(R x) const { return {re / x, im / x}; }
+  WEFT_HOST_DEVICE complex_number operator/(R x) const { return {detail::divide(re, x), detail::divide(im, x)}; }
   WEFT_HOST_DEVICE bool operator==(complex_number z) const { return re == z.re && im == z.im; }
 
   // Spelled out, so that every compiler rounds alike.
@@ -42,7 +53,8 @@ struct [[gnu::may_alias]] complex_number {
     if (z.im == 0) return *this / z.re;
     const R size = greater(std::fabs(z.re), std::fabs(z.im));
     z = z / size;
-    return *this * (complex_number(z.re, -z.im) / (z.re * z.re + z.im * z.im)) / size;
+    const complex_number turn = complex_number(z.re, -z.im) / (z.re * z.re + z.im * z.im);
+    return size > 1 ? *this / size * turn : *this * turn / size;
   }
 
   R re;
@@ -50,29 +62,35 @@ struct [[gnu::may_alias]] complex_number {
 };
 
 template <class T>
-struct number_traits {
+struct element_traits {
   using element = T;
   using real = widened_t<T>;
 };
 
 template <library_complex Z>
-struct number_traits<Z> : number_traits<complex_number<typename Z::value_type>> {};
+struct element_traits<Z> : element_traits<complex_number<typename Z::value_type>> {};
+
+template <formatted_float T>
+struct element_traits<T> {
+  using element = small_float<format_of<T>.exponent_bits, format_of<T>.fraction_bits, format_of<T>.has_infinity>;
+  using real = float;
+};
 
 template <class R>
-struct number_traits<complex_number<R>> {
+struct element_traits<complex_number<R>> {
   using element = complex_number<R>;
   using real = R;
 };
 
 // What the back ends take a `T` for, the type in which they compute with it, and that of its magnitude.
-template <class T, class Element = typename number_traits<std::remove_const_t<T>>::element>
+template <class T, class Element = typename element_traits<std::remove_const_t<T>>::element>
 using element_t = std::conditional_t<std::is_const_v<T>, const Element, Element>;
 
 template <class T>
 using math_t = widened_t<element_t<std::remove_const_t<T>>>;
 
 template <class T>
-using real_t = typename number_traits<std::remove_const_t<T>>::real;
+using real_t = typename element_traits<std::remove_const_t<T>>::real;
 
 template <class T>
 concept complex = !std::same_as<math_t<T>, real_t<T>>;
@@ -93,15 +111,15 @@ template <class To, class From>
 To number_as(const From& value) {
   static_assert(complex<To> || !complex<From>, "weft: a complex number cannot stand for a real one");
   if constexpr (library_complex<From>) {
-    return number_as<To>(math_t<From>(value.real(), value.imag()));
+    return detail::number_as<To>(math_t<From>(value.real(), value.imag()));
   } else if constexpr (complex<From> && complex<To>) {
     return To(static_cast<real_t<To>>(value.re), static_cast<real_t<To>>(value.im));
   } else if constexpr (complex<From>) {
     return To();  // or the compiler would add a second error
   } else if constexpr (complex<To>) {
-    return To(static_cast<real_t<To>>(value));
+    return To(detail::convert<real_t<To>>(value));
   } else {
-    return static_cast<To>(value);
+    return detail::convert<To>(value);
   }
 }
 
@@ -134,8 +152,8 @@ template <class V>
 WEFT_HOST_DEVICE real_t<V> magnitude(V value) {
   if constexpr (complex<V>) {
     return std::fabs(value.re) + std::fabs(value.im);
-  } else if constexpr (std::floating_point<V>) {
-    return std::fabs(value);
+  } else if constexpr (ieee_real<V>) {
+    return detail::absolute(value);
   } else {
     return value > V() ? value : static_cast<V>(V() - value);
   }
@@ -143,7 +161,13 @@ WEFT_HOST_DEVICE real_t<V> magnitude(V value) {
 
 template <class V>
 WEFT_HOST_DEVICE bool is_finite(V value) {
-  return std::isfinite(detail::real_part(value)) && std::isfinite(detail::imaginary_part(value));
+  if constexpr (complex<V>) {
+    return detail::is_finite(value.re) && detail::is_finite(value.im);
+  } else if constexpr (ieee_real<V>) {
+    return real_parts<V>(value).is_finite();
+  } else {
+    return std::isfinite(value);
+  }
 }
 
 // The distance from zero. Unlike `hypot`, it rounds alike on every policy.
@@ -151,7 +175,7 @@ template <class V>
 WEFT_HOST_DEVICE real_t<V> modulus(V value) {
   if constexpr (complex<V>) {
     const auto longer = greater(std::fabs(value.re), std::fabs(value.im));
-    const auto ratio = lesser(std::fabs(value.re), std::fabs(value.im)) / longer;
+    const auto ratio = detail::divide(lesser(std::fabs(value.re), std::fabs(value.im)), longer);
     if (longer != 0 && detail::is_finite(value)) return longer * std::sqrt(std::fma(ratio, ratio, real_t<V>(1)));
   }
   return detail::magnitude(value);

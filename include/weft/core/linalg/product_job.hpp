@@ -130,6 +130,23 @@ struct product_job {
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t cols() const { return b.matrix.rows; }
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t depth() const { return a.matrix.cols; }
 
+  // `count` members of the batch, from `first` on.
+  [[nodiscard]] product_job some_members(std::int64_t first, std::int64_t count) const {
+    product_job some = *this;
+    const auto advance = [first](auto& others, auto&... matrices) {
+      if (others.pointers != nullptr) {
+        others.pointers += first;
+      } else {
+        ((matrices.data += first * others.stride), ...);
+      }
+    };
+    advance(some.a.others, some.a.matrix);
+    advance(some.b.others, some.b.matrix);
+    advance(some.output.others, some.output.finish.out, some.output.finish.addend.matrix);
+    some.members = count;
+    return some;
+  }
+
   // The same with an output that runs along its rows, unless the product may not commute.
   [[nodiscard]] product_job along_rows() const {
     if (!is_ordinary || output.finish.out.runs_along_rows()) return *this;

@@ -21,7 +21,10 @@ struct reading {
     return detail::conjugate(static_cast<math_t<T>>(element), conjugated);
   }
 
-  WEFT_HOST_DEVICE math_t<T> operator()(T element) const { return scale(unscaled(element)); }
+  // Under fast math, a product with one would flush a subnormal.
+  WEFT_HOST_DEVICE math_t<T> operator()(T element) const {
+    return scale.is_one() ? unscaled(element) : scale(unscaled(element));
+  }
 };
 
 template <class T, class Matrix = matrix_ref<const T>>

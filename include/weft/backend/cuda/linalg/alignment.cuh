@@ -16,7 +16,7 @@ __host__ __device__ bool spans_whole_packets(std::int64_t items) {
 template <class T>
 __host__ __device__ bool has_aligned_rows(matrix_ref<T> matrix) {
   return matrix.col_stride == 1 && reinterpret_cast<std::uintptr_t>(matrix.data) % widest_access == 0 &&
-         spans_whole_packets<T>(matrix.rows == 1 ? 0 : matrix.row_stride);
+         device::spans_whole_packets<T>(matrix.rows == 1 ? 0 : matrix.row_stride);
 }
 
 }  // namespace weft::detail::device

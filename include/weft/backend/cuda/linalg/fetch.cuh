@@ -14,8 +14,8 @@ __device__ void start_fetching(Staged& target, const T* element, bool wanted) {
   if constexpr (std::is_same_v<Staged, T> && (alignof(T) == 4 || alignof(T) == 8)) {
 #pragma unroll
     for (std::size_t byte = 0; byte < sizeof(T); byte += alignof(T)) {
-      copy_async<alignof(T)>(reinterpret_cast<std::byte*>(&target) + byte,
-                             reinterpret_cast<const std::byte*>(element) + byte, wanted);
+      device::copy_async<alignof(T)>(reinterpret_cast<std::byte*>(&target) + byte,
+                                     reinterpret_cast<const std::byte*>(element) + byte, wanted);
     }
   } else if (wanted) {
     target = static_cast<Staged>(*element);

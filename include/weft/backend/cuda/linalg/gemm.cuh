@@ -20,13 +20,23 @@ bool is_tiny(const product_job<T, Output>& job) {
                               (job.depth() <= short_depth || job.members >= members_per_processor * processor_count()));
 }
 
-}  // namespace device
+// Kernels may need a packed copy of each member's operands. Where members can share memory, those copies could be far
+// larger than the input, so only this many members run at once.
+template <class T, class Output>
+std::int64_t members_at_once(const product_job<T, Output>& job) {
+  constexpr std::int64_t most_packed_bytes = std::int64_t{1} << 29;
+  const auto bytes_of = [](const factor<T>& operand) -> std::int64_t {
+    const std::int64_t size = operand.matrix.size();
+    const bool may_share = !operand.is_shared() && greater(operand.others.stride, -operand.others.stride) < size;
+    return may_share ? size * sizeof(T) : 0;
+  };
+  const std::int64_t bytes = bytes_of(job.a) + bytes_of(job.b);
+  return bytes == 0 ? job.members : greater<std::int64_t>(most_packed_bytes / bytes, 1);
+}
 
-// The output is not empty, and runs along its rows if it can. `Precision` is `none` if the caller gave none.
 template <cuda_policy Policy, class T, class Output, class Precision>
-void gemm(const Policy& policy, const product_job<T, Output>& job, Precision wanted) {
+void multiply_tiled(const Policy& policy, const product_job<T, Output>& job, Precision wanted) {
   constexpr bool is_ordinary = product_job<T, Output>::is_ordinary;
-  if (device::is_tiny(job)) return device::run_tiny(policy, job);
   if constexpr (std::same_as<Precision, precision>) {
     if (wanted == precision::split && device::splitting_pays(job)) {
       return detail::with_scratch_first(policy, !job.output.finish.addend.is_zero(),
@@ -48,6 +58,19 @@ void gemm(const Policy& policy, const product_job<T, Output>& job, Precision wan
   } else {
     device::run_tiny(policy, job);
   }
+}
+
+}  // namespace device
+
+// The output is not empty, and runs along its rows if it can. `Precision` is `none` if the caller gave none.
+template <cuda_policy Policy, class T, class Output, class Precision>
+void gemm(const Policy& policy, const product_job<T, Output>& job, Precision wanted) {
+  if (device::is_tiny(job)) return device::run_tiny(policy, job);
+  const std::int64_t step = device::members_at_once(job);
+  detail::with_scratch_first(policy, step < job.members, [&](const Policy& supplied) {
+    for (std::int64_t first = 0; first < job.members; first += step)
+      device::multiply_tiled(supplied, job.some_members(first, lesser(step, job.members - first)), wanted);
+  });
 }
 
 }  // namespace weft::detail

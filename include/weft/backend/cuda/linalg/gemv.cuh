@@ -112,7 +112,7 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::resident_blocks) gemv
     const std::int64_t a_step = Tuning::wide ? 1 : lines.a.col_stride;
     const std::int64_t x_step = Tuning::wide ? 1 : lines.x.row_stride;
     Sum sums[width] = {};
-    std::int64_t rest = load_ahead<Tuning::in_flight>(
+    std::int64_t rest = device::load_ahead<Tuning::in_flight>(
         plan.first_col() + seat * width, plan.end_col() - (width - 1), plan.team * width,
         [&](std::int64_t col) { return device::load<width, Tuning::wide>(a, col * a_step); },
         [&](const auto& elements, std::int64_t col) {
@@ -126,7 +126,7 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::resident_blocks) gemv
     for (const Sum& part : sums) sum = sum + part;
   }
 
-  for (int gap = lesser(plan.team, warp_size) / 2; gap > 0; gap /= 2) sum = sum + shuffle_down(sum, gap);
+  for (int gap = lesser(plan.team, warp_size) / 2; gap > 0; gap /= 2) sum = sum + device::shuffle_down(sum, gap);
   if (plan.team > warp_size) {
     if (lane_id() == 0) warp_sums[warp_id()] = sum;
     __syncthreads();
@@ -153,7 +153,7 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::resident_blocks) gemv
   if (line < lines.count()) {
     const auto* a = lines.first_element(line);
     const auto* x = lines.first_factor(line);
-    load_ahead<Tuning::in_flight>(
+    device::load_ahead<Tuning::in_flight>(
         plan.first_col() + thread_id() / plan.team, plan.end_col(), teams,
         [&](std::int64_t col) { return device::load<width, Tuning::wide>(a, col * lines.a.col_stride); },
         [&](const auto& elements, std::int64_t col) {
@@ -193,15 +193,16 @@ void run_gemv(const Policy& policy, const numbered_lines<Job>& lines) {
   using Tuning = gemv_tuning<typename Job::element_type, Wide>;
   if (lines.a.runs_along_rows()) {
     constexpr std::int64_t items_in_flight = Tuning::in_flight * Tuning::width;
-    const int team = team_for(lines.a.cols / (items_in_flight * Tuning::least_steps), Tuning::threads);
+    const int team = device::team_for(lines.a.cols / (items_in_flight * Tuning::least_steps), Tuning::threads);
     device::launch_gemv<Tuning>(policy, gemv_along_rows<Policy, Tuning, Job>, lines, team, Tuning::threads / team,
                                 team * items_in_flight);
   } else {
     const std::int64_t packets = lines.count() / Tuning::width;
-    const int for_lines =
-        team_for(greater(lesser<std::int64_t>(packets, Tuning::least_column_team), packets / Tuning::column_blocks),
-                 Tuning::widest_column_team);
-    const int team = std::max(for_lines, Tuning::threads / team_for(lines.a.cols / Tuning::in_flight, Tuning::threads));
+    const int for_lines = device::team_for(
+        greater(lesser<std::int64_t>(packets, Tuning::least_column_team), packets / Tuning::column_blocks),
+        Tuning::widest_column_team);
+    const int team =
+        std::max(for_lines, Tuning::threads / device::team_for(lines.a.cols / Tuning::in_flight, Tuning::threads));
     device::launch_gemv<Tuning>(policy, gemv_along_cols<Policy, Tuning, Job>, lines, team,
                                 std::int64_t{team} * Tuning::width, Tuning::threads / team * Tuning::in_flight);
   }
@@ -209,7 +210,7 @@ void run_gemv(const Policy& policy, const numbered_lines<Job>& lines) {
 
 template <class T>
 bool is_aligned_batch(matrix_ref<const T> first, batch<const T> others) {
-  return has_aligned_rows(first) && others.pointers == nullptr && spans_whole_packets<T>(others.stride);
+  return device::has_aligned_rows(first) && others.pointers == nullptr && device::spans_whole_packets<T>(others.stride);
 }
 
 }  // namespace device

@@ -19,7 +19,7 @@ class line_cursor {
 
   // The element in this line, after which the cursor is in the next.
   __device__ T* next() {
-    T* const element = as_it_stands(at_);
+    T* const element = device::as_it_stands(at_);
     at_ = element + step_;
     step_ += growth_;
     return element;
@@ -30,7 +30,7 @@ class line_cursor {
   __device__ void visit_next(unsigned wanted, std::int64_t pitch, Visit visit) {
     T* element = next();
 #pragma unroll
-    for (int k = 0; k < Count; ++k, element = as_it_stands(element + pitch)) {
+    for (int k = 0; k < Count; ++k, element = device::as_it_stands(element + pitch)) {
       if ((wanted >> k & 1) != 0) visit(k, *element);
     }
   }

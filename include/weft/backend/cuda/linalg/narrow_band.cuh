@@ -52,7 +52,7 @@ struct band_strip {
 template <int Threads, class T>
 __device__ void stage_strip(band_stage<T> stage, band_strip strip, shaped_ref<const T> a, matrix_ref<const T> x) {
   for (int col = strip.cols.begin + thread_id(); col < strip.cols.end; col += Threads) {
-    start_fetching(stage.factors()[col], &x(strip.left + col, 0), true);
+    device::start_fetching(stage.factors()[col], &x(strip.left + col, 0), true);
   }
 
   // Each thread keeps to a diagonal, and neighbouring threads take neighbouring places in a stored line.
@@ -68,9 +68,9 @@ __device__ void stage_strip(band_stage<T> stage, band_strip strip, shaped_ref<co
   T* slot = stage.row(row) + diagonal;
 #pragma unroll 4
   for (; row < rows.end; row += lines_at_once) {
-    start_fetching(*slot, element, row >= rows.begin);
+    device::start_fetching(*slot, element, row >= rows.begin);
     slot += lines_at_once * stage.pitch();
-    element = as_it_stands(element + lines_at_once * (a.row_stride + a.col_stride));
+    element = device::as_it_stands(element + lines_at_once * (a.row_stride + a.col_stride));
   }
   finish_fetching();
 }
@@ -92,7 +92,7 @@ __global__ void __launch_bounds__(narrow_band_tuning<T>::threads)
       };
       const band_strip strip{top, top + lowest, rows, count, {local(0), local(a.matrix.cols)}};
       __syncthreads();  // the last strip has been read
-      stage_strip<threads>(stage, strip, a.matrix, job.x.matrix);
+      device::stage_strip<threads>(stage, strip, a.matrix, job.x.matrix);
       __syncthreads();
 #pragma unroll 1
       for (int row = thread_id(); row < rows; row += threads) {

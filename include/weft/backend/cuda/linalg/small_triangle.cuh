@@ -50,8 +50,8 @@ struct alignas(16) small_triangle {
     const std::int64_t to_next = (system.a.matrix.is_upper() ? -a.col_stride : a.col_stride) * at_once;
 #pragma unroll 8
     for (int k = 0; k < top + rows; k += at_once) {
-      start_fetching(mine[(k + lane_id() / rows) * pitch], element + k / at_once * to_next,
-                     k + lane_id() / rows < stored && !system.a.is_zero());
+      device::start_fetching(mine[(k + lane_id() / rows) * pitch], element + k / at_once * to_next,
+                             k + lane_id() / rows < stored && !system.a.is_zero());
     }
     finish_fetching();
 
@@ -63,7 +63,7 @@ struct alignas(16) small_triangle {
     }
     __syncwarp();
     if constexpr (std::floating_point<real_t<V>>) {
-      if (lane_id() < rows) reciprocals[warp][lane_id()] = V(1) / mine[step * pitch];
+      if (lane_id() < rows) reciprocals[warp][lane_id()] = device::quick_reciprocal(mine[step * pitch]);
     }
   }
 
@@ -89,7 +89,7 @@ struct alignas(16) small_triangle {
 #pragma unroll
       for (int k = 0; k < rows; ++k) {
         const auto elements = column(warp, k);
-        values[k] = quick_quotient(values[k], elements[k], reciprocals[warp][k]);
+        values[k] = device::quick_quotient(values[k], elements[k], reciprocals[warp][k]);
 #pragma unroll
         for (int i = k + 1; i < rows; ++i) values[i] = detail::multiply_add(-elements[i], values[k], values[i]);
       }
@@ -101,7 +101,7 @@ struct alignas(16) small_triangle {
       V remaining = rest[i][lane_id()];
 #pragma unroll 1
       for (int k = 0; k < i; ++k) remaining = static_cast<V>(remaining - square[k * pitch + i] * rest[k][lane_id()]);
-      rest[i][lane_id()] = static_cast<V>(remaining / square[i * pitch + i]);
+      rest[i][lane_id()] = detail::divide(remaining, square[i * pitch + i]);
     }
 #pragma unroll
     for (int k = 0; k < rows; ++k) values[k] = rest[k][lane_id()];
@@ -181,7 +181,7 @@ __global__ void __launch_bounds__(small_triangle<math_t<T>>::most_warps* warp_si
   Core core({}, {});
 #pragma unroll 1
   for (int turn = 0; turn < warp; ++turn) {
-    wait_at_barrier(turn, threads_from(turn));
+    device::wait_at_barrier(turn, threads_from(turn));
     const slab_view<V> elements{triangle.rows_of(warp) + turn * rows * Triangle::pitch, 1, Triangle::pitch};
     const slab_view<V> factors{triangle.shown[turn % 2][0], 1, warp_size + Triangle::padding};
 #pragma unroll
@@ -203,7 +203,7 @@ __global__ void __launch_bounds__(small_triangle<math_t<T>>::most_warps* warp_si
   __syncwarp();
 #pragma unroll
   for (int k = 0; k < rows; ++k) values[k] = cells.slot(triangle.sums.sums, k);
-  if (threads_from(warp) > warp_size) pass_barrier(warp, threads_from(warp));
+  if (threads_from(warp) > warp_size) device::pass_barrier(warp, threads_from(warp));
   cells.visit([&](int k, T& element) { element = static_cast<T>(values[k]); });
 }
 

@@ -30,7 +30,7 @@ class solve_tile {
     __syncwarp();  // the last tile has been read
 #pragma unroll 8
     for (int k = 0; k < warp_size; ++k, slot += by_rows ? warp_size + 1 : 1)
-      start_fetching(*slot, cursor.next(), (mine >> k & 1) != 0);
+      device::start_fetching(*slot, cursor.next(), (mine >> k & 1) != 0);
     return wanted;
   }
 
@@ -46,13 +46,13 @@ class solve_tile {
       V sums[2] = {sum, V()};  // two short chains end sooner than a long one
 #pragma unroll
       for (int k = 0; k < warp_size; ++k)
-        sums[k % 2] = detail::multiply_add(element(k), shuffle(unknown, k), sums[k % 2]);
+        sums[k % 2] = detail::multiply_add(element(k), device::shuffle(unknown, k), sums[k % 2]);
       return sums[0] + sums[1];
     }
     const index_range<int> mine = loaded.columns_of(lane_id());
 #pragma unroll 4
     for (int k = 0; k < warp_size; ++k) {
-      const V factor = shuffle(unknown, k);
+      const V factor = device::shuffle(unknown, k);
       if (mine.holds(k)) sum = detail::multiply_add(element(k), factor, sum);
     }
     return sum;
@@ -71,7 +71,7 @@ class solve_tile {
     for (int k = 0; k < warp_size; ++k)
       row[k] = mine.holds(k) ? read.scale(detail::conjugate(row[k], read.conjugated)) : V();
     divisors_[lane_id()] = divisor;
-    if constexpr (std::floating_point<real_t<T>>) row[reciprocal] = V(1) / divisor;
+    if constexpr (std::floating_point<real_t<T>>) row[reciprocal] = device::quick_reciprocal(divisor);
     __syncwarp();
     return mine;
   }
@@ -80,13 +80,13 @@ class solve_tile {
   [[nodiscard]] __device__ V substitute(V rest, index_range<int> mine, bool divides) const {
     if constexpr (std::floating_point<real_t<T>>) {
       const V quick = substitute_quickly(rest);
-      if (ballot(!detail::is_finite(quick)) == 0) return quick;
+      if (device::ballot(!detail::is_finite(quick)) == 0) return quick;
     }
     const V* row = elements_[lane_id()];
 #pragma unroll 1
     for (int k = 0; k < warp_size; ++k) {
-      if (lane_id() == k && divides) rest = static_cast<V>(rest / divisors_[k]);
-      const V unknown = shuffle(rest, k);
+      if (lane_id() == k && divides) rest = detail::divide(rest, divisors_[k]);
+      const V unknown = device::shuffle(rest, k);
       if (mine.holds(k)) rest = static_cast<V>(rest - row[k] * unknown);
     }
     return rest;
@@ -100,7 +100,7 @@ class solve_tile {
   }
 
   [[nodiscard]] __device__ V quotient(V rest, int row) const {
-    return quick_quotient(rest, divisors_[row], elements_[row][reciprocal]);
+    return device::quick_quotient(rest, divisors_[row], elements_[row][reciprocal]);
   }
 
   // Every unknown waits for the one before it. A shuffle is slower than a few multiply-adds, so every lane solves the
@@ -111,7 +111,7 @@ class solve_tile {
     for (int first = 0; first < warp_size; first += together) {
       V unknowns[together];
 #pragma unroll
-      for (int i = 0; i < together; ++i) unknowns[i] = shuffle(rest, first + i);
+      for (int i = 0; i < together; ++i) unknowns[i] = device::shuffle(rest, first + i);
 #pragma unroll
       for (int i = 0; i < together; ++i) {
         const int k = first + i;

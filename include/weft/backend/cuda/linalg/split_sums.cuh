@@ -36,7 +36,7 @@ struct planes {
       Sum parts[parts_per_thread<Sum>] = {};  // all loads start before any is used
 #pragma unroll
       for (int p = 0; p < parts_per_thread<Sum>;
-           ++p, left -= mine.step, next = as_it_stands(next + mine.step * items)) {
+           ++p, left -= mine.step, next = device::as_it_stands(next + mine.step * items)) {
         if (left > 0) parts[p] = *next;
       }
 #pragma unroll
@@ -70,9 +70,9 @@ void add_parts(const Policy& policy, const Parts& parts, std::int64_t items, std
   int sharers = 1;
   while (sharers < warp_size && std::int64_t{sharers} * parts_per_thread<typename Parts::Sum> < parts_per_item)
     sharers *= 2;
-  launch(policy, add_shares<Policy, Parts>,
-         {.blocks = ceil_div(items * sharers, plane_threads), .threads = plane_threads, .early = true}, parts, items,
-         sharers);
+  device::launch(policy, add_shares<Policy, Parts>,
+                 {.blocks = ceil_div(items * sharers, plane_threads), .threads = plane_threads, .early = true}, parts,
+                 items, sharers);
 }
 
 // A product with few outputs cannot fill the GPU, so the depth of its sums is split among blocks.

@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(sweep_tuning<T>::threads, sweep_tuning<T>::blo
     }
 #pragma unroll
     for (int i = 0; i < batch; ++i) {
-      const T line_factor = shuffle(my_factor, first + i);
+      const T line_factor = device::shuffle(my_factor, first + i);
       Sum sum = Sum();
 #pragma unroll
       for (int k = 0; k < cols; ++k) {
@@ -110,7 +110,7 @@ __global__ void __launch_bounds__(sweep_tuning<T>::threads, sweep_tuning<T>::blo
         col_sums[k] = across.add(col_sums[k], elements[i][k], line_factor);
       }
 #pragma unroll
-      for (int gap = warp_size / 2; gap > 0; gap /= 2) sum = sum + shuffle_xor(sum, gap);
+      for (int gap = warp_size / 2; gap > 0; gap /= 2) sum = sum + device::shuffle_xor(sum, gap);
       if (lane_id() == first + i) my_sum = sum;
     }
   };

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/backend/cuda/block.cuh>
 #include <weft/backend/cuda/map.cuh>
 #include <weft/backend/cuda/merge/tile.cuh>
 
@@ -27,8 +28,79 @@ struct split_tile {
 
   __device__ void operator()(std::int64_t index) const {
     const auto tile = pass.at(index, tile_size);
-    if (tile.remaining > 0) splits[index] = find_split(tile.runs, tile.skipped, before);
+    if (tile.remaining > 0) splits[index] = device::find_split(tile.runs, tile.skipped, before);
   }
+};
+
+// The splits of one merge. Each was found alone, so they need not rise if the runs are not sorted or the comparator is
+// no order. They form a binary tree. Where a split does not lie between its two ancestors, all the tiles between those
+// see that, and they share out those items unmerged. So every item still goes to exactly one place.
+template <class Runs>
+class split_tree {
+ public:
+  static constexpr int ways = Runs::ways;
+
+  __device__ split_tree(const tile_of_merge<Runs>& job, const split<ways>* splits, int tile_size)
+      : job_(job),
+        tile_size_(tile_size),
+        mine_(job.skipped / tile_size),
+        tiles_(mine_ + ceil_div(job.remaining, tile_size)),
+        splits_(splits + block_id() - mine_) {}
+
+  // A whole warp calls this. It gives log2 of how many tiles share their items with this one, which is usually 0.
+  [[nodiscard]] __device__ int sharing_level() const {
+    const std::int64_t half = std::int64_t{1} << lane_id();
+    const std::int64_t low = mine_ & -(2 * half);
+    bool rises = true;
+    if (low + half < tiles_) {
+      const split<ways> first = at(low);
+      const split<ways> middle = at(low + half);
+      const split<ways> last = at(low + 2 * half);
+#pragma unroll
+      for (int run = 0; run < ways; ++run)
+        rises &= first.taken[run] <= middle.taken[run] && middle.taken[run] <= last.taken[run];
+    }
+    return warp_size - __clz(static_cast<int>(ballot(!rises)));
+  }
+
+  // The whole block calls this. It writes the tile's items in the order of their runs.
+  template <class Key, class Out>
+  __device__ void copy_unmerged(const Out& out) const {
+    const std::int64_t sharers = std::int64_t{1} << sharing_level();
+    const std::int64_t low = mine_ & -sharers;
+    const split<ways> first = at(low);
+    const split<ways> last = at(low + sharers);
+#pragma unroll 1
+    for (int i = thread_id(); i < lesser<std::int64_t>(job_.remaining, tile_size_); i += thread_count()) {
+      std::int64_t rank = (mine_ - low) * tile_size_ + i;
+      int source = 0;
+      std::int64_t position = 0;
+#pragma unroll
+      for (int run = 0; run < ways; ++run) {
+        source = rank >= 0 ? run : source;
+        position = rank >= 0 ? first.taken[run] + rank : position;
+        rank -= last.taken[run] - first.taken[run];
+      }
+      const std::int64_t place = job_.merge_begin + job_.skipped + i;
+      device::write(out.keys, place, job_.runs.template key<Key>(source, position));
+      if constexpr (Out::has_values) device::write(out.values, place, job_.runs.value(source, position));
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ split<ways> at(std::int64_t tile) const {
+    split<ways> found;
+#pragma unroll
+    for (int run = 0; run < ways; ++run)
+      found.taken[run] = tile < tiles_ ? splits_[tile].taken[run] : job_.runs.count(run);
+    return found;
+  }
+
+  const tile_of_merge<Runs>& job_;
+  int tile_size_;
+  std::int64_t mine_;
+  std::int64_t tiles_;
+  const split<ways>* splits_;
 };
 
 template <cuda_policy Policy, class Tuning, class Pass, class Out, class Before>
@@ -57,6 +129,7 @@ __global__ void __launch_bounds__(Tuning::threads)
       tile.start_load(keys, begin + first.taken[run], starts[run + 1] - starts[run], starts[run]);
     });
   }
+  const bool splits_disagree = warp_id() == 0 && split_tree(job, splits, Tuning::tile).sharing_level() != 0;
   finish_staging();
 
   const int output = thread_id() * per_thread;
@@ -70,6 +143,8 @@ __global__ void __launch_bounds__(Tuning::threads)
   tile.template merge<ways == 2>(0, starts[ways / 2], starts[ways], output);
   tile.finish_level();
 
+  if (device::block_any(splits_disagree || tile.shares_disagree())) [[unlikely]]
+    return split_tree(job, splits, Tuning::tile).template copy_unmerged<typename Before::key>(out);
   tile.template store<false>(out, job.merge_begin + job.skipped, starts[ways], [&](auto origin) {
     int run = 0;
     std::int64_t shift = first.taken[0];
@@ -88,8 +163,8 @@ template <class Tuning, cuda_policy Policy, class Pass, class Out, class Before>
 void merge_pass(const Policy& policy, const Pass& pass, const Out& out, const Before& before, std::int64_t tiles,
                 split<Pass::ways>* splits) {
   detail::for_each_index(policy, {tiles}, split_tile<Pass, Before>{pass, before, Tuning::tile, splits});
-  launch(policy, merge_tiles<Policy, Tuning, Pass, Out, Before>,
-         {tiles, Tuning::threads, merge_tile<Tuning, Before>::shared_bytes, true}, pass, out, before, splits);
+  device::launch(policy, merge_tiles<Policy, Tuning, Pass, Out, Before>,
+                 {tiles, Tuning::threads, merge_tile<Tuning, Before>::shared_bytes, true}, pass, out, before, splits);
 }
 
 }  // namespace weft::detail::device

@@ -34,14 +34,16 @@ template <class Tuning, class Key, class View>
 __device__ void start_staging(Key* to, const View& view, std::int64_t first, int count) {
   if constexpr (copies_item_directly<View, Key>) {
 #pragma unroll 4
-    for (int i = thread_id(); i < count; i += Tuning::threads) copy_async<sizeof(Key)>(to + i, view + first + i);
+    for (int i = thread_id(); i < count; i += Tuning::threads)
+      device::copy_async<sizeof(Key)>(to + i, view + first + i);
   } else {
     constexpr int batch = lesser(Tuning::items_per_thread, 8);
 #pragma unroll 1
     for (int i = thread_id(); i < count; i += batch * Tuning::threads) {
       packet<Key, batch> items;
 #pragma unroll
-      for (int k = 0; k < batch; ++k) items.set(k, read(view, first + lesser(i + k * Tuning::threads, count - 1)));
+      for (int k = 0; k < batch; ++k)
+        items.set(k, device::read(view, first + lesser(i + k * Tuning::threads, count - 1)));
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
         if (i + k * Tuning::threads < count) to[i + k * Tuning::threads] = items[k];
@@ -63,17 +65,18 @@ class merge_tile {
   using key = typename Tuning::key;
   static constexpr int per_thread = Tuning::items_per_thread;
   static constexpr int slots = Tuning::tile + 1;  // a merge reads one past its end
+  static constexpr int no_next_share = -1;
 
  public:
   static constexpr std::size_t shared_bytes =
-      2 * slots * (sizeof(key) + (Tuning::with_origins ? sizeof(std::uint16_t) : 0));
+      2 * slots * sizeof(key) + 2 * (Tuning::threads + (Tuning::with_origins ? slots : 0)) * sizeof(std::uint16_t);
 
   __device__ explicit merge_tile(const Before& before) : before_(before) {}
 
   // Starts to load items from `first` on into slots from `slot` on.
   template <class View>
   __device__ void start_load(const View& view, std::int64_t first, int count, int slot) const {
-    start_staging<Tuning>(keys(from_) + slot, view, first, count);
+    device::start_staging<Tuning>(keys(from_) + slot, view, first, count);
   }
 
   // Each thread sorts its share of the loaded keys. A round carries the last of the greatest to the end, which is
@@ -104,13 +107,14 @@ class merge_tile {
 
   // Writes a thread's share, from `output` on, of the merge of slots [begin, middle) and [middle, end).
   template <bool JustLoaded>
-  __device__ void merge(int begin, int middle, int end, int output) const {
+  __device__ void merge(int begin, int middle, int end, int output) {
     if (output >= end) return;
     const key* in = keys(from_);
     merge_search<int> search(output - begin, middle - begin, end - middle);
     while (!search.done()) search.narrow(before_(in[middle + search.right()], in[begin + search.left()]));
     int left = begin + search.left();
     int right = middle + output - left;
+    share_starts(from_)[thread_id()] = static_cast<std::uint16_t>(left);
     key left_key = in[left];
     key right_key = in[right];
 #pragma unroll 2
@@ -123,13 +127,20 @@ class merge_tile {
       left_key = takes_right ? left_key : next;
       right_key = takes_right ? next : right_key;
     }
+    share_end_ = output + per_thread < end ? left : no_next_share;
   }
 
   // What the threads wrote becomes what they read.
   __device__ void finish_level() {
-    from_ = slots - from_;
     __syncthreads();
+    if (share_end_ != no_next_share) shares_disagree_ |= share_starts(from_)[thread_id() + 1] != share_end_;
+    share_end_ = no_next_share;
+    from_ = slots - from_;
   }
+
+  // Whether the next thread's search ever ended elsewhere than this thread's merge. That happens only if the runs are
+  // not sorted or the comparator is no order. The tile has then lost some keys and repeated others.
+  [[nodiscard]] __device__ bool shares_disagree() const { return shares_disagree_; }
 
   // `value_from(origin)` reads a value. `InPlace` lets it read what this call writes.
   template <bool InPlace, class Out, class ValueFrom>
@@ -144,16 +155,20 @@ class merge_tile {
       packet<decltype(value_from(0)), per_thread> values;
       for_mine([&](int k, int slot) { values.set(k, value_from(origins(from_)[slot])); });
       if constexpr (InPlace) __syncthreads();
-      for_mine([&](int k, int slot) { write(out.values, first + slot, values[k]); });
+      for_mine([&](int k, int slot) { device::write(out.values, first + slot, values[k]); });
     }
-    for_mine([&](int /*k*/, int slot) { write(out.keys, first + slot, keys(from_)[slot]); });
+    for_mine([&](int /*k*/, int slot) { device::write(out.keys, first + slot, keys(from_)[slot]); });
   }
 
  private:
   __device__ static key* keys(int copy) { return &dynamic_shared<key>() + copy; }
-  __device__ static std::uint16_t* origins(int copy) {
-    return reinterpret_cast<std::uint16_t*>(keys(2 * slots)) + copy;
+
+  // Where each thread's share starts in the left run.
+  __device__ static std::uint16_t* share_starts(int copy) {
+    return reinterpret_cast<std::uint16_t*>(keys(2 * slots)) + (copy == 0 ? 0 : Tuning::threads);
   }
+
+  __device__ static std::uint16_t* origins(int copy) { return share_starts(0) + 2 * Tuning::threads + copy; }
 
   template <class T>
   __device__ static void swap_if(bool swaps, T& a, T& b) {
@@ -169,6 +184,8 @@ class merge_tile {
 
   const Before& before_;
   int from_ = 0;  // where the copy that is read starts
+  int share_end_ = no_next_share;
+  bool shares_disagree_ = false;
 };
 
 }  // namespace weft::detail::device

@@ -15,7 +15,9 @@ template <class T>
 class prefix_tree {
  public:
   static constexpr int bits_per_level = 5;
-  static constexpr int most_levels = 7;  // enough for 2^31 tiles
+  // Seven are enough for any grid. Each takes shared memory, and 2^25 tiles of the largest items are a terabyte.
+  static constexpr int most_levels = sizeof(T) > 512 ? 5 : 7;
+  static constexpr std::int64_t most_tiles = (std::int64_t{1} << (bits_per_level * most_levels)) - 1;
 
   static std::int64_t words_for(std::int64_t tiles) { return level_start(tiles, most_levels) * words_per_node; }
 
@@ -46,7 +48,7 @@ class prefix_tree {
     const int index = tile >> (level * bits_per_level);
     const int count = index % warp_size;
     const T sibling = lane_id() < count ? flagged<T>::await(node(level, index - count + lane_id())) : zero_bytes<T>();
-    return {warp_reduce(sibling, op, count), count > 0};
+    return {device::warp_reduce(sibling, op, count), count > 0};
   }
 
  private:

@@ -60,9 +60,9 @@ struct run_job {
       ends >>= 1;
       if constexpr (Scans) item = value;
     });
-    const int count = count_ones(noted.ends);
+    const int count = detail::count_ones(noted.ends);
     const int last = closed ? 1 : 0;
-    noted.through_lane = {warp_scan_runs(value, count > last, closed, op, slice.busy_lanes()),
+    noted.through_lane = {device::warp_scan_runs(value, count > last, closed, op, slice.busy_lanes()),
                           2 * warp_inclusive_scan(count, add{}) + last};
     return {noted.through_lane.value, noted.through_lane.marks};
   }
@@ -70,7 +70,7 @@ struct run_job {
   // The total so far of the run that the lane's first item continues.
   [[nodiscard]] __device__ maybe<T> open_before_lane(const warp_slice& slice, const notes& noted,
                                                      const carry& before) const {
-    const run_total<T, int> earlier_lanes = shuffle_up(noted.through_lane, 1);
+    const run_total<T, int> earlier_lanes = device::shuffle_up(noted.through_lane, 1);
     const bool follows_a_lane = lane_id() > 0 && lane_id() < slice.busy_lanes();
     return (follows_a_lane ? before.followed_by(earlier_lanes, op) : before).open_value();
   }

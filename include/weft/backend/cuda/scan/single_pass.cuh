@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_processor)
   for (int round = 0;; ++round) {
 #pragma unroll
     for (int k = 0; k < scan_lag; ++k) held[k] = held[k + 1];
-    newest = {uniform(scanner.next_tile(round)), round};
+    newest = {device::uniform(scanner.next_tile(round)), round};
     const bool starts = scanner.exists(newest.index);
     const bool finishes = round >= scan_lag;
     if (finishes && !scanner.exists(oldest.index)) return;
@@ -80,15 +80,15 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_processor)
 }
 
 template <class Tuning, class Job>
-single_pass_plan plan_single_pass(std::int64_t n) {
-  constexpr std::int64_t width = items_per_access(Job::item_bytes);
+single_pass_plan plan_single_pass(std::int64_t n, std::int64_t shared_room) {
+  constexpr std::int64_t width = device::items_per_access(Job::item_bytes);
   constexpr std::int64_t row_items = width * Tuning::workers * warp_size;  // one packet for each lane
   constexpr std::int64_t row_bytes = row_items * Job::item_bytes;
   constexpr std::int64_t header_bytes = sizeof(scan_shared<typename Job::carry, Tuning::workers>);
   const std::int64_t processors = processor_count();
-  const std::int64_t room = shared_limit() - header_bytes;
+  const std::int64_t room = shared_room - header_bytes;
   if (room < row_bytes)
-    raise<std::invalid_argument>(
+    detail::raise<std::invalid_argument>(
         {"weft: items of ", Job::item_bytes, " bytes need more shared memory than this GPU has"});
 
   // Tiles are an odd number of rows: as large as fits, unless that would leave processors idle. But a single tile needs
@@ -100,6 +100,9 @@ single_pass_plan plan_single_pass(std::int64_t n) {
   const std::int64_t rows = std::min(most_rows, ceil_div(n, row_items * sharers) | 1);
   const std::int64_t tiles = std::max<std::int64_t>(ceil_div(n, rows * row_items), 1);
   require_grid_holds(2 * tiles);  // blocks claim past the end
+  if (tiles > prefix_tree<typename Job::carry>::most_tiles)
+    detail::raise<std::invalid_argument>(
+        {"weft: ", n, " items of ", Job::item_bytes, " bytes are too many for one pass"});
 
   const bool resident = scan_stages * rows * row_bytes <= room && tiles > processors * Tuning::least_rounds;
   return {static_cast<int>(rows * width), static_cast<int>(tiles), static_cast<int>(resident ? processors : tiles),
@@ -121,16 +124,18 @@ class single_pass {
   single_pass(const Policy& policy, length n, std::int64_t extra_words = 0)
       : policy_(policy),
         n_(n),
-        plan_(device::plan_single_pass<Tuning, Job>(n.bound)),
+        plan_(device::plan_single_pass<Tuning, Job>(n.bound,
+                                                    loaded_kernel(scan_tiles<Policy, Tuning, Job>).shared_room())),
         own_words_(plan_.tiles == 1 ? 0 : counter_words + tree::words_for(plan_.tiles)),
         words_(detail::zeroed_scratch(policy, own_words_ + extra_words)) {}
 
   [[nodiscard]] std::uint64_t* extra_words() const { return words_.data() + own_words_; }
 
   void run(const Job& job) const {
-    launch(policy_, scan_tiles<Policy, Tuning, Job>,
-           {plan_.blocks, Tuning::threads, static_cast<std::size_t>(plan_.shared_bytes), words_.size() > 0}, job, plan_,
-           n_, words_.data(), tree(own_words_ == 0 ? nullptr : words_.data() + counter_words, plan_.tiles));
+    device::launch(policy_, scan_tiles<Policy, Tuning, Job>,
+                   {plan_.blocks, Tuning::threads, static_cast<std::size_t>(plan_.shared_bytes), words_.size() > 0},
+                   job, plan_, n_, words_.data(),
+                   tree(own_words_ == 0 ? nullptr : words_.data() + counter_words, plan_.tiles));
   }
 
  private:

@@ -66,7 +66,8 @@ class tile_scanner {
     if (warp_ != Workers + messengers - 1 || !exists(held.index)) return;
     const int full_slices =
         static_cast<int>(lesser<std::int64_t>(items_.end - first_of(held.index), tile_items())) / slice_items();
-    const carry through = warp_inclusive_scan(warp_totals(held)[lesser(lane_id(), Workers - 1)], op(), full_slices);
+    const carry through =
+        device::warp_inclusive_scan(warp_totals(held)[lesser(lane_id(), Workers - 1)], op(), full_slices);
     __syncwarp();
     if (lane_id() < Workers) warp_totals(held)[lane_id()] = through;
     if (!exists(held.index + 1)) return;

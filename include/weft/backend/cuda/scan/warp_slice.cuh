@@ -29,14 +29,15 @@ struct warp_slice {
   // What precedes this lane's run, given the slice's total through each lane.
   template <class T, class Op>
   __device__ maybe<T> before_lane(const maybe<T>& before, const T& through_lane, const Op& op) const {
-    return device::append(before, maybe<T>{shuffle_up(through_lane, 1), lane_id() > 0 && lane_id() < busy_lanes()}, op);
+    return device::append(before,
+                          maybe<T>{device::shuffle_up(through_lane, 1), lane_id() > 0 && lane_id() < busy_lanes()}, op);
   }
 
   // Asks L2 for the slice's part of each array that a view reads in order.
   template <class View>
   __device__ void hint(const View& view) const {
     detail::for_each_array(view, count, [&](const auto* array, std::int64_t /*count*/, walk way) {
-      if (way == walk::forward && lane_id() == 0) device::prefetch_items(array + first, count);
+      if (way.step == 1 && lane_id() == 0) device::prefetch_items(array + first, count);
     });
   }
 };
@@ -87,9 +88,9 @@ class staged {
   template <class In>
   __device__ void start_load(const In& in) const {
     if (moves_in_packets(in)) {
-      for_steps<3>(lane_id() * width, slice_.count, warp_size * width, [&](int i) { load_packet(in, i); });
+      device::for_steps<3>(lane_id() * width, slice_.count, warp_size * width, [&](int i) { load_packet(in, i); });
     } else {
-      for_steps<8>(lane_id(), slice_.count, warp_size, [&](int i) { load_item(in, i); });
+      device::for_steps<8>(lane_id(), slice_.count, warp_size, [&](int i) { load_item(in, i); });
     }
   }
 
@@ -97,10 +98,11 @@ class staged {
   __device__ void store_to(const Out& out) const {
     __syncwarp();
     if (moves_in_packets(out)) {
-      for_steps<3>(lane_id() * width, slice_.count, warp_size * width,
-                   [&](int i) { device::store(out, slice_.first + i, device::load<width>(items_, i)); });
+      device::for_steps<3>(lane_id() * width, slice_.count, warp_size * width,
+                           [&](int i) { device::store(out, slice_.first + i, device::load<width>(items_, i)); });
     } else {
-      for_steps<4>(lane_id(), slice_.count, warp_size, [&](int i) { device::write(out, slice_.first + i, items_[i]); });
+      device::for_steps<4>(lane_id(), slice_.count, warp_size,
+                           [&](int i) { device::write(out, slice_.first + i, items_[i]); });
     }
   }
 
@@ -108,7 +110,7 @@ class staged {
   template <int Width, bool Changes = false, class Visit>
   __device__ void visit_run(Visit visit) const {
     const int end = slice_.lane_end();
-    const int rest = for_steps<3>(slice_.lane_begin(), end - (Width - 1), Width, [&](int i) {
+    const int rest = device::for_steps<3>(slice_.lane_begin(), end - (Width - 1), Width, [&](int i) {
       packet<T, Width> group = device::load<Width>(items_, i);
 #pragma unroll
       for (int k = 0; k < Width; ++k) visit(group[k]);
@@ -123,7 +125,7 @@ class staged {
   __device__ int pack_run(Bits chosen) const {
     int slot = slice_.lane_begin();
 #pragma unroll 1
-    for (; chosen != 0; chosen &= chosen - 1) set(slot++, items_[slice_.lane_begin() + lowest_one(chosen)]);
+    for (; chosen != 0; chosen &= chosen - 1) set(slot++, items_[slice_.lane_begin() + detail::lowest_one(chosen)]);
     return slot;
   }
 
@@ -138,7 +140,7 @@ class staged {
   template <class In>
   __device__ void load_packet(const In& in, int i) const {
     if constexpr (copies_directly<In, T>) {
-      copy_async<width * sizeof(T)>(items_ + i, in + slice_.first + i);
+      device::copy_async<width * sizeof(T)>(items_ + i, in + slice_.first + i);
     } else {
       device::store(items_, i, device::load<width>(in, slice_.first + i));
     }
@@ -147,7 +149,7 @@ class staged {
   template <class In>
   __device__ void load_item(const In& in, int i) const {
     if constexpr (copies_item_directly<In, T>) {
-      copy_async<sizeof(T)>(items_ + i, in + slice_.first + i);
+      device::copy_async<sizeof(T)>(items_ + i, in + slice_.first + i);
     } else {
       device::write(items_, i, device::read(in, slice_.first + i));
     }

@@ -109,7 +109,7 @@ class piece_reducer {
     T mine = items[0];
 #pragma unroll
     for (int k = 1; k < per_lane; ++k) mine = job_.op(mine, items[k]);
-    mine = warp_reduce(mine, job_.op);
+    mine = device::warp_reduce(mine, job_.op);
     if (lane_id() == 0) open_ = {device::append(open_, mine, job_.op), true};
   }
 
@@ -121,7 +121,7 @@ class piece_reducer {
       const std::int64_t my_end = end_of(segment_ + finished + lane_id());
       const bool inside = my_end <= first_ + end;
       const int last = static_cast<int>(my_end - first_) - 1;
-      if (inside && last >= begin) atomicOr(&shared_.ends[last / per_lane], 1U << (last % per_lane));
+      if (inside && last >= begin) ::atomicOr(&shared_.ends[last / per_lane], 1U << (last % per_lane));
       const int count = __popc(ballot(inside));
       if (count == warp_size) continue;
       next_end_ = shuffle(my_end, count);
@@ -148,8 +148,9 @@ class piece_reducer {
     }
 
     const int busy_lanes = (end + per_lane - 1) / per_lane;
-    const maybe<T> through{warp_scan_runs(value, __popc(ends) > int{closed}, closed, job_.op, busy_lanes), !closed};
-    const maybe<T> previous = shuffle(through, lane_id() == 0 ? busy_lanes - 1 : lane_id() - 1);
+    const maybe<T> through{device::warp_scan_runs(value, __popc(ends) > int{closed}, closed, job_.op, busy_lanes),
+                           !closed};
+    const maybe<T> previous = device::shuffle(through, lane_id() == 0 ? busy_lanes - 1 : lane_id() - 1);
     if (lane_id() == 0) {
       open_ = previous;
     } else if (ends != 0) {

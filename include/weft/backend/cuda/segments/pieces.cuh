@@ -34,7 +34,7 @@ class segment_pieces {
     for (std::int64_t span = list_.size() + 1; span > 1;) {
       span = ceil_div(span, ways);
       const std::int64_t probe = segment + lane_id() % ways * span;
-      const unsigned reached = ballot(probe <= list_.size() && steps_before(probe) <= steps);
+      const unsigned reached = device::ballot(probe <= list_.size() && steps_before(probe) <= steps);
       segment += (__popc(reached >> (half * ways) & 0xffff) - 1) * span;
     }
     const std::int64_t item = segment == list_.size() ? list_.offset(segment) : item_at(segment, steps);

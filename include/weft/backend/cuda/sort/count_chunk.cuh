@@ -61,7 +61,7 @@ __device__ void count_chunk(const Job& job, const queue_progress& now, int chunk
     job.tile_jobs[chunk.first_tile + tile] = {where, chunk.plan, chunk.earlier_chunks > 0 ? chunk_index - 1 : -1,
                                               tile == 0};
   }
-  if (is_last) assign_buckets<false>(job, now, plan, total, shared.assign);
+  if (is_last) device::assign_buckets<false>(job, now, plan, total, shared.assign);
 }
 
 }  // namespace weft::detail::device

@@ -150,16 +150,16 @@ void counting_sort(const Policy& policy, Order order, typename Order::pattern* k
   const std::int64_t parts = ordinals / counters;
   const std::int64_t tiles = ceil_div(packets, counting_tuning::count_threads * counting_tuning::rows);
   const std::int64_t readers = std::max(std::min(tiles, processor_count() / parts), (n.bound >> 31) + 1);
-  launch(policy, count_ordinals<Policy, Order>,
-         {readers * parts, counting_tuning::count_threads, counters * sizeof(unsigned), true}, order, keys, n, counters,
-         reinterpret_cast<unsigned long long*>(ends));
+  device::launch(policy, count_ordinals<Policy, Order>,
+                 {readers * parts, counting_tuning::count_threads, counters * sizeof(unsigned), true}, order, keys, n,
+                 counters, reinterpret_cast<unsigned long long*>(ends));
   detail::scan<scan_kind::inclusive>(policy, ends, ends, {ordinals}, none{}, std::plus<>{});
 
   const auto rows = static_cast<int>(clamp<std::int64_t>(
       packets / (counting_tuning::fill_threads * 8 * processor_count()), 1, counting_tuning::fill_rows));
-  launch(policy, fill_ordinals<Policy, Order>,
-         {ceil_div(packets, counting_tuning::fill_threads * rows), counting_tuning::fill_threads, 0, true}, order, keys,
-         n, ends, rows);
+  device::launch(policy, fill_ordinals<Policy, Order>,
+                 {ceil_div(packets, counting_tuning::fill_threads * rows), counting_tuning::fill_threads, 0, true},
+                 order, keys, n, ends, rows);
 }
 
 }  // namespace weft::detail::device

@@ -18,10 +18,10 @@ class digit_chain {
   [[nodiscard]] __device__ std::int64_t add(int chunk, int earlier, unsigned count) const {
     std::uint64_t total = count;
     if (earlier > 0) {
-      store_relaxed(word(chunk), own_tag_ + count);
+      device::store_relaxed(word(chunk), own_tag_ + count);
       total += await_total(chunk - 1, chunk - earlier);
     }
-    store_relaxed(word(chunk), total_tag() + total);
+    device::store_relaxed(word(chunk), total_tag() + total);
     return static_cast<std::int64_t>(total);
   }
 
@@ -42,7 +42,7 @@ class digit_chain {
     for (;;) {
       std::uint64_t seen[window];
 #pragma unroll
-      for (int k = 0; k < window; ++k) seen[k] = load_relaxed(word(max(nearest - k, first)));
+      for (int k = 0; k < window; ++k) seen[k] = device::load_relaxed(word(max(nearest - k, first)));
 #pragma unroll
       for (int k = 0; k < window; ++k, --nearest) {
         if (seen[k] < own_tag_) break;  // not there yet, so read again from here

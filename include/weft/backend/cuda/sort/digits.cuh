@@ -27,7 +27,7 @@ struct even_cut {
   unsigned scale;
 
   __device__ static even_cut of(interval<Ordinal> range, int parts) {
-    even_cut cut{range.low, range.high, leading_zeros(range.span() | 1), 0};
+    even_cut cut{range.low, range.high, device::leading_zeros(range.span() | 1), 0};
     cut.scale = (static_cast<unsigned>(parts) << 16) / ((cut.fraction(range.span() | 1) >> 16) + 1);
     return cut;
   }
@@ -82,12 +82,13 @@ struct splitter_tree {
   [[nodiscard]] __device__ Ordinal get(int digit) const { return nodes[reversed(digit)]; }
 
   __device__ unsigned operator()(Ordinal place) const {
-    const auto root = static_cast<unsigned>(__cvta_generic_to_shared(nodes));
+    const auto root = static_cast<unsigned>(::__cvta_generic_to_shared(nodes));
     unsigned path = root;  // as an address, which saves an instruction for each level
 #pragma unroll
     for (int level = 0; level < bits_for_ways<Ways>; ++level) {
       const unsigned step = sizeof(Ordinal) << level;
-      add_if_at_least(path, step, place, static_cast<const Ordinal*>(__cvta_shared_to_generic(path))[1 << level]);
+      device::add_if_at_least(path, step, place,
+                              static_cast<const Ordinal*>(__cvta_shared_to_generic(path))[1 << level]);
     }
     return reversed((path - root) / sizeof(Ordinal));
   }

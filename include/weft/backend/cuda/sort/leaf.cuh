@@ -69,7 +69,7 @@ class leaf_sorter {
 #pragma unroll
     for (int k = 0; k < rows; ++k) places[k] = items_.order(keys[k]);
     share_.for_present([&](int k) { range.include(places[k]); });
-    range = block_hull(range, dynamic_shared<header>().lows, dynamic_shared<header>().highs);
+    range = device::block_hull(range, dynamic_shared<header>().lows, dynamic_shared<header>().highs);
     const auto cut = even_cut<ordinal>::of(range, word_sorter::bins());
 
     word_sorter::words words;
@@ -189,12 +189,12 @@ class leaf_sorter {
     }
     ordinal varying = 0;
     share_.for_present([&](int k) { varying |= offset_of(words[k]); });
-    varying = block_or(varying, dynamic_shared<header>().varying);
+    varying = device::block_or(varying, dynamic_shared<header>().varying);
 
     const unsigned last = static_cast<unsigned>(leaf_.count()) - 1;
 #pragma unroll 1
     while (varying != 0) {
-      const int shift = width_of<ordinal> - 1 - leading_zeros(varying & -varying);
+      const int shift = width_of<ordinal> - 1 - device::leading_zeros(varying & -varying);
       sorter_.clear_counters();
       __syncthreads();
       sorter_.group_by_digit(words, [&](unsigned word) {

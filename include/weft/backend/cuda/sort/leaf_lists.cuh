@@ -66,10 +66,10 @@ void launch_leaves(const Policy& policy, const Items& items, const leaf_list& li
   if (list.capacity == 0) return;
   const auto threads = static_cast<int>(round_up(ceil_div(list.capacity, word_sorter::rows), warp_size));
   const std::int64_t resident = processor_count() * (leaf_tuning::most_threads / threads);
-  launch(policy, sort_leaves<Policy, Items>,
-         {std::min(list.most_leaves, resident), threads, leaf_sorter<Items>::shared_bytes(threads),
-          list.leaves != nullptr},
-         items, list, whole);
+  device::launch(policy, sort_leaves<Policy, Items>,
+                 {std::min(list.most_leaves, resident), threads, leaf_sorter<Items>::shared_bytes(threads),
+                  list.leaves != nullptr},
+                 items, list, whole);
 }
 
 // An input that fits one leaf needs one launch, and no scratch.

@@ -22,7 +22,7 @@ __device__ void fill_tile(const Job& job, piece where, const segment_plan<Ordina
   const std::int64_t end = where.begin() + where.count();
   std::int64_t i = where.begin() + my_thread();
 #pragma unroll 1
-  for (int digit = last_within(shared.targets, i); i < end; i += split_tuning::threads) {
+  for (int digit = device::last_within(shared.targets, i); i < end; i += split_tuning::threads) {
     while (shared.targets[digit + 1] <= i) ++digit;
     job.items.keys.home[i] = static_cast<typename Job::items_type::key>(shared.cuts.tree.nodes[digit]);
   }
@@ -34,7 +34,7 @@ __device__ void prefetch_keys(const Job& job, piece tile, bool self_counted) {
   if constexpr (Job::items_type::has_values) {
     if (Job::key_bytes <= sizeof(unsigned) && my_thread() == split_tuning::threads - 1) job.items.keys.prefetch(tile);
   } else if (!self_counted) {
-    const auto [begin, end] = stretch_of_my_warp<Job::rows>(tile);
+    const auto [begin, end] = device::stretch_of_my_warp<Job::rows>(tile);
     const int first_batch = lesser(thread_share<Job::rows>::per_warp, end - begin);
     if (my_lane() == 0) device::prefetch_items(job.items.keys.at(tile) + begin, first_batch);
   }
@@ -43,7 +43,7 @@ __device__ void prefetch_keys(const Job& job, piece tile, bool self_counted) {
 template <class Job, class Ordinal, int Ways>
 __device__ void move_at_once(const Job& job, const queue_progress& now, int tile_index, const tile_job& tile,
                              bool self_counted, move_shared<Ordinal, Ways>& shared, std::invocable auto nearly_done) {
-  prefetch_keys(job, tile.where, self_counted);
+  device::prefetch_keys(job, tile.where, self_counted);
   const tile_mover<Job> mover(job, tile, shared);
   const sibling_counts<Job> siblings(job, job.plans[tile.plan], shared.siblings);
 
@@ -95,20 +95,20 @@ __device__ void move_tile(const Job& job, const queue_progress& now, int tile_in
   segment_plan<Ordinal, Ways>& plan = job.plans[tile.plan];
   const tile_task task = plan.task;
   if constexpr (!Job::items_type::stable) {
-    if (task == tile_task::fill) return fill_tile(job, tile.where, plan, shared);
+    if (task == tile_task::fill) return device::fill_tile(job, tile.where, plan, shared);
   }
   if (task == tile_task::stay) return;
   const bool self_counted = task == tile_task::count_and_move;
   if constexpr (Job::takes_turns) {
-    move_in_turns(job, now, tile_index, tile, self_counted, shared, nearly_done);
+    device::move_in_turns(job, now, tile_index, tile, self_counted, shared, nearly_done);
   } else {
-    move_at_once(job, now, tile_index, tile, self_counted, shared, nearly_done);
+    device::move_at_once(job, now, tile_index, tile, self_counted, shared, nearly_done);
   }
 
   if (self_counted && tile_index == plan.first_tile + plan.tiles - 1) {
     const unsigned total = my_thread() < Ways ? shared.siblings.totals[my_thread()] : 0;
     __syncthreads();
-    assign_buckets<true>(job, now, plan, total, reinterpret_cast<assign_shared<Ways>&>(shared));
+    device::assign_buckets<true>(job, now, plan, total, reinterpret_cast<assign_shared<Ways>&>(shared));
   }
 }
 

@@ -87,12 +87,12 @@ class narrow_sorter {
       share.load(keys(), mine);
       share.for_present([&](int k) {
         const unsigned index = counter_of(mine[k]);
-        atomicAdd(counters_as<unsigned>() + index / 2, 1U << index % 2 * width_of<counter>);
+        ::atomicAdd(counters_as<unsigned>() + index / 2, 1U << index % 2 * width_of<counter>);
       });
       if (first > 0) continue;
       __syncthreads();
       const int seen = share.index(0) < count() ? counters_as<counter>()[counter_of(mine[0])] : 0;
-      if (block_any(seen > lesser(batch / 8, (batch << (width_of<counter> - 1)) / count()))) return false;
+      if (device::block_any(seen > lesser(batch / 8, (batch << (width_of<counter> - 1)) / count()))) return false;
     }
     __syncthreads();
     return true;
@@ -103,14 +103,15 @@ class narrow_sorter {
   [[nodiscard]] __device__ bool weigh_groups() const {
 #pragma unroll 1
     for (int group = my_warp(); group < groups(); group += split_tuning::warps) {
-      const unsigned keys_in_group = warp_sum(running_counts(group)[per_lane - 1]);
+      const unsigned keys_in_group = device::warp_sum(running_counts(group)[per_lane - 1]);
       if (my_lane() == 0) shared_.work_before[group] = keys_in_group + group_work;
     }
     __syncthreads();
     const int group = my_thread();
-    const unsigned before = block_exclusive_sum(group < groups() ? shared_.work_before[group] : 0, shared_.sums);
+    const unsigned before =
+        device::block_exclusive_sum(group < groups() ? shared_.work_before[group] : 0, shared_.sums);
     if (group <= narrow_shared::most_groups) shared_.work_before[group] = before;
-    return block_all(group < groups() || static_cast<int>(before) == all_work());
+    return device::block_all(group < groups() || static_cast<int>(before) == all_work());
   }
 
   // Writes a group's keys from `begin` up to `end`, as far as it has any. Each lane looks up the counter of its slot.
@@ -118,7 +119,7 @@ class narrow_sorter {
     constexpr int rows = 2;
     auto& first_slots = shared_.first_slots[my_warp()];
     const auto running = running_counts(group);
-    const unsigned through = warp_inclusive_scan(running[per_lane - 1], add{});
+    const unsigned through = device::warp_inclusive_scan(running[per_lane - 1], add{});
     packet<unsigned, per_lane> mine;
 #pragma unroll
     for (int k = 0; k < per_lane; ++k) mine.set(k, through - running[per_lane - 1] + (k == 0 ? 0 : running[k - 1]));
@@ -130,7 +131,8 @@ class narrow_sorter {
     key* to = items_.keys.home + whole_.begin + keys_before;
     const ordinal least = whole_.bounds.low + group * narrow_shared::per_group;
 #pragma unroll 1
-    for (int first = begin - items_past_sector(to + begin) + my_lane(); first < end; first += rows * warp_size) {
+    for (int first = begin - device::items_past_sector(to + begin) + my_lane(); first < end;
+         first += rows * warp_size) {
       int found[rows];
 #pragma unroll
       for (int r = 0; r < rows; ++r) found[r] = last_at_most(first_slots, first + r * warp_size);
@@ -145,13 +147,13 @@ class narrow_sorter {
   // `last_within` for a table in shared memory whose size is a power of two, in three instructions for each level.
   template <int Size>
   __device__ static int last_at_most(const unsigned (&table)[Size], unsigned limit) {
-    unsigned path = shared_address(table);
+    unsigned path = device::shared_address(table);
 #pragma unroll
     for (int step = Size / 2; step > 0; step /= 2) {
       add_if_at_least(path, step * sizeof(unsigned), limit,
                       static_cast<const unsigned*>(__cvta_shared_to_generic(path))[step]);
     }
-    return static_cast<int>((path - shared_address(table)) / sizeof(unsigned));
+    return static_cast<int>((path - device::shared_address(table)) / sizeof(unsigned));
   }
 
   const Items& items_;

@@ -1,6 +1,7 @@
 // Batcher's sorting networks: in a thread's registers, across lanes, and in shared memory.
 #pragma once
 
+#include <type_traits>
 #include <weft/backend/cuda/block.cuh>
 #include <weft/backend/cuda/packet.cuh>
 
@@ -28,19 +29,40 @@ __device__ inline void put_in_order(unsigned& first, unsigned& second, by_value 
   first = least;
 }
 
-// In a tie, two lanes must each keep their own item, which is `a`.
+// Whether two lanes swap the items that they have shown each other. The `lower` lane gets the lesser. It decides for
+// both, so that no comparator can make them keep the same item.
 template <class T, class Before>
-__device__ T least_or_greatest(bool least, const T& a, const T& b, const Before& before) {
-  return before(least ? b : a, least ? a : b) ? b : a;
+__device__ bool lanes_swap(bool is_lower, int lower, const T& mine, const T& other, const Before& before) {
+  return (device::ballot(is_lower && before(other, mine)) >> lower & 1) != 0;
+}
+
+template <class T, class Before>
+__device__ T least_or_greatest(bool least, int lower, const T& a, const T& b, const Before& before) {
+  return device::lanes_swap(least, lower, a, b, before) ? b : a;
 }
 
 template <class T>
-__device__ T least_or_greatest(bool least, const T& a, const T& b, by_value /*before*/) {
+__device__ T least_or_greatest(bool least, int /*lower*/, const T& a, const T& b, by_value /*before*/) {
   return (b < a) == least ? b : a;
 }
 
-__device__ inline unsigned least_or_greatest(bool least, unsigned a, unsigned b, by_value /*before*/) {
+__device__ inline unsigned least_or_greatest(bool least, int /*lower*/, unsigned a, unsigned b, by_value /*before*/) {
   return least ? min(a, b) : max(a, b);
+}
+
+// The same for each item, where item k of one lane meets item N - 1 - k of the other.
+template <class T, int N, class Before>
+__device__ void keep_half(bool least, int lower, T (&mine)[N], const packet<T, N>& mirrored, const Before& before) {
+  if constexpr (std::is_same_v<Before, by_value>) {
+#pragma unroll
+    for (int k = 0; k < N; ++k) mine[k] = device::least_or_greatest(least, lower, mine[k], mirrored[k], before);
+  } else {
+    bool swaps[N];
+#pragma unroll
+    for (int k = 0; k < N; ++k) swaps[k] = device::lanes_swap(least, lower, mine[k], mirrored[k], before);
+#pragma unroll
+    for (int k = 0; k < N; ++k) mine[k] = (least ? swaps[k] : swaps[N - 1 - k]) ? mirrored[k] : mine[k];
+  }
 }
 
 // Merges each two neighbouring sorted runs of `Run` items.
@@ -51,33 +73,33 @@ __device__ void merge_runs(T (&items)[N], const Before& before = {}) {
     const bool leads = (i / Gap % 2 == 0) == (Gap == Run);
     if (leads && i / (2 * Run) == (i + Gap) / (2 * Run)) device::put_in_order(items[i], items[i + Gap], before);
   }
-  if constexpr (Gap > 1) merge_runs<Run, Gap / 2>(items, before);
+  if constexpr (Gap > 1) device::merge_runs<Run, Gap / 2>(items, before);
 }
 
 // Sorts each run of `Run` items.
 template <int Run, class T, int N, class Before = by_value>
 __device__ void sort_runs(T (&items)[N], const Before& before = {}) {
   if constexpr (Run > 1) {
-    sort_runs<Run / 2>(items, before);
-    merge_runs<Run / 2>(items, before);
+    device::sort_runs<Run / 2>(items, before);
+    device::merge_runs<Run / 2>(items, before);
   }
 }
 
 // Each group of `lanes`, a power of two, sorts its items. Its first lane gets the least.
 template <class T, int N, class Before = by_value>
 __device__ void sort_across_lanes(T (&mine)[N], int lanes, const Before& before = {}, int lane = lane_id()) {
-  sort_runs<N>(mine, before);
+  device::sort_runs<N>(mine, before);
 #pragma unroll 1
   for (int run = 1; run < lanes; run *= 2) {
     packet<T, N> mirrored;
 #pragma unroll
-    for (int k = 0; k < N; ++k) mirrored.set(k, shuffle_xor(mine[N - 1 - k], 2 * run - 1));
-#pragma unroll
-    for (int k = 0; k < N; ++k) mine[k] = least_or_greatest((lane & run) == 0, mine[k], mirrored[k], before);
+    for (int k = 0; k < N; ++k) mirrored.set(k, device::shuffle_xor(mine[N - 1 - k], 2 * run - 1));
+    device::keep_half((lane & run) == 0, lesser(lane, lane ^ (2 * run - 1)), mine, mirrored, before);
 #pragma unroll 1
     for (int gap = run / 2; gap > 0; gap /= 2) {
 #pragma unroll
-      for (T& item : mine) item = least_or_greatest((lane & gap) == 0, item, shuffle_xor(item, gap), before);
+      for (T& item : mine)
+        item = device::least_or_greatest((lane & gap) == 0, lane & ~gap, item, device::shuffle_xor(item, gap), before);
     }
 #pragma unroll
     for (int gap = N / 2; gap > 0; gap /= 2) {

@@ -38,7 +38,7 @@ void carry_out(const Policy& policy, Plan plan) {
 template <class View>
 struct item_at {
   View view;
-  __device__ auto operator()(std::int64_t position) const { return read(view, position); }
+  __device__ auto operator()(std::int64_t position) const { return device::read(view, position); }
 };
 
 template <cuda_policy Policy, class View, class Position>
@@ -58,7 +58,7 @@ void sort_positions(const Policy& policy, length n, PlanFor plan_for, const View
     const auto positions = detail::scratch<Position>(policy, n.bound);
     auto plan = plan_for(positions.data());
     const auto storage =
-        device::give_scratch(policy, plan, greater<std::size_t>(0, bytes_for<value_t<Views>>(n.bound)...));
+        device::give_scratch(policy, plan, greater<std::size_t>(0, detail::bytes_for<value_t<Views>>(n.bound)...));
     detail::map(policy, iota_view<Position>{first}, positions.data(), n);
     plan.run();
     (device::permute(policy, moved, positions.data(), n, storage.data()), ...);

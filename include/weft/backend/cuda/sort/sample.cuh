@@ -40,7 +40,7 @@ class key_sample {
   // Where the keys seem to lie. With a margin, those that the sample missed seldom spoil the buckets at the ends.
   [[nodiscard]] __device__ interval<ordinal> range() const {
     constexpr int gaps_in_margin = 8;  // of the mean gap between sampled keys
-    const auto seen = block_hull<ordinal>({mine_, mine_}, shared_.lows, shared_.highs);
+    const auto seen = device::block_hull<ordinal>({mine_, mine_}, shared_.lows, shared_.highs);
     const ordinal margin = seen.span() / (split_tuning::threads / gaps_in_margin) + 1;
     return {seen.low - lesser(margin, seen.low - whole_.bounds.low),
             seen.high + lesser(margin, whole_.bounds.high - seen.high)};
@@ -51,7 +51,7 @@ class key_sample {
   [[nodiscard]] __device__ bool is_crowded_by(const Digit& digit_of) const {
     constexpr int neighbours = 8;
     clear_counts();
-    atomicAdd(shared_.counts + digit_of(mine_), 1U);
+    ::atomicAdd(shared_.counts + digit_of(mine_), 1U);
     __syncthreads();
     const unsigned alone = shared_.counts[my_thread() % Ways];
     unsigned together = alone;
@@ -74,7 +74,7 @@ class key_sample {
     counts[cell] = counts[cell + 1] = 0;
     __syncthreads();
     tally(counts, [&](ordinal place) { return share_curve::cell_of(cut.fraction_at(place)); });
-    const unsigned before = block_exclusive_sum(counts[cell] + counts[cell + 1], shared_.sums);
+    const unsigned before = device::block_exclusive_sum(counts[cell] + counts[cell + 1], shared_.sums);
     const auto share = [&](unsigned count) { return count * (share_curve::whole * 1024 / size()) / 1024; };
     const unsigned shares[] = {share(before), share(before + counts[cell]),
                                share(before + counts[cell] + counts[cell + 1])};
@@ -92,17 +92,17 @@ class key_sample {
     const int digit = my_thread() % Ways;
     if (my_thread() % per_bucket == 0) shared_.points[my_thread() / per_bucket] = mine_;
     __syncthreads();
-    bitonic_sort(shared_.points, Ways, [](ordinal a, ordinal b) { return a < b; });
+    device::bitonic_sort(shared_.points, Ways, [](ordinal a, ordinal b) { return a < b; });
     if (my_thread() < Ways) shared_.tree.set(digit, digit == 0 ? range.low : set_apart(digit));
     clear_counts();
     tally(shared_.counts, [&](ordinal place) { return shared_.tree(place); });
-    const unsigned before = block_exclusive_sum(my_thread() < Ways ? shared_.counts[digit] : 0, shared_.sums);
+    const unsigned before = device::block_exclusive_sum(my_thread() < Ways ? shared_.counts[digit] : 0, shared_.sums);
     if (my_thread() <= Ways) shared_.counts[my_thread()] = before;
     __syncthreads();
 
     if (my_thread() < Ways) {
       const unsigned rank = digit * (size() / Ways);
-      const int step = last_within(shared_.counts, rank);
+      const int step = device::last_within(shared_.counts, rank);
       const ordinal low = shared_.tree.get(step);
       const ordinal next = step + 1 < Ways ? shared_.tree.get(step + 1) : range.high;
       const float share = __fdividef(static_cast<float>(rank - shared_.counts[step]),
@@ -116,7 +116,7 @@ class key_sample {
  private:
   [[nodiscard]] __device__ ordinal draw(int index, int samples) const {
     return items_.order(
-        items_.keys.side(whole_.in_spare)[whole_.begin + sampled_position(index, whole_.count / samples)]);
+        items_.keys.side(whole_.in_spare)[whole_.begin + device::sampled_position(index, whole_.count / samples)]);
   }
 
   __device__ void clear_counts() const {
@@ -136,10 +136,10 @@ class key_sample {
 
   template <std::invocable<ordinal> Index>
   __device__ void tally(unsigned* counts, Index index_of) const {
-    atomicAdd(counts + index_of(mine_), 1U);
+    ::atomicAdd(counts + index_of(mine_), 1U);
     if (is_long()) {
 #pragma unroll
-      for (const ordinal place : more_) atomicAdd(counts + index_of(place), 1U);
+      for (const ordinal place : more_) ::atomicAdd(counts + index_of(place), 1U);
     }
     __syncthreads();
   }

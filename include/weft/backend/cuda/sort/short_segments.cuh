@@ -91,7 +91,7 @@ class team_sorter {
         mine[k] = place;
       }
     }
-    sort_across_lanes(mine, lanes);
+    device::sort_across_lanes(mine, lanes);
 #pragma unroll
     for (int k = 0; k < per_lane; ++k) {
       if constexpr (Items::stable) {

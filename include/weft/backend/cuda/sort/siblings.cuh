@@ -24,7 +24,7 @@ class sibling_counts {
   // The first `Ways` threads bring the counts. They are stored plus one, since zero means not yet.
   __device__ void publish(int tile, unsigned count) const {
     if (my_thread() >= Ways) return;
-    store_relaxed(job_.counts_of(tile) + my_thread(), count + 1);
+    device::store_relaxed(job_.counts_of(tile) + my_thread(), count + 1);
     shared_.totals[my_thread()] = shared_.earlier[my_thread()] = 0;
   }
 
@@ -42,14 +42,14 @@ class sibling_counts {
       int absent = -1;
 #pragma unroll 8
       for (int tile = first + my_thread() / Ways; tile < end; tile += split_tuning::threads / Ways) {
-        const unsigned word = load_relaxed(job_.counts_of(tile) + digit);
+        const unsigned word = device::load_relaxed(job_.counts_of(tile) + digit);
         absent = word == 0 ? tile : absent;
         total += word - 1;
         earlier += tile < mine ? word - 1 : 0;
       }
       if (!block_any(absent >= 0)) {
-        atomicAdd(shared_.totals + digit, total);
-        atomicAdd(shared_.earlier + digit, earlier);
+        ::atomicAdd(shared_.totals + digit, total);
+        ::atomicAdd(shared_.earlier + digit, earlier);
         __syncthreads();
         return;
       }
@@ -60,7 +60,7 @@ class sibling_counts {
  private:
   // Takes one of the tiles that the threads name.
   __device__ void count_for(int absent, const classifier<ordinal, Ways>& classify) const {
-    if (absent >= 0) atomicExch(&shared_.absent, absent);
+    if (absent >= 0) ::atomicExch(&shared_.absent, absent);
     __syncthreads();
     const int tile = shared_.absent;
     const piece where = job_.tile_jobs[tile].where;
@@ -68,7 +68,7 @@ class sibling_counts {
     for (int i = my_thread(); i < where.count(); i += split_tuning::threads) {
       unsigned digit[1];
       classify(job_.items.order, {job_.items.keys.at(where)[i]}, digit);
-      atomicAdd(shared_.totals + digit[0], 1U);
+      ::atomicAdd(shared_.totals + digit[0], 1U);
     }
     __syncthreads();
     publish(tile, my_thread() < Ways ? shared_.totals[my_thread()] : 0);

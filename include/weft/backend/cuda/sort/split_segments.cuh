@@ -103,14 +103,16 @@ __global__ void __launch_bounds__(split_tuning::threads, 1) split_segments(const
   if (my_thread() == 0) now = {0, 0, *job.first_segments};
   __syncthreads();
   while (segments() > 0) {
-    share_phase(round().surveying, segments(), shared.jobs, [&](int plan, next_ticket& /*next*/) {
+    device::share_phase(round().surveying, segments(), shared.jobs, [&](int plan, next_ticket& /*next*/) {
       const auto whole = job.queue[(now.taken + plan) % job.queue_capacity];
-      if (!finish_if_narrow(job, whole, shared.narrow)) survey(job, round(), whole, plan, segments(), shared.survey);
+      if (!device::finish_if_narrow(job, whole, shared.narrow))
+        device::survey(job, round(), whole, plan, segments(), shared.survey);
     });
-    share_phase(round().counting, round().chunks, shared.jobs,
-                [&](int chunk, next_ticket& /*next*/) { count_chunk(job, now, chunk, shared.count); });
-    share_phase(round().moving, round().tiles, shared.jobs,
-                [&](int tile, next_ticket& next) { move_tile(job, now, tile, shared.move, [&] { next.claim(); }); });
+    device::share_phase(round().counting, round().chunks, shared.jobs,
+                        [&](int chunk, next_ticket& /*next*/) { device::count_chunk(job, now, chunk, shared.count); });
+    device::share_phase(round().moving, round().tiles, shared.jobs, [&](int tile, next_ticket& next) {
+      device::move_tile(job, now, tile, shared.move, [&] { next.claim(); });
+    });
     if (my_thread() == 0) now = {now.round + 1, now.taken + segments(), now.queued + round().new_segments};
     __syncthreads();
   }

@@ -41,7 +41,7 @@ __device__ Ordinal choose_cut(const Job& job, const segment<Ordinal>& whole, seg
   sample.draw_more();
   sample.fit_curve(cut, plan.shares_before);
   if (!sample.is_crowded_by(by_curve)) {
-    adopt(cut_kind::curve, by_curve(range.high), first_with_my_digit<Ways>(range, by_curve));
+    adopt(cut_kind::curve, by_curve(range.high), device::first_with_my_digit<Ways>(range, by_curve));
   } else {
     adopt(cut_kind::splitters, Ways - 1, sample.splitter(range));
   }
@@ -73,11 +73,12 @@ __device__ void list_jobs(const Job& job, round_state& round, const segment<Ordi
   }
 #pragma unroll 1
   for (int c = my_thread(); c < chunks; c += split_tuning::threads) {
-    job.chunk_jobs[shared.first_chunk + c] = {part_of(whole, c, job.tiles_per_chunk * job.tile), plan_index, c,
+    job.chunk_jobs[shared.first_chunk + c] = {device::part_of(whole, c, job.tiles_per_chunk * job.tile), plan_index, c,
                                               first_tile + c * job.tiles_per_chunk};
   }
   if (!self_counted) return;
-  if (my_thread() < tiles) job.tile_jobs[first_tile + my_thread()] = {part_of(whole, my_thread(), tile), plan_index};
+  if (my_thread() < tiles)
+    job.tile_jobs[first_tile + my_thread()] = {device::part_of(whole, my_thread(), tile), plan_index};
   auto* counts = reinterpret_cast<uint4*>(job.counts_of(first_tile));
 #pragma unroll 1
   for (int i = my_thread(); i < tiles * Ways / 4; i += split_tuning::threads) counts[i] = {};
@@ -86,7 +87,7 @@ __device__ void list_jobs(const Job& job, round_state& round, const segment<Ordi
 template <class Job, class Ordinal, int Ways>
 __device__ void survey(const Job& job, round_state& round, const segment<Ordinal> whole, int plan_index,
                        unsigned segments, survey_shared<Ordinal, Ways>& shared) {
-  const Ordinal span = choose_cut(job, whole, job.plans[plan_index], shared.sample);
+  const Ordinal span = device::choose_cut(job, whole, job.plans[plan_index], shared.sample);
 
   // Counts that come first may show that nothing has to move. Tiles that count themselves can be large if there are
   // enough segments to keep all blocks busy.
@@ -97,7 +98,7 @@ __device__ void survey(const Job& job, round_state& round, const segment<Ordinal
   // The last of them also assigns the buckets, so it is an empty one if a block is idle.
   const bool adds_tile = segments == 1 && siblings < static_cast<int>(gridDim.x);
   const int tiles = self_counted ? siblings + adds_tile : static_cast<int>(ceil_div(whole.count, job.tile));
-  list_jobs(job, round, whole, plan_index, self_counted, tiles, tile, shared);
+  device::list_jobs(job, round, whole, plan_index, self_counted, tiles, tile, shared);
 }
 
 }  // namespace weft::detail::device

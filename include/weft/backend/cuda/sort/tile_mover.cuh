@@ -72,7 +72,7 @@ class tile_mover {
     __syncwarp();
     for_each_batch([&](const share& /*mine*/, const key(& /*keys*/)[rows], const unsigned (&digits)[rows]) {
 #pragma unroll
-      for (const unsigned digit : digits) atomicAdd(counts[my_warp()] + digit, 1U);
+      for (const unsigned digit : digits) ::atomicAdd(counts[my_warp()] + digit, 1U);
     });
     return add_up_warps(counts);
   }
@@ -85,7 +85,7 @@ class tile_mover {
   // A barrier must follow.
   __device__ void lay_out_runs(unsigned size) const {
     const int digit = my_thread();
-    const unsigned first_slot = block_exclusive_sum(size, shared_.sums);
+    const unsigned first_slot = device::block_exclusive_sum(size, shared_.sums);
     if (digit <= Ways) shared_.first_slots[digit] = first_slot;
     if (digit < Ways) shared_.next_slots[digit] = first_slot;
   }
@@ -93,13 +93,13 @@ class tile_mover {
   __device__ void find_targets(const sibling_counts<Job>& siblings, int tile_index, std::int64_t segment_begin) const {
     siblings.gather(tile_index, classify_);
     const int digit = my_thread();
-    const unsigned start = block_exclusive_sum(digit < Ways ? shared_.siblings.totals[digit] : 0, shared_.sums);
+    const unsigned start = device::block_exclusive_sum(digit < Ways ? shared_.siblings.totals[digit] : 0, shared_.sums);
     if (digit < Ways) shared_.targets[digit] = segment_begin + start + shared_.siblings.earlier[digit];
   }
 
   __device__ void stage_in_any_order() const {
     for_each_batch([&](const share& mine, const key(&keys)[rows], const unsigned (&digits)[rows]) {
-      mine.for_present([&](int k) { staged_keys()[atomicAdd(shared_.next_slots + digits[k], 1U)] = keys[k]; });
+      mine.for_present([&](int k) { staged_keys()[::atomicAdd(shared_.next_slots + digits[k], 1U)] = keys[k]; });
     });
   }
 
@@ -110,7 +110,7 @@ class tile_mover {
         [&](const share& /*mine*/, const key(&keys)[rows], const unsigned (&digits)[rows], const auto&... values) {
 #pragma unroll
           for (int k = 0; k < rows; ++k) {
-            const unsigned slot = take_in_lane_order<Ways>(digits[k], next_slots[digits[k]]);
+            const unsigned slot = device::take_in_lane_order<Ways>(digits[k], next_slots[digits[k]]);
             staged_keys()[slot] = keys[k];
             ((staged_values()[slot] = values[k]), ...);
           }
@@ -162,7 +162,7 @@ class tile_mover {
   // Missing items have the last digit, so a stable order keeps them at the end.
   template <bool WithValues = false, class Visit>
   __device__ void for_each_batch(Visit visit) const {
-    const auto [begin, end] = stretch_of_my_warp<rows>(where_);
+    const auto [begin, end] = device::stretch_of_my_warp<rows>(where_);
     const key* run = job_.items.keys.at(where_);
     key next[rows];
     share(end, begin).load(run, next);
@@ -194,8 +194,9 @@ class tile_mover {
     const bool by_slots = block_any(my_thread() < Ways && firsts[my_thread() + 1] - firsts[my_thread()] > long_run);
     const int per_warp = (count() + split_tuning::warps - 1) / split_tuning::warps;
     const int begin = by_slots ? shuffle(my_warp() * per_warp, 0) : 0;
-    const int end = shuffle(by_slots ? lesser(begin + per_warp, count()) : count(), 0);
-    int digit = by_slots ? last_within(shared_.first_slots, static_cast<unsigned>(begin)) : shuffle(my_warp(), 0);
+    const int end = device::shuffle(by_slots ? lesser(begin + per_warp, count()) : count(), 0);
+    int digit =
+        by_slots ? device::last_within(shared_.first_slots, static_cast<unsigned>(begin)) : shuffle(my_warp(), 0);
 #pragma unroll 1
     for (; digit < Ways; digit += by_slots ? 1 : split_tuning::warps) {
       const auto first = static_cast<int>(firsts[digit]);
@@ -209,7 +210,7 @@ class tile_mover {
   template <class T>
   __device__ static void write_run(T* to, const T* from, int items) {
     constexpr int unrolled = Ways == radix || Job::item_bytes == 4 ? 4 : 2;  // about the rows of a run
-    int i = my_lane() - items_past_sector(to);
+    int i = my_lane() - device::items_past_sector(to);
     to += i;
     from += i;
 #pragma unroll 1
@@ -226,7 +227,7 @@ class tile_mover {
       for (int k = 0; k < unrolled; ++k) {
         if (!is_inside(k)) continue;
         if constexpr (Job::takes_turns) {
-          store_streaming(to + k * warp_size, held[k]);  // leaves L2 to the keys, which are read twice
+          device::store_streaming(to + k * warp_size, held[k]);  // leaves L2 to the keys, which are read twice
         } else {
           to[k * warp_size] = held[k];
         }

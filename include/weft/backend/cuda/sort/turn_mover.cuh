@@ -43,7 +43,8 @@ class turn_mover : public tile_mover<Job> {
 #pragma unroll
       for (int k = 0; k < rows; ++k, ++row) {
         if (keeps_keys && row < rows_at_once<key>) kept_key(row) = keys[k];
-        notes()[mine.index(k)] = digits[k] << rank_bits | take_in_lane_order<Ways>(digits[k], counts[digits[k]]);
+        notes()[mine.index(k)] =
+            digits[k] << rank_bits | device::take_in_lane_order<Ways>(digits[k], counts[digits[k]]);
       }
     });
     return this->add_up_warps(shared_.next_warp_slots);
@@ -51,7 +52,7 @@ class turn_mover : public tile_mover<Job> {
 
   [[nodiscard]] __device__ slots_type find_slots() const {
     const std::uint16_t* first_slots = this->place_my_warp();
-    const auto [begin, end] = stretch_of_my_warp<rows>(where_);
+    const auto [begin, end] = device::stretch_of_my_warp<rows>(where_);
     const thread_share<tile_rows> mine(end, begin);
     slots_type slots;
     mine.for_present([&](int row) {
@@ -94,14 +95,15 @@ class turn_mover : public tile_mover<Job> {
   __device__ void stage(const two_copies<T>& items, const slots_type& slots) const {
     constexpr int at_once = rows_at_once<T>;
     static_assert(tile_rows % at_once == 0);
-    const auto [begin, end] = stretch_of_my_warp<rows>(where_);
+    const auto [begin, end] = device::stretch_of_my_warp<rows>(where_);
 #pragma unroll
     for (int row = 0; row < tile_rows; row += at_once) {
       const thread_share<at_once> mine(end, begin + row * warp_size);
       const T* first = items.at(where_) + mine.index(0);
       T held[at_once] = {};
       mine.for_present([&](int k) {
-        held[k] = FirstAreKept && row == 0 ? static_cast<T>(kept_key(k)) : load_streaming(first + k * warp_size);
+        held[k] =
+            FirstAreKept && row == 0 ? static_cast<T>(kept_key(k)) : device::load_streaming(first + k * warp_size);
       });
       if (row == 0) __syncthreads();  // others may still read what lies there
       mine.for_present([&](int k) { this->template staged<T>()[slots[row + k]] = held[k]; });

@@ -45,7 +45,7 @@ class word_sorter {
       const unsigned bins_per_word = (static_cast<unsigned>(bins()) << 16) / count_;
       for_rows([&](int k) {
         const unsigned first = (*this)[slots[k]];
-        const unsigned place = first + __umulhi(cut.place_in_part(mine[k]), (*this)[slots[k] + 1] - first);
+        const unsigned place = first + ::__umulhi(cut.place_in_part(mine[k]), (*this)[slots[k] + 1] - first);
         slots[k] = place * bins_per_word >> 16;
       });
       __syncthreads();
@@ -66,7 +66,7 @@ class word_sorter {
     for (int k = 0; k < rows; ++k) slots[k] = digit_of(mine[k]);
     share_.set_missing(slots, unsigned{radix - 1});
     const auto counter = [&](unsigned digit) -> unsigned& { return (*this)[digit * warp_count() + my_warp()]; };
-    for_rows([&](int k) { slots[k] += take_in_lane_order<radix>(slots[k], counter(slots[k])) * radix; });
+    for_rows([&](int k) { slots[k] += device::take_in_lane_order<radix>(slots[k], counter(slots[k])) * radix; });
     counts_to_starts(0);
     for_rows([&](int k) { slots[k] = counter(slots[k] % radix) + slots[k] / radix; });
     store(mine, slots);

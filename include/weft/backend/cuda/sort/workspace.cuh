@@ -63,9 +63,10 @@ class sort_workspace {
 
   void split_and_finish() const {
     if (n_ > job_.leaf_capacity) {
-      launch(policy_, split_segments<Policy, job_type>,
-             {std::min(blocks_, ceil_div(n_, job_.tile) + 1), split_tuning::threads, split_shared_bytes(job_), true},
-             job_);
+      device::launch(policy_, split_segments<Policy, job_type>,
+                     {std::min(blocks_, ceil_div(n_, job_.tile) + 1), split_tuning::threads,
+                      device::split_shared_bytes(job_), true},
+                     job_);
     }
     for (const leaf_list& list : job_.leaves.by_size) device::launch_leaves(policy_, job_.items, list);
   }
@@ -94,11 +95,11 @@ class sort_workspace {
 
   void choose_leaves(leaf_choice sizes, std::int64_t given_leaves) {
     constexpr std::int64_t least_target = 512;
-    job_.leaf_capacity = leaf_capacity<Items>(sizes.greatest);
+    job_.leaf_capacity = device::leaf_capacity<Items>(sizes.greatest);
     job_.queue_capacity = static_cast<unsigned>(n_ / job_.leaf_capacity + 1);
     job_.joined_size = sizes.joined;
-    job_.leaf_target =
-        static_cast<int>(clamp<std::int64_t>(3 * n_ / (2 * blocks_), least_target, leaf_capacity<Items>(sizes.joined)));
+    job_.leaf_target = static_cast<int>(
+        clamp<std::int64_t>(3 * n_ / (2 * blocks_), least_target, device::leaf_capacity<Items>(sizes.joined)));
 
     // Two neighbouring joined leaves exceed the target, unless a long bucket or the end of a segment lies between them.
     const std::int64_t joined_leaves = 3 * (n_ / job_.leaf_target + 1) + 2 * most_depths * job_.queue_capacity;
@@ -106,7 +107,7 @@ class sort_workspace {
     for (int size = sizes.least; size <= sizes.greatest && smaller < std::min<std::int64_t>(n_, job_.leaf_capacity);
          ++size) {
       leaf_list& list = job_.leaves.by_size[size];
-      list.capacity = leaf_capacity<Items>(size);
+      list.capacity = device::leaf_capacity<Items>(size);
       list.most_leaves = std::min(n_ / (smaller + 1), given_leaves + n_ / job_.leaf_target) +
                          (size == sizes.joined ? joined_leaves : 0);
       smaller = list.capacity;

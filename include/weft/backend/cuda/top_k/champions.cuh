@@ -14,7 +14,7 @@ namespace weft::detail::device {
 template <class Keys>
 struct champion_tuning {
   static constexpr int threads = 256;
-  static constexpr int width = lesser(items_per_access(access<Keys>::item_bytes), 8);
+  static constexpr int width = lesser(device::items_per_access(access<Keys>::item_bytes), 8);
   static constexpr int rows = access<Keys>::item_bytes <= widest_access ? 4 : 1;
   static constexpr int row = warp_size * width;
   static constexpr int step = row * rows;
@@ -31,36 +31,36 @@ __global__ void __launch_bounds__(champion_tuning<Keys>::threads)
   await_previous_kernel();
   allow_next_kernel();
   const std::int64_t end = n.read() >> shift & -std::int64_t{group};
-  const int per_warp = max(group, Tuning::least_per_warp);
+  const int per_warp = ::max(group, Tuning::least_per_warp);
   const std::int64_t begin = (block_id() * (Tuning::threads / warp_size) + warp_id()) * per_warp;
   const int lanes = lesser(group / Tuning::width, warp_size);
-  const bool wide = fits_packets<Tuning::width>(keys);
+  const bool wide = device::fits_packets<Tuning::width>(keys);
   const auto greater = [&](const key& a, const key& b) { return less(a, b) ? b : a; };
 
   packet<key, 1> running;
 #pragma unroll 1
   for (std::int64_t first = begin; first < lesser(begin + per_warp, end); first += Tuning::step) {
     const auto position = [&](int r) { return first + r * Tuning::row + lane_id() * Tuning::width; };
-    packet<decltype(load<Tuning::width>(keys, 0)), Tuning::rows> rows;
+    packet<decltype(device::load<Tuning::width>(keys, 0)), Tuning::rows> rows;
 #pragma unroll
     for (int r = 0; r < Tuning::rows; ++r) {
       const std::int64_t i = lesser(position(r), end - Tuning::width);
-      rows.set(r, wide ? load<Tuning::width, true>(keys, i) : load<Tuning::width, false>(keys, i));
+      rows.set(r, wide ? device::load<Tuning::width, true>(keys, i) : device::load<Tuning::width, false>(keys, i));
     }
     packet<key, Tuning::rows> bests;
     const auto in_group = [&](int r) { return static_cast<int>(first + r * Tuning::row) & (group - 1); };
 #pragma unroll
     for (int r = 0; r < Tuning::rows; ++r) {
-      auto mine = static_cast<key>(rows[r][0]);
+      auto mine = device::convert<key>(rows[r][0]);
 #pragma unroll
-      for (int k = 1; k < Tuning::width; ++k) mine = greater(mine, static_cast<key>(rows[r][k]));
+      for (int k = 1; k < Tuning::width; ++k) mine = greater(mine, device::convert<key>(rows[r][k]));
       running.set(0, in_group(r) == 0 ? mine : greater(running[0], mine));
       bests.set(r, running[0]);
     }
     if (in_group(Tuning::rows) != 0) continue;
     for (int distance = lanes / 2; distance > 0; distance /= 2) {
 #pragma unroll
-      for (int r = 0; r < Tuning::rows; ++r) bests.set(r, greater(bests[r], shuffle_down(bests[r], distance)));
+      for (int r = 0; r < Tuning::rows; ++r) bests.set(r, greater(bests[r], device::shuffle_down(bests[r], distance)));
     }
 #pragma unroll
     for (int r = 0; r < Tuning::rows; ++r) {
@@ -76,8 +76,9 @@ void launch_champions(const Policy& policy, const Keys& keys, length n, int grou
                       typename Less::key* champions, int shift = 0) {
   using Tuning = champion_tuning<Keys>;
   const std::int64_t per_block = std::int64_t{std::max(group, Tuning::least_per_warp)} * (Tuning::threads / warp_size);
-  launch(policy, find_champions<Policy, Keys, Less>, {ceil_div(n.bound >> shift, per_block), Tuning::threads, 0, true},
-         keys, n, shift, group, less, champions);
+  device::launch(policy, find_champions<Policy, Keys, Less>,
+                 {ceil_div(n.bound >> shift, per_block), Tuning::threads, 0, true}, keys, n, shift, group, less,
+                 champions);
 }
 
 }  // namespace weft::detail::device

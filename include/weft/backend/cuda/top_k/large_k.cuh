@@ -61,7 +61,7 @@ class ranking {
 
  private:
   static auto order() {
-    return order_of<key, true>(descending_order<Compare, key> ? direction::ascending : direction::descending);
+    return detail::order_of<key, true>(descending_order<Compare, key> ? direction::ascending : direction::descending);
   }
 
   Policy policy_;
@@ -143,8 +143,8 @@ struct copy_leader {
   __device__ void operator()(std::int64_t slot) const {
     const item_range all = segments[slot / k];
     if (segments.is_rejected() || slot % k >= all.count()) return;
-    write(out.keys, slot, keys[all.begin + slot % k]);
-    if constexpr (Out::has_values) write(out.values, slot, positions[all.begin + slot % k] - all.begin);
+    device::write(out.keys, slot, keys[all.begin + slot % k]);
+    if constexpr (Out::has_values) device::write(out.values, slot, positions[all.begin + slot % k] - all.begin);
   }
 };
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <weft/backend/cuda/launch.cuh>
+#include <weft/backend/cuda/merge/splits.cuh>
 #include <weft/backend/cuda/packet.cuh>
 #include <weft/backend/cuda/sort/network.cuh>
 
@@ -28,6 +29,13 @@ struct entry {
 inline constexpr int rows_at_once = 4;
 
 __device__ inline int candidate_at(int next, int row) { return next + row * thread_count() + thread_id(); }
+
+// Whether it is known to be a strict weak order. Under any other, a block must still choose distinct entries.
+template <class Less>
+inline constexpr bool is_known_order = false;
+
+template <number Key, class Compare>
+inline constexpr bool is_known_order<key_comparison<Key, Compare>> = true;
 
 template <class Less>
 class podium {
@@ -58,6 +66,9 @@ class podium {
         done = {};
         continue;
       }
+      if constexpr (!is_known_order<Less>) {
+        if (filled < lesser(count, k_)) return take_first(candidates);
+      }
       sort(filled);
       if (takes_all || (collects && !overflows)) return lesser(filled, k_);
       bar = {slots_[k_ - 1], true};
@@ -69,7 +80,7 @@ class podium {
   // Sorts the first slots. Few entries are quickest to rank by counting, with as many lanes for each as there are.
   __device__ void sort(int count) const {
     if (count > thread_count() || count * count > podium_tuning::most_counted * thread_count()) {
-      return bitonic_sort(slots_, count, [&](const entry<key>& a, const entry<key>& b) { return beats(a, b); });
+      return device::bitonic_sort(slots_, count, [&](const entry<key>& a, const entry<key>& b) { return beats(a, b); });
     }
     const int shift = clamp(__clz(count - 1) - __clz(thread_count() - 1), 0, 5);
     const int index = thread_id() >> shift;
@@ -83,6 +94,11 @@ class podium {
     __syncthreads();
     if (index < count && (thread_id() & (lanes - 1)) == 0) slots_[place] = mine;
     __syncthreads();
+    if constexpr (!is_known_order<Less>) {
+      if (!device::block_any(index < count && (place >= count || slots_[place].position != mine.position))) return;
+      if (index < count && (thread_id() & (lanes - 1)) == 0) slots_[index] = mine;
+      __syncthreads();
+    }
   }
 
  private:
@@ -92,6 +108,13 @@ class podium {
     unsigned settled = 0;  // this thread's rows from there
     int kept = 0;          // slots that stay
   };
+
+  template <class Candidates>
+  __device__ int take_first(const Candidates& candidates) const {
+    slots_[thread_id()] = candidates.fetch(0)[0];
+    __syncthreads();
+    return lesser(candidates.count(), k_);
+  }
 
   [[nodiscard]] __device__ bool beats(const entry<key>& a, const entry<key>& b) const {
     return !less_(a.key, b.key) && (a.position < b.position || less_(b.key, a.key));
@@ -113,7 +136,7 @@ class podium {
       bool is_left_out = false;
 #pragma unroll
       for (int r = 0; r < rows_at_once; ++r) {
-        if (candidate_at(done.next, r) >= count || (done.settled >> r & 1) != 0) continue;
+        if (device::candidate_at(done.next, r) >= count || (done.settled >> r & 1) != 0) continue;
         if (!collects) {
           if (beats(mine[r], best)) best = mine[r];
         } else if (!beats(bar, mine[r])) {
@@ -133,7 +156,7 @@ class podium {
   [[nodiscard]] __device__ int name_finalists(int finalists, entry<key> best) const {
     int lanes = 1;
     for (; lanes < warp_size && finalists / 2 >= podium_tuning::finalists_per_place * k_; lanes *= 2, finalists /= 2) {
-      const entry<key> other = shuffle_down(best, lanes);
+      const entry<key> other = device::shuffle_down(best, lanes);
       if (beats(other, best)) best = other;
     }
     if ((thread_id() & (lanes - 1)) == 0) slots_[thread_id() / lanes] = best;

@@ -30,7 +30,7 @@ class shortlist {
 #pragma unroll 1
     for (;;) {
       const int passed = sift(candidates, bar);
-      if (passed > threads) return failed;
+      if (passed > threads || passed < k_) return failed;
       if (candidates.level() == 0) return passed;
       if (thread_id() < passed) chosen_[thread_id()] = slots_[thread_id()].position;
       candidates.step_down(chosen_, passed);
@@ -56,7 +56,7 @@ class shortlist {
     int count = lesser(candidates.count(), thread_count());
     int shift = 0;
     for (; 1 << shift < warp_size && count >= 4 * k_; ++shift, count /= 2)
-      best = better(best, shuffle_xor(best, 1 << shift));
+      best = better(best, device::shuffle_xor(best, 1 << shift));
 
     const int lanes = 1 << shift;
     const int index = thread_id() >> shift;

@@ -63,9 +63,9 @@ __global__ void __launch_bounds__(podium_tuning::most_threads)
       kept = device::descend_in_order(best, candidates, k, levels.shift, chosen);
     }
     if (thread_id() < lesser(kept, k)) {
-      write(out.keys, segment * k + thread_id(), best[thread_id()].key);
+      device::write(out.keys, segment * k + thread_id(), best[thread_id()].key);
       if constexpr (Out::has_values)
-        write(out.values, segment * k + thread_id(), best[thread_id()].position - all.begin);
+        device::write(out.values, segment * k + thread_id(), best[thread_id()].position - all.begin);
     }
     __syncthreads();
   }
@@ -116,10 +116,10 @@ void select_small_k(const Policy& policy, const Keys& keys, length n, const Segm
   }
 
   const int threads = device::threads_for(n.bound, segments.size(), k);
-  launch(policy, select_best<Policy, Keys, Segments, Out, Less>,
-         {std::min<std::int64_t>(segments.size(), 1 << 20), threads,
-          threads * selection_bytes_per_thread<key> + sizeof(unsigned), true},
-         keys, segments, k, out, less, levels);
+  device::launch(policy, select_best<Policy, Keys, Segments, Out, Less>,
+                 {std::min<std::int64_t>(segments.size(), 1 << 20), threads,
+                  threads * selection_bytes_per_thread<key> + sizeof(unsigned), true},
+                 keys, segments, k, out, less, levels);
 }
 
 }  // namespace weft::detail::device

@@ -66,7 +66,7 @@ class descent {
     const auto read_from = [&](const auto& view) {
 #pragma unroll
       for (int r = 0; r < rows_at_once; ++r)
-        entries.set(r, entry<Key>{static_cast<Key>(device::read(view, positions[r])), positions[r]});
+        entries.set(r, entry<Key>{device::convert<Key>(device::read(view, positions[r])), positions[r]});
     };
     level_ > 0 ? read_from(levels_.champions[level_]) : read_from(keys_);
     return entries;

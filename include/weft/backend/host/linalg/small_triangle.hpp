@@ -32,8 +32,8 @@ void apply_small_triangle(const Policy& policy, const triangular_system<T>& syst
       factors[step].fill(V());
       for (std::int64_t j = 0; j < cols; ++j) {
         const auto given = static_cast<V>(system.x(row, left + j));
-        const V result =
-            solves ? static_cast<V>((given - sums[j]) / diagonal) : detail::times_plus(diagonal, given, sums[j]);
+        const V result = solves ? detail::divide(static_cast<V>(given - sums[j]), diagonal)
+                                : detail::times_plus(diagonal, given, sums[j]);
         factors[step][j] = solves ? result : given;
         system.x(row, left + j) = static_cast<T>(result);
       }

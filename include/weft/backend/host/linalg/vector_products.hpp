@@ -35,9 +35,9 @@ auto sum_along_row(const shaped_ref<const T>& a, std::int64_t row, extent cols, 
   return total;
 }
 
-// The sums of at most `tallest_block` rows, over the stored elements among `cols`, in the order of the memory.
+// It walks in the order of the memory.
 template <class T, class X, class Add>
-auto sum_block(const shaped_ref<const T>& a, extent rows, extent cols, matrix_ref<const X> x, const Add& add) {
+auto sum_serially(const shaped_ref<const T>& a, extent rows, extent cols, matrix_ref<const X> x, const Add& add) {
   block_sums<typename Add::sum_type> sums;
   std::fill_n(sums.begin(), rows.size(), typename Add::sum_type());
   const band<std::int64_t> stored = a.stored();
@@ -47,7 +47,6 @@ auto sum_block(const shaped_ref<const T>& a, extent rows, extent cols, matrix_re
     }
     return sums;
   }
-  cols = cols.within(stored.columns_of(rows));
   for (std::int64_t col = cols.begin; col < cols.end; ++col) {
     const extent mine = rows.within(stored.transposed().columns_of(col));
     const std::int64_t start = a.offset(0, col);
@@ -56,6 +55,19 @@ auto sum_block(const shaped_ref<const T>& a, extent rows, extent cols, matrix_re
       sums[row - rows.begin] = add(sums[row - rows.begin], a.data[start + row * a.row_stride], factor);
     }
   }
+  return sums;
+}
+
+// The sums of at most `tallest_block` rows, over the stored elements among `cols`. Long ones are added pairwise.
+template <class T, class X, class Add>
+block_sums<typename Add::sum_type> sum_block(const shaped_ref<const T>& a, extent rows, extent cols,
+                                             matrix_ref<const X> x, const Add& add) {
+  cols = cols.within(a.stored().columns_of(rows));
+  if (cols.size() <= (a.runs_along_rows() ? 1024 : 64)) return host::sum_serially(a, rows, cols, x, add);
+  const std::int64_t middle = cols.begin + round_up(cols.size() / 2, 32);
+  auto sums = host::sum_block(a, rows, {cols.begin, middle}, x, add);
+  const auto later = host::sum_block(a, rows, {middle, cols.end}, x, add);
+  for (std::int64_t i = 0; i < rows.size(); ++i) sums[i] = static_cast<typename Add::sum_type>(sums[i] + later[i]);
   return sums;
 }
 

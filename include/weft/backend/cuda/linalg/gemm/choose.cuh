@@ -13,8 +13,8 @@ inline constexpr double most_optional_packing_bytes = 2U << 30;
 template <class Tile, class T>
 packing packing_for(const factor<T>& operand) {
   const bool along_depth = Tile::shape.kind == core_kind::tensor && operand.matrix.col_stride == 1;
-  const bool has_packets = is_in_packets(along_depth ? operand.matrix.transposed() : operand.matrix) &&
-                           operand.others.pointers == nullptr && spans_whole_packets<T>(operand.others.stride);
+  const bool has_packets = device::is_in_packets(along_depth ? operand.matrix.transposed() : operand.matrix) &&
+                           operand.others.pointers == nullptr && device::spans_whole_packets<T>(operand.others.stride);
   return has_packets || !Tile::shape.needs_packets ? packing::none : packing::along_lines;
 }
 
@@ -22,9 +22,9 @@ template <class... Tiles, cuda_policy Policy, class T, class Output>
 void run_best_ring(tile_list<Tiles...> /*tiles*/, const Policy& policy, product_job<T, Output> job, gate entry = {}) {
   const auto packing_time = [&]<class Tile>(Tile /*tile*/) {
     const auto bytes_of = [&](const factor<T>& operand) {
-      return packing_for<Tile>(operand) == packing::none
+      return device::packing_for<Tile>(operand) == packing::none
                  ? 0
-                 : distinct_members(operand, job.members) * operand.matrix.size() * sizeof(T);
+                 : device::distinct_members(operand, job.members) * operand.matrix.size() * sizeof(T);
     };
     const auto bytes = static_cast<double>(bytes_of(job.a) + bytes_of(job.b));
     if (bytes > most_optional_packing_bytes) return std::numeric_limits<double>::infinity();
@@ -32,7 +32,8 @@ void run_best_ring(tile_list<Tiles...> /*tiles*/, const Policy& policy, product_
   };
   device::with_best_tile<Tiles...>(job, packing_time, [&]<class Tile>(Tile /*tile*/, std::int64_t splits) {
     if constexpr (Tile::shape.needs_packets) {
-      const auto storage = device::pack(policy, job, packing_for<Tile>(job.a), packing_for<Tile>(job.b), entry);
+      const auto storage =
+          device::pack(policy, job, device::packing_for<Tile>(job.a), device::packing_for<Tile>(job.b), entry);
       device::run_ring<Tile>(policy, job, splits, entry);
     } else {
       device::run_ring<Tile>(policy, job, splits, entry);
@@ -44,12 +45,12 @@ void run_best_ring(tile_list<Tiles...> /*tiles*/, const Policy& policy, product_
 template <class Policy>
 inline constexpr bool may_have_groups = false;
 
-template <template <int...> class Policy, int... Architectures>
-inline constexpr bool may_have_groups<Policy<Architectures...>> = ((Architectures == 900) || ...);
+template <template <bool, int...> class Policy, bool PerThread, int... Architectures>
+inline constexpr bool may_have_groups<Policy<PerThread, Architectures...>> = ((Architectures == 900) || ...);
 
 template <cuda_policy Policy, class... Tiles, class Job>
 bool can_run_groups(tile_list<Tiles...> /*tiles*/, const Job& job) {
-  return fits_copy_engine(job) && (was_compiled_for_groups<Policy, Tiles, decltype(job.output)>() && ...);
+  return device::fits_copy_engine(job) && (was_compiled_for_groups<Policy, Tiles, decltype(job.output)>() && ...);
 }
 
 template <class... Tiles, cuda_policy Policy, class T, class Output>
@@ -62,7 +63,7 @@ void run_best_groups(tile_list<Tiles...> /*tiles*/, const Policy& policy, const 
 
 template <class T>
 packing packing_for_boxes(const factor<T>& operand) {
-  if (can_be_boxed(operand)) return packing::none;
+  if (device::can_be_boxed(operand)) return packing::none;
   return short_float<T> && !operand.matrix.runs_along_rows() ? packing::along_lines : packing::along_depth;
 }
 
@@ -70,8 +71,9 @@ packing packing_for_boxes(const factor<T>& operand) {
 template <cuda_policy Policy, class T, class Output>
 bool try_groups(const Policy& policy, product_job<T, Output> job) {
   if constexpr (may_have_groups<Policy>) {
-    if (!can_run_groups<Policy>(group_tiles<T>{}, job)) return false;
-    const auto storage = device::pack(policy, job, packing_for_boxes(job.a), packing_for_boxes(job.b), {});
+    if (!device::can_run_groups<Policy>(group_tiles<T>{}, job)) return false;
+    const auto storage =
+        device::pack(policy, job, device::packing_for_boxes(job.a), device::packing_for_boxes(job.b), {});
     device::run_best_groups(group_tiles<T>{}, policy, job);
   }
   return may_have_groups<Policy>;

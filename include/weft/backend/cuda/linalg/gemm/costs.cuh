@@ -71,7 +71,8 @@ void with_best_tile(const Job& job, const Extra& extra, const Run& run) {
     const std::int64_t across = ceil_div(job.cols(), Tile::cols);
     const std::int64_t tiles = is_triangle ? (down * across + greater(down, across)) / 2 : down * across;
     const auto bytes = static_cast<double>(job.members * job.rows() * job.cols() * sizeof(typename Job::sum_type));
-    tile_choice choice = best_splits<Tile>({job.members * tiles, job.depth(), bytes}, processors, Job::is_ordinary);
+    tile_choice choice =
+        device::best_splits<Tile>({job.members * tiles, job.depth(), bytes}, processors, Job::is_ordinary);
     choice.nanoseconds += extra(tile);
     return choice;
   };

@@ -33,7 +33,7 @@ struct group_core {
 #pragma unroll
     for (int j = 0; j < piece::cols / 8; ++j) {
       const float* two = &sums[(col / 8 + j) * 4 + row / 4];
-      stage_fragment(staged, j, two[0], two[1]);
+      device::stage_fragment(staged, j, two[0], two[1]);
     }
   }
 };
@@ -126,13 +126,13 @@ __device__ void fill_ring(typename Tile::shared& shared, const group_job<Output>
       for (int part = 0; part < Tile::parts; ++part) {
 #pragma unroll
         for (int box = 0; box < Tile::groups; ++box) {
-          copy_box(stage.a[part][box], job.a.map, job.a.box_at(work.top + box * box_lines, step, plane_of_a + part),
-                   full, false);
+          device::copy_box(stage.a[part][box], job.a.map,
+                           job.a.box_at(work.top + box * box_lines, step, plane_of_a + part), full, false);
         }
 #pragma unroll 1
         for (int box = rank_in_cluster(); box < Tile::cols / box_lines; box += job.cluster) {
-          copy_box(stage.b[part][box], job.b.map, job.b.box_at(work.left + box * box_lines, step, plane_of_b + part),
-                   full, job.cluster > 1);
+          device::copy_box(stage.b[part][box], job.b.map,
+                           job.b.box_at(work.left + box * box_lines, step, plane_of_b + part), full, job.cluster > 1);
         }
       }
     }
@@ -164,7 +164,7 @@ class group_reader {
       last = place_.stage;
     }
     await_group_products<0>();
-    pin(sums);
+    device::pin(sums);
     release(last);
   }
 
@@ -186,7 +186,7 @@ class group_reader {
         start<false, false>(short_sums, steps, 0, 0, 1);
         commit_group_products();
         await_group_products<0>();
-        pin(short_sums);
+        device::pin(short_sums);
         if (steps.end == steps_per_box) release(place_.stage);
 #pragma unroll
         for (int i = 0; i < Tile::cols / 2; ++i) sums[i] += short_sums[i];
@@ -200,9 +200,9 @@ class group_reader {
     const typename Tile::stage& stage = shared_.ring[place_.stage];
 #pragma unroll
     for (int step = steps.begin; step < steps.end; ++step) {
-      start_group_product<T, TurnedA, TurnedB>(sums, describe_boxes<TurnedA>(stage.a[part_of_a][group_], step),
-                                               describe_boxes<TurnedB>(stage.b[part_of_b], step),
-                                               step == steps.begin ? adds : 1);
+      device::start_group_product<T, TurnedA, TurnedB>(
+          sums, device::describe_boxes<TurnedA>(stage.a[part_of_a][group_], step),
+          device::describe_boxes<TurnedB>(stage.b[part_of_b], step), step == steps.begin ? adds : 1);
     }
   }
 
@@ -251,8 +251,8 @@ __global__ void __launch_bounds__(has_warp_groups ? Tile::threads : warp_size, T
     const int warp = uniform(warp_id());
     const bool fills = thread_id() == Tile::warps * warp_size;
     if (fills) {
-      prefetch_map(job.a.map);
-      prefetch_map(job.b.map);
+      device::prefetch_map(job.a.map);
+      device::prefetch_map(job.b.map);
     }
     if (thread_id() < Tile::stages) {
       shared.full[thread_id()].set_up(1);
@@ -265,20 +265,26 @@ __global__ void __launch_bounds__(has_warp_groups ? Tile::threads : warp_size, T
 
     if (warp >= Tile::warps) {
       if constexpr (Tile::trades_registers) give_up_registers<40>();
-      if (fills) fill_ring<Tile>(shared, job);
+      if (fills) device::fill_ring<Tile>(shared, job);
     } else {
       if constexpr (Tile::trades_registers) take_registers<232>();
-      multiply_ring<Tile>(shared, job, warp);
+      device::multiply_ring<Tile>(shared, job, warp);
     }
     if (job.cluster > 1) sync_cluster();  // the other block may still arrive at this one's barriers
   }
 }
 
-// Asks the very kernel, since files for sm_90 and sm_90a look alike to the host, and the linker keeps either's.
+// Files for sm_90 and sm_90a look alike to the host, and the linker keeps either's copy of a function. It keeps just
+// one of a variable, so the kernel that is asked is the one that is launched.
+WEFT_DETAIL_BEGIN_PER_LIBRARY
+template <cuda_policy Policy, class Tile, class Output>
+inline auto* kernel_for_groups = multiply_in_groups<Policy, Tile, Output>;
+WEFT_DETAIL_END_PER_LIBRARY
+
 template <cuda_policy Policy, class Tile, class Output>
 bool was_compiled_for_groups() {
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, multiply_in_groups<Policy, Tile, Output>), "loading kernels");
+  detail::check(::cudaFuncGetAttributes(&attributes, kernel_for_groups<Policy, Tile, Output>), "loading kernels");
   return attributes.maxThreadsPerBlock >= Tile::threads;
 }
 
@@ -292,10 +298,10 @@ bool fits_copy_engine(const Job& job) {
 template <class T>
 bool can_be_boxed(const factor<T>& operand) {
   const auto has_boxes = [](matrix_ref<const T> lines) {
-    return has_aligned_rows(lines) && (lines.rows == 1 || lines.row_stride >= lines.cols);
+    return device::has_aligned_rows(lines) && (lines.rows == 1 || lines.row_stride >= lines.cols);
   };
   return operand.others.pointers == nullptr && operand.others.stride >= 0 &&
-         spans_whole_packets<T>(operand.others.stride) &&
+         device::spans_whole_packets<T>(operand.others.stride) &&
          (has_boxes(operand.matrix) ||
           (short_float<T> && operand.matrix.col_stride != 1 && has_boxes(operand.matrix.transposed())));
 }
@@ -329,10 +335,10 @@ void run_groups(const Policy& policy, const product_job<T, Output>& job, std::in
       [&](const tiled_output<Output>& target) {
         const std::int64_t clusters =
             lesser<std::int64_t>(target.numbering.count, processor_count() * Tile::resident / cluster);
-        device::launch(policy, multiply_in_groups<Policy, Tile, Output>,
+        device::launch(policy, kernel_for_groups<Policy, Tile, Output>,
                        {clusters * cluster, Tile::threads, sizeof(typename Tile::shared), true, cluster},
-                       group_job<Output>{boxed<Tile::parts>(job.a, job.members), boxed<Tile::parts>(job.b, job.members),
-                                         target, cluster});
+                       group_job<Output>{device::boxed<Tile::parts>(job.a, job.members),
+                                         device::boxed<Tile::parts>(job.b, job.members), target, cluster});
       });
 }
 

@@ -5,8 +5,8 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
-#include <weft/backend/cuda/driver.cuh>
 #include <weft/backend/cuda/ptx.cuh>
+#include <weft/core/context.hpp>
 #include <weft/core/cuda_error.hpp>
 
 namespace weft::detail::device {

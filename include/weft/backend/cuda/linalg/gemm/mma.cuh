@@ -29,8 +29,8 @@ struct half_pair {
 
 // The same for floats that have been split.
 struct alignas(8) split_pair {
-  half_pair<__half> high;
-  half_pair<__half> low;
+  half_pair<float16> high;
+  half_pair<float16> low;
 };
 
 // NOLINTBEGIN(bugprone-branch-clone): it does not look inside asm
@@ -47,11 +47,11 @@ struct mma;
 template <short_float Half>
 struct mma<half_pair<Half>> {
   using pair = half_pair<Half>;
-  static constexpr int since = std::same_as<Half, __half> ? 750 : 800;
+  static constexpr int since = half_float<Half> ? 750 : 800;
   static constexpr int depth = 8;
 
   __device__ static void add(float (&c)[4], const pair (&a)[4], const pair (&b)[2]) {
-    if constexpr (!std::same_as<Half, __half>) {
+    if constexpr (!half_float<Half>) {
       WEFT_MMA_ON_WORDS("m16n8k16.row.col.f32.bf16.bf16.f32", c, a[0].bits, a[1].bits, a[2].bits, a[3].bits, b[0].bits,
                         b[1].bits);
     } else if constexpr (this_architecture >= 800) {
@@ -77,7 +77,7 @@ struct mma<split_pair> {
   __device__ static void add(float (&c)[4], const split_pair (&a)[4], const split_pair (&b)[2]) {
     float sums[4] = {};
     const auto add_parts = [&](auto of_a, auto of_b) {
-      mma<half_pair<__half>>::add(sums, {a[0].*of_a, a[1].*of_a, a[2].*of_a, a[3].*of_a}, {b[0].*of_b, b[1].*of_b});
+      mma<half_pair<float16>>::add(sums, {a[0].*of_a, a[1].*of_a, a[2].*of_a, a[3].*of_a}, {b[0].*of_b, b[1].*of_b});
     };
     add_parts(&split_pair::low, &split_pair::high);
     add_parts(&split_pair::high, &split_pair::low);

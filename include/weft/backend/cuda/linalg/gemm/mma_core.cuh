@@ -61,7 +61,8 @@ class mma_core {
 #pragma unroll
     for (int j = 0; j < Cols / 8; ++j) {
       const Sum* two = &sums_[row / 16][j][row % 16 / 4];
-      stage_fragment(staged, j, detail::conjugate(two[0], flips_.of_sum), detail::conjugate(two[1], flips_.of_sum));
+      device::stage_fragment(staged, j, detail::conjugate(two[0], flips_.of_sum),
+                             detail::conjugate(two[1], flips_.of_sum));
     }
   }
 

@@ -121,7 +121,7 @@ template <cuda_policy Policy, class T, class Output>
 auto pack(const Policy& policy, product_job<T, Output>& job, packing for_a, packing for_b, gate entry) {
   const auto visit_of = [&](const factor<T>& operand, packing how) {
     return operand_visit<T, packed_layout<T>>{operand,
-                                              how == packing::none ? 0 : distinct_members(operand, job.members),
+                                              how == packing::none ? 0 : device::distinct_members(operand, job.members),
                                               how == packing::along_depth,
                                               {operand.matrix, how}};
   };

@@ -154,7 +154,7 @@ template <class Tile, cuda_policy Policy, class T, class Output>
 void run_ring(const Policy& policy, const product_job<T, Output>& job, std::int64_t splits, gate entry) {
   device::with_tiled_output(
       policy, job, entry, {Tile::rows, Tile::cols, Tile::depth}, splits, [&](const tiled_output<Output>& target) {
-        require_grid_holds(ceil_div(target.splits.depth, Tile::depth));  // slabs are counted as blocks are
+        device::require_grid_holds(ceil_div(target.splits.depth, Tile::depth));  // slabs are counted as blocks are
         device::launch(
             policy, multiply_in_ring<Policy, Tile, Output>,
             {target.numbering.count, Tile::threads, Tile::template stages<Policy> * sizeof(typename Tile::stage), true},

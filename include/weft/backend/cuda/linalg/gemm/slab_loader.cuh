@@ -17,7 +17,7 @@ namespace weft::detail::device {
 // Whether each step of depth is made of whole, aligned packets.
 template <class T>
 __host__ __device__ bool is_in_packets(matrix_ref<const T> operand) {
-  return has_aligned_rows(operand.transposed()) && spans_whole_packets<T>(operand.rows);
+  return device::has_aligned_rows(operand.transposed()) && device::spans_whole_packets<T>(operand.rows);
 }
 
 template <class T>
@@ -40,8 +40,8 @@ class slab_loader {
   __device__ slab_loader(matrix_ref<const T> operand, std::int64_t first_line, extent steps) : first_(operand.data) {
     const bool along_depth = (!Tile::only_packets || Tile::takes_either_order) && operand.col_stride == 1;
     keeps_lines_ = Tile::takes_either_order && along_depth;
-    in_packets_ = Tile::only_packets ||
-                  (along_depth ? keeps_lines_ && is_in_packets(operand.transposed()) : is_in_packets(operand));
+    in_packets_ = Tile::only_packets || (along_depth ? keeps_lines_ && device::is_in_packets(operand.transposed())
+                                                     : device::is_in_packets(operand));
 
     const int first_item = thread_id() * (in_packets_ ? packet_width : 1);
     const int all_items = Tile::threads * (in_packets_ ? packet_width : 1);
@@ -94,8 +94,9 @@ class slab_loader {
       const T* from = RealLines && i >= real_copies ? first_ : next_ + i * to_next_copy_;
 #pragma unroll
       for (std::size_t byte = 0; byte < Width * sizeof(T); byte += Bytes) {
-        copy_or_clear_async<Bytes>(reinterpret_cast<std::byte*>(slot + i * to_next_slot_) + byte,
-                                   reinterpret_cast<const std::byte*>(from) + byte, RealLines || i < real_copies);
+        device::copy_or_clear_async<Bytes>(reinterpret_cast<std::byte*>(slot + i * to_next_slot_) + byte,
+                                           reinterpret_cast<const std::byte*>(from) + byte,
+                                           RealLines || i < real_copies);
       }
     }
   }

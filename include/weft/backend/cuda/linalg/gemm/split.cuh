@@ -162,14 +162,14 @@ bool splitting_pays(const Job& job) {
   const auto cols = static_cast<double>(job.cols());
   const double saved = (saved_per_product * rows * cols - spent_per_element * (rows + cols)) *
                        static_cast<double>(job.members * job.depth());
-  return job.depth() >= least_depth && saved > spent_at_least && fits_copy_engine(job);
+  return job.depth() >= least_depth && saved > spent_at_least && device::fits_copy_engine(job);
 }
 
 template <cuda_policy Policy, class Output>
 void multiply_split(const Policy& policy, const product_job<float, Output>& job) {
   constexpr std::int64_t damage_words = 4;
-  const std::int64_t lines_of_a = distinct_members(job.a, job.members) * job.rows();
-  const std::int64_t lines = lines_of_a + distinct_members(job.b, job.members) * job.cols();
+  const std::int64_t lines_of_a = device::distinct_members(job.a, job.members) * job.rows();
+  const std::int64_t lines = lines_of_a + device::distinct_members(job.b, job.members) * job.cols();
   const std::int64_t pitch = round_up(job.depth(), float_square::side);
   const auto halves = detail::scratch<std::uint16_t>(policy, 2 * lines * pitch);
   const auto words =
@@ -182,7 +182,8 @@ void multiply_split(const Policy& policy, const product_job<float, Output>& job)
 
   bool in_groups = false;
   if constexpr (may_have_groups<Policy>)
-    in_groups = can_run_groups<Policy>(tiles_in<group_tile, split_group_table>{},
+    in_groups =
+        device::can_run_groups<Policy>(tiles_in<group_tile, split_group_table>{},
                                        product_job<float, unscaled_output<Output>>{job.a, job.b, output, job.members});
   const write_parts parts_of_a{of_a, halves.data(), job.depth(), pitch, in_groups};
   const write_parts parts_of_b{of_b, halves.data() + 2 * lines_of_a * pitch, job.depth(), pitch, in_groups};

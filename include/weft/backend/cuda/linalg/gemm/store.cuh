@@ -84,7 +84,7 @@ class warp_output {
  private:
   template <int Count>
   __device__ void store_in_plane(const packet<Sum, width> (&sums)[Count], cell first, int rows_apart) const {
-    Sum* slot = as_it_stands(&plane_(window_.top + first.row, window_.left + first.col));
+    Sum* slot = device::as_it_stands(&plane_(window_.top + first.row, window_.left + first.col));
     const int rows = first.col < window_.written.cols ? window_.written.rows - first.row : 0;
 #pragma unroll
     for (int p = 0; p < Count; ++p) {

@@ -96,7 +96,7 @@ template <template <class, int> class Tile, class Table, int... Indices>
 tile_list<Tile<Table, Indices>...> list_tiles(std::integer_sequence<int, Indices...> /*indices*/);
 
 template <template <class, int> class Tile, class Table>
-using tiles_in = decltype(list_tiles<Tile, Table>(std::make_integer_sequence<int, std::size(Table::shapes)>()));
+using tiles_in = decltype(device::list_tiles<Tile, Table>(std::make_integer_sequence<int, std::size(Table::shapes)>()));
 
 template <class T>
 using ring_tiles = tiles_in<ring_tile, ring_table<T>>;

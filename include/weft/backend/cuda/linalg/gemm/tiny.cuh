@@ -22,7 +22,7 @@ class line_group {
                all.row_stride, all.col_stride} {}
 
   [[nodiscard]] __device__ bool has_packets() const {
-    return lines_.rows == Side && has_rows_in_packets<Side>(along_depth() ? lines_ : lines_.transposed());
+    return lines_.rows == Side && device::has_rows_in_packets<Side>(along_depth() ? lines_ : lines_.transposed());
   }
 
   // The last line stands in for those that are missing.
@@ -44,7 +44,7 @@ class line_group {
     loaded.along_depth = along_depth();
 #pragma unroll
     for (int p = 0; p < Side; ++p)
-      loaded.packets[p] = packet<T, Side>::load(as_it_stands(&lines_(0, step)) +
+      loaded.packets[p] = packet<T, Side>::load(device::as_it_stands(&lines_(0, step)) +
                                                 p * (along_depth() ? lines_.row_stride : lines_.col_stride));
     return loaded;
   }

@@ -17,7 +17,7 @@ inline constexpr bool has_warp_groups = false;
 
 inline constexpr int group_threads = 128;
 
-// Stands for __half, which is not defined unless the user includes it.
+// The parts of a split float, which unlike `float16` have their own tiles.
 enum class half_bits : std::uint16_t {};
 
 // An instruction takes 32 bytes of each line, so a box has four steps.
@@ -89,13 +89,13 @@ __device__ void take_registers() {
                : "+l"(a), "+l"(b), "+r"(adds), WEFT_SUMS_##count(0)                                        \
                : "n"(int{TurnedA}), "n"(int{TurnedB}))
 
-#define WEFT_WGMMA_OF_WIDTH(shape, count, turns)                                \
-  if constexpr (std::same_as<T, float>) {                                       \
-    WEFT_WGMMA(shape "k8.f32.tf32.tf32", count, "");                            \
-  } else if constexpr (std::same_as<T, __half> || std::same_as<T, half_bits>) { \
-    WEFT_WGMMA(shape "k16.f32.f16.f16", count, turns);                          \
-  } else {                                                                      \
-    WEFT_WGMMA(shape "k16.f32.bf16.bf16", count, turns);                        \
+#define WEFT_WGMMA_OF_WIDTH(shape, count, turns)                      \
+  if constexpr (std::same_as<T, float>) {                             \
+    WEFT_WGMMA(shape "k8.f32.tf32.tf32", count, "");                  \
+  } else if constexpr (half_float<T> || std::same_as<T, half_bits>) { \
+    WEFT_WGMMA(shape "k16.f32.f16.f16", count, turns);                \
+  } else {                                                            \
+    WEFT_WGMMA(shape "k16.f32.bf16.bf16", count, turns);              \
   }
 
 // Starts sums = a * b, plus the sums unless `adds` is 0. Each warp has 16 rows, laid out as a row of `mma`'s fragments.

@@ -32,7 +32,7 @@ __device__ void store_whole(void* address, const packet<T, Width>& items) {
     std::memcpy(raw, static_cast<const void*>(items.items), sizeof(raw));
 #pragma unroll
     for (std::size_t byte = 0; byte < bytes * packet<T, Width>::words; byte += bytes)
-      store_words<bytes / 4>(static_cast<std::byte*>(address) + byte, raw + byte / 4);
+      device::store_words<bytes / 4>(static_cast<std::byte*>(address) + byte, raw + byte / 4);
   }
 }
 
@@ -40,7 +40,7 @@ __device__ void store_whole(void* address, const packet<T, Width>& items) {
 template <short_float Half>
 __device__ std::uint32_t rounded_pair(float first, float second) {
   std::uint32_t pair = 0;
-  if constexpr (std::is_same_v<Half, __half>) {  // NOLINT(bugprone-branch-clone): it does not look inside asm
+  if constexpr (half_float<Half>) {  // NOLINT(bugprone-branch-clone): it does not look inside asm
     asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
   } else {
     asm("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
@@ -53,8 +53,9 @@ __device__ void store_rounded(Out* address, const packet<Sum, Width>& sums) {
   if constexpr (Width == 1) {
     *address = static_cast<Out>(sums[0]);
   } else if constexpr (short_float<Out> && Width == 4 && this_architecture >= 800) {
-    const std::uint32_t pairs[] = {rounded_pair<Out>(sums[0], sums[1]), rounded_pair<Out>(sums[2], sums[3])};
-    store_words<2>(address, pairs);
+    const std::uint32_t pairs[] = {device::rounded_pair<Out>(sums[0], sums[1]),
+                                   device::rounded_pair<Out>(sums[2], sums[3])};
+    device::store_words<2>(address, pairs);
   } else {
     packet<Out, Width> elements;
 #pragma unroll
@@ -89,8 +90,8 @@ struct output_window {
   template <int Width>
   [[nodiscard]] __device__ bool takes_packets() const {
     return written.fills(written.rows, written.cols) && written.cols % Width == 0 &&
-           has_rows_in_packets<Width>(output.finish.out) &&
-           (output.finish.addend.is_zero() || has_rows_in_packets<Width>(output.finish.addend.matrix));
+           device::has_rows_in_packets<Width>(output.finish.out) &&
+           (output.finish.addend.is_zero() || device::has_rows_in_packets<Width>(output.finish.addend.matrix));
   }
 
   // Stores packets that lie one below the other. Wide ones must all be within the rows. The addend is read first, since
@@ -104,9 +105,9 @@ struct output_window {
              static_cast<unsigned>(first.row + p * rows_apart - rows.begin) < static_cast<unsigned>(rows.size());
     };
     const auto address = [&](const auto& matrix, int p) {
-      return as_it_stands(
-          as_it_stands(matrix.data + first.row * matrix.row_stride + first.col * (Width > 1 ? 1 : matrix.col_stride)) +
-          p * rows_apart * matrix.row_stride);
+      return device::as_it_stands(device::as_it_stands(matrix.data + first.row * matrix.row_stride +
+                                                       first.col * (Width > 1 ? 1 : matrix.col_stride)) +
+                                  p * rows_apart * matrix.row_stride);
     };
     const auto finish = [&](auto addend_of) {
       packet<Sum, Width> values[Count];

@@ -1,0 +1,21 @@
+# Machines that are not at hand. The linker puts functions of the tests in place of CUDA's.
+function(weft_wrap target source)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} text)
+  string(REGEX MATCHALL "__wrap_[A-Za-z_0-9]+" functions "${text}")
+  list(TRANSFORM functions REPLACE "__wrap_" "LINKER:--wrap=")
+  target_link_options(${target} PRIVATE ${functions})
+endfunction()
+
+weft_add_host_tests(mock_runtime_tests SANITIZE address,undefined SOURCES mock_runtime.cpp mock_runtime_test.cpp)
+weft_wrap(mock_runtime_tests mock_runtime.cpp)
+if(TARGET weft::nccl)
+  target_sources(mock_runtime_tests PRIVATE nccl_test.cpp)
+  target_link_libraries(mock_runtime_tests PRIVATE weft::nccl)
+  weft_wrap(mock_runtime_tests nccl_test.cpp)
+endif()
+
+add_executable(lesser_gpu_tests lesser_gpu_test.cu)
+weft_wrap(lesser_gpu_tests lesser_gpu_test.cu)
+target_link_libraries(lesser_gpu_tests PRIVATE weft_test_support)
+gtest_discover_tests(lesser_gpu_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu)
