@@ -2,6 +2,7 @@
 execute_process(COMMAND ${COMMAND} OUTPUT_QUIET ERROR_VARIABLE output)
 string(REPLACE ";" "," output "${output}")
 string(REGEX MATCHALL "error: [^\n]*" errors "${output}")
+list(FILTER errors EXCLUDE REGEX "is undefined in device code")  # nvcc says twice that a function is for the host only
 list(LENGTH errors count)
 string(REGEX MATCHALL "\n" lines "${output}")
 list(LENGTH lines length)

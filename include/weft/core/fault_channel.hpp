@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <utility>
 #include <vector>
 #include <weft/core/context.hpp>
 #include <weft/core/fault.hpp>

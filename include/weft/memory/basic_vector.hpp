@@ -302,10 +302,11 @@ class basic_vector {
 
   // Moves to new storage, leaving room for `gap` elements at `index`.
   void reallocate(size_type new_capacity, size_type index, size_type gap) {
+    const size_type behind = size_ - index;
     storage grown(memory(), new_capacity);
     memory().follow(storage_.work());
     grown.memory().copy(grown.data(), cbegin(), index);
-    grown.memory().copy(grown.data() + index + gap, memory().iterator_to(data() + index), size_ - index);
+    grown.memory().copy(grown.data() + index + gap, memory().iterator_to(data() + index), behind);
     storage_ = std::move(grown);
   }
 

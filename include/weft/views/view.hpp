@@ -170,9 +170,11 @@ consteval auto identify_result() {
     return std::type_identity<none>{};
   } else if constexpr (on_wrapped_numbers<Function, Arguments...>) {
     return std::remove_cvref<typename standard_result<Function, Arguments...>::type>{};
-  } else {
+  } else if constexpr (requires(Function& function, Arguments&... arguments) { function(arguments...); }) {
     // Under clang, std::invoke_result does not see a `__device__` operator.
     return std::remove_cvref<decltype(std::declval<Function&>()(std::declval<Arguments&>()...))>{};
+  } else {
+    return std::type_identity<none>{};  // the call itself will say what is wrong
   }
 }
 

@@ -247,7 +247,7 @@ struct reduction {
 
   // Only device code can name this type, since `In` may hold a lambda whose return type the host cannot see.
   __device__ auto typed_op() const {
-    return combiner<accumulator_t<Init, decltype(device::read(std::declval<const In&>(), 0)), Out>, Op>{op};
+    return combiner<accumulator_t<Init, decltype(device::read(*static_cast<const In*>(nullptr), 0)), Out>, Op>{op};
   }
 
   template <class T>

@@ -91,14 +91,17 @@ class podium {
     for (int other = thread_id() & (lanes - 1); other < count && index < count; other += lanes)
       place += beats(slots_[other], mine);
     for (int distance = 1; distance < lanes; distance *= 2) place += shuffle_xor(place, distance);
-    __syncthreads();
-    if (index < count && (thread_id() & (lanes - 1)) == 0) slots_[place] = mine;
+    const bool is_writer = index < count && (thread_id() & (lanes - 1)) == 0;
     __syncthreads();
     if constexpr (!is_known_order<Less>) {
-      if (!device::block_any(index < count && (place >= count || slots_[place].position != mine.position))) return;
-      if (index < count && (thread_id() & (lanes - 1)) == 0) slots_[index] = mine;
+      // Each entry claims its place first. If two want the same one, all go back to where they were.
+      auto* owner = reinterpret_cast<int*>(slots_ + lesser(place, count - 1));
+      if (is_writer) ::atomicExch(owner, index);
       __syncthreads();
+      if (device::block_any(is_writer && (place >= count || *owner != index))) place = index;
     }
+    if (is_writer) slots_[place] = mine;
+    __syncthreads();
   }
 
  private:
