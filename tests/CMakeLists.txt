@@ -100,8 +100,8 @@ else()
   add_executable(gpu_tests)
   weft_sources_as_cuda(gpu_tests ${typed_suites} gpu/graphs_test.cu gpu/matrix_graphs_test.cu gpu/errors_test.cu
                        gpu/result_page_test.cu gpu/load_test.cu gpu/streams_test.cu gpu/memory_kinds_test.cu
-                       gpu/gemm_tiles_test.cu gpu/collectives_test.cu gpu/huge_test.cu gpu/in_kernel_test.cu
-                       gpu/interop_test.cu gpu/sort_interop_test.cu gpu/splitting_test.cu gpu/fault_channel_test.cu
+                       linalg/gemm_tiles_test.cu gpu/collectives_test.cu gpu/huge_test.cu gpu/in_kernel_test.cu
+                       gpu/interop_test.cu gpu/sort_interop_test.cu sort/splitting_test.cu gpu/fault_channel_test.cu
                        gpu/queued_work_test.cu gpu/scratch_test.cu)
   target_link_libraries(gpu_tests PRIVATE weft_test_support)
   gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST TEST_FILTER -Scratch.* PROPERTIES LABELS gpu)

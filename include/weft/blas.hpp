@@ -4,8 +4,6 @@
 // not read. A scalar is a number, or lies in the policy's memory: a scalar container, or a pointer.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <weft/blas/batched_gemm.hpp>
 #include <weft/blas/batched_gemv.hpp>
 #include <weft/blas/level1.hpp>
@@ -13,7 +11,8 @@
 #include <weft/blas/level3.hpp>
 #include <weft/blas/rank_updates.hpp>
 #include <weft/blas/structured_products.hpp>
-#include <weft/core/mistakes.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/mistakes.hpp>
 
 namespace weft::blas {
 WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, asum, axpby, axpy, copy, dot, dotc, dotu, dsdot, gbmv, geam, gemm,
@@ -25,4 +24,4 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, spmv, spr, spr2, swap, symm, s
                      tpmv, tpsv, trmm, trmv, trsm, trsv)
 }  // namespace weft::blas
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -4,16 +4,15 @@
 // An operator must be associative, but need not commute, and is called only on real values.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <concepts>
 #include <type_traits>
-#include <weft/backend/cuda/access.cuh>
-#include <weft/backend/cuda/sort/network.cuh>
-#include <weft/backend/cuda/warp.cuh>
-#include <weft/core/errors.hpp>
-#include <weft/core/ordering.hpp>
-#include <weft/core/standard.hpp>
+#include <weft/detail/core/errors.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/ordering.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/access/accessor.cuh>
+#include <weft/detail/cuda/collective/sorting_network.cuh>
+#include <weft/detail/cuda/collective/warp.cuh>
 
 namespace weft {
 namespace detail::device {
@@ -73,14 +72,14 @@ __device__ scanned<T> scan_warps(const T& warp_total, const Op& op, int warps) {
 template <class T, class Op>
 __device__ scanned<T> scan_threads(const T& value, const Op& op) {
   const scanned<T> lanes =
-      device::scan_lanes(value, op, lesser(block_size() - block_rank() / warp_size * warp_size, warp_size));
+      device::scan_lanes(value, op, min(block_size() - block_rank() / warp_size * warp_size, warp_size));
   const scanned<T> warps = device::scan_warps(lanes.total, op, (block_size() + warp_size - 1) / warp_size);
   return {device::append(warps.before, lanes.before, op), device::append(warps.before, lanes.through, op), warps.total};
 }
 
 template <class T, class Op>
 __device__ T reduce_threads(const T& value, const Op& op, int count) {
-  const int lanes = lesser(count - block_rank() / warp_size * warp_size, warp_size);
+  const int lanes = min(count - block_rank() / warp_size * warp_size, warp_size);
   return device::scan_warps(device::warp_reduce(value, op, lanes, warp_rank()), op, (count + warp_size - 1) / warp_size)
       .total;
 }
@@ -267,4 +266,4 @@ template <int MostThreads = detail::device::most_block_threads, class T, class C
 }  // namespace block
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

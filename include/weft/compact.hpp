@@ -4,12 +4,11 @@
 // the input, and must not overlap it.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <weft/compact/copy_if.hpp>
 #include <weft/compact/partition.hpp>
 #include <weft/compact/unique.hpp>
-#include <weft/core/mistakes.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/mistakes.hpp>
 
 namespace weft {
 WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, copy_if, partition, partition_copy, remove, remove_copy,
@@ -19,4 +18,4 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_READ_ONLY, partition, remove, remove_if
                      unique_by_key)
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

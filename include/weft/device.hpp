@@ -1,16 +1,15 @@
 // What the GPUs of this machine are, and what they allow.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <cuda_runtime_api.h>
 
 #include <array>
 #include <cstddef>
 #include <string>
 #include <vector>
-#include <weft/core/cuda_error.hpp>
-#include <weft/core/current_device.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/cuda/runtime/current_device.hpp>
+#include <weft/detail/cuda/runtime/errors.hpp>
 
 namespace weft {
 
@@ -92,4 +91,4 @@ inline device_info query_device(int index = current_device()) {
 
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -2,8 +2,8 @@
 // communicators.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>
 #include <weft/distributed/histogram.hpp>
 #include <weft/distributed/linalg.hpp>
 #include <weft/distributed/make.hpp>
@@ -11,5 +11,3 @@
 #include <weft/distributed/sort.hpp>
 #include <weft/distributed/top_k.hpp>
 #include <weft/distributed/transform.hpp>
-
-#include <weft/core/restore_macros.hpp>

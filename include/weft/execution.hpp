@@ -1,9 +1,8 @@
 // Execution policies, streams and events. <weft/omp.hpp> and <weft/tbb.hpp> add the two threaded policies.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
-#include <weft/core/config.hpp>
+#include <weft/detail/core/config.hpp>
+#include <weft/detail/core/hide_macros.hpp>
 #include <weft/execution/host_policy.hpp>
 
 #ifdef WEFT_HAS_CUDA_RUNTIME
@@ -12,4 +11,4 @@
 #include <weft/execution/stream.hpp>
 #endif
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,15 +1,14 @@
 // Work that is recorded once, and replayed with one launch.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <cuda_runtime_api.h>
 
 #include <concepts>
 #include <memory>
 #include <utility>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/cuda/memory/graph_memory.hpp>
 #include <weft/execution.hpp>
-#include <weft/memory/graph_memory.hpp>
 
 namespace weft {
 
@@ -112,4 +111,4 @@ class graph {
 
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,21 +1,16 @@
 // Histograms. A bin holds its lower edge and not its upper one. Values in no bin, NaNs among them, are left out.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
-#include <weft/backend/host/tally.hpp>
-#include <weft/core/mistakes.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/histogram/bins.hpp>
-#include <weft/histogram/cells.hpp>
-#include <weft/views/arguments.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/tally.cuh>
-#endif
+#include <weft/detail/backend/histogram.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/mistakes.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/histogram/bins.hpp>
+#include <weft/detail/histogram/cells.hpp>
+#include <weft/detail/views/arguments.hpp>
 
 namespace weft {
 namespace detail {
@@ -25,19 +20,20 @@ template <class Function, class Result>
 struct with_result {
   using composite_result = Result;
   Function function;
-  WEFT_HOST_DEVICE Result operator()(auto /*side*/, auto&... arguments) const { return function(arguments...); }
+  WEFT_HOST_DEVICE Result operator()(auto /*accessor*/, auto&... arguments) const { return function(arguments...); }
 };
 
-template <tally_rule Rule, int CellWords, int Words, execution_policy Policy, class Function, class First,
+template <histogram_rule Rule, int CellWords, int Words, execution_policy Policy, class Function, class First,
           class... Rest>
-auto tally_of(const Policy& policy, length n, length bins, Function update, const First& first, const Rest&... rest) {
+auto histogram_of(const Policy& policy, length n, length bins, Function update, const First& first,
+                  const Rest&... rest) {
   const with_result<Function, bin_update<Words>> typed{update};
   const auto updates = detail::transformed(typed, first, rest...);
   if constexpr (cuda_policy<Policy> && !std::same_as<decltype(detail::estimated(first)), First>) {
-    return detail::tally<Rule, CellWords>(policy, detail::transformed(typed, detail::estimated(first), rest...), n,
-                                          bins.bound, updates);
+    return detail::histogram_cells<Rule, CellWords>(
+        policy, detail::transformed(typed, detail::estimated(first), rest...), n, bins.bound, updates);
   } else {
-    return detail::tally<Rule, CellWords>(policy, updates, n, bins.bound);
+    return detail::histogram_cells<Rule, CellWords>(policy, updates, n, bins.bound, none{});
   }
 }
 
@@ -63,18 +59,18 @@ class histogram_call {
     const auto amounts = detail::typed_as<T>(in.view);
     if constexpr (integer<T>) {
       using Weight = widened_t<value_t<std::remove_const_t<decltype(amounts)>>>;
-      const integer_sum<Weight> sum{word_integer<Weight> ? fault_sink() : check_.faults(totals_.culprit.name)};
+      const integer_sum<Weight> sum{word_integer<Weight> ? fault_sink() : check_.faults(totals_.argument_name.name)};
       constexpr int words = integer_sum<Weight>::words;
       const auto cells =
-          detail::tally_of<tally_rule::sum, words, words>(policy_, in.n, totals_.n, sum, bins_.view, amounts);
+          detail::histogram_of<histogram_rule::sum, words, words>(policy_, in.n, totals_.n, sum, bins_.view, amounts);
       write(detail::transformed(sum, cells.data()));
     } else {
       constexpr int words = fixed_point<T>::words;
-      const auto exponents = detail::tally_of<tally_rule::greatest, 1, 1>(policy_, in.n, totals_.n, raise_exponent<T>{},
-                                                                          bins_.view, amounts);
+      const auto exponents = detail::histogram_of<histogram_rule::greatest, 1, 1>(
+          policy_, in.n, totals_.n, raise_exponent<T>{}, bins_.view, amounts);
       const fixed_point<T> scaled{exponents.data()};
-      const auto cells =
-          detail::tally_of<tally_rule::sum, words, words>(policy_, in.n, totals_.n, scaled, bins_.view, amounts);
+      const auto cells = detail::histogram_of<histogram_rule::sum, words, words>(policy_, in.n, totals_.n, scaled,
+                                                                                 bins_.view, amounts);
       write(detail::transformed(scaled, cells.data(), index_view{0}));
     }
   }
@@ -86,11 +82,11 @@ class histogram_call {
     using value = value_t<std::remove_cvref_t<decltype(values)>>;
     if constexpr (integer<value> && sizeof(value) == 1 && !std::same_as<value, bool>) {
       constexpr length bytes{256};
-      const auto each = detail::tally_of<tally_rule::sum, 2, 1>(policy_, bins_.n, bytes, count_byte{}, values);
-      return detail::tally_of<tally_rule::sum, 2, 2>(policy_, bytes, totals_.n, add_count{},
-                                                     detail::transformed(bin_of, iota_view<value>{0}), each.data());
+      const auto each = detail::histogram_of<histogram_rule::sum, 2, 1>(policy_, bins_.n, bytes, count_byte{}, values);
+      return detail::histogram_of<histogram_rule::sum, 2, 2>(
+          policy_, bytes, totals_.n, add_count{}, detail::transformed(bin_of, iota_view<value>{0}), each.data());
     } else {
-      return detail::tally_of<tally_rule::sum, 2, 1>(policy_, bins_.n, totals_.n, count_one{}, bins_.view);
+      return detail::histogram_of<histogram_rule::sum, 2, 1>(policy_, bins_.n, totals_.n, count_one{}, bins_.view);
     }
   }
 
@@ -100,7 +96,7 @@ class histogram_call {
     using Out = value_t<Totals>;
     if constexpr (may_overflow<Out, value_t<Results>>) {
       const require_fit<Out> checked{most >= 0 && detail::fits<Out>(most) ? fault_sink()
-                                                                          : check_.faults(totals_.culprit.name)};
+                                                                          : check_.faults(totals_.argument_name.name)};
       detail::map(policy_, detail::transformed(checked, results), totals_.view, totals_.n);
     } else {
       detail::map(policy_, results, totals_.view, totals_.n);
@@ -121,10 +117,10 @@ auto check_histogram(const checks<Policy>& check, const Values& values, Totals& 
   const auto out = check.output("counts", totals, {detail::size_of(totals)});
   out.require_apart_from(in);
   if (out.n.bound < 1 || out.n.bound > most_bins) {
-    reject(out.culprit, "has ", out.n.bound, " elements, but there must be from 1 to ", most_bins, " bins");
+    reject(out.argument_name, "has ", out.n.bound, " elements, but there must be from 1 to ", most_bins, " bins");
   }
   auto bins = detail::transformed(make_bins(out), in.view);
-  return histogram_call(check, checked_range<decltype(bins)>{in.culprit, bins, in.n}, out);
+  return histogram_call(check, checked_range<decltype(bins)>{in.argument_name, bins, in.n}, out);
 }
 
 template <execution_policy Policy, input_range Values, output_range Totals, number Low, number High>
@@ -139,7 +135,8 @@ auto check_histogram_with(const checks<Policy>& check, const Values& values, Tot
   return detail::check_histogram(check, values, totals, [&](const auto& out) {
     const auto borders = check.input("edges", edges);
     if (detail::size_of(edges) != out.n.bound + 1) {
-      reject(borders.culprit, "has ", borders.n.bound, " elements, but ", out.n.bound, " bins need ", out.n.bound + 1);
+      reject(borders.argument_name, "has ", borders.n.bound, " elements, but ", out.n.bound, " bins need ",
+             out.n.bound + 1);
     }
     out.require_apart_from(borders);
     detail::for_each_index(check.policy(), {out.n.bound},
@@ -181,4 +178,4 @@ namespace weft {
 WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, histogram)
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -4,9 +4,8 @@
 // operands of a call hold the same type.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
-#include <weft/core/mistakes.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/mistakes.hpp>
 #include <weft/linalg/level1.hpp>
 #include <weft/linalg/level2.hpp>
 #include <weft/linalg/level3.hpp>
@@ -30,4 +29,4 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, scale, swap_elements, symmetri
                      triangular_matrix_vector_solve, vector_abs_sum, vector_idx_abs_max, vector_two_norm)
 }  // namespace weft::linalg
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

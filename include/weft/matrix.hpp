@@ -1,10 +1,9 @@
 // Dense matrices.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <cstdint>
-#include <weft/core/concepts.hpp>
+#include <weft/common/concepts.hpp>
+#include <weft/detail/core/hide_macros.hpp>
 #include <weft/memory/basic_matrix.hpp>
 #include <weft/vector.hpp>
 
@@ -33,4 +32,4 @@ auto make_matrix(const Policy& policy, std::int64_t rows, std::int64_t cols, con
 
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,7 +1,7 @@
 // The communicator over MPI.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
+#include <weft/detail/core/hide_macros.hpp>
 
 #if !__has_include(<mpi.h>)
 #error "<weft/mpi.hpp> needs MPI: link weft::mpi, or compile with mpicxx"
@@ -16,7 +16,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <weft/core/length.hpp>
+#include <weft/detail/core/length.hpp>
 #include <weft/distributed/communicator.hpp>
 #include <weft/vector.hpp>
 
@@ -121,7 +121,7 @@ class mpi_communicator {
   static std::span<Byte> piece_of(std::span<Byte> message, std::int64_t piece) {
     const std::int64_t start = piece * piece_bytes;
     if (piece < 0 || start >= std::ssize(message)) return {};
-    return message.subspan(start, detail::lesser<std::int64_t>(piece_bytes, std::ssize(message) - start));
+    return message.subspan(start, detail::min<std::int64_t>(piece_bytes, std::ssize(message) - start));
   }
 
   void send_and_receive(const trade& pair, std::span<const std::byte> out, std::span<std::byte> in) const {
@@ -181,4 +181,4 @@ class mpi_communicator {
 
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

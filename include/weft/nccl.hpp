@@ -1,7 +1,7 @@
 // The communicator over NCCL.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
+#include <weft/detail/core/hide_macros.hpp>
 
 #if !__has_include(<nccl.h>)
 #error "<weft/nccl.hpp> needs NCCL: link weft::nccl"
@@ -151,4 +151,4 @@ class nccl_communicator {
 
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

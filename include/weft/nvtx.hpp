@@ -1,12 +1,11 @@
 // Include this in any one file of a program, and a profiler shows each of weft's calls as an NVTX range.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <nvtx3/nvToolsExt.h>
 
 #include <cstdio>
-#include <weft/core/trace.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/trace.hpp>
 
 namespace weft::detail {
 
@@ -21,4 +20,4 @@ inline const tracer* const nvtx_is_installed = installed_tracer = &nvtx_tracer;
 
 }  // namespace weft::detail
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,7 +1,7 @@
 // The OpenMP policy.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
+#include <weft/detail/core/hide_macros.hpp>
 
 #ifndef _OPENMP
 #error "<weft/omp.hpp> needs OpenMP: link weft::omp, or pass -fopenmp (to nvcc, -Xcompiler=-fopenmp)"
@@ -46,4 +46,4 @@ inline constexpr omp_policy par_omp{};
 
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

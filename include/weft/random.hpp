@@ -1,9 +1,8 @@
 // Random views and shuffles. Each element depends only on the seed and its index, so every policy gives the same bits.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
-#include <weft/core/mistakes.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/mistakes.hpp>
 #include <weft/random/shuffle.hpp>
 #include <weft/random/views.hpp>
 
@@ -12,4 +11,4 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, shuffle, shuffle_copy)
 WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_READ_ONLY, shuffle)
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,9 +1,8 @@
 // Reductions. The headers in weft/reduce/ hold one part each.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
-#include <weft/core/mistakes.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/mistakes.hpp>
 #include <weft/reduce/by_key.hpp>
 #include <weft/reduce/extrema.hpp>
 #include <weft/reduce/reduce.hpp>
@@ -16,4 +15,4 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, count, count_if, inner_product
                      transform_and_reduce, transform_reduce)
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

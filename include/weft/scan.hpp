@@ -1,9 +1,8 @@
 // Prefix scans. The headers in weft/scan/ hold one part each.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
-#include <weft/core/mistakes.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/mistakes.hpp>
 #include <weft/scan/by_key.hpp>
 #include <weft/scan/scan.hpp>
 #include <weft/scan/segmented.hpp>
@@ -14,4 +13,4 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, exclusive_scan, exclusive_scan
                      transform_exclusive_scan, transform_inclusive_scan)
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

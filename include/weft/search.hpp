@@ -1,9 +1,8 @@
 // Searches. The headers in weft/search/ hold one part each.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
-#include <weft/core/mistakes.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/mistakes.hpp>
 #include <weft/search/binary.hpp>
 #include <weft/search/find.hpp>
 
@@ -12,4 +11,4 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, all_of, any_of, binary_search,
                      find_if_not, is_partitioned, lower_bound, mismatch, none_of, partition_point, upper_bound)
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -2,9 +2,8 @@
 // shared evenly, whatever their lengths.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
-#include <weft/core/mistakes.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/mistakes.hpp>
 #include <weft/reduce/segmented.hpp>
 #include <weft/scan/segmented.hpp>
 #include <weft/segments/batched_copy.hpp>
@@ -15,4 +14,4 @@ namespace weft {
 WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, batched_copy, expand, sizes_to_offsets)
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

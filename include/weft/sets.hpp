@@ -4,17 +4,12 @@
 // `into`. The output must have room for the most that there could be, and must not overlap the inputs.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <cstdint>
-#include <weft/backend/host/sets.hpp>
-#include <weft/core/mistakes.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/sort/two_sorted.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/sets.cuh>
-#endif
+#include <weft/detail/backend/sets.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/mistakes.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/sort/two_sorted.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -251,4 +246,4 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, set_difference, set_difference
                      set_union_by_key)
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -4,9 +4,8 @@
 // are equal and greater than infinity. Any other comparator must be a strict weak order.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
-#include <weft/core/mistakes.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/mistakes.hpp>
 #include <weft/sort/is_sorted.hpp>
 #include <weft/sort/merge.hpp>
 #include <weft/sort/segmented.hpp>
@@ -21,4 +20,4 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_READ_ONLY, nth_element, segmented_sort,
                      sort_by_key, stable_sort, stable_sort_by_key)
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,13 +1,12 @@
 // The TBB policy.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <concepts>
 #include <cstdint>
+#include <weft/detail/core/hide_macros.hpp>
 #include <weft/execution.hpp>
 
 namespace weft {
@@ -34,4 +33,4 @@ inline constexpr tbb_policy par_tbb{};
 
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,16 +1,15 @@
 // The communicator whose ranks are threads of one process, each with a GPU if it likes.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <concepts>
 #include <cstddef>
 #include <exception>
 #include <numeric>
 #include <span>
 #include <vector>
-#include <weft/distributed/meeting.hpp>
-#include <weft/execution/crew.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/distributed/meeting.hpp>
+#include <weft/detail/execution/thread_pool.hpp>
 
 #ifdef WEFT_HAS_CUDA_RUNTIME
 #include <weft/device.hpp>
@@ -108,7 +107,7 @@ void run_on_threads(int ranks, const Body& body) {
   if (ranks < 1 || ranks > most_ranks)
     detail::reject({"run_on_threads", "ranks"}, "is ", ranks, ", which is not from 1 to ", most_ranks);
   detail::meeting place(ranks);
-  detail::crew(ranks).run([&](int rank) {
+  detail::thread_pool(ranks).run([&](int rank) {
     try {
       thread_communicator mine(place, rank);
       body(mine);
@@ -151,4 +150,4 @@ void run_on_gpus(const Body& body) {
 
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

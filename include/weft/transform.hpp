@@ -1,9 +1,8 @@
 // Element-wise algorithms. The headers in weft/transform/ hold one part each.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
-#include <weft/core/mistakes.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/mistakes.hpp>
 #include <weft/transform/copy.hpp>
 #include <weft/transform/evaluate.hpp>
 #include <weft/transform/fill.hpp>
@@ -21,4 +20,4 @@ WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_READ_ONLY, fill, generate, replace, rep
                      tabulate)
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

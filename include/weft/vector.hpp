@@ -1,19 +1,18 @@
 // Vectors and scalars.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <concepts>
 #include <cstddef>
 #include <type_traits>
-#include <weft/core/concepts.hpp>
-#include <weft/core/into.hpp>
+#include <weft/common/concepts.hpp>
+#include <weft/common/into.hpp>
+#include <weft/detail/core/hide_macros.hpp>
 #include <weft/execution.hpp>
 #include <weft/memory/basic_scalar.hpp>
 #include <weft/memory/basic_vector.hpp>
 
 #ifdef WEFT_HAS_CUDA_RUNTIME
-#include <weft/memory/mapped_memory.hpp>
+#include <weft/detail/cuda/memory/mapped_memory.hpp>
 #include <weft/memory/placement.hpp>
 #endif
 
@@ -71,4 +70,4 @@ auto make_scalar(const Policy& policy, const T& value = T()) {
 
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

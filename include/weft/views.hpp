@@ -1,15 +1,14 @@
 // Lazy ranges. They hold no elements: the kernel that consumes one computes each element as it reads it.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
-#include <weft/views/arguments.hpp>
-#include <weft/views/even_offsets.hpp>
-#include <weft/views/lazy_iterator.hpp>
-#include <weft/views/offsets.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/views/arguments.hpp>
+#include <weft/detail/views/even_offsets.hpp>
+#include <weft/detail/views/lazy_iterator.hpp>
+#include <weft/detail/views/offsets.hpp>
 #include <weft/views/table.hpp>
 
 #if defined(WEFT_HAS_CUDA_RUNTIME) && __has_include(<cuda/std/tuple>)
@@ -64,7 +63,7 @@ WEFT_HOST_DEVICE auto iota(T count) {
 WEFT_HOST_DEVICE inline auto even_offsets(std::int64_t segments, std::int64_t length) {
   detail::require_at_least({"views::even_offsets", "segments"}, segments, 0);
   detail::require_at_least({"views::even_offsets", "length"}, length, 0);
-  if (segments >= detail::longest_range / detail::greater<std::int64_t>(length, 1))
+  if (segments >= detail::longest_range / detail::max<std::int64_t>(length, 1))
     detail::reject({"views::even_offsets", "segments"}, "is ", segments, ", too many to count with the length ",
                    length);
   return detail::lazy_range<>(detail::transformed(detail::multiple_of{length}, detail::index_view{0}), segments + 1);
@@ -151,4 +150,4 @@ WEFT_HOST_DEVICE auto transform_output(Range&& range, Function function) {
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,10 +1,9 @@
 // Everything that needs no optional dependency.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <weft/blas.hpp>
 #include <weft/compact.hpp>
+#include <weft/detail/core/hide_macros.hpp>
 #include <weft/distributed.hpp>
 #include <weft/execution.hpp>
 #include <weft/grid.hpp>
@@ -32,4 +31,4 @@
 #include <weft/collectives.cuh>
 #endif
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

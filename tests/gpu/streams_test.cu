@@ -233,7 +233,7 @@ TEST_F(Streams, AUsersOwnErrorIsNeitherRaisedNorSwallowed) {
 TEST_F(Streams, ASearchEndsHoweverFewBlocksCanRun) {
   const auto search = [&] { return weft::find(policy(), weft::views::iota(std::int64_t{1} << 42), 3000017); };
   search();
-  held_processors held(weft::detail::device::processor_count() - 1, 5);
+  held_processors held(weft::detail::device::sm_count() - 1, 5);
   EXPECT_EQ(search(), 3000017);
   EXPECT_TRUE(held.release());
 }

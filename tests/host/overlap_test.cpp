@@ -2,7 +2,7 @@
 
 #include <bitset>
 #include <random>
-#include <weft/linalg/overlap.hpp>
+#include <weft/detail/linalg/overlap.hpp>
 
 #include "support/inputs.hpp"
 

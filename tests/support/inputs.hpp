@@ -8,7 +8,7 @@
 #include <random>
 #include <type_traits>
 #include <vector>
-#include <weft/core/config.hpp>
+#include <weft/detail/core/config.hpp>
 
 namespace weft_test {
 

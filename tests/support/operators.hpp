@@ -1,7 +1,7 @@
 // Small operators that several suites use.
 #pragma once
 
-#include <weft/core/config.hpp>
+#include <weft/detail/core/config.hpp>
 
 namespace weft_test {
 

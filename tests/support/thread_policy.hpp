@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/execution/thread_pool.hpp>
 #include <weft/execution.hpp>
-#include <weft/execution/crew.hpp>
 
 namespace weft_test {
 
@@ -15,7 +15,7 @@ struct thread_scheduler {
   template <class Body>
   static void parallel_chunks(std::int64_t count, const Body& body) {
     if (count == 1) return body(0);
-    weft::detail::crew(threads()).run([&](int member) {
+    weft::detail::thread_pool(threads()).run([&](int member) {
       for (std::int64_t chunk = member; chunk < count; chunk += threads()) body(chunk);
     });
   }

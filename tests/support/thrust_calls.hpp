@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <type_traits>
-#include <weft/core/config.hpp>
+#include <weft/detail/core/config.hpp>
 
 #include "support/operators.hpp"
 

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <cstdint>
 #include <type_traits>
-#include <weft/core/errors.hpp>
-#include <weft/core/layout.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/linalg/checks.hpp>
+#include <weft/common/layout.hpp>
+#include <weft/detail/core/errors.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/linalg/checks.hpp>
 
 namespace weft {
 namespace blas {
@@ -58,11 +58,11 @@ class blas_call : public linalg_checks<Policy> {
   }
 
   void require_size(const char* name, std::int64_t size) const {
-    detail::require_at_least(this->culprit(name), size, 0);
+    detail::require_at_least(this->argument_name(name), size, 0);
   }
 
   void require_increment(const char* name, std::int64_t increment) const {
-    if (increment == 0) reject(this->culprit(name), "is 0");
+    if (increment == 0) reject(this->argument_name(name), "is 0");
   }
 
   void require_op(const char* name, blas::op operation) const {
@@ -72,10 +72,10 @@ class blas_call : public linalg_checks<Policy> {
   // For `count` parts that are `stride` apart, each `width` long. In doubles, since the products may overflow.
   template <class T>
   void require_span(const char* name, std::int64_t count, std::int64_t stride, std::int64_t width = 1) const {
-    const double apart = greater(std::abs(static_cast<double>(stride)), 1.0);
+    const double apart = max(std::abs(static_cast<double>(stride)), 1.0);
     const double items = (static_cast<double>(count) - 1) * apart + static_cast<double>(width);
     if (count > 0 && items * sizeof(T) > static_cast<double>(longest_range))
-      reject(this->culprit(name), "makes the call span over 2^60 bytes");
+      reject(this->argument_name(name), "makes the call span over 2^60 bytes");
   }
 
   // That of a lone member means nothing, and may be more than the copy engine takes.
@@ -96,7 +96,7 @@ class blas_call : public linalg_checks<Policy> {
 
   template <class T>
   auto dense(const char* name, std::int64_t rows, std::int64_t cols, T* data, named<std::int64_t> leading) const {
-    detail::require_at_least(this->culprit(leading.name), leading.value,
+    detail::require_at_least(this->argument_name(leading.name), leading.value,
                              std::max<std::int64_t>(1, by_rows_ ? cols : rows));
     require_span<T>(name, by_rows_ ? rows : cols, leading.value, by_rows_ ? cols : rows);
     return named{name, matrix_ref<element_t<T>>{detail::as_elements(data), rows, cols, by_rows_ ? leading.value : 1,
@@ -119,7 +119,7 @@ class blas_call : public linalg_checks<Policy> {
     require_size("ku", ku);
     require_span<T>("kl", kl, 1);
     require_span<T>("ku", ku, 1);
-    detail::require_at_least(this->culprit("lda"), lda, kl + ku + 1);
+    detail::require_at_least(this->argument_name("lda"), lda, kl + ku + 1);
     require_span<T>("a", by_rows_ ? m : n, lda);
     const matrix_ref<element_t<T>> frame{detail::offset_unless_null(detail::as_elements(a), by_rows_ ? kl : ku), m, n,
                                          by_rows_ ? lda - 1 : 1, by_rows_ ? 1 : lda - 1};

@@ -29,18 +29,18 @@ void require_batch_apart(const blas_call<Policy>& call, const product_job<T, Out
   const strided_batch<Out> outputs{finish.out, job.output.others.stride, job.members};
   call.require_reachable("c", finish.out.data);
   if (detail::overlap(strided_batch<Out>{finish.out, 0, 1}, outputs.after_first())) {
-    reject(call.culprit("stride_c"), "is ", outputs.stride, ", so the outputs overlap each other");
+    reject(call.argument_name("stride_c"), "is ", outputs.stride, ", so the outputs overlap each other");
   }
   for (const auto& scale : std::array{finish.left_scale, finish.addend.read.scale}) {
     const matrix_ref<const real_t<T>> place{static_cast<const real_t<T>*>(scale.stored), 1, 1, 1, 1};
     if (scale.stored != nullptr && detail::overlap(strided_batch<real_t<T>>{place, 0, 1}, outputs))
-      reject(call.culprit("c"), "holds a scalar of the call");
+      reject(call.argument_name("c"), "holds a scalar of the call");
   }
   if (job.depth() == 0) return;
   for (const auto& [name, in] : std::array{named{"a", job.a}, named{"b", job.b}}) {
     call.require_reachable(name, in.matrix.data);
     if (detail::overlap(strided_batch<T>{in.matrix, in.others.stride, job.members}, outputs))
-      reject(call.culprit("c"), "overlaps `", name, "`");
+      reject(call.argument_name("c"), "overlaps `", name, "`");
   }
 }
 

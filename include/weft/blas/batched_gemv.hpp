@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <numeric>
 #include <weft/blas/arguments.hpp>
-#include <weft/core/linalg/product_options.hpp>
-#include <weft/linalg/products.hpp>
+#include <weft/detail/linalg/products.hpp>
+#include <weft/linalg/product_options.hpp>
 
 namespace weft {
 namespace detail {
@@ -47,7 +47,7 @@ void require_batch_apart(const blas_call<Policy>& call,
   const std::int64_t unit = std::gcd(all.value.row_stride, all.value.col_stride);
   if (std::abs(all.value.row_stride) / unit < all.value.cols &&
       std::abs(all.value.col_stride) / unit < all.value.rows) {
-    reject(call.culprit("stride_y"), "is ", all.value.col_stride, ", so the outputs overlap each other");
+    reject(call.argument_name("stride_y"), "is ", all.value.col_stride, ", so the outputs overlap each other");
   }
   call.require_output(all);
   call.require_scalar_apart(finish.left_scale, all);
@@ -61,7 +61,7 @@ void require_batch_apart(const blas_call<Policy>& call,
   if (!detail::overlap<T, Out>(hulls, all.value)) return;
   for (std::int64_t member = 0; member < product.members; ++member) {
     if (detail::overlap<T, Out>(product.a_batch.member(product.a, member), all.value))
-      reject(call.culprit("y"), "overlaps `a`");
+      reject(call.argument_name("y"), "overlaps `a`");
   }
 }
 

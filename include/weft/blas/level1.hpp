@@ -8,10 +8,10 @@
 #include <cstdint>
 #include <type_traits>
 #include <weft/blas/arguments.hpp>
-#include <weft/linalg/elementwise.hpp>
-#include <weft/linalg/norms.hpp>
-#include <weft/linalg/rotations.hpp>
-#include <weft/linalg/sums.hpp>
+#include <weft/detail/linalg/elementwise.hpp>
+#include <weft/detail/linalg/norms.hpp>
+#include <weft/detail/linalg/rotations.hpp>
+#include <weft/detail/linalg/sums.hpp>
 
 namespace weft::blas {
 

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 #include <weft/blas/arguments.hpp>
-#include <weft/linalg/products.hpp>
+#include <weft/detail/linalg/products.hpp>
 
 namespace weft {
 namespace detail {

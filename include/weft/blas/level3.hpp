@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <weft/blas/arguments.hpp>
-#include <weft/linalg/matrix_product.hpp>
+#include <weft/detail/linalg/matrix_product.hpp>
 
 namespace weft {
 namespace detail {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <weft/blas/level3.hpp>
-#include <weft/linalg/structured_products.hpp>
+#include <weft/detail/linalg/structured_products.hpp>
 
 namespace weft {
 namespace detail {
@@ -60,7 +60,7 @@ void blas_rank_k_update(const blas_call<Policy>& call, int rank, blas::uplo half
                         std::int64_t ldc, auto... wanted) {
   call.require_op("op_a", op_a);
   if (complex<T> && op_a == (kind == structure::hermitian ? blas::op::trans : blas::op::conj_trans)) {
-    reject(call.culprit("op_a"), "must be none or ", kind == structure::hermitian ? "conj_trans" : "trans",
+    reject(call.argument_name("op_a"), "must be none or ", kind == structure::hermitian ? "conj_trans" : "trans",
            " for complex numbers");
   }
   call.require_size("n", n);

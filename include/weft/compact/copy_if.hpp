@@ -1,8 +1,8 @@
 // Keeping or removing the items that pass a test.
 #pragma once
 
-#include <weft/compact/arguments.hpp>
-#include <weft/core/standard.hpp>
+#include <weft/detail/compact/arguments.hpp>
+#include <weft/detail/core/standard.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {

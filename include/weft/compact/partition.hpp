@@ -4,9 +4,9 @@
 
 #include <cstdint>
 #include <type_traits>
-#include <weft/backend/host/spare.hpp>
-#include <weft/compact/arguments.hpp>
-#include <weft/transform/map.hpp>
+#include <weft/detail/backend/map.hpp>
+#include <weft/detail/compact/arguments.hpp>
+#include <weft/detail/transform/map.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -31,8 +31,8 @@ struct append_others {
   View items;
   const std::int64_t* chosen;
 
-  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t i) const {
-    if (i >= *chosen) side.write(items, i, side.take(others, i - *chosen));
+  WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t i) const {
+    if (i >= *chosen) accessor.write(items, i, accessor.take(others, i - *chosen));
   }
 };
 
@@ -63,8 +63,8 @@ WEFT_HOST_DEVICE auto split_in_any_order(const checks<Policy>& check, Range& ran
     const auto tested = in.inputs().keys;
     std::int64_t chosen = 0;
     for (std::int64_t i = 0, n = in.items.n.read(); i < n; ++i) {
-      if (!host::side::call(predicate, host::read(tested, i))) continue;
-      if (i != chosen) detail::swap_elements<host::side>(in.items.view, chosen, in.items.view, i);
+      if (!host_accessor::call(predicate, host_accessor::read(tested, i))) continue;
+      if (i != chosen) detail::swap_elements<host_accessor>(in.items.view, chosen, in.items.view, i);
       ++chosen;
     }
     return detail::hand_over(destination, chosen);

@@ -2,14 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <weft/backend/host/reduce.hpp>
-#include <weft/compact/arguments.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/views/pairs.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/reduce.cuh>
-#endif
+#include <weft/detail/backend/reduce.hpp>
+#include <weft/detail/compact/arguments.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/views/pairs.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -27,8 +23,8 @@ struct starts_run {
   Keys keys;
   fails<Equal> differ;
 
-  WEFT_HOST_DEVICE bool operator()(auto side, std::int64_t i) const {
-    return i == 0 || side.call(differ, side.read(keys, i - 1), side.read(keys, i));
+  WEFT_HOST_DEVICE bool operator()(auto accessor, std::int64_t i) const {
+    return i == 0 || accessor.call(differ, accessor.read(keys, i - 1), accessor.read(keys, i));
   }
 };
 

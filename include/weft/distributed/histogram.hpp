@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <weft/distributed/collective.hpp>
+#include <weft/detail/distributed/collective.hpp>
 #include <weft/histogram.hpp>
 
 namespace weft {

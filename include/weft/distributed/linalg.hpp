@@ -5,11 +5,11 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <weft/detail/reduce/running_total.hpp>
 #include <weft/distributed/transform.hpp>
 #include <weft/linalg/level1.hpp>
 #include <weft/linalg/level2.hpp>
 #include <weft/linalg/level3.hpp>
-#include <weft/reduce/running_total.hpp>
 
 namespace weft {
 namespace detail {
@@ -145,7 +145,7 @@ void distributed_product(collective<Policy> call, const scaled_shards<A>& a, con
   using T = typename B::value_type;
   constexpr std::int64_t widest_tile = 256;
   const Policy& local = call.policy();
-  const std::int64_t width = lesser(round_up(ceil_div(c.cols(), call.ranks()), widest_tile), c.cols());
+  const std::int64_t width = min(round_up(ceil_div(c.cols(), call.ranks()), widest_tile), c.cols());
   scratch_t<T, Policy> mine;
   scratch_t<T, Policy> panel;
   call.together([&] {
@@ -154,7 +154,7 @@ void distributed_product(collective<Policy> call, const scaled_shards<A>& a, con
     panel = detail::scratch<T>(local, b.whole.rows() * width);
   });
   for (std::int64_t first = 0; first < c.cols(); first += width) {
-    const extent cols{first, lesser(first + width, c.cols())};
+    const extent cols{first, min(first + width, c.cols())};
     const auto matrix_in = [&](const scratch_t<T, Policy>& storage, std::int64_t rows) {
       const matrix_ref<element_t<T>> compact{detail::as_elements(storage.data()), rows, cols.size(), cols.size(), 1};
       return linalg_view<T, operand_shape::matrix, false>{detail::shaped(compact)};

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
-#include <weft/distributed/collective.hpp>
+#include <weft/detail/distributed/collective.hpp>
 
 namespace weft {
 namespace detail {

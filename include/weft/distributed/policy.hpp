@@ -6,8 +6,8 @@
 #include <memory>
 #include <span>
 #include <vector>
-#include <weft/distributed/agreement.hpp>
-#include <weft/distributed/messages.hpp>
+#include <weft/detail/distributed/agreement.hpp>
+#include <weft/detail/distributed/messages.hpp>
 
 namespace weft {
 namespace detail {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <weft/distributed/collective.hpp>
-#include <weft/reduce/running_total.hpp>
+#include <weft/detail/distributed/collective.hpp>
+#include <weft/detail/reduce/running_total.hpp>
 
 namespace weft {
 namespace detail {

@@ -6,8 +6,8 @@
 #include <initializer_list>
 #include <limits>
 #include <vector>
-#include <weft/core/errors.hpp>
-#include <weft/core/linalg/matrix_ref.hpp>
+#include <weft/detail/core/errors.hpp>
+#include <weft/detail/core/linalg/matrix_ref.hpp>
 
 namespace weft {
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <vector>
-#include <weft/distributed/collective.hpp>
+#include <weft/detail/distributed/collective.hpp>
 #include <weft/search/binary.hpp>
 #include <weft/sort/sort.hpp>
 
@@ -32,7 +32,7 @@ inline std::vector<shards> buckets_of_each_rank(const shards& home, const host_v
       const auto ties = clamp<std::int64_t>(lacking, 0, ties_on(rank).size());
       lacking -= ties;
       // Only a comparator that is no order could make this negative.
-      dealt[rank] += sizes[rank].emplace_back(greater<std::int64_t>(ties_on(rank).begin + ties - dealt[rank], 0));
+      dealt[rank] += sizes[rank].emplace_back(max<std::int64_t>(ties_on(rank).begin + ties - dealt[rank], 0));
     }
   }
   std::vector<shards> buckets;
@@ -54,7 +54,7 @@ class sample_sorter {
         local_(call.policy()),
         home_(home),
         order_(order),
-        spacing_(greater<std::int64_t>(home.total() / samples_per_border / call.ranks() / call.ranks(), 1)) {}
+        spacing_(max<std::int64_t>(home.total() / samples_per_border / call.ranks() / call.ranks(), 1)) {}
 
   // The input is written only by the last exchange, so it is still whole if any rank fails before.
   void sort(Key* keys, Value* values) {
@@ -146,7 +146,7 @@ class sample_sorter {
     const int count = call_.ranks() - 1;
     const auto splitters = detail::scratch<Key>(local_, count);
     for (int s = 0; s < count; ++s) {
-      const std::int64_t nth = lesser(home_.offset(s + 1) / spacing_, std::ssize(samples.keys) - 1);
+      const std::int64_t nth = min(home_.offset(s + 1) / spacing_, std::ssize(samples.keys) - 1);
       detail::copy_bytes(local_, splitters.data() + s, samples.keys.data() + nth, sizeof(Key));
     }
     auto bounds = weft::make_vector<std::int64_t>(local_, 2 * count, no_init);

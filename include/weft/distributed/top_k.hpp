@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <weft/distributed/collective.hpp>
+#include <weft/detail/distributed/collective.hpp>
 #include <weft/sort/select.hpp>
 
 namespace weft {
@@ -40,7 +40,7 @@ void distributed_top_k(collective<Policy> call, const distributed<Local>& keys, 
     if (k > keys.size()) reject({"top_k", "out_keys"}, "has ", k, " elements, but `keys` has only ", keys.size());
     call.require_same_everywhere(k);
     call.require_same_everywhere(sizeof...(OutIndices));
-    offers = detail::shards_with(call.ranks(), [&](int rank) { return lesser(k, keys.shards().size(rank)); });
+    offers = detail::shards_with(call.ranks(), [&](int rank) { return min(k, keys.shards().size(rank)); });
     my_keys = detail::scratch<Key>(local, offers.size(call.rank()));
     my_indices = detail::scratch<std::int64_t>(local, std::ssize(my_keys));
     all_keys = detail::scratch<Key>(local, offers.total());

@@ -2,17 +2,17 @@
 #pragma once
 
 #include <concepts>
-#include <weft/distributed/collective.hpp>
+#include <weft/detail/distributed/collective.hpp>
 #include <weft/transform/transform.hpp>
 
 namespace weft {
 namespace detail {
 
 template <any_shard Local, any_shard Other>
-void require_same_width(argument culprit, const distributed<Local>& whole, const char* other_name,
+void require_same_width(argument argument_name, const distributed<Local>& whole, const char* other_name,
                         const distributed<Other>& other) {
   if (whole.cols() != other.cols())
-    reject(culprit, "has ", whole.cols(), " columns, but `", other_name, "` has ", other.cols());
+    reject(argument_name, "has ", whole.cols(), " columns, but `", other_name, "` has ", other.cols());
 }
 
 }  // namespace detail

@@ -4,8 +4,8 @@
 #include <cuda_runtime_api.h>
 
 #include <concepts>
-#include <weft/core/fault_channel.hpp>
-#include <weft/core/handle.hpp>
+#include <weft/detail/cuda/runtime/fault_channel.hpp>
+#include <weft/detail/cuda/runtime/handle.hpp>
 
 namespace weft {
 

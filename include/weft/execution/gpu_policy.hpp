@@ -4,12 +4,12 @@
 #include <cuda_runtime_api.h>
 
 #include <climits>
-#include <weft/core/concepts.hpp>
-#include <weft/core/current_device.hpp>
-#include <weft/core/length.hpp>
+#include <weft/common/concepts.hpp>
+#include <weft/detail/core/length.hpp>
+#include <weft/detail/cuda/memory/device_memory.hpp>
+#include <weft/detail/cuda/runtime/current_device.hpp>
+#include <weft/detail/memory/resource.hpp>
 #include <weft/execution/event.hpp>
-#include <weft/memory/device_memory.hpp>
-#include <weft/memory/resource.hpp>
 
 namespace weft {
 namespace detail {
@@ -20,7 +20,7 @@ template <bool PerThread, int... Architectures>
 class basic_gpu_policy {
  public:
   static constexpr memory_space space = memory_space::device;
-  static constexpr int oldest_architecture = lesser<int>(INT_MAX, INT_MAX, Architectures...);
+  static constexpr int oldest_architecture = min<int>(INT_MAX, INT_MAX, Architectures...);
   static constexpr bool has_kernels = sizeof...(Architectures) > 0;
   using memory_type = device_memory;
   using memory_use = memory_in_use;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <weft/core/concepts.hpp>
-#include <weft/memory/host_memory.hpp>
-#include <weft/memory/resource.hpp>
+#include <weft/common/concepts.hpp>
+#include <weft/detail/memory/host_memory.hpp>
+#include <weft/detail/memory/resource.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {

@@ -4,8 +4,8 @@
 #include <cuda_runtime_api.h>
 
 #include <limits>
-#include <weft/core/handle.hpp>
-#include <weft/core/standard.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/runtime/handle.hpp>
 #include <weft/execution/event.hpp>
 
 namespace weft {

@@ -4,15 +4,11 @@
 #include <cstdint>
 #include <type_traits>
 #include <utility>
-#include <weft/backend/host/segmented.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/grid/arguments.hpp>
-#include <weft/transform/map.hpp>
-#include <weft/views/even_offsets.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/segmented_reduce.cuh>
-#endif
+#include <weft/detail/backend/segmented_reduce.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/grid/arguments.hpp>
+#include <weft/detail/transform/map.hpp>
+#include <weft/detail/views/even_offsets.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -30,14 +26,14 @@ struct fold_part_of_row {
   T init;
   mutable Op op;
 
-  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t index) const {
+  WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t index) const {
     constexpr int batch = sizeof(T) <= 8 ? 9 : 1;  // loads that the compiler can have in flight together
     const std::int64_t row = index % in.rows;
     std::int64_t col = index / in.rows * part_length;
-    const std::int64_t end = lesser(col + part_length, in.cols);
-    auto total = side.template convert<T>(in(row, col++));
+    const std::int64_t end = min(col + part_length, in.cols);
+    auto total = accessor.template convert<T>(in(row, col++));
     const auto take = [&](std::int64_t i) {
-      total = side.template convert<T>(side.call(op, total, side.template convert<T>(in(row, i))));
+      total = accessor.template convert<T>(accessor.call(op, total, accessor.template convert<T>(in(row, i))));
     };
     for (; col + batch <= end; col += batch) {
       for (int k = 0; k < batch; ++k) take(col + k);
@@ -46,7 +42,7 @@ struct fold_part_of_row {
     if (part_totals != nullptr) {
       part_totals[index] = total;
     } else {
-      side.write(out, row, side.template convert<T>(side.call(op, T(init), total)));
+      accessor.write(out, row, accessor.template convert<T>(accessor.call(op, T(init), total)));
     }
   }
 };
@@ -72,7 +68,7 @@ void reduce_each_row(const checks<Policy>& check, matrix_ref<Item> matrix, Out& 
   const matrix_ref<const Element> in = matrix;
   detail::for_each_array(target.view, in.rows, [&]<class U>(const U* first, std::int64_t count, walk way) {
     if (way.is_contiguous() && detail::overlap<Element, U>(in, {first, count, 1, 1, 1}))
-      reject(target.culprit, "overlaps `in`");
+      reject(target.argument_name, "overlaps `in`");
   });
 
   const auto as_segments = [&](const auto& items) {

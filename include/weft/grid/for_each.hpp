@@ -3,12 +3,8 @@
 
 #include <cstdint>
 #include <limits>
-#include <weft/backend/host/grid.hpp>
-#include <weft/views/arguments.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/grid.cuh>
-#endif
+#include <weft/detail/backend/grid.hpp>
+#include <weft/detail/views/arguments.hpp>
 
 namespace weft {
 

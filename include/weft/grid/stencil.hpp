@@ -3,12 +3,8 @@
 
 #include <concepts>
 #include <type_traits>
-#include <weft/backend/host/grid.hpp>
-#include <weft/grid/arguments.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/grid.cuh>
-#endif
+#include <weft/detail/backend/grid.hpp>
+#include <weft/detail/grid/arguments.hpp>
 
 namespace weft {
 

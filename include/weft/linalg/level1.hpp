@@ -6,14 +6,14 @@
 
 #include <cstdint>
 #include <limits>
-#include <weft/linalg/elementwise.hpp>
-#include <weft/linalg/norms.hpp>
-#include <weft/linalg/operands.hpp>
-#include <weft/linalg/rotations.hpp>
-#include <weft/linalg/sums.hpp>
+#include <weft/detail/linalg/elementwise.hpp>
+#include <weft/detail/linalg/norms.hpp>
+#include <weft/detail/linalg/operands.hpp>
+#include <weft/detail/linalg/rotations.hpp>
+#include <weft/detail/linalg/sums.hpp>
 
 #ifdef WEFT_HAS_GPU_POLICY
-#include <weft/linalg/transfer.hpp>
+#include <weft/detail/linalg/transfer.hpp>
 #endif
 
 namespace weft {

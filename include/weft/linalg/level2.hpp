@@ -4,8 +4,8 @@
 // taken as real. An output may be its addend, but must overlap no other operand unless the call says so.
 #pragma once
 
-#include <weft/linalg/operands.hpp>
-#include <weft/linalg/products.hpp>
+#include <weft/detail/linalg/operands.hpp>
+#include <weft/detail/linalg/products.hpp>
 
 namespace weft::linalg {
 

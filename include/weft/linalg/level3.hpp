@@ -2,7 +2,7 @@
 #pragma once
 
 #include <type_traits>
-#include <weft/linalg/matrix_product.hpp>
+#include <weft/detail/linalg/matrix_product.hpp>
 #include <weft/linalg/views.hpp>
 
 namespace weft::linalg {

@@ -1,7 +1,7 @@
 // weft::linalg's products of which one triangle is written. Without an addend `e`, they overwrite `c`.
 #pragma once
 
-#include <weft/linalg/structured_products.hpp>
+#include <weft/detail/linalg/structured_products.hpp>
 #include <weft/linalg/views.hpp>
 
 namespace weft {
@@ -19,7 +19,7 @@ void update_triangle(const linalg_call<Policy, T>& call, structure kind, const n
 // alpha * a. Like any view, it has room for only one scale in memory.
 template <execution_policy Policy, class T>
 named<term<T>> scaled_by(const linalg_checks<Policy>& check, const coefficient<math_t<T>>& alpha, named<term<T>> a) {
-  a.value.read.scale = detail::product_of_scales(check.culprit("alpha"), alpha, a.value.read.scale);
+  a.value.read.scale = detail::product_of_scales(check.argument_name("alpha"), alpha, a.value.read.scale);
   return a;
 }
 

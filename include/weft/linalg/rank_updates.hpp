@@ -4,7 +4,7 @@
 // neither reads nor writes the other.
 #pragma once
 
-#include <weft/linalg/products.hpp>
+#include <weft/detail/linalg/products.hpp>
 #include <weft/linalg/views.hpp>
 
 namespace weft::linalg {

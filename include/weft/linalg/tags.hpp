@@ -3,7 +3,7 @@
 
 #include <concepts>
 #include <type_traits>
-#include <weft/core/config.hpp>
+#include <weft/detail/core/config.hpp>
 
 namespace weft {
 namespace linalg {

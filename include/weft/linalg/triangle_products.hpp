@@ -2,7 +2,7 @@
 // also say on which side it stands.
 #pragma once
 
-#include <weft/linalg/structured_products.hpp>
+#include <weft/detail/linalg/structured_products.hpp>
 #include <weft/linalg/views.hpp>
 
 namespace weft::linalg {

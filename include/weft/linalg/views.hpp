@@ -1,7 +1,7 @@
 // Views of matrices and vectors. They cost nothing, since the call that reads them does their work.
 #pragma once
 
-#include <weft/linalg/operands.hpp>
+#include <weft/detail/linalg/operands.hpp>
 
 namespace weft::linalg {
 
@@ -11,10 +11,10 @@ template <detail::scalar Scale, detail::linalg_operand X>
 auto scaled(const Scale& alpha, const X& x) {
   using View = detail::description_t<X>;
   using T = typename View::value_type;
-  constexpr detail::argument culprit{"linalg::scaled", "alpha"};
+  constexpr detail::argument argument_name{"linalg::scaled", "alpha"};
   const auto view = detail::describe(x);
   const auto product = detail::product_of_scales(
-      culprit, detail::scalar_argument<detail::math_t<T>>(alpha).checked(culprit), view.read.scale);
+      argument_name, detail::scalar_argument<detail::math_t<T>>(alpha).checked(argument_name), view.read.scale);
   return detail::linalg_view<const T, View::shape, View::on_device || detail::is_scalar_on_device<Scale>,
                              decltype(View::lazy)>{view.matrix, {product, view.read.conjugated}, view.lazy};
 }

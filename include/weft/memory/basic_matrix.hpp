@@ -6,8 +6,8 @@
 #include <initializer_list>
 #include <utility>
 #include <vector>
-#include <weft/core/errors.hpp>
-#include <weft/core/layout.hpp>
+#include <weft/common/layout.hpp>
+#include <weft/detail/core/errors.hpp>
 #include <weft/memory/basic_vector.hpp>
 
 namespace weft::detail::basics {

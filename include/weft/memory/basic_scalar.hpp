@@ -1,7 +1,7 @@
 // One value in any kind of memory.
 #pragma once
 
-#include <weft/core/lazy_scalar.hpp>
+#include <weft/common/lazy.hpp>
 #include <weft/memory/basic_vector.hpp>
 
 namespace weft::detail {

@@ -9,12 +9,12 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
-#include <weft/core/concepts.hpp>
-#include <weft/core/convert.hpp>
-#include <weft/core/errors.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/memory/buffer.hpp>
-#include <weft/memory/host_memory.hpp>
+#include <weft/common/concepts.hpp>
+#include <weft/detail/core/convert.hpp>
+#include <weft/detail/core/errors.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/memory/buffer.hpp>
+#include <weft/detail/memory/host_memory.hpp>
 
 namespace weft {
 

@@ -5,9 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <weft/core/handle.hpp>
-#include <weft/core/pointers.hpp>
-#include <weft/memory/device_memory.hpp>
+#include <weft/detail/core/pointers.hpp>
+#include <weft/detail/cuda/memory/device_memory.hpp>
+#include <weft/detail/cuda/runtime/handle.hpp>
 
 namespace weft {
 namespace detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <weft/core/config.hpp>
+#include <weft/detail/core/config.hpp>
 
 namespace weft {
 

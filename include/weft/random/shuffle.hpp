@@ -4,11 +4,11 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
-#include <weft/backend/host/spare.hpp>
-#include <weft/core/bit_counts.hpp>
-#include <weft/core/standard.hpp>
+#include <weft/detail/backend/map.hpp>
+#include <weft/detail/core/bit_counts.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/transform/map.hpp>
 #include <weft/random/philox.hpp>
-#include <weft/transform/map.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -25,7 +25,7 @@ class permutation {
   WEFT_HOST_DEVICE std::int64_t operator()(std::int64_t index) const {
     constexpr int fewest_bits = 8;  // smaller halves would need many more rounds
     const std::int64_t n = n_.read();
-    const int bits = greater(highest_one(greater<std::int64_t>(n - 1, 1)) + 1, fewest_bits);
+    const int bits = max(highest_one(max<std::int64_t>(n - 1, 1)) + 1, fewest_bits);
     const int low_bits = bits / 2;
     const std::uint32_t low_mask = ~std::uint32_t{0} >> (32 - low_bits);
     const std::uint32_t high_mask = ~std::uint32_t{0} >> (32 - (bits - low_bits));
@@ -79,11 +79,11 @@ struct permute {
   Out out;
   permutation order;
 
-  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t i) const {
+  WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t i) const {
     if constexpr (Moves) {
-      side.write(out, i, side.take(in, order(i)));
+      accessor.write(out, i, accessor.take(in, order(i)));
     } else {
-      side.write(out, i, side.read(in, order(i)));
+      accessor.write(out, i, accessor.read(in, order(i)));
     }
   }
 };

@@ -4,8 +4,8 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
-#include <weft/random/distributions.hpp>
-#include <weft/views/lazy_iterator.hpp>
+#include <weft/detail/random/distributions.hpp>
+#include <weft/detail/views/lazy_iterator.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {

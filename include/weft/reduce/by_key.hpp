@@ -2,13 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <weft/backend/host/by_key.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/views/pairs.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/reduce_by_key.cuh>
-#endif
+#include <weft/detail/backend/reduce_by_key.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/views/pairs.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -39,7 +35,7 @@ WEFT_HOST_DEVICE auto run_length_encode(const Policy& policy, const Keys& keys, 
   to_keys.require_apart_from(from);
   to_lengths.require_apart_from(from, to_keys);
   using Length = detail::first_given_t<detail::value_t<decltype(to_lengths.view)>, std::int64_t>;
-  detail::require_type_holds<Length>(to_lengths.culprit, from.n.bound, from.n);
+  detail::require_type_holds<Length>(to_lengths.argument_name, from.n.bound, from.n);
   return detail::reduce_by_key(policy, detail::columns{from.view, detail::repeat_view<Length>{1}},
                                detail::columns{to_keys.view, to_lengths.view}, from.n,
                                detail::given_or(std::equal_to<>{}, options...), std::plus<>{},

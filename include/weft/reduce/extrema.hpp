@@ -5,15 +5,11 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
-#include <weft/backend/host/reduce.hpp>
-#include <weft/core/candidate.hpp>
-#include <weft/core/ordering.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/views/arguments.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/reduce.cuh>
-#endif
+#include <weft/detail/backend/reduce.hpp>
+#include <weft/detail/core/candidate.hpp>
+#include <weft/detail/core/ordering.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/views/arguments.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -38,7 +34,7 @@ template <extreme Wanted, class T>
 struct nominate {
   using composite_result = std::conditional_t<Wanted == extreme::both, candidate_pair<T>, candidate<T>>;
 
-  WEFT_HOST_DEVICE composite_result operator()(auto /*side*/, const auto& item, std::int64_t index) const {
+  WEFT_HOST_DEVICE composite_result operator()(auto /*accessor*/, const auto& item, std::int64_t index) const {
     if constexpr (Wanted == extreme::both) {
       return {{carried(item), index}, {carried(item), index}};
     } else {
@@ -64,29 +60,30 @@ struct elect {
   [[nodiscard]] WEFT_HOST_DEVICE elect<Wanted, View, Compare, false> in_any_order() const { return {view, compare}; }
 
   template <class Candidates>
-  WEFT_HOST_DEVICE Candidates operator()(auto side, Candidates& left, Candidates& right) const {
+  WEFT_HOST_DEVICE Candidates operator()(auto accessor, Candidates& left, Candidates& right) const {
     if constexpr (Wanted == extreme::both) {
-      return {winner<extreme::least>(side, left.least, right.least),
-              winner<extreme::greatest>(side, left.greatest, right.greatest)};
+      return {winner<extreme::least>(accessor, left.least, right.least),
+              winner<extreme::greatest>(accessor, left.greatest, right.greatest)};
     } else {
-      return winner<Wanted>(side, left, right);
+      return winner<Wanted>(accessor, left, right);
     }
   }
 
   template <extreme Which, class T>
-  WEFT_HOST_DEVICE candidate<T> winner(auto side, const candidate<T>& left, const candidate<T>& right) const {
+  WEFT_HOST_DEVICE candidate<T> winner(auto accessor, const candidate<T>& left, const candidate<T>& right) const {
     const bool in_order = InOrder || left.index < right.index;
     candidate<T> earlier = in_order ? left : right;
     candidate<T> later = in_order ? right : left;
-    return (Which == extreme::least ? is_less(side, later, earlier) : is_less(side, earlier, later)) ? later : earlier;
+    return (Which == extreme::least ? is_less(accessor, later, earlier) : is_less(accessor, earlier, later)) ? later
+                                                                                                             : earlier;
   }
 
   template <class T>
-  WEFT_HOST_DEVICE bool is_less(auto side, candidate<T>& a, candidate<T>& b) const {
+  WEFT_HOST_DEVICE bool is_less(auto accessor, candidate<T>& a, candidate<T>& b) const {
     if constexpr (std::same_as<T, none>) {
-      return static_cast<bool>(side.call(compare, side.read(view, a.index), side.read(view, b.index)));
+      return static_cast<bool>(accessor.call(compare, accessor.read(view, a.index), accessor.read(view, b.index)));
     } else {
-      return static_cast<bool>(side.call(compare, a.value, b.value));
+      return static_cast<bool>(accessor.call(compare, a.value, b.value));
     }
   }
 };

@@ -4,19 +4,10 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
-#include <weft/backend/host/exact_sum.hpp>
-#include <weft/backend/host/reduce.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/views/arguments.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/exact_sum.cuh>
-#include <weft/backend/cuda/reduce.cuh>
-#endif
-
-#if defined(WEFT_HAS_GPU_POLICY) && defined(__CUDACC_RDC__)
-#include <weft/backend/cuda/nested.cuh>
-#endif
+#include <weft/detail/backend/exact_sum.hpp>
+#include <weft/detail/backend/reduce.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/views/arguments.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {

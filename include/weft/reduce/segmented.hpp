@@ -1,13 +1,9 @@
 // Reducing many segments in one call. The work is shared evenly, whatever their lengths.
 #pragma once
 
-#include <weft/backend/host/segmented.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/views/offsets.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/segmented_reduce.cuh>
-#endif
+#include <weft/detail/backend/segmented_reduce.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/views/offsets.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -19,8 +15,8 @@ struct write_within {
   Out out;
   length n;
 
-  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t i, const auto& value) const {
-    if (i < n.read()) side.write(out, i, value);
+  WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t i, const auto& value) const {
+    if (i < n.read()) accessor.write(out, i, value);
   }
 };
 

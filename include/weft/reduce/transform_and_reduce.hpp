@@ -2,8 +2,8 @@
 #pragma once
 
 #include <concepts>
-#include <weft/core/keep_term.hpp>
-#include <weft/core/standard.hpp>
+#include <weft/detail/core/keep_term.hpp>
+#include <weft/detail/core/standard.hpp>
 #include <weft/reduce/reduce.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE

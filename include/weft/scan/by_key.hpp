@@ -1,13 +1,9 @@
 // Scanning each run of equal neighbouring keys on its own. The output may be the keys or the values.
 #pragma once
 
-#include <weft/backend/host/by_key.hpp>
-#include <weft/core/standard.hpp>
+#include <weft/detail/backend/scan_by_key.hpp>
+#include <weft/detail/core/standard.hpp>
 #include <weft/scan/scan.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/scan_by_key.cuh>
-#endif
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {

@@ -1,15 +1,11 @@
 // Scanning a whole range.
 #pragma once
 
-#include <weft/backend/host/scan.hpp>
-#include <weft/core/accumulator.hpp>
-#include <weft/core/scan_kind.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/views/arguments.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/scan.cuh>
-#endif
+#include <weft/detail/backend/scan.hpp>
+#include <weft/detail/core/accumulator.hpp>
+#include <weft/detail/core/scan_kind.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/views/arguments.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {

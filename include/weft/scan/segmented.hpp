@@ -2,14 +2,10 @@
 // go to the same places in `out`, which may be `values`. The rest of `out` stays as it is.
 #pragma once
 
-#include <weft/backend/host/segmented.hpp>
-#include <weft/core/standard.hpp>
+#include <weft/detail/backend/segmented_scan.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/views/offsets.hpp>
 #include <weft/scan/scan.hpp>
-#include <weft/views/offsets.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/segmented_scan.cuh>
-#endif
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {

@@ -6,10 +6,10 @@
 
 #include <cstdint>
 #include <type_traits>
-#include <weft/core/bisect.hpp>
-#include <weft/core/ordering.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/transform/map.hpp>
+#include <weft/detail/core/bisect.hpp>
+#include <weft/detail/core/ordering.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/transform/map.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -25,10 +25,12 @@ struct seek {
   length n;
   mutable Compare less;
 
-  WEFT_HOST_DEVICE composite_result operator()(auto side, auto& value) const {
+  WEFT_HOST_DEVICE composite_result operator()(auto accessor, auto& value) const {
     const std::int64_t count = n.read();
-    [[maybe_unused]] const auto is_below = [&](auto i) { return side.call(less, side.read(keys, i), value); };
-    [[maybe_unused]] const auto is_not_above = [&](auto i) { return !side.call(less, value, side.read(keys, i)); };
+    [[maybe_unused]] const auto is_below = [&](auto i) { return accessor.call(less, accessor.read(keys, i), value); };
+    [[maybe_unused]] const auto is_not_above = [&](auto i) {
+      return !accessor.call(less, value, accessor.read(keys, i));
+    };
     if constexpr (What == sought::lower) {
       return detail::bisect(0, count, is_below);
     } else if constexpr (What == sought::upper) {
@@ -74,7 +76,7 @@ WEFT_HOST_DEVICE void seek_each(const checks<Policy>& check, const Keys& keys, c
   target.require_same_as_or_apart_from(wanted);
   target.require_apart_from(sorted);
   if constexpr (What != sought::presence) {
-    detail::require_type_holds<value_t<decltype(target.view)>>(target.culprit, sorted.n.bound, sorted.n);
+    detail::require_type_holds<value_t<decltype(target.view)>>(target.argument_name, sorted.n.bound, sorted.n);
   }
   // One search for each thread, since a thread would do several in turn.
   auto found = detail::searches<What>(sorted, wanted.view, compare);
@@ -88,7 +90,7 @@ template <class Predicate>
 struct precedes_if {
   using composite_result = bool;
   holds<Predicate> test;
-  WEFT_HOST_DEVICE bool operator()(auto side, auto& item, none /*value*/) const { return test(side, item); }
+  WEFT_HOST_DEVICE bool operator()(auto accessor, auto& item, none /*value*/) const { return test(accessor, item); }
 };
 
 }  // namespace detail

@@ -3,13 +3,9 @@
 #pragma once
 
 #include <cstdint>
-#include <weft/backend/host/find.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/views/arguments.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/find.cuh>
-#endif
+#include <weft/detail/backend/find.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/views/arguments.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -47,8 +43,8 @@ struct flag_or_end {
   length left;
   length right;
 
-  WEFT_HOST_DEVICE bool operator()(auto side, std::int64_t i) const {
-    return i >= lesser(left.read(), right.read()) || side.read(flags, i);
+  WEFT_HOST_DEVICE bool operator()(auto accessor, std::int64_t i) const {
+    return i >= min(left.read(), right.read()) || accessor.read(flags, i);
   }
 };
 
@@ -60,7 +56,7 @@ WEFT_HOST_DEVICE auto find_difference(const checks<Policy>& check, const Left& l
   const auto b = check.input("right", right);
   auto equal = detail::given_or(std::equal_to<>{}, options...);
   auto differs = detail::transformed(fails<decltype(equal)>{equal}, a.view, b.view);
-  const length n{lesser(most, lesser(a.n.bound, b.n.bound))};
+  const length n{min(most, min(a.n.bound, b.n.bound))};
   const auto result = check.count_of({std::same_as<Answer, whether_equal> ? 1 : n.bound}, options...);
   if constexpr (leading<Left> || leading<Right>) {
     const auto flags = detail::transformed(flag_or_end<decltype(differs)>{differs, a.n, b.n}, index_view{0});

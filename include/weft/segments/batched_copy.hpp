@@ -5,14 +5,10 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
-#include <weft/backend/host/segmented.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/views/arguments.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/for_each_in_segments.cuh>
-#include <weft/backend/cuda/scan.cuh>
-#endif
+#include <weft/detail/backend/for_each_in_segments.hpp>
+#include <weft/detail/backend/scan.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/views/arguments.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -21,9 +17,9 @@ namespace detail {
 struct element_units {
   WEFT_HOST_DEVICE static std::int64_t count(const auto& /*to*/, std::int64_t size) { return size; }
 
-  WEFT_HOST_DEVICE static void copy(auto side, const auto& from, const auto& to, std::int64_t /*size*/,
+  WEFT_HOST_DEVICE static void copy(auto accessor, const auto& from, const auto& to, std::int64_t /*size*/,
                                     std::int64_t unit) {
-    side.write(to, unit, side.read(from, unit));
+    accessor.write(to, unit, accessor.read(from, unit));
   }
 };
 
@@ -39,11 +35,11 @@ struct byte_units {
     return ceil_div(lead(to) + size * element_bytes, Bytes);
   }
 
-  WEFT_HOST_DEVICE static void copy(auto side, const void* from, void* to, std::int64_t size, std::int64_t unit) {
-    const auto begin = greater<std::int64_t>(unit * Bytes - lead(to), 0);
-    const std::int64_t end = lesser((unit + 1) * Bytes - lead(to), size * element_bytes);
-    side.copy_bytes(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
-                    static_cast<int>(end - begin));
+  WEFT_HOST_DEVICE static void copy(auto accessor, const void* from, void* to, std::int64_t size, std::int64_t unit) {
+    const auto begin = max<std::int64_t>(unit * Bytes - lead(to), 0);
+    const std::int64_t end = min((unit + 1) * Bytes - lead(to), size * element_bytes);
+    accessor.copy_bytes(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
+                        static_cast<int>(end - begin));
   }
 };
 
@@ -63,14 +59,15 @@ struct copy_batch {
   length copies;
 
   // How many units a copy has.
-  WEFT_HOST_DEVICE std::int64_t operator()(auto side, std::int64_t index) const {
-    const std::int64_t size = index < copies.read() ? static_cast<std::int64_t>(side.read(sizes, index)) : 0;
-    return size > 0 ? Units::count(side.read(targets, index), size) : 0;
+  WEFT_HOST_DEVICE std::int64_t operator()(auto accessor, std::int64_t index) const {
+    const std::int64_t size = index < copies.read() ? static_cast<std::int64_t>(accessor.read(sizes, index)) : 0;
+    return size > 0 ? Units::count(accessor.read(targets, index), size) : 0;
   }
 
-  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t index, std::int64_t unit, std::int64_t /*position*/) const {
-    Units::copy(side, side.read(sources, index), side.read(targets, index),
-                static_cast<std::int64_t>(side.read(sizes, index)), unit);
+  WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t index, std::int64_t unit,
+                                   std::int64_t /*position*/) const {
+    Units::copy(accessor, accessor.read(sources, index), accessor.read(targets, index),
+                static_cast<std::int64_t>(accessor.read(sizes, index)), unit);
   }
 };
 

@@ -3,12 +3,8 @@
 
 #include <cstdint>
 #include <type_traits>
-#include <weft/backend/host/segmented.hpp>
-#include <weft/views/offsets.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/for_each_in_segments.cuh>
-#endif
+#include <weft/detail/backend/for_each_in_segments.hpp>
+#include <weft/detail/views/offsets.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -21,12 +17,12 @@ struct expand_value {
   Out out;
   mutable Function function;
 
-  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t segment, [[maybe_unused]] std::int64_t rank,
+  WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t segment, [[maybe_unused]] std::int64_t rank,
                                    std::int64_t position) const {
     if constexpr (std::is_same_v<Function, none>) {
-      side.write(out, position, side.read(values, segment));
+      accessor.write(out, position, accessor.read(values, segment));
     } else {
-      side.write(out, position, side.call(function, side.read(values, segment), rank));
+      accessor.write(out, position, accessor.call(function, accessor.read(values, segment), rank));
     }
   }
 };
@@ -44,11 +40,11 @@ WEFT_HOST_DEVICE void expand(const Policy& policy, const Values& values, const O
   const auto borders = check.input("offsets", offsets);
   const auto target = check.output("out", out);
   if (borders.n.bound != source.n.bound + 1) {
-    detail::reject(borders.culprit, "has ", borders.n.bound, " elements, but ", source.n.bound, " values need ",
+    detail::reject(borders.argument_name, "has ", borders.n.bound, " elements, but ", source.n.bound, " values need ",
                    source.n.bound + 1);
   }
   target.require_apart_from(source, borders);
-  if constexpr (detail::leading<Offsets>) detail::require_room(source.culprit, values, borders.n.plus(-1));
+  if constexpr (detail::leading<Offsets>) detail::require_room(source.argument_name, values, borders.n.plus(-1));
   constexpr bool is_counted = detail::leading<Values> || detail::leading<Offsets>;
   const auto padded =
       detail::padded_offsets<is_counted>(borders.view, detail::leading<Offsets> ? borders.n : source.n.plus(1));

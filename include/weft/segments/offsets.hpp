@@ -5,13 +5,9 @@
 #include <cstdint>
 #include <stdexcept>
 #include <type_traits>
-#include <weft/backend/host/scan.hpp>
-#include <weft/transform/map.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/reduce.cuh>
-#include <weft/backend/cuda/scan.cuh>
-#endif
+#include <weft/detail/backend/reduce.hpp>
+#include <weft/detail/backend/scan.hpp>
+#include <weft/detail/transform/map.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -24,15 +20,15 @@ struct as_size {
   using composite_result = std::uint64_t;
 
   template <word_integer T>
-  WEFT_HOST_DEVICE std::uint64_t operator()(auto /*side*/, T size) const {
+  WEFT_HOST_DEVICE std::uint64_t operator()(auto /*accessor*/, T size) const {
     const auto bits = static_cast<std::uint64_t>(size);
-    return bits < too_many ? bits : is_signed<T> ? greater(bits, too_many + 1) : too_many;
+    return bits < too_many ? bits : is_signed<T> ? max(bits, too_many + 1) : too_many;
   }
 };
 
 struct add_sizes {
   WEFT_HOST_DEVICE std::uint64_t operator()(std::uint64_t a, std::uint64_t b) const {
-    return greater(greater(a, b), lesser(a + b, too_many));
+    return max(max(a, b), min(a + b, too_many));
   }
 };
 
@@ -44,7 +40,7 @@ struct total_check {
   fault_sink target;
 
   WEFT_HOST_DEVICE bool passes(std::uint64_t total) const {  // NOLINT(modernize-use-nodiscard): the host throws
-    constexpr auto most = lesser<std::uint64_t>(greatest_of<Offset>, too_many - 1);
+    constexpr auto most = min<std::uint64_t>(greatest_of<Offset>, too_many - 1);
     if (total > too_many) {
       sizes.report(fault_kind::negative_size, static_cast<std::int64_t>(total));
     } else if (total > most) {
@@ -63,7 +59,7 @@ struct count_if_good {
   length n;
   std::int64_t* count;
 
-  WEFT_HOST_DEVICE void operator()(auto /*side*/, std::int64_t /*only*/) const {
+  WEFT_HOST_DEVICE void operator()(auto /*accessor*/, std::int64_t /*only*/) const {
     *count = check.passes(*total) ? n.read() : -1;
   }
 };
@@ -76,10 +72,10 @@ struct store_total {
   Out out;
   Target* target;
 
-  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t /*only*/) const {
+  WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t /*only*/) const {
     if (*count < 0) return;
-    side.write(out, *count, *total);
-    side.write(target, 0, *total);
+    accessor.write(out, *count, *total);
+    accessor.write(target, 0, *total);
   }
 };
 
@@ -90,7 +86,7 @@ struct write_after {
   length n;
   std::uint64_t total;
 
-  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t /*only*/) const { side.write(out, n.read(), total); }
+  WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t /*only*/) const { accessor.write(out, n.read(), total); }
 };
 
 }  // namespace detail
@@ -138,7 +134,7 @@ auto sizes_to_offsets(const Policy& policy, const Sizes& sizes, Offsets&& offset
         detail::store_total<decltype(out.view), Target>{total.data(), count, out.view, destination.target});
   } else {
     const std::uint64_t total = add_up(detail::returned{});
-    detail::total_check<Offset, Target>{{in.culprit}, {out.culprit}, {}}.passes(total);
+    detail::total_check<Offset, Target>{{in.argument_name}, {out.argument_name}, {}}.passes(total);
     scan_first(in.n);
     detail::for_each_index(policy, {1}, detail::write_after<decltype(out.view)>{out.view, in.n, total});
     return detail::hand_over(destination, static_cast<std::int64_t>(total));

@@ -1,11 +1,10 @@
 // Asking whether a range is sorted.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <concepts>
 #include <cstdint>
-#include <weft/core/ordering.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/ordering.hpp>
 #include <weft/search/find.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
@@ -16,7 +15,7 @@ namespace detail {
 struct second_of_pair {
   length keys;
   WEFT_HOST_DEVICE std::int64_t operator()(std::int64_t pair, std::int64_t /*pairs*/) const {
-    return lesser(pair + 1, keys.read());
+    return min(pair + 1, keys.read());
   }
 };
 
@@ -62,4 +61,4 @@ WEFT_HOST_DEVICE auto is_sorted(const Policy& policy, Keys first, const Keys& la
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

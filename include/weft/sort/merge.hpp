@@ -1,18 +1,13 @@
 // Merging sorted ranges.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <cstdint>
 #include <utility>
-#include <weft/backend/host/merge.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/sort/arguments.hpp>
-#include <weft/sort/two_sorted.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/merge.cuh>
-#endif
+#include <weft/detail/backend/merge.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/sort/arguments.hpp>
+#include <weft/detail/sort/two_sorted.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -80,4 +75,4 @@ WEFT_HOST_DEVICE std::pair<OutKeys, OutValues> merge_by_key(const Policy& policy
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -2,16 +2,11 @@
 // must not fall or leave the keys. Items in no segment stay as they are.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
-#include <weft/backend/host/radix_sort.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/sort/arguments.hpp>
-#include <weft/views/offsets.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/segmented_sort.cuh>
-#endif
+#include <weft/detail/backend/segmented_sort.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/sort/arguments.hpp>
+#include <weft/detail/views/offsets.hpp>
 
 namespace weft {
 namespace detail {
@@ -23,8 +18,8 @@ void sort_segments(const checks<Policy>& check, const checked_columns<Items>& gi
   using Key = value_t<decltype(items.keys)>;
   const std::int64_t segments = detail::segment_count(check.call(), offsets);
   const auto borders = check.input("offsets", offsets);
-  detail::require_disjoint(borders.culprit, borders.view, borders.n, "keys", items.keys, n);
-  detail::require_disjoint(borders.culprit, borders.view, borders.n, "values", items.values, n);
+  detail::require_disjoint(borders.argument_name, borders.view, borders.n, "keys", items.keys, n);
+  detail::require_disjoint(borders.argument_name, borders.view, borders.n, "values", items.values, n);
   const auto padded = detail::padded_offsets<leading<Offsets>>(borders.view, borders.n);
   if constexpr (digit_order<Order, Key>) {
     detail::segmented_radix_sort(check.policy(), check.call(), items, n, padded, segments,
@@ -56,4 +51,4 @@ void segmented_sort_by_key(const Policy& policy, Keys&& keys, Values&& values, c
 
 }  // namespace weft
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,18 +1,13 @@
 // Finding the greatest keys, or the key of one rank, without a whole sort.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
 #include <concepts>
 #include <cstdint>
-#include <weft/backend/host/top_k.hpp>
-#include <weft/core/standard.hpp>
+#include <weft/detail/backend/top_k.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/views/offsets.hpp>
 #include <weft/sort/sort.hpp>
-#include <weft/views/offsets.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/top_k.cuh>
-#endif
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -65,8 +60,8 @@ void select_top_of_segments(const Policy& policy, const Keys& keys, const Offset
   const length slots{segments * k};
   const auto checked = detail::check_top_k(check, keys, slots, outputs...);
   const auto borders = check.input("offsets", offsets);
-  detail::require_disjoint(borders.culprit, borders.view, borders.n, "out_keys", checked.out.keys, slots);
-  detail::require_disjoint(borders.culprit, borders.view, borders.n, "out_indices", checked.out.values, slots);
+  detail::require_disjoint(borders.argument_name, borders.view, borders.n, "out_keys", checked.out.keys, slots);
+  detail::require_disjoint(borders.argument_name, borders.view, borders.n, "out_indices", checked.out.values, slots);
   if (slots.bound == 0) return;
   const auto padded = detail::padded_offsets<leading<Offsets>>(borders.view, borders.n);
   using Key = typename decltype(checked)::key;
@@ -127,4 +122,4 @@ WEFT_HOST_DEVICE void nth_element(const Policy& policy, Keys first, Keys nth, co
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,17 +1,10 @@
 // Sorting a whole range. Each call's `order` is a comparator, or `weft::bits` to order numbers by some of their bits.
 #pragma once
 
-#include <weft/core/hide_macros.hpp>
-
-#include <weft/backend/host/in_place_sort.hpp>
-#include <weft/backend/host/radix_sort.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/sort/arguments.hpp>
-
-#ifdef WEFT_HAS_GPU_POLICY
-#include <weft/backend/cuda/merge_sort.cuh>
-#include <weft/backend/cuda/radix_sort.cuh>
-#endif
+#include <weft/detail/backend/sort.hpp>
+#include <weft/detail/core/hide_macros.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/sort/arguments.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -27,9 +20,9 @@ WEFT_HOST_DEVICE void sort_columns(const checks<Policy>& check, const checked_co
   constexpr bool in_kernel = compiling_for_device && sequential_policy<Policy>;
   if constexpr (in_kernel && digit_order<Order, Key>) {
     auto digits = detail::key_order_for<Key, Stable, Items>(call, order);
-    host::in_place_sorter(items, by_ordinal<decltype(digits)>{digits}).sort(n.read());
+    detail::sort_without_scratch(policy, items, n, by_ordinal<decltype(digits)>{digits});
   } else if constexpr (in_kernel) {
-    host::in_place_sorter(items, detail::comparator_for<Key>(order)).sort(n.read());
+    detail::sort_without_scratch(policy, items, n, detail::comparator_for<Key>(order));
   } else if constexpr (digit_order<Order, Key>) {
     detail::radix_sort(policy, items, n, detail::key_order_for<Key, Stable, Items>(call, order), wanted);
   } else {
@@ -74,7 +67,7 @@ void argsort(const Policy& policy, const Keys& keys, Indices&& indices, Order or
   const detail::checks check(policy, "argsort");
   const auto source = check.input("keys", keys);
   const auto target = check.output("indices", indices, source.n);
-  detail::require_indices_fit<Indices>(target.culprit, source.n);
+  detail::require_indices_fit<Indices>(target.argument_name, source.n);
   target.require_apart_from(source);
   const auto in = source.view;
   const auto out = target.view;
@@ -86,7 +79,7 @@ void argsort(const Policy& policy, const Keys& keys, Indices&& indices, Order or
     const auto copy = detail::scratch<Key>(policy, n.bound);
     detail::map(policy, in, copy.data(), n);
     number();
-    detail::radix_sort(policy, detail::columns{copy.data(), out}, n, digits);
+    detail::radix_sort(policy, detail::columns{copy.data(), out}, n, digits, {});
   } else {
     number();
     detail::merge_sort(policy, detail::columns{out}, n,
@@ -124,4 +117,4 @@ WEFT_HOST_DEVICE void stable_sort_by_key(const Policy& policy, Keys first, const
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
 
-#include <weft/core/restore_macros.hpp>
+#include <weft/detail/core/restore_macros.hpp>

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <functional>
 #include <type_traits>
-#include <weft/reduce/running_total.hpp>
+#include <weft/detail/reduce/running_total.hpp>
+#include <weft/detail/transform/map.hpp>
 #include <weft/streamed/policy.hpp>
-#include <weft/transform/map.hpp>
 
 namespace weft {
 namespace detail {
@@ -40,14 +40,14 @@ void pass_over(stage<Policy>& stage, const Work& work, const checked_range<T*>&.
   constexpr std::int64_t item_bytes = (sizeof(T) + ...);
   constexpr std::int64_t items_per_total = 8;  // at the least, in the kernels' scratch
 
-  (stage.require_on_host(arrays.culprit, arrays.view), ...);
+  (stage.require_on_host(arrays.argument_name, arrays.view), ...);
   const std::int64_t n = std::min({arrays.n.bound...});
   const std::int64_t fitting = stage.room() * items_per_total / (2 * item_bytes * items_per_total + sizeof(Total));
   if (fitting == 0)
-    reject({std::array{arrays.culprit.call...}[0], "budget"}, "has no room for items of ", item_bytes, " bytes");
-  const std::int64_t wanted = lesser(fitting, greater(ceil_div(n, wanted_pieces), least_piece_bytes / item_bytes + 1));
-  const std::int64_t length = lesser(n, wanted > aligned_items ? wanted / aligned_items * aligned_items : wanted);
-  const auto items = [&](std::int64_t piece) { return extent{piece * length, lesser((piece + 1) * length, n)}; };
+    reject({std::array{arrays.argument_name.call...}[0], "budget"}, "has no room for items of ", item_bytes, " bytes");
+  const std::int64_t wanted = min(fitting, max(ceil_div(n, wanted_pieces), least_piece_bytes / item_bytes + 1));
+  const std::int64_t length = min(n, wanted > aligned_items ? wanted / aligned_items * aligned_items : wanted);
+  const auto items = [&](std::int64_t piece) { return extent{piece * length, min((piece + 1) * length, n)}; };
 
   const auto run = [&](const host_array<T, Policy>&... parts) {
     stage.pipeline(

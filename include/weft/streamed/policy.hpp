@@ -9,12 +9,12 @@
 #include <mutex>
 #include <numeric>
 #include <thread>
-#include <weft/memory/arena.hpp>
-#include <weft/streamed/conveyor.hpp>
-#include <weft/views/arguments.hpp>
+#include <weft/detail/memory/arena.hpp>
+#include <weft/detail/streamed/transfer_pipeline.hpp>
+#include <weft/detail/views/arguments.hpp>
 
 #ifdef WEFT_HAS_CUDA_RUNTIME
-#include <weft/streamed/pinned_conveyor.hpp>
+#include <weft/detail/streamed/pinned_transfer_pipeline.hpp>
 #endif
 
 namespace weft {
@@ -48,7 +48,7 @@ class stage {
 
   // The policy that computes, whose scratch comes out of the budget.
   [[nodiscard]] const Policy& local() const { return local_; }
-  [[nodiscard]] crew& threads() { return crew_; }
+  [[nodiscard]] thread_pool& threads() { return crew_; }
 
   // The bytes that a call can share out among its items.
   [[nodiscard]] std::int64_t room() const { return std::ssize(block_) - conveyor_type::fixed_scratch; }
@@ -87,8 +87,8 @@ class stage {
     pipeline(count, load, work, store, [&](double share) { report(share); });
   }
 
-  static void require_on_host(argument culprit, const void* address) {
-    if (address != nullptr) conveyor_type::require_on_host(culprit, address);
+  static void require_on_host(argument argument_name, const void* address) {
+    if (address != nullptr) conveyor_type::require_on_host(argument_name, address);
   }
 
  private:
@@ -104,7 +104,7 @@ class stage {
   }
 
   std::function<void(double)> progress_;
-  crew crew_;
+  thread_pool crew_;
   conveyor_type conveyor_;
   buffer<std::byte, typename Policy::memory_type> block_;
   arena arena_;
@@ -117,7 +117,7 @@ template <class T, execution_policy Policy>
 class slots {
  public:
   slots(const Policy& policy, std::int64_t count, std::int64_t items)
-      : count_(greater<std::int64_t>(count, 1)),
+      : count_(max<std::int64_t>(count, 1)),
         spacing_(round_up(items, aligned_items)),
         storage_(detail::scratch<T>(policy, count * spacing_)) {}
 
@@ -142,7 +142,7 @@ concept streamable_output = streamable<Range> && output_range<Range>;
 template <streamable Range, class... Partner>
 auto array_input(const checks<seq_policy>& check, const char* name, const Range& range, const Partner&... partner) {
   const auto checked = check.input(name, range, partner...);
-  return checked_range<const range_value_t<const Range>*>{checked.culprit, checked.view, checked.n};
+  return checked_range<const range_value_t<const Range>*>{checked.argument_name, checked.view, checked.n};
 }
 
 }  // namespace detail

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
-#include <weft/linalg/elementwise.hpp>
+#include <weft/detail/linalg/elementwise.hpp>
+#include <weft/detail/reduce/running_total.hpp>
 #include <weft/linalg/level3.hpp>
-#include <weft/reduce/running_total.hpp>
 #include <weft/streamed/policy.hpp>
 
 namespace weft {
@@ -26,20 +26,6 @@ struct tile_copy {
     return {resident, host.rows, host.cols, by_rows() ? host.cols : 1, by_rows() ? 1 : host.rows};
   }
 };
-
-// The most that a policy's product keeps in partial sums, or in each thread's blocks.
-template <host_policy Policy>
-std::int64_t most_product_scratch(const Policy& /*policy*/) {
-  return Policy::scheduler::threads() * std::int64_t{4 << 20};
-}
-
-#ifdef WEFT_HAS_GPU_POLICY
-template <cuda_policy Policy>
-std::int64_t most_product_scratch(const Policy& /*policy*/) {
-  return device::processor_count() *
-         std::int64_t{512 << 10};  // four rounds of blocks, whose sums fill half the registers
-}
-#endif
 
 struct product_tile {
   std::int64_t rows;
@@ -70,7 +56,7 @@ class streamed_product {
         depth_(a_.is_zero() || b_.is_zero() ? 0 : a.matrix.cols),
         tile_(largest_tile()),
         across_(ceil_div(c.cols, tile_.cols)),
-        panels_(greater<std::int64_t>(ceil_div(depth_, tile_.depth), 1)),
+        panels_(max<std::int64_t>(ceil_div(depth_, tile_.depth), 1)),
         a_slots_(stage.local(), 2, tile_.rows * tile_.depth),
         b_slots_(stage.local(), 2, tile_.depth * tile_.cols),
         e_slots_(stage.local(), e_.is_zero() ? 0 : 2, tile_.rows * tile_.cols),
@@ -93,17 +79,17 @@ class streamed_product {
 
  private:
   [[nodiscard]] product_tile largest_tile() const {
-    const auto most_scratch = static_cast<double>(detail::most_product_scratch(stage_.local()));
+    const auto most_scratch = static_cast<double>(detail::max_gemm_workspace(stage_.local()));
     const auto bytes_for_tile = [&](product_tile tile) {
       const auto real = [](std::int64_t count) { return static_cast<double>(count); };
       const double outputs = real(tile.rows) * real(tile.cols);
       const double inputs = real(tile.rows + tile.cols) * real(tile.depth) * sizeof(T);
       const double packed = 2 * real(tile.rows + tile.cols + 64) * real(tile.depth + 64) * sizeof(T);
-      const double partial_sums = lesser(most_scratch, outputs * sizeof(Sum) * real(tile.depth / 8 + 1));
+      const double partial_sums = min(most_scratch, outputs * sizeof(Sum) * real(tile.depth / 8 + 1));
       return 2 * inputs + packed + partial_sums +
              outputs * ((e_.is_zero() ? 2 : 4) * sizeof(Out) + (sums_aside ? sizeof(Sum) : 0));
     };
-    product_tile tile{c_.rows, c_.cols, greater<std::int64_t>(depth_, 1)};
+    product_tile tile{c_.rows, c_.cols, max<std::int64_t>(depth_, 1)};
     while (bytes_for_tile(tile) > static_cast<double>(stage_.room())) {
       if (tile.rows + tile.cols + tile.depth == 3) reject({"linalg::matrix_product", "budget"}, "is too small");
       tile.shrink();
@@ -112,7 +98,7 @@ class streamed_product {
   }
 
   static extent part(std::int64_t index, std::int64_t length, std::int64_t n) {
-    return {index * length, lesser((index + 1) * length, n)};
+    return {index * length, min((index + 1) * length, n)};
   }
 
   [[nodiscard]] extent rows_of(std::int64_t piece) const {
@@ -187,11 +173,11 @@ class streamed_product {
 
 template <execution_policy Policy, class T>
 void require_streamable(const stage<Policy>& stage, const char* name, matrix_ref<T> matrix) {
-  const argument culprit{"linalg::matrix_product", name};
+  const argument argument_name{"linalg::matrix_product", name};
   if (matrix.empty()) return;
-  stage.require_on_host(culprit, matrix.data);
+  stage.require_on_host(argument_name, matrix.data);
   if (matrix.rows > 1 && matrix.cols > 1 && matrix.row_stride != 1 && matrix.col_stride != 1) {
-    reject(culprit, "has the strides ", matrix.row_stride, " and ", matrix.col_stride,
+    reject(argument_name, "has the strides ", matrix.row_stride, " and ", matrix.col_stride,
            ", but to be streamed one must be 1");
   }
 }

@@ -42,15 +42,15 @@ struct run_plan {
   }
 
   [[nodiscard]] extent keys_of_run(std::int64_t run) const {
-    return {run * blocks_per_run * block, lesser((run + 1) * blocks_per_run, blocks) * block};
+    return {run * blocks_per_run * block, min((run + 1) * blocks_per_run, blocks) * block};
   }
 
   // The second pass. Each of these counts what happens before a step.
   [[nodiscard]] std::int64_t steps() const { return ceil_div(blocks, blocks_per_step); }
-  [[nodiscard]] std::int64_t blocks_read(std::int64_t step) const { return lesser(step * blocks_per_step, blocks); }
+  [[nodiscard]] std::int64_t blocks_read(std::int64_t step) const { return min(step * blocks_per_step, blocks); }
 
   [[nodiscard]] std::int64_t blocks_written(std::int64_t step) const {
-    return step == steps() ? blocks : greater<std::int64_t>(blocks_read(step) - runs, 0);
+    return step == steps() ? blocks : max<std::int64_t>(blocks_read(step) - runs, 0);
   }
 
   // Where the keys of the `nth` block that is read lie among those of its step.
@@ -60,7 +60,7 @@ struct run_plan {
 };
 
 // Moves block `places[b]` to `b`, for every b. Each thread follows every cycle, on its own stripes of the blocks.
-inline void gather_blocks(crew& threads, std::byte* first, std::int64_t block_bytes,
+inline void gather_blocks(thread_pool& threads, std::byte* first, std::int64_t block_bytes,
                           const std::vector<std::int64_t>& places) {
   constexpr std::int64_t stripe = 32 << 10;
   std::vector<std::int64_t> cycles;
@@ -73,7 +73,7 @@ inline void gather_blocks(crew& threads, std::byte* first, std::int64_t block_by
     std::array<std::byte, stripe> aside;
     for (std::int64_t offset = member * stripe; offset < block_bytes; offset += threads.size() * stripe) {
       const auto at = [&](std::int64_t b) { return first + b * block_bytes + offset; };
-      const std::int64_t bytes = lesser(stripe, block_bytes - offset);
+      const std::int64_t bytes = min(stripe, block_bytes - offset);
       for (const std::int64_t start : cycles) {
         std::memcpy(aside.data(), at(start), bytes);
         std::int64_t b = start;
@@ -118,7 +118,7 @@ class streamed_sorter {
   }
 
   void sort_pieces(double share, std::int64_t count, std::int64_t longest, const auto& keys_of) const {
-    const slots<Key, Policy> slot(stage_.local(), lesser<std::int64_t>(count, 3), longest);
+    const slots<Key, Policy> slot(stage_.local(), min<std::int64_t>(count, 3), longest);
     stage_.pipeline(
         count,
         [&](std::int64_t run, transfers& step) {
@@ -194,7 +194,7 @@ void sort(const streamed_policy<Policy>& policy, Keys&& keys, Compare compare = 
   const detail::checks check(seq, "sort");
   const auto items = check.output("keys", keys);
   auto& stage = stage_of(policy);
-  stage.require_on_host(items.culprit, items.view);
+  stage.require_on_host(items.argument_name, items.view);
   stage.serve([&] { detail::streamed_sorter(stage, items.view, items.n.bound, compare).run(); });
 }
 

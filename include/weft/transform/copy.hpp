@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <type_traits>
-#include <weft/transform/map.hpp>
+#include <weft/detail/transform/map.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -18,15 +18,15 @@ struct swap_at {
   using composite_result = void;
   A a;
   B b;
-  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t i) const {
-    detail::swap_elements<decltype(side)>(a, i, b, i);
+  WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t i) const {
+    detail::swap_elements<decltype(accessor)>(a, i, b, i);
   }
 };
 
 struct length_now {
   using composite_result = std::int64_t;
   length n;
-  WEFT_HOST_DEVICE std::int64_t operator()(auto /*side*/, std::int64_t /*i*/) const { return n.read(); }
+  WEFT_HOST_DEVICE std::int64_t operator()(auto /*accessor*/, std::int64_t /*i*/) const { return n.read(); }
 };
 
 template <class View>
@@ -34,9 +34,9 @@ struct swap_ends {
   using composite_result = void;
   View view;
   length n;
-  WEFT_HOST_DEVICE void operator()(auto side, std::int64_t i) const {
+  WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t i) const {
     const std::int64_t mirrored = n.read() - 1 - i;
-    if (i < mirrored) detail::swap_elements<decltype(side)>(view, i, view, mirrored);
+    if (i < mirrored) detail::swap_elements<decltype(accessor)>(view, i, view, mirrored);
   }
 };
 

@@ -1,7 +1,7 @@
 // Computing a lazy scalar.
 #pragma once
 
-#include <weft/transform/map.hpp>
+#include <weft/detail/transform/map.hpp>
 
 namespace weft {
 namespace detail {

@@ -4,8 +4,8 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <weft/detail/transform/map.hpp>
 #include <weft/transform/evaluate.hpp>
-#include <weft/transform/map.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -15,7 +15,7 @@ template <class Generator>
 struct generated {
   using composite_result = none;
   mutable Generator generator;
-  WEFT_HOST_DEVICE auto operator()(auto side, std::int64_t /*i*/) const { return side.call(generator); }
+  WEFT_HOST_DEVICE auto operator()(auto accessor, std::int64_t /*i*/) const { return accessor.call(generator); }
 };
 
 template <class T>
@@ -24,11 +24,11 @@ struct progression {
   T first;
   T step;
 
-  WEFT_HOST_DEVICE T operator()(auto side, std::int64_t i) const {
+  WEFT_HOST_DEVICE T operator()(auto accessor, std::int64_t i) const {
     std::plus<> plus;
     std::multiplies<> times;
     using index = std::conditional_t<real_number<T>, T, std::int64_t>;
-    return static_cast<T>(side.call(plus, first, side.call(times, step, static_cast<index>(i))));
+    return static_cast<T>(accessor.call(plus, first, accessor.call(times, step, static_cast<index>(i))));
   }
 };
 
@@ -55,7 +55,7 @@ void fill(const Policy& policy, Out&& out, const Scalar& value) {
   const auto scalar = detail::as_lazy(value);
   const auto target = check.output("out", out);
   scalar.for_each_address([&](const auto* address) {
-    detail::require_disjoint(target.culprit, target.view, target.n, "value", address, {1});
+    detail::require_disjoint(target.argument_name, target.view, target.n, "value", address, {1});
   });
   detail::map(policy, detail::view_of_scalar(check, "value", scalar), target.view, target.n);
 }

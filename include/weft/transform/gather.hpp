@@ -1,8 +1,8 @@
 // Copying through a range of indices. The range forms check each index as they meet it.
 #pragma once
 
-#include <weft/core/standard.hpp>
-#include <weft/transform/map.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/transform/map.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -14,7 +14,7 @@ WEFT_HOST_DEVICE gather_view<View, Indices> indexed(const checks<Policy>& check,
   if constexpr (open_ended<std::remove_cvref_t<Range>>) {
     return {items.view, gather_view<View, Indices>::unknown_size, indices.view, {}};
   } else {
-    return {items.view, items.n.bound, indices.view, check.faults(indices.culprit.name)};
+    return {items.view, items.n.bound, indices.view, check.faults(indices.argument_name.name)};
   }
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <weft/transform/map.hpp>
+#include <weft/detail/transform/map.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -15,9 +15,10 @@ struct replaced_if {
   mutable Predicate replaces;
   T value;
 
-  WEFT_HOST_DEVICE auto operator()(auto side, auto& item, auto& tested) const {
+  WEFT_HOST_DEVICE auto operator()(auto accessor, auto& item, auto& tested) const {
     using result = first_given_t<Out, std::remove_cvref_t<decltype(item)>>;
-    return side.call(replaces, tested) ? side.template convert<result>(value) : side.template convert<result>(item);
+    return accessor.call(replaces, tested) ? accessor.template convert<result>(value)
+                                           : accessor.template convert<result>(item);
   }
 };
 

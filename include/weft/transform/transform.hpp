@@ -2,9 +2,9 @@
 #pragma once
 
 #include <type_traits>
-#include <weft/backend/host/spare.hpp>
-#include <weft/core/standard.hpp>
-#include <weft/transform/map.hpp>
+#include <weft/detail/backend/map.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/transform/map.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 #include <utility>
-#include <weft/core/lazy_scalar.hpp>
-#include <weft/views/lazy_iterator.hpp>
+#include <weft/common/lazy.hpp>
+#include <weft/detail/views/lazy_iterator.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {

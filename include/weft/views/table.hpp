@@ -4,8 +4,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <weft/core/bytes.hpp>
-#include <weft/views/lazy_iterator.hpp>
+#include <weft/detail/core/bytes.hpp>
+#include <weft/detail/views/lazy_iterator.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -16,7 +16,7 @@ struct table_items {
   using composite_result = T;
   T values[N];
 
-  WEFT_HOST_DEVICE T operator()(auto /*side*/, std::int64_t i) const { return values[i]; }
+  WEFT_HOST_DEVICE T operator()(auto /*accessor*/, std::int64_t i) const { return values[i]; }
 };
 
 }  // namespace detail

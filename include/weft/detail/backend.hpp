@@ -1,0 +1,276 @@
+// The primitives that a back end supplies, each with its contract. Every public algorithm is built on these.
+//
+// A back end overloads each one with the same signature and a constraint on `Policy`, such as `host_policy`, which
+// makes its overload the better match. So a missing primitive is an error that points here, and a signature that
+// differs is ambiguous. A family includes detail/backend/NAME.hpp, which brings that primitive from every back end.
+//
+// All primitives share these rules:
+// - The caller has checked whatever the host can see: lengths, overlap and memory spaces. A primitive checks the data
+//   itself, such as offsets, and reports bad data as a fault of `call` (detail/core/fault.hpp).
+// - Inputs and outputs are views (detail/views/view.hpp). `Items` is `columns`: keys, and values or `none`.
+// - A `length` is a bound that the host knows, and optionally the address of the true count. Nothing past the true
+//   count is read or written. A length may be 0.
+// - A `destination` gets the result: it is returned, which waits, or stored, which does not. Nothing else waits.
+// - All scratch is allocated before the first write, so a primitive that throws std::bad_alloc has changed nothing.
+// - Operators need only be associative, and get their operands in the input's order. The grouping of operands depends
+//   on the input's length and not on timing, so every run gives the same bits.
+// - Whatever a comparator returns, a primitive stays in bounds, and a sort or a merge loses no item.
+#pragma once
+
+#include <cstdint>
+#include <weft/common/concepts.hpp>
+#include <weft/common/into.hpp>
+#include <weft/detail/core/length.hpp>
+#include <weft/detail/core/scan_kind.hpp>
+
+namespace weft::detail {
+
+// Each is defined in detail/core/, beside the arithmetic that the back ends share.
+enum class histogram_rule : std::uint8_t;
+enum class placement : std::uint8_t;
+struct set_rule;
+struct wanted_positions;
+template <class T, class Out, class Function>
+struct stencil_job;
+template <class T>
+struct matrix_sum;
+template <class T, class Change>
+struct pair_update;
+template <class T, class Add, class Store>
+struct row_sums;
+template <class T>
+struct shaped_product;
+template <class T>
+struct rank_update;
+template <class T>
+struct triangular_system;
+template <class T, class Output>
+struct product_job;
+
+// ---- detail/backend/map.hpp
+
+// Calls `body(i)` once for each i below `n`, in any order.
+template <class Policy, class Body>
+void for_each_index(const Policy& policy, length n, const Body& body) = delete;
+
+// Calls `function(view[i])` once for each i, in any order. It gets a reference wherever the view has one.
+template <class Policy, class View, class Function>
+void for_each(const Policy& policy, View view, length n, Function function) = delete;
+
+// Sets `out[i] = in[i]`. `in` may read `out[i]`, but no other element of `out`.
+template <class Policy, class In, class Out>
+void map(const Policy& policy, const In& in, Out out, length n) = delete;
+
+// Runs each `work()`, and then delivers `view[0]`. Memory for the result is allocated before any work runs.
+template <class Policy, class View, destination Result, class... Work>
+auto front(const Policy& policy, const View& view, const Result& result, const Work&... work) = delete;
+
+// Returns scratch whose `data()` points at `n` elements that can be assigned to. A back end may move elements out of
+// `view` and back to construct them, so `view` must be writable.
+template <class T, class Policy, class View>
+auto spare_for(const Policy& policy, const View& view, length n) = delete;
+
+// ---- detail/backend/reduce.hpp
+
+// Delivers `init` combined with all items under `op`. Reads each item exactly once, so reading may write other outputs.
+// If `init` is `none` and there are no items, the result is all zero bytes.
+template <class Policy, class In, class Init, class Op, destination Result>
+auto reduce(const Policy& policy, const In& in, length n, const Init& init, Op op, Result result) = delete;
+
+// ---- detail/backend/exact_sum.hpp
+
+// Delivers the exact sum of `init` and the items, which are reals, rounded once to a `T`.
+template <class T, class Policy, class In, class Init, destination Result>
+auto sum_exactly(const Policy& policy, const In& in, length n, const Init& init, const Result& result) = delete;
+
+// ---- detail/backend/find.hpp
+
+// Delivers `answer(index, n)` for the lowest index at which `flags` is true, or `answer(n, n)` if there is none.
+// Stops reading soon after that index.
+template <class Policy, class Flags, class Answer, destination Result>
+auto find_first(const Policy& policy, const Flags& flags, length n, Answer answer, const Result& result) = delete;
+
+// ---- detail/backend/scan.hpp
+
+// Writes the prefix totals of `in` under `op`. `init` is `none` for an inclusive scan without one. `out` may be `in`.
+template <scan_kind Kind, class Policy, class In, class Out, class Init, class Op>
+void scan(const Policy& policy, const In& in, Out out, length n, const Init& init, Op op) = delete;
+
+// ---- detail/backend/scan_by_key.hpp
+
+// Scans the values of each run of neighbouring keys that are `equal`, from `init`. `out` may be the keys or the values.
+template <scan_kind Kind, class Policy, class Items, class Out, class Init, class Equal, class Op>
+void scan_by_key(const Policy& policy, const Items& items, const Out& out, length n, const Init& init, Equal equal,
+                 Op op) = delete;
+
+// ---- detail/backend/reduce_by_key.hpp
+
+// Writes the first key and the total of the values of each run of neighbouring keys that are `equal`, and delivers the
+// number of runs. `out` is `columns`, and does not overlap the items.
+template <class Policy, class Items, class Out, class Equal, class Op, destination Result>
+auto reduce_by_key(const Policy& policy, const Items& items, const Out& out, length n, Equal equal, Op op,
+                   const Result& result) = delete;
+
+// ---- detail/backend/compact.hpp
+
+// Writes the items whose key passes `test` to `kept`, and the others to `dropped` unless that is `none`. Both keep
+// their order. Delivers the number kept. `test` is a predicate or `first_of_run`, and `Place` says whether `kept` is
+// the input.
+template <placement Place, class Policy, class Items, class Test, class Kept, class Dropped, destination Result>
+auto compact(const Policy& policy, const Items& items, length n, Test test, const Kept& kept, const Dropped& dropped,
+             const Result& result) = delete;
+
+// ---- detail/backend/segmented_reduce.hpp, segmented_scan.hpp and for_each_in_segments.hpp
+// Segment s is the items from `offsets[s]` up to `offsets[s + 1]`. Offsets that are negative, fall or pass `n` are a
+// fault, and nothing is then written.
+
+// Sets `out[s]` to `init` combined with the items of segment s.
+template <class Policy, class Items, class Offsets, class Out, class Init, class Op>
+void segmented_reduce(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
+                      std::int64_t segments, const Out& out, const Init& init, Op op) = delete;
+
+// Scans each segment from `init`, into the same positions of `out`.
+template <scan_kind Kind, class Policy, class Items, class Offsets, class Out, class Init, class Op>
+void segmented_scan(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
+                    std::int64_t segments, const Out& out, const Init& init, Op op) = delete;
+
+// Calls `body(segment, rank, position)` for each item of each segment, in any order.
+template <class Policy, class Offsets, class Body>
+void for_each_in_segments(const Policy& policy, const char* call, length n, const Offsets& offsets,
+                          std::int64_t segments, const Body& body) = delete;
+
+// ---- detail/backend/histogram.hpp
+
+// Applies a view of `bin_update` to `bins` cells that start as zero, and returns scratch with those cells at its front.
+// `exact` is `none`, or on a GPU a slower view that decides each update whose bin is `undecided_bin`.
+template <histogram_rule Rule, int CellWords, class Policy, class Updates, class Exact>
+auto histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins,
+                     const Exact& exact) = delete;
+
+// ---- detail/backend/grid.hpp
+
+// Calls `function(row, col)` once for each cell, in any order.
+template <class Policy, class Function>
+void for_each_cell(const Policy& policy, std::int64_t rows, std::int64_t cols, Function function) = delete;
+
+// Computes each cell of the job's output from its window on the input. The two do not overlap.
+template <class Policy, class T, class Out, class Function>
+void apply_stencil(const Policy& policy, const stencil_job<T, Out, Function>& job) = delete;
+
+// ---- detail/backend/sort.hpp
+
+// Sorts the items in place by a `key_order`, stably if that is stable. Positions outside `wanted` may be left unsorted,
+// as long as each item lies on the correct side of the wanted ones.
+template <class Policy, class Items, class Order>
+void radix_sort(const Policy& policy, const Items& items, length n, Order order, wanted_positions wanted) = delete;
+
+// Sorts the items in place by a comparator, stably.
+template <class Policy, class Items, class Compare>
+void merge_sort(const Policy& policy, const Items& items, length n, const Compare& compare) = delete;
+
+// Sorts the items in place by a comparator, stably, on the calling thread and without scratch. Only the host back end
+// has it, for `weft::seq` in a kernel.
+template <class Policy, class Items, class Compare>
+void sort_without_scratch(const Policy& policy, const Items& items, length n, const Compare& compare) = delete;
+
+// Returns a comparator of positions, which compares the keys at them. This policy's `merge_sort` can call it.
+template <class Policy, class Keys, class Compare>
+auto by_key_at(const Policy& policy, const Keys& keys, const Compare& compare) = delete;
+
+// ---- detail/backend/segmented_sort.hpp
+
+// Sorts each segment in place by a `key_order`. Segments and their faults are those of `segmented_reduce`.
+template <class Policy, class Items, class Offsets, class Order>
+void segmented_radix_sort(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
+                          std::int64_t segments, Order order) = delete;
+
+// Sorts each segment in place by a comparator, stably.
+template <class Policy, class Items, class Offsets, class Compare>
+void segmented_merge_sort(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
+                          std::int64_t segments, const Compare& compare) = delete;
+
+// ---- detail/backend/merge.hpp
+
+// Merges two sorted `columns` into `out`, which overlaps neither. Of keys that tie, the left ones come first.
+template <class Policy, class Left, class Right, class Out, class Compare>
+void merge(const Policy& policy, const Left& left, length left_n, const Right& right, length right_n, const Out& out,
+           Compare compare) = delete;
+
+// ---- detail/backend/sets.hpp
+
+// Writes the items of two sorted multisets that `rule` keeps, in order, and delivers their number. `out` has room for
+// `rule.most_outputs` items.
+template <class Policy, class Left, class Right, class Out, class Compare, destination Result>
+auto set_operation(const Policy& policy, set_rule rule, const Left& left, length left_n, const Right& right,
+                   length right_n, const Out& out, Compare compare, const Result& result) = delete;
+
+// ---- detail/backend/top_k.hpp
+
+// Writes the `k` greatest keys, greatest first, to `out.keys`, and their indices to `out.values` unless that is `none`.
+// Ties go to the lower index.
+template <class Key, class Policy, class Keys, class Out, class Compare>
+void top_k(const Policy& policy, const Keys& keys, length n, std::int64_t k, const Out& out,
+           const Compare& compare) = delete;
+
+// Writes the `k` greatest keys of segment s, as `top_k` does, from position `s * k` of `out`.
+template <class Key, class Policy, class Keys, class Offsets, class Out, class Compare>
+void segmented_top_k(const Policy& policy, const Keys& keys, length n, const Offsets& offsets, std::int64_t segments,
+                     std::int64_t k, const Out& out, const Compare& compare) = delete;
+
+// ---- detail/backend/matrix_add.hpp
+// The jobs of linear algebra are described where they are defined, in detail/core/linalg/.
+
+// Sets `out = a + b`. The output runs along its rows.
+template <class Policy, class T>
+void matrix_add(const Policy& policy, const matrix_sum<T>& job) = delete;
+
+// Calls `change(x[i], y[i])` on each pair of elements, which it may both write.
+template <class Policy, class T, class Change>
+void update_pairs(const Policy& policy, pair_update<T, Change> job) = delete;
+
+// ---- detail/backend/gemv.hpp
+
+// Folds each row of each matrix of a batch with a vector, and stores each sum once.
+template <class Policy, class T, class Add, class Store>
+void sum_rows(const Policy& policy, const row_sums<T, Add, Store>& job) = delete;
+
+// ---- detail/backend/level2.hpp
+
+// Multiplies a vector by a triangular, symmetric, banded or packed matrix.
+template <class Policy, class T>
+void multiply_shaped(const Policy& policy, const shaped_product<T>& job) = delete;
+
+// Whether `multiply_shaped` reads all of this job's vector before it writes, so that the output may be that vector.
+template <class Policy, class T>
+bool reads_before_writing(const Policy& policy, const shaped_product<T>& job) = delete;
+
+// Adds one or two outer products to the stored elements of a matrix. The output runs along its rows.
+template <class Policy, class T>
+void update_ranks(const Policy& policy, const rank_update<T>& job) = delete;
+
+// Solves a triangular system with one right-hand side, by substitution. The solution may replace that side.
+template <class Policy, class T>
+void solve(const Policy& policy, const triangular_system<T>& system) = delete;
+
+// ---- detail/backend/gemm.hpp
+
+// Multiplies two matrices, or two batches of them. The output is not empty, and runs along its rows if it can.
+// `Precision` is `none` if the caller gave none.
+template <class Policy, class T, class Output, class Precision>
+void gemm(const Policy& policy, const product_job<T, Output>& job, Precision wanted) = delete;
+
+// A bound on the bytes that any `gemm` keeps in partial sums or in its threads' blocks, for callers with a budget.
+template <class Policy>
+std::int64_t max_gemm_workspace(const Policy& policy) = delete;
+
+// ---- detail/backend/small_triangle.hpp
+
+// The order of the largest triangle that `apply_small_triangle` takes.
+template <class T, class Policy>
+std::int64_t small_triangle_rows(const Policy& policy) = delete;
+
+// Multiplies many columns in place by a small triangle, or by its inverse if it `solves`. Needs no scratch.
+template <class Policy, class T>
+void apply_small_triangle(const Policy& policy, const triangular_system<T>& system, bool solves) = delete;
+
+}  // namespace weft::detail

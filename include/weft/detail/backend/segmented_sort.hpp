@@ -1,0 +1,9 @@
+// The segmented sorts, from every back end. The contract is in detail/backend.hpp.
+#pragma once
+
+#include <weft/detail/host/merge_sort.hpp>
+#include <weft/detail/host/radix_sort.hpp>
+
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/detail/cuda/sort/segmented_sort.cuh>
+#endif

@@ -1,0 +1,146 @@
+// Compares numbers of different types, and their weighted sums, without any rounding.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <weft/common/number_traits.hpp>
+#include <weft/detail/core/float_bits.hpp>
+
+namespace weft::detail {
+
+// Far from underflow, which fast math flushes, and from overflow.
+WEFT_HOST_DEVICE inline bool is_moderate(double value) {
+  constexpr int margin = 200;
+  const real_parts<double> real(value);
+  return real.magnitude() == 0 || (real.exponent() > margin && real.exponent() < 2047 - margin);
+}
+
+// A number as the sum of three doubles, the largest first.
+struct exact_number {
+  static constexpr int count = 3;
+  double parts[count] = {};
+
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_double() const { return real_parts<double>(parts[1]).magnitude() == 0; }
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_finite() const { return real_parts<double>(parts[0]).is_finite(); }
+
+  // It is rounded.
+  [[nodiscard]] WEFT_HOST_DEVICE double minus(const exact_number& other) const {
+    return detail::as_computed(parts[0] - other.parts[0]) + detail::as_computed(parts[1] - other.parts[1]) +
+           (parts[2] - other.parts[2]);
+  }
+
+  // Whether both are moderate doubles, whose difference needs no rounding. One of these tests is always exact (Dekker).
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_exactly_apart_from(const exact_number& other) const {
+    if (!is_double() || !other.is_double() || !is_moderate(parts[0]) || !is_moderate(other.parts[0])) return false;
+    const double apart = detail::as_computed(parts[0] - other.parts[0]);
+    return detail::as_computed(parts[0] - apart) == other.parts[0] &&
+           detail::as_computed(other.parts[0] + apart) == parts[0];
+  }
+};
+
+template <class T>
+concept fits_in_double = ieee_real<T> || (integer<T> && sizeof(T) < sizeof(double));
+
+template <built_in_number T>
+WEFT_HOST_DEVICE exact_number exactly(T value) {
+  exact_number number;
+  if constexpr (fits_in_double<T>) {
+    number.parts[0] = detail::cast_exactly<double>(value);
+  } else if constexpr (integer<T>) {
+    using Bits = unsigned_t<sizeof(T)>;
+    Bits rest = value > 0 ? static_cast<Bits>(value) : Bits{0} - static_cast<Bits>(value);
+    for (int k = 0; k < exact_number::count && rest != 0; ++k) {
+      const auto high = static_cast<std::uint64_t>(rest >> 32 >> 32);
+      const int top = high != 0 ? 64 + highest_one(high) : highest_one(static_cast<std::uint64_t>(rest));
+      const int dropped = max(top + 1 - real_parts<double>::digits, 0);
+      const Bits kept = rest >> dropped << dropped;
+      number.parts[k] = value > 0 ? static_cast<double>(kept) : -static_cast<double>(kept);
+      rest -= kept;
+    }
+  } else {
+    for (int k = 0; k < exact_number::count && number.is_finite(); ++k) {
+      number.parts[k] = static_cast<double>(value);
+      value = detail::as_computed(value - number.parts[k]);
+    }
+  }
+  return number;
+}
+
+// Whether m a < n b, for whole numbers of up to 32 bits. A fused multiply-add gives each product's rounding error.
+WEFT_HOST_DEVICE inline bool product_is_less(std::int64_t m, double a, std::int64_t n, double b) {
+  const auto times = [](std::int64_t whole, double real) {
+    return detail::as_computed(static_cast<double>(whole) * real);
+  };
+  const double left = times(m, a);
+  const double right = times(n, b);
+  if (left != right) return left < right;
+  return ::fma(static_cast<double>(m), a, -left) < ::fma(static_cast<double>(n), b, -right);
+}
+
+// A finite number, and a weight of up to 32 bits.
+struct weighted_number {
+  exact_number number;
+  std::int64_t weight;
+};
+
+// Whether a + b + c is negative. It adds the terms from the largest exponent down, until the rest cannot matter.
+[[gnu::noinline]] WEFT_HOST_DEVICE inline bool sum_is_negative(weighted_number a, weighted_number b,
+                                                               weighted_number c = {}) {
+  constexpr int most_terms = 3 * exact_number::count;
+  constexpr int decisive_bits = 90;  // all the terms together have fewer
+  int128 amounts[most_terms];
+  int places[most_terms];
+  int count = 0;
+  const auto insert = [&](const weighted_number& term) {
+    for (const double part : term.number.parts) {
+      const real_parts<double> real(part);
+      if (real.magnitude() == 0) break;
+      int k = count++;
+      for (; k > 0 && places[k - 1] < real.place(); --k) {
+        amounts[k] = amounts[k - 1];
+        places[k] = places[k - 1];
+      }
+      amounts[k] = int128{real.is_negative() ? -term.weight : term.weight} * static_cast<std::int64_t>(real.mantissa());
+      places[k] = real.place();
+    }
+  };
+  insert(a);
+  insert(b);
+  insert(c);
+
+  int128 sum = 0;
+  for (int k = 0; k < count; ++k) {
+    if (sum != 0) {
+      const int shift = places[k - 1] - places[k];
+      if (shift >= decisive_bits || (sum < 0 ? -sum : sum) >> (decisive_bits - shift) != 0) break;
+      sum *= int128{1} << shift;
+    }
+    sum += amounts[k];
+  }
+  return sum < 0;
+}
+
+// `<` on the true values, with NaNs greater than all else. C++ would first convert one to the other's type.
+template <built_in_number A, built_in_number B>
+WEFT_HOST_DEVICE bool is_exactly_less(A a, B b) {
+  if constexpr (integer<A> && integer<B>) {
+    using Bits = unsigned_t<max(sizeof(A), sizeof(B))>;
+    if constexpr (is_signed<A> == is_signed<B>) return a < b;
+    const bool a_is_negative = a != 0 && !(a > 0);
+    const bool b_is_negative = b != 0 && !(b > 0);
+    return a_is_negative != b_is_negative ? a_is_negative : static_cast<Bits>(a) < static_cast<Bits>(b);
+  } else if constexpr (std::same_as<A, B> && ieee_real<A>) {
+    return detail::ranks_below(a, b);
+  } else {
+    const exact_number first = detail::exactly(a);
+    const exact_number second = detail::exactly(b);
+    if constexpr (!fits_in_double<A> || !fits_in_double<B>) {
+      if (first.is_finite() && second.is_finite() && !(first.is_double() && second.is_double()))
+        return sum_is_negative({first, 1}, {second, -1});
+    }
+    return detail::ranks_below(first.parts[0], second.parts[0]);
+  }
+}
+
+}  // namespace weft::detail

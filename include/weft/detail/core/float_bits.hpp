@@ -1,0 +1,193 @@
+// Operations on floats whose results no compiler flag changes.
+//
+// Fast math flushes subnormals, assumes that there are no NaNs, and divides roughly. So the host works on the bits, and
+// kernels name the PTX instruction.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <weft/common/number_traits.hpp>
+#include <weft/detail/core/bit_counts.hpp>
+#include <weft/detail/core/bytes.hpp>
+#include <weft/detail/core/length.hpp>
+
+namespace weft::detail {
+
+// A real is its mantissa times 2 to the power of its place, in units of the least subnormal.
+template <ieee_real T>
+struct real_parts {
+  using pattern = unsigned_t<sizeof(T)>;
+  static constexpr int digits = std::numeric_limits<T>::digits;
+  static constexpr int special_exponent = 2 * std::numeric_limits<T>::max_exponent - 1;
+  static constexpr int least_exponent = std::numeric_limits<T>::min_exponent - digits;  // of the least subnormal
+  static constexpr pattern hidden_bit = pattern{1} << (digits - 1);
+  static constexpr pattern infinity = pattern{special_exponent} << (digits - 1);
+  static constexpr pattern sign_bit = pattern{1} << (width_of<T> - 1);
+
+  WEFT_HOST_DEVICE explicit real_parts(T value) : bits(detail::from_bytes<pattern>(&value)) {}
+
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_negative() const { return (bits & sign_bit) != 0; }
+  [[nodiscard]] WEFT_HOST_DEVICE pattern magnitude() const { return bits & ~sign_bit; }
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_nan() const { return magnitude() > infinity; }
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_finite() const { return magnitude() < infinity; }
+  [[nodiscard]] WEFT_HOST_DEVICE int exponent() const {
+    return static_cast<int>(bits >> (digits - 1)) & special_exponent;
+  }
+  [[nodiscard]] WEFT_HOST_DEVICE pattern fraction() const { return bits & (hidden_bit - 1); }
+  [[nodiscard]] WEFT_HOST_DEVICE pattern mantissa() const {
+    return exponent() == 0 ? fraction() : fraction() | hidden_bit;
+  }
+  [[nodiscard]] WEFT_HOST_DEVICE int place() const { return detail::max(exponent(), 1) - 1; }
+
+  // A NaN counts as both infinities, since their sum is one.
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_infinite(bool negative) const {
+    return exponent() == special_exponent && (fraction() != 0 || is_negative() == negative);
+  }
+
+  // An integer that rises with the value. Both zeros share one, and all NaNs share the greatest.
+  [[nodiscard]] WEFT_HOST_DEVICE std::make_signed_t<pattern> rank() const {
+    const auto size = static_cast<std::make_signed_t<pattern>>(detail::min(magnitude(), infinity + 1));
+    return bits - sign_bit <= infinity ? -size : size;
+  }
+
+  WEFT_HOST_DEVICE static T sum_of_infinities(bool positive, bool negative) {
+    const pattern sum = infinity | (positive && negative ? hidden_bit / 2 : negative ? sign_bit : 0);
+    return detail::from_bytes<T>(&sum);
+  }
+
+  pattern bits;
+};
+
+// The bits, without the sign, of the float of another format that is nearest to mantissa * 2^exponent. Ties go to the
+// even one. On overflow they are at least those of infinity. `mantissa` must be less than 2^62.
+WEFT_HOST_DEVICE inline std::uint64_t nearest_magnitude(int exponent_bits, int fraction_bits, std::uint64_t mantissa,
+                                                        int exponent) {
+  if (mantissa == 0) return 0;
+  const int least_exponent = 2 - (1 << (exponent_bits - 1)) - fraction_bits;
+  const int place = max(exponent + highest_one(mantissa) - fraction_bits - least_exponent, 0);
+  const int dropped = min(place + least_exponent - exponent, 63);
+  if (dropped <= 0) {
+    mantissa <<= -dropped;
+  } else {
+    mantissa = (mantissa + (std::uint64_t{1} << (dropped - 1)) - 1 + (mantissa >> dropped & 1)) >> dropped;
+  }
+  // The hidden bit adds one to the exponent, and so does a mantissa that rounding overflows.
+  return (static_cast<std::uint64_t>(min(place, (1 << exponent_bits) - 1)) << fraction_bits) + mantissa;
+}
+
+// value * 2^exponent, rounded once to a `To`.
+template <ieee_real To, ieee_real From>
+WEFT_HOST_DEVICE To scaled_by_bits(From value, int exponent) {
+  using to = real_parts<To>;
+  const real_parts<From> from(value);
+  if (!from.is_finite()) return to::sum_of_infinities(from.is_infinite(false), from.is_infinite(true));
+  const std::uint64_t size = detail::nearest_magnitude(width_of<To> - to::digits, to::digits - 1, from.mantissa(),
+                                                       from.place() + from.least_exponent + exponent);
+  const auto bits = static_cast<typename to::pattern>(detail::min<std::uint64_t>(size, to::infinity) |
+                                                      (from.is_negative() ? to::sign_bit : 0));
+  return detail::from_bytes<To>(&bits);
+}
+
+#ifdef __CUDA_ARCH__
+// `<`, except that NaNs are equal to each other and greater than infinity.
+WEFT_HOST_DEVICE inline bool ranks_below(float a, float b) {
+  unsigned below = 0;
+  asm("{ .reg .pred p; setp.ltu.f32 p, %1, %2; setp.num.and.f32 p, %1, %1, p; selp.u32 %0, 1, 0, p; }"
+      : "=r"(below)
+      : "f"(a), "f"(b));
+  return below != 0;
+}
+
+WEFT_HOST_DEVICE inline bool ranks_below(double a, double b) {
+  unsigned below = 0;
+  asm("{ .reg .pred p; setp.ltu.f64 p, %1, %2; setp.num.and.f64 p, %1, %1, p; selp.u32 %0, 1, 0, p; }"
+      : "=r"(below)
+      : "d"(a), "d"(b));
+  return below != 0;
+}
+
+WEFT_HOST_DEVICE inline double widen_exactly(float value) {
+  double wide = 0;
+  asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(value));
+  return wide;
+}
+
+WEFT_HOST_DEVICE inline float nearest_float(double value) {
+  float nearest = 0;
+  asm("cvt.rn.f32.f64 %0, %1;" : "=f"(nearest) : "d"(value));
+  return nearest;
+}
+
+WEFT_HOST_DEVICE inline float absolute(float value) {
+  asm("abs.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+
+WEFT_HOST_DEVICE inline double absolute(double value) { return ::fabs(value); }
+
+WEFT_HOST_DEVICE inline float quotient_of(float dividend, float divisor) {
+  asm("div.rn.f32 %0, %0, %1;" : "+f"(dividend) : "f"(divisor));
+  return dividend;
+}
+
+WEFT_HOST_DEVICE inline double quotient_of(double dividend, double divisor) { return ::__ddiv_rn(dividend, divisor); }
+
+// Keeps the compiler from regrouping the arithmetic before and after it. nvcc never does that.
+template <class T>
+WEFT_HOST_DEVICE T as_computed(T value) {
+  return value;
+}
+#else
+template <class T>
+WEFT_HOST_DEVICE T as_computed(T value) {
+  const volatile T kept = value;
+  return kept;
+}
+
+template <ieee_real T>
+WEFT_HOST_DEVICE bool ranks_below(T a, T b) {
+  return real_parts<T>(a).rank() < real_parts<T>(b).rank();
+}
+
+WEFT_HOST_DEVICE inline double widen_exactly(float value) {
+  return real_parts<float>(value).exponent() != 0 ? static_cast<double>(value) : scaled_by_bits<double>(value, 0);
+}
+
+WEFT_HOST_DEVICE inline float nearest_float(double value) { return scaled_by_bits<float>(value, 0); }
+
+template <ieee_real T>
+WEFT_HOST_DEVICE T absolute(T value) {
+  const auto bits = real_parts<T>(value).magnitude();
+  return detail::from_bytes<T>(&bits);
+}
+
+// The compiler may not multiply by a reciprocal instead, which could underflow.
+template <ieee_real T>
+WEFT_HOST_DEVICE T quotient_of(T dividend, T divisor) {
+  return detail::as_computed(dividend) / detail::as_computed(divisor);
+}
+#endif
+
+template <built_in_number T>
+WEFT_HOST_DEVICE bool is_nan([[maybe_unused]] T value) {
+  if constexpr (integer<T>) {
+    return false;
+  } else {
+    using real = std::conditional_t<ieee_real<T>, T, double>;
+    return real_parts<real>(static_cast<real>(value)).is_nan();
+  }
+}
+
+// The cast, except that it keeps subnormals.
+template <built_in_number To, built_in_number From>
+WEFT_HOST_DEVICE To cast_exactly(From value) {
+  if constexpr (std::same_as<From, float> && !integer<To> && sizeof(To) > sizeof(float)) {
+    return detail::widen_exactly(value);
+  } else if constexpr (std::same_as<From, double> && std::same_as<To, float>) {
+    return detail::nearest_float(value);
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+}  // namespace weft::detail

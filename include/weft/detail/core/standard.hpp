@@ -1,0 +1,25 @@
+// The little that weft needs of <algorithm>, <functional>, <iterator>, <memory>, <mutex> and <ranges>: min, max, heaps,
+// the operators, iterator traits, the uninitialized algorithms, and lock_guard.
+//
+// nvcc parses each header three times, and those six would take a fifth of a program's build. In libstdc++, <string>
+// and <vector> bring nearly all of that little.
+#pragma once
+
+#include <string>
+#include <vector>
+#include <weft/detail/core/config.hpp>
+
+#ifdef __GLIBCXX__
+#include <bits/ranges_base.h>
+#include <bits/ranges_cmp.h>
+#include <bits/std_mutex.h>
+#include <bits/stl_function.h>
+#include <bits/stl_heap.h>
+#else
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <memory>
+#include <mutex>
+#include <ranges>
+#endif

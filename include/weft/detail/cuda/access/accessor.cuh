@@ -1,0 +1,165 @@
+// Writes views in a kernel, and offers reading and writing to the functions that all back ends share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <new>
+#include <type_traits>
+#include <weft/detail/cuda/access/load.cuh>
+
+namespace weft::detail::device {
+
+// A struct, so that the overloads can call each other whatever their order.
+struct accessor {
+  template <class To, class From>
+  __device__ static To convert(From&& value) {
+    return device::convert<To>(static_cast<From&&>(value));
+  }
+
+  template <class T>
+  __device__ static void exchange(T& a, T& b) {
+    swap(a, b);
+  }
+
+  template <class Function, class... Arguments>
+  __device__ static auto call(Function& function, Arguments&&... arguments) {
+    return device::call(function, arguments...);
+  }
+
+  template <class View>
+  __device__ static auto read(const View& view, std::int64_t i) {
+    return device::read(view, i);
+  }
+
+  template <class View>
+  __device__ static auto take(const View& view, std::int64_t i) {
+    return device::read(view, i);
+  }
+
+  // Whether the indices on the way to an element are good. A bad one is reported.
+  template <class View>
+  __device__ static bool reaches([[maybe_unused]] const View& view, [[maybe_unused]] std::int64_t i) {
+    if constexpr (contains<gather_view, View> && reordering<View>) {
+      const auto found = detail::locate<accessor>(view, i);
+      return found.is_valid && reaches(found.source, found.index);
+    } else if constexpr (contains<gather_view, View> && requires { view.rest; }) {
+      return reaches(view.first, i) && reaches(view.rest, i);
+    } else {
+      return true;
+    }
+  }
+
+  // The element itself where there is one, so that it can be assigned or changed. The view must reach it.
+  template <class View>
+  __device__ static decltype(auto) at(const View& view, std::int64_t i) {
+    if constexpr (random_access<View>) {
+      return view[i];
+    } else if constexpr (reordering<View>) {
+      const auto found = detail::locate<accessor>(view, i);
+      return at(found.source, found.index);
+    } else if constexpr (output_only<View>) {
+      return output_slot<accessor, View>{view, i};
+    } else {
+      return read(view, i);
+    }
+  }
+
+  template <template <class...> class Tuple, class... Parts, class... Earlier>
+  __device__ static auto at(const zip_view<Tuple, Parts...>& view, std::int64_t i, Earlier&&... earlier) {
+    if constexpr (sizeof...(Parts) == 0) {
+      return Tuple<Earlier...>(static_cast<Earlier&&>(earlier)...);
+    } else {
+      return at(view.rest, i, static_cast<Earlier&&>(earlier)..., at(view.first, i));
+    }
+  }
+
+  template <class View, class T>
+  __device__ static void write(const View& view, std::int64_t i, T value) {
+    if constexpr (std::is_pointer_v<View>) {  // constructs, since a kernel cannot call the assignment of a std::pair
+      ::new (static_cast<void*>(view + i)) value_t<View>(device::convert<value_t<View>>(value));
+    } else if constexpr (reordering<View>) {
+      const auto found = detail::locate<accessor>(view, i);
+      if (found.is_valid) write(found.source, found.index, value);
+    } else if constexpr (needs_conversion<value_t<View>, T>) {
+      write(view, i, device::convert<value_t<View>>(value));
+    } else if constexpr (!output_only<View>) {
+      if (reaches(view, i)) at(view, i) = value;
+    } else if constexpr (requires { view.receive; }) {
+      call(view.receive, view.first + i, value);
+    } else {
+      write(view.target, i, call(view.function, value));
+    }
+  }
+
+  // Copies bytes that lie within one aligned packet of the target, with the widest loads that the source allows.
+  __device__ static void copy_bytes(std::byte* to, const std::byte* from, int count) {
+    const auto copy_as = [&]<class Word>(const Word* words) {
+      constexpr int width = widest_access / sizeof(Word);
+      device::load<width, false>(words, 0).store(reinterpret_cast<Word*>(to));
+    };
+    const auto address = reinterpret_cast<std::uintptr_t>(from);
+    if (count < static_cast<int>(widest_access)) {
+      std::memcpy(to, from, count);
+    } else if (address % sizeof(uint4) == 0) {
+      copy_as(reinterpret_cast<const uint4*>(from));
+    } else if (address % sizeof(std::uint32_t) == 0) {
+      copy_as(reinterpret_cast<const std::uint32_t*>(from));
+    } else {
+      copy_as(reinterpret_cast<const std::uint8_t*>(from));
+    }
+  }
+};
+
+template <class View, class T>
+__device__ void write(const View& view, std::int64_t i, const T& value) {
+  accessor::write(view, i, value);
+}
+
+template <int Part, class T, int N>
+__device__ auto part_of_each(const packet<T, N>& tuples) {
+  packet<std::remove_cvref_t<decltype(get<Part>(tuples[0]))>, N> parts;
+#pragma unroll
+  for (int k = 0; k < N; ++k) parts.set(k, get<Part>(tuples[k]));
+  return parts;
+}
+
+template <class Out, class T>
+inline constexpr bool is_zip_of = false;
+
+template <template <class...> class Tuple, class... Parts, class... Items>
+inline constexpr bool is_zip_of<zip_view<Tuple, Parts...>, Tuple<Items...>> = true;
+
+// Needs `fits_packets<N>(out)`. In a zip, `Part` counts the parts that are done.
+template <int Part = 0, class Out, class T, int N>
+__device__ void store(const Out& out, std::int64_t i, const packet<T, N>& items) {
+  if constexpr (std::is_pointer_v<Out>) {
+    packet<value_t<Out>, N> converted;
+#pragma unroll
+    for (int k = 0; k < N; ++k) converted.set(k, items[k]);
+    converted.store(out + i);
+  } else if constexpr (is_zip_of<Out, T>) {
+    if constexpr (requires { out.rest; }) {
+      device::store(out.first, i, device::part_of_each<Part>(items));
+      device::store<Part + 1>(out.rest, i, items);
+    }
+  } else if constexpr (reordering<Out> && requires { out.end; }) {
+    device::store(out.end, -i - N, device::backwards(items));
+  } else if constexpr (output_only<Out> && requires { out.target; }) {
+    device::store(out.target, i, device::call_each<N>(out.function, items));
+  } else {
+#pragma unroll
+    for (int k = 0; k < N; ++k) device::write(out, i + k, items[k]);
+  }
+}
+
+// Whether `Bytes` of the input can go to shared memory as they are, without passing through registers.
+template <class In, class T, std::size_t Bytes = items_per_access(sizeof(T)) * sizeof(T)>
+inline constexpr bool copies_directly =
+    std::is_pointer_v<In> && std::is_same_v<value_t<In>, T> && (Bytes == 4 || Bytes == 8 || Bytes == 16);
+
+// The same for one item, wherever it lies.
+template <class In, class T>
+inline constexpr bool copies_item_directly = copies_directly<In, T, sizeof(T)> && alignof(T) == sizeof(T);
+
+}  // namespace weft::detail::device

@@ -1,0 +1,150 @@
+// The tensor cores' instructions for one warp. Each adds a product to 16 x 8 sums, of which a lane has four.
+//
+// In all of them, lane 4g + t holds a(g + 8(r % 2), t + 4(r / 2)) in its r-th register, and b(t + 4r, g), where two
+// half numbers count as one element.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <weft/detail/core/linalg/numbers.hpp>
+#include <weft/detail/cuda/arch/ptx.cuh>
+
+namespace weft::detail::device {
+
+// Conjugating a is conjugating both b and the sum.
+struct conjugations {
+  bool of_b;
+  bool of_sum;
+};
+
+// Two neighbouring steps of depth.
+template <short_float Half>
+struct half_pair {
+  std::uint32_t bits;
+
+  // Only a GPU without tensor cores for bfloat16 needs these.
+  [[nodiscard]] __device__ float first() const { return __uint_as_float(bits << 16); }
+  [[nodiscard]] __device__ float second() const { return __uint_as_float(bits & 0xffff0000); }
+};
+
+// The same for floats that have been split.
+struct alignas(8) split_pair {
+  half_pair<float16> high;
+  half_pair<float16> low;
+};
+
+// NOLINTBEGIN(bugprone-branch-clone): it does not look inside asm
+#define WEFT_MMA_SUMS(kind, c) kind((c)[0]), kind((c)[1]), kind((c)[2]), kind((c)[3])
+#define WEFT_MMA_ON_WORDS(shape_and_types, c, a0, a1, a2, a3, b0, b1)                                        \
+  asm("mma.sync.aligned." shape_and_types " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+      : WEFT_MMA_SUMS("+f", c)                                                                               \
+      : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(b0), "r"(b1))
+
+// Each has the first architecture with its instruction, and its depth in elements.
+template <class T>
+struct mma;
+
+template <short_float Half>
+struct mma<half_pair<Half>> {
+  using pair = half_pair<Half>;
+  static constexpr int since = half_float<Half> ? 750 : 800;
+  static constexpr int depth = 8;
+
+  __device__ static void add(float (&c)[4], const pair (&a)[4], const pair (&b)[2]) {
+    if constexpr (!half_float<Half>) {
+      WEFT_MMA_ON_WORDS("m16n8k16.row.col.f32.bf16.bf16.f32", c, a[0].bits, a[1].bits, a[2].bits, a[3].bits, b[0].bits,
+                        b[1].bits);
+    } else if constexpr (this_architecture >= 800) {
+      WEFT_MMA_ON_WORDS("m16n8k16.row.col.f32.f16.f16.f32", c, a[0].bits, a[1].bits, a[2].bits, a[3].bits, b[0].bits,
+                        b[1].bits);
+    } else {
+#pragma unroll
+      for (int r = 0; r < 2; ++r) {
+        asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+            : WEFT_MMA_SUMS("+f", c)
+            : "r"(a[2 * r].bits), "r"(a[2 * r + 1].bits), "r"(b[r].bits));
+      }
+    }
+  }
+};
+
+// Tensor cores round toward zero, so their sums are kept short, and added outside.
+template <>
+struct mma<split_pair> {
+  static constexpr int since = 750;
+  static constexpr int depth = 8;
+
+  __device__ static void add(float (&c)[4], const split_pair (&a)[4], const split_pair (&b)[2]) {
+    float sums[4] = {};
+    const auto add_parts = [&](auto of_a, auto of_b) {
+      mma<half_pair<float16>>::add(sums, {a[0].*of_a, a[1].*of_a, a[2].*of_a, a[3].*of_a}, {b[0].*of_b, b[1].*of_b});
+    };
+    add_parts(&split_pair::low, &split_pair::high);
+    add_parts(&split_pair::high, &split_pair::low);
+    add_parts(&split_pair::high, &split_pair::high);
+#pragma unroll
+    for (int i = 0; i < 4; ++i) c[i] += sums[i];
+  }
+};
+
+template <>
+struct mma<float> {
+  static constexpr int since = 800;
+  static constexpr int depth = 8;
+
+  __device__ static std::uint32_t tf32(float value) {
+    std::uint32_t rounded = 0;
+    asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(rounded) : "f"(value));
+    return rounded;
+  }
+
+  __device__ static void add(float (&c)[4], const float (&a)[4], const float (&b)[2]) {
+    WEFT_MMA_ON_WORDS("m16n8k8.row.col.f32.tf32.tf32.f32", c, tf32(a[0]), tf32(a[1]), tf32(a[2]), tf32(a[3]),
+                      tf32(b[0]), tf32(b[1]));
+  }
+};
+
+template <>
+struct mma<double> {
+  static constexpr int since = 800;
+  static constexpr int depth = 8;
+
+  __device__ static void add(double (&c)[4], const double (&a)[4], const double (&b)[2]) {
+    if constexpr (this_architecture >= 900) {
+      asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
+          "%3};"
+          : WEFT_MMA_SUMS("+d", c)
+          : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+    } else {
+#pragma unroll
+      for (int r = 0; r < 4; ++r) {
+        asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+            : "+d"(c[r % 2 * 2]), "+d"(c[r % 2 * 2 + 1])
+            : "d"(a[r]), "d"(b[r / 2]));
+      }
+    }
+  }
+};
+
+// The real and the imaginary part of a step are two steps of a real product.
+template <>
+struct mma<complex_number<double>> {
+  using Z = complex_number<double>;
+  static constexpr int since = 800;
+  static constexpr int depth = 4;
+
+  __device__ static void add(Z (&c)[4], const Z (&a)[2], const Z (&b)[1]) {
+    double re[4] = {c[0].re, c[1].re, c[2].re, c[3].re};
+    double im[4] = {c[0].im, c[1].im, c[2].im, c[3].im};
+    mma<double>::add(re, {a[0].re, a[1].re, a[0].im, a[1].im}, {b[0].re, -b[0].im});
+    mma<double>::add(im, {a[0].re, a[1].re, a[0].im, a[1].im}, {b[0].im, b[0].re});
+#pragma unroll
+    for (int i = 0; i < 4; ++i) c[i] = {re[i], im[i]};
+  }
+};
+
+#undef WEFT_MMA_ON_WORDS
+#undef WEFT_MMA_SUMS
+// NOLINTEND(bugprone-branch-clone)
+
+}  // namespace weft::detail::device

@@ -1,0 +1,177 @@
+// A rectangle of one member's output, as a thread writes it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <weft/detail/core/linalg/product_job.hpp>
+#include <weft/detail/cuda/access/accessor.cuh>
+#include <weft/detail/cuda/access/packet.cuh>
+
+namespace weft::detail::device {
+
+struct cell {
+  int row;
+  int col;
+};
+
+template <int Width, class T>
+__device__ bool has_rows_in_packets(matrix_ref<T> matrix) {
+  using group = packet<std::remove_const_t<T>, Width>;
+  return matrix.col_stride == 1 && group::fits(matrix.data) && matrix.row_stride * sizeof(T) % group::word_bytes == 0;
+}
+
+template <class T, int Width>
+__device__ void store_whole(void* address, const packet<T, Width>& items) {
+  constexpr std::size_t bytes = packet<T, Width>::word_bytes;
+  if constexpr (bytes < 8) {
+    items.store(static_cast<T*>(address));
+  } else {
+    std::uint32_t raw[sizeof(items) / 4];
+    std::memcpy(raw, static_cast<const void*>(items.items), sizeof(raw));
+#pragma unroll
+    for (std::size_t byte = 0; byte < bytes * packet<T, Width>::words; byte += bytes)
+      device::store_words<bytes / 4>(static_cast<std::byte*>(address) + byte, raw + byte / 4);
+  }
+}
+
+// Rounding two floats to a half type at once is several times as fast as rounding one.
+template <short_float Half>
+__device__ std::uint32_t rounded_pair(float first, float second) {
+  std::uint32_t pair = 0;
+  if constexpr (half_float<Half>) {  // NOLINT(bugprone-branch-clone): it does not look inside asm
+    asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
+  } else {
+    asm("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
+  }
+  return pair;
+}
+
+template <class Out, class Sum, int Width>
+__device__ void store_rounded(Out* address, const packet<Sum, Width>& sums) {
+  if constexpr (Width == 1) {
+    *address = static_cast<Out>(sums[0]);
+  } else if constexpr (short_float<Out> && Width == 4 && this_architecture >= 800) {
+    const std::uint32_t pairs[] = {device::rounded_pair<Out>(sums[0], sums[1]),
+                                   device::rounded_pair<Out>(sums[2], sums[3])};
+    device::store_words<2>(address, pairs);
+  } else {
+    packet<Out, Width> elements;
+#pragma unroll
+    for (int k = 0; k < Width; ++k) elements.set(k, sums[k]);
+    device::store_whole(address, elements);
+  }
+}
+
+// Its corner is at a whole packet.
+template <class Output>
+struct output_window {
+  using Out = typename Output::element_type;
+  using Sum = typename Output::sum_type;
+  Output output;
+  std::int64_t top;
+  std::int64_t left;
+  band<int> written;
+  bool hides_sums;  // then the caller must pass zeros, which saves a test for each sum
+
+  __device__ output_window(const Output& all, std::int64_t member, std::int64_t top, std::int64_t left, int height,
+                           int width)
+      : output(all.of_member(member)),
+        top(top),
+        left(left),
+        written(all.written.tile(top, left, height, width)),
+        hides_sums(decltype(Output::math)::is_ordinary && output.finish.left_scale.hides()) {
+    output.finish.left_scale.zero_hides = false;
+    output.finish.out.data = &output.finish.out(top, left);
+    output.finish.addend.matrix.data = &output.finish.addend.matrix(top, left);
+  }
+
+  template <int Width>
+  [[nodiscard]] __device__ bool takes_packets() const {
+    return written.fills(written.rows, written.cols) && written.cols % Width == 0 &&
+           device::has_rows_in_packets<Width>(output.finish.out) &&
+           (output.finish.addend.is_zero() || device::has_rows_in_packets<Width>(output.finish.addend.matrix));
+  }
+
+  // Stores packets that lie one below the other. Wide ones must all be within the rows. The addend is read first, since
+  // it may be the output.
+  template <int Count, int Width>
+  __device__ void store(const packet<Sum, Width> (&sums)[Count], cell first, int rows_apart) const {
+    const index_range<int> rows = written.transposed().columns_of(first.col);
+    if (first.col >= written.cols) return;
+    const auto is_written = [&](int p) {
+      return Width > 1 ||
+             static_cast<unsigned>(first.row + p * rows_apart - rows.begin) < static_cast<unsigned>(rows.size());
+    };
+    const auto address = [&](const auto& matrix, int p) {
+      return device::as_it_stands(device::as_it_stands(matrix.data + first.row * matrix.row_stride +
+                                                       first.col * (Width > 1 ? 1 : matrix.col_stride)) +
+                                  p * rows_apart * matrix.row_stride);
+    };
+    const auto finish = [&](auto addend_of) {
+      packet<Sum, Width> values[Count];
+      const auto put = [&](int p) {
+        Out* target = address(output.finish.out, p);
+        if (is_written(p)) device::store_rounded(target, values[p]);
+      };
+      const auto compute = [&](bool is_transposed) {
+        Output known = output;
+        known.is_transposed = is_transposed;
+#pragma unroll
+        for (int p = 0; p < Count; ++p) {
+          if (!Output::takes_any_cell && !is_written(p)) continue;
+#pragma unroll
+          for (int k = 0; k < Width; ++k) {
+            values[p].set(k, known.result(accessor{}, top + first.row + p * rows_apart, left + first.col + k,
+                                          sums[p][k], addend_of(p, k)));
+          }
+          if constexpr (Output::takes_any_cell) put(p);
+        }
+      };
+      if constexpr (Output::has_epilogue && Width > 1) {
+        // In each branch, what the epilogue finds for a row or a column is shared.
+        output.is_transposed ? compute(true) : compute(false);
+      } else {
+        compute(output.is_transposed);
+      }
+      // Other outputs may read memory, and each load would have to wait for the stores before it.
+#pragma unroll
+      for (int p = 0; p < Count && !Output::takes_any_cell; ++p) put(p);
+    };
+    if (output.finish.addend.is_zero()) return finish([](int /*p*/, int /*k*/) { return none{}; });
+
+    packet<Out, Width> old[Count];
+#pragma unroll
+    for (int p = 0; p < Count; ++p) {
+      if (!is_written(p)) continue;
+      if constexpr (Width > 1) {
+        old[p] = packet<Out, Width>::load(address(output.finish.addend.matrix, p));
+      } else {
+        old[p].set(0, *address(output.finish.addend.matrix, p));
+      }
+    }
+    finish([&](int p, int k) { return old[p][k]; });
+  }
+
+  // The whole of a window that is one packet wide.
+  template <int Count, int Width>
+  __device__ void store_all(packet<Sum, Width> (&sums)[Count]) const {
+#pragma unroll
+    for (int i = 0; i < Count * Width; ++i) {
+      if (hides_sums) sums[i / Width].set(i % Width, Sum());
+    }
+    if (takes_packets<Width>() && written.rows == Count) return store(sums, {0, 0}, 1);
+#pragma unroll 1
+    for (int k = 0; k < Width; ++k) {
+      packet<Sum, 1> column[Count];
+#pragma unroll
+      for (int i = 0; i < Count * Width; ++i) {
+        if (i % Width == k) column[i / Width].set(0, sums[i / Width][i % Width]);
+      }
+      store(column, {0, k}, 1);
+    }
+  }
+};
+
+}  // namespace weft::detail::device

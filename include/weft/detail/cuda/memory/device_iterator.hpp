@@ -1,0 +1,147 @@
+// Iterators and references to GPU memory. On the host, each access is a copy on the container's stream.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <new>
+#include <type_traits>
+#include <weft/common/concepts.hpp>
+#include <weft/detail/core/bytes.hpp>
+#include <weft/detail/core/config.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/memory/tracked_block.hpp>
+#include <weft/detail/cuda/runtime/errors.hpp>
+#include <weft/detail/cuda/runtime/fault_channel.hpp>
+
+namespace weft::detail {
+
+// Either place may be on the host or on a GPU.
+inline void start_copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+  if (bytes != 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying memory");
+}
+
+// Copies to or from a container whose own stream is `stream`, after all the work that is queued on either place.
+inline void copy_and_wait(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+  if (bytes == 0) return;
+  const tracked_block target = tracked_block::at(to);
+  const tracked_block source = tracked_block::at(from);
+  const device_scope scope(target.device() >= 0 ? target.device() : source.device());
+  source.wait();
+  target.wait();
+  start_copy(to, from, bytes, stream);
+  wait_for(stream);
+}
+
+#ifdef __CUDA_ARCH__
+template <class T>
+WEFT_HOST_DEVICE void copy_element(T* to, const T* from, cudaStream_t /*stream*/) {
+  ::new (static_cast<void*>(to)) T(*from);
+}
+#else
+template <class T>
+WEFT_HOST_DEVICE void copy_element(T* to, const T* from, cudaStream_t stream) {
+  detail::copy_and_wait(to, from, sizeof(T), stream);
+}
+#endif
+
+template <class T>
+class device_reference {
+ public:
+  using value_type = std::remove_const_t<T>;
+
+  WEFT_HOST_DEVICE device_reference(T* element, cudaStream_t stream) : element_(element), stream_(stream) {}
+  device_reference(const device_reference&) = default;
+
+  WEFT_HOST_DEVICE operator value_type() const {
+    auto value = zero_bytes<value_type>();
+    detail::copy_element(&value, element_, stream_);
+    return value;
+  }
+
+  // A proxy assigns through itself, so these are const, as std::indirectly_writable asks.
+  // NOLINTBEGIN(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
+  WEFT_HOST_DEVICE const device_reference& operator=(const value_type& value) const
+    requires(!std::is_const_v<T>)
+  {
+    detail::copy_element(element_, &value, stream_);
+    return *this;
+  }
+  WEFT_HOST_DEVICE const device_reference& operator=(const device_reference& other) const {
+    return *this = other.value();
+  }
+  WEFT_HOST_DEVICE const device_reference& operator+=(const value_type& x) const { return *this = value() + x; }
+  WEFT_HOST_DEVICE const device_reference& operator-=(const value_type& x) const { return *this = value() - x; }
+  WEFT_HOST_DEVICE const device_reference& operator*=(const value_type& x) const { return *this = value() * x; }
+  WEFT_HOST_DEVICE const device_reference& operator/=(const value_type& x) const { return *this = value() / x; }
+  // NOLINTEND(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
+
+  WEFT_HOST_DEVICE friend void swap(device_reference a, device_reference b) {
+    const value_type held = a;
+    a = b;
+    b = held;
+  }
+
+ private:
+  [[nodiscard]] WEFT_HOST_DEVICE value_type value() const { return *this; }
+
+  T* element_;
+  cudaStream_t stream_;
+};
+
+template <class T>
+class device_iterator {
+ public:
+  static constexpr memory_space space = memory_space::device;
+
+  using iterator_category = std::random_access_iterator_tag;
+  using value_type = std::remove_const_t<T>;
+  using difference_type = std::ptrdiff_t;
+  using pointer = T*;
+  using reference = device_reference<T>;
+
+  device_iterator() = default;
+  WEFT_HOST_DEVICE device_iterator(T* element, cudaStream_t stream) : element_(element), stream_(stream) {}
+
+  template <class Mutable>
+    requires std::is_same_v<const Mutable, T>
+  WEFT_HOST_DEVICE device_iterator(device_iterator<Mutable> other) : element_(other.get()), stream_(other.stream()) {}
+
+  [[nodiscard]] WEFT_HOST_DEVICE T* get() const { return element_; }
+  [[nodiscard]] WEFT_HOST_DEVICE cudaStream_t stream() const { return stream_; }
+  void download(value_type* to, std::size_t count) const {
+    detail::copy_and_wait(to, element_, count * sizeof(T), stream_);
+  }
+
+  WEFT_HOST_DEVICE reference operator*() const { return {element_, stream_}; }
+  WEFT_HOST_DEVICE reference operator[](difference_type n) const { return {element_ + n, stream_}; }
+
+  WEFT_HOST_DEVICE device_iterator& operator+=(difference_type n) { return *this = *this + n; }
+  WEFT_HOST_DEVICE device_iterator& operator-=(difference_type n) { return *this += -n; }
+  WEFT_HOST_DEVICE device_iterator& operator++() { return *this += 1; }
+  WEFT_HOST_DEVICE device_iterator& operator--() { return *this -= 1; }
+  WEFT_HOST_DEVICE device_iterator operator++(int) { return {element_++, stream_}; }
+  WEFT_HOST_DEVICE device_iterator operator--(int) { return {element_--, stream_}; }
+
+  WEFT_HOST_DEVICE friend device_iterator operator+(device_iterator it, difference_type n) {
+    return {it.element_ + n, it.stream_};
+  }
+  WEFT_HOST_DEVICE friend device_iterator operator+(difference_type n, device_iterator it) { return it + n; }
+  WEFT_HOST_DEVICE friend device_iterator operator-(device_iterator it, difference_type n) { return it + -n; }
+  WEFT_HOST_DEVICE friend difference_type operator-(device_iterator a, device_iterator b) {
+    return a.element_ - b.element_;
+  }
+
+  // Written out, because a kernel cannot use the standard library's result of <=>.
+  WEFT_HOST_DEVICE friend bool operator==(device_iterator a, device_iterator b) { return a.element_ == b.element_; }
+  WEFT_HOST_DEVICE friend bool operator<(device_iterator a, device_iterator b) { return a.element_ < b.element_; }
+  WEFT_HOST_DEVICE friend bool operator>(device_iterator a, device_iterator b) { return b < a; }
+  WEFT_HOST_DEVICE friend bool operator<=(device_iterator a, device_iterator b) { return !(b < a); }
+  WEFT_HOST_DEVICE friend bool operator>=(device_iterator a, device_iterator b) { return !(a < b); }
+
+ private:
+  T* element_ = nullptr;
+  cudaStream_t stream_ = nullptr;  // never null if there is an element
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,216 @@
+// GPU memory, as containers and the GPU policy use it. Nothing here launches a kernel, so .cpp files can use it.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <type_traits>
+#include <weft/detail/core/pointers.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/memory/device_iterator.hpp>
+#include <weft/detail/cuda/memory/memory_in_use.hpp>
+#include <weft/detail/cuda/memory/pool.hpp>
+#include <weft/detail/cuda/runtime/current_device.hpp>
+#include <weft/detail/cuda/runtime/errors.hpp>
+#include <weft/detail/memory/buffer.hpp>
+#include <weft/detail/memory/host_memory.hpp>
+#include <weft/detail/memory/resource.hpp>
+
+namespace weft::detail::basics {
+
+class device_memory {
+ public:
+  static constexpr std::size_t alignment = 256;  // what cudaMalloc gives
+
+  template <class T>
+  using iterator = device_iterator<T>;
+
+  using tracker = tracked_block;
+
+  // Tied to no stream: every operation has finished when it returns, and cudaFree waits for the memory's users.
+  constexpr device_memory() = default;
+
+  // Ordered on `stream`: only copies from the host wait.
+  device_memory(cudaStream_t stream, resource_ref resource) : stream_(stream), resource_(resource), ordered_(true) {}
+
+  [[nodiscard]] bool has_resource() const { return static_cast<bool>(resource_); }
+  [[nodiscard]] bool is_rehearsal() const { return resource_.is_rehearsal(); }
+  [[nodiscard]] bool is_recording() const { return is_capturing(stream()); }
+
+  struct route {
+    bool crosses;      // between the host and a GPU
+    bool is_pageable;  // at one end or both
+  };
+
+  // Each end may be known to be on a GPU.
+  static route route_between(bool from_gpu, const void* from, bool to_gpu, const void* to) {
+    if (from == nullptr || to == nullptr) return {};
+    const cudaMemoryType source = from_gpu ? cudaMemoryTypeDevice : kind_of_memory(from);
+    const cudaMemoryType target = to_gpu ? cudaMemoryTypeDevice : kind_of_memory(to);
+    return {is_on_host(source) != is_on_host(target),
+            source == cudaMemoryTypeUnregistered || target == cudaMemoryTypeUnregistered};
+  }
+
+  void start_transfer(void* to, const void* from, std::size_t bytes) const { start_copy(to, from, bytes, stream()); }
+
+  // The first allocation binds the memory to the device that is current then.
+  [[nodiscard]] void* allocate(block_request request) {
+    if (device_ < 0) device_ = current_device();
+    const device_scope scope(device_);
+    if (!ordered_) return allocate_plainly(request.bytes);
+    if (!resource_ && request.is_scratch) resource_ = scratch_of_graph(request.bytes);
+    if (resource_) return resource_.allocate(request, stream_);
+    pool_ = &scratch_pool::current();
+    return pool_->allocate(request.bytes, stream_);
+  }
+
+  void deallocate(void* block, block_request request) const noexcept {
+    const device_scope scope(device_);
+    if (resource_) {
+      resource_.deallocate(block, request, stream_);
+    } else if (ordered_) {
+      detail::ignoring_errors([&] { pool_->deallocate(block, request.bytes, stream_); });
+    } else {
+      const relaxed_capture allows_freeing;
+      forget(cudaFree(block));
+    }
+  }
+
+  [[nodiscard]] tracked_block track(const void* block, std::size_t bytes) const {
+    return {block, bytes, device_, stream()};
+  }
+
+  void untrack(tracked_block work) const noexcept {
+    const device_scope scope(device_);
+    detail::ignoring_errors([&] { ordered_ ? work.precede(stream_) : work.wait_quietly(); });
+  }
+
+  // The operations that come next on a container follow the work that is queued on it.
+  void follow(const tracked_block& work) const {
+    const device_scope scope(device_);
+    ordered_ ? work.precede(stream_) : work.wait();
+  }
+
+  void wait(const tracked_block& work) const {
+    const device_scope scope(device_);
+    work.wait();
+    wait_for(stream());
+  }
+
+  template <class T>
+  device_iterator<T> iterator_to(T* element) const {
+    return {element, stream()};
+  }
+
+  template <class T>
+  void fill(T* to, std::size_t count, const T& value) const {
+    if (count == 0) return;
+    const device_scope scope(device_);
+    memory_in_use used(stream());
+    used.add_if_tracked(static_cast<void*>(to));
+    fill_bytes(reinterpret_cast<unsigned char*>(to), count, reinterpret_cast<const unsigned char*>(&value), sizeof(T));
+    finish();
+  }
+
+  // The two places may overlap.
+  template <class T>
+  void shift(T* to, const T* from, std::size_t count) const {
+    const buffer<T, device_memory> staged(*this, count);
+    copy(staged.data(), iterator_to(from), count);
+    copy(to, iterator_to(staged.data()), count);
+  }
+
+  template <class T, class Iterator>
+  void copy(T* to, Iterator from, std::size_t count) const {
+    if (count == 0) return;
+    const device_scope scope(device_);
+    if constexpr (!contiguous<Iterator> || !std::is_same_v<std::iter_value_t<Iterator>, T>) {
+      const buffer<T, host_memory> converted({}, count);
+      converted.memory().copy(converted.data(), from, count);
+      detail::copy_and_wait(to, converted.data(), count * sizeof(T), stream());
+    } else if constexpr (own_device_iterator<Iterator>) {
+      copy_between_containers(static_cast<void*>(to), static_cast<const void*>(from.get()), count * sizeof(T),
+                              from.stream());
+    } else if (is_recording()) {
+      start_tracked_copy(static_cast<void*>(to), static_cast<const void*>(detail::unwrap(from)), count * sizeof(T));
+    } else {
+      detail::copy_and_wait(to, detail::unwrap(from), count * sizeof(T), stream());
+    }
+  }
+
+ private:
+  [[nodiscard]] cudaStream_t stream() const { return explicit_stream<false>(stream_); }
+
+  static void* allocate_plainly(std::size_t bytes) {
+    void* block = nullptr;
+    if (const cudaError_t status = cudaMalloc(&block, bytes); status != cudaSuccess) {
+      forget(status);
+      scratch_pool::current().insist(bytes, nullptr, [&] { return cudaMalloc(&block, bytes); });
+    }
+    return block;
+  }
+
+  // In a graph, CUDA gives an allocation the memory of an earlier one only if that was as large. So a weft::graph holds
+  // large scratch itself.
+  [[nodiscard]] resource_ref scratch_of_graph(std::size_t bytes) const {
+    const recording* graph = recording::of(stream_);
+    return graph != nullptr && (bytes >= large_scratch_bytes || current_pool() == nullptr) ? graph->scratch
+                                                                                           : resource_ref();
+  }
+
+  void start_tracked_copy(void* to, const void* from, std::size_t bytes) const {
+    memory_in_use used(stream());
+    used.add_if_tracked(to);
+    used.add_if_tracked(from);
+    start_copy(to, from, bytes, stream());
+  }
+
+  void copy_between_containers(void* to, const void* from, std::size_t bytes, cudaStream_t source_stream) const {
+    const tracked_block source = tracked_block::at(from);
+    if (ordered_ && source_stream == stream() && (!source || source.device() == device_)) {
+      source.precede(stream());
+      start_tracked_copy(to, from, bytes);
+      return;
+    }
+    {
+      const device_scope scope(source.device());
+      wait_for(source_stream);
+    }
+    copy_and_wait(to, from, bytes, stream());
+  }
+
+  void finish() const {
+    if (!ordered_) wait_for(stream());
+  }
+
+  // Memsets write the first elements, one column of equal bytes at a time, and copies then double them. Copying the
+  // value from the host instead could wait, and a graph would keep its address.
+  void fill_bytes(unsigned char* to, std::size_t count, const unsigned char* value, std::size_t size) const {
+    const auto end_of_run = [&](std::size_t first) {
+      std::size_t last = first;
+      while (last < size && value[last] == value[first]) ++last;
+      return last;
+    };
+    if (end_of_run(0) == size) {
+      check(cudaMemsetAsync(to, value[0], count * size, stream()), "filling memory");
+      return;
+    }
+    constexpr std::size_t most_seeds = 4096;
+    const std::size_t seeds = std::min(count, most_seeds);
+    for (std::size_t first = 0; first < size; first = end_of_run(first)) {
+      check(cudaMemset2DAsync(to + first, size, value[first], end_of_run(first) - first, seeds, stream()),
+            "filling memory");
+    }
+    for (std::size_t done = seeds; done < count; done *= 2) {
+      start_copy(to + done * size, to, std::min(done, count - done) * size, stream());
+    }
+  }
+
+  cudaStream_t stream_ = nullptr;
+  resource_ref resource_;
+  scratch_pool* pool_ = nullptr;
+  int device_ = -1;
+  bool ordered_ = false;
+};
+
+}  // namespace weft::detail::basics

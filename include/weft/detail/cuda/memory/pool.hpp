@@ -1,0 +1,135 @@
+// The stream-ordered pool that scratch comes from. It is weft's own, so its settings touch nobody else's memory.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <weft/detail/cuda/memory/block_cache.hpp>
+#include <weft/detail/cuda/memory/pending_work.hpp>
+#include <weft/detail/cuda/runtime/context.hpp>
+#include <weft/detail/cuda/runtime/errors.hpp>
+#include <weft/detail/cuda/runtime/streams.hpp>
+
+namespace weft {
+namespace detail {
+
+class scratch_pool {
+ public:
+  WEFT_DETAIL_PER_PROCESS static scratch_pool& current() {
+    static auto& pools = *new per_context<scratch_pool>;
+    return pools.get([] { return scratch_pool(); });
+  }
+
+  // Null on a GPU that has no memory pools, such as a vGPU.
+  [[nodiscard]] cudaMemPool_t handle() const { return handle_; }
+
+  [[nodiscard]] void* allocate(std::size_t bytes, cudaStream_t stream) {
+    void* block = nullptr;
+    insist(bytes, stream, [&] {
+      return handle_ != nullptr ? cudaMallocFromPoolAsync(&block, bytes, handle_, stream)
+                                : allocate_from_cache(&block, bytes, stream);
+    });
+    return block;
+  }
+
+  void deallocate(void* block, std::size_t bytes, cudaStream_t stream) {
+    if (handle_ != nullptr) {
+      forget(cudaFreeAsync(block, stream));
+      if (bytes >= least_awaited_bytes && !is_capturing(stream)) large_frees_.add(stream);
+    } else if (!is_capturing(stream)) {
+      const std::lock_guard lock(mutex_);
+      cache_.give_back(unique_id(stream), block);
+    }
+  }
+
+  // Calls `attempt()`, which allocates `bytes` in any way and returns CUDA's status. If memory is short, it waits for
+  // what is queued to be freed, on `stream` if there is one and on others, and tries again.
+  template <class Attempt>
+  void insist(std::size_t bytes, cudaStream_t stream, const Attempt& attempt) {
+    constexpr int most_retries = 4;  // other threads may take what was freed
+    cudaError_t status = attempt();
+    for (int retry = 0; retry < most_retries && status == cudaErrorMemoryAllocation; ++retry) {
+      forget(status);
+      if (!reclaim(bytes, stream)) break;
+      status = attempt();
+    }
+    if (status != cudaSuccess) check(status, join("allocating ", bytes, " bytes on GPU ", current_device()).c_str());
+  }
+
+  [[nodiscard]] std::size_t size() {
+    const std::lock_guard lock(mutex_);
+    std::uint64_t bytes = cache_.bytes();
+    if (handle_ != nullptr)
+      check(cudaMemPoolGetAttribute(handle_, cudaMemPoolAttrReservedMemCurrent, &bytes), "querying the scratch pool");
+    return bytes;
+  }
+
+  void trim(std::size_t keep) {
+    if (handle_ != nullptr) check(cudaMemPoolTrimTo(handle_, keep), "trimming the scratch pool");
+    const std::lock_guard lock(mutex_);
+    cache_.trim(keep);
+  }
+
+ private:
+  // The event that follows a free would slow a small call.
+  static constexpr std::size_t least_awaited_bytes = std::size_t{64} << 20;
+
+  scratch_pool() {
+    if (device_attribute(cudaDevAttrMemoryPoolsSupported) == 0) return;
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = current_device();
+    std::uint64_t keep_everything = std::numeric_limits<std::uint64_t>::max();
+    int wait_on_other_streams = 0;
+
+    const char* action = "creating the scratch pool";
+    const relaxed_capture allows_a_pool;  // a program's first call may come while a graph is being captured
+    check(cudaMemPoolCreate(&handle_, &properties), action);
+    check(cudaMemPoolSetAttribute(handle_, cudaMemPoolAttrReleaseThreshold, &keep_everything), action);
+    check(cudaMemPoolSetAttribute(handle_, cudaMemPoolReuseAllowInternalDependencies, &wait_on_other_streams), action);
+  }
+
+  cudaError_t allocate_from_cache(void** block, std::size_t bytes, cudaStream_t stream) {
+    if (is_capturing(stream))
+      throw cuda_error(cudaErrorNotSupported, "capturing scratch without memory pools, which only weft::graph can do,");
+    const std::lock_guard lock(mutex_);
+    *block = cache_.reuse(unique_id(stream), bytes, 2 * bytes + (std::size_t{1} << 20));
+    if (*block != nullptr) return cudaSuccess;
+    if (cache_.bytes(true) > 2 * bytes + least_awaited_bytes) cache_.trim(0);
+    return cache_.add(block, bytes);
+  }
+
+  // Returns false at once if not even all of the pool's memory would be enough.
+  bool reclaim(std::size_t bytes, cudaStream_t stream) {
+    const relaxed_capture allows_waiting;
+    std::size_t available = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&available, &total), "querying the GPU");
+    if (bytes > available + size()) return false;
+    if (stream != nullptr && !is_capturing(stream)) check(cudaStreamSynchronize(stream), "waiting for the GPU");
+    large_frees_.wait_quietly();
+    trim(0);
+    return true;
+  }
+
+  cudaMemPool_t handle_ = nullptr;
+  pending_work large_frees_;
+  std::mutex mutex_;
+  block_cache cache_;
+};
+
+inline cudaMemPool_t current_pool() { return scratch_pool::current().handle(); }
+
+}  // namespace detail
+
+/// The bytes that the current device's scratch pool holds, in use or not.
+inline std::size_t scratch_pool_size() { return detail::scratch_pool::current().size(); }
+
+/// Hands the pool's idle memory back to the system, down to `keep` bytes. Scratch is idle once the stream that used
+/// it has been synchronised.
+inline void trim_scratch_pool(std::size_t keep = 0) { detail::scratch_pool::current().trim(keep); }
+
+}  // namespace weft

@@ -1,0 +1,170 @@
+// One pass of merging: a kernel finds each tile's place in the runs, and another merges the tiles.
+//
+// A `Pass` has `ways`, and `at(tile, tile_size)` gives a tile's `runs`, where their merge starts in the output, and
+// which of its items the tile makes.
+#pragma once
+
+#include <cstdint>
+#include <weft/detail/cuda/collective/block.cuh>
+#include <weft/detail/cuda/map/map.cuh>
+#include <weft/detail/cuda/merge/tile.cuh>
+
+namespace weft::detail::device {
+
+template <class Runs>
+struct tile_of_merge {
+  Runs runs;
+  std::int64_t merge_begin;
+  std::int64_t skipped;    // outputs of this merge that earlier tiles make
+  std::int64_t remaining;  // and that they do not
+};
+
+template <class Pass, class Before>
+struct split_tile {
+  Pass pass;
+  Before before;
+  int tile_size;
+  split<Pass::ways>* splits;
+
+  __device__ void operator()(std::int64_t index) const {
+    const auto tile = pass.at(index, tile_size);
+    if (tile.remaining > 0) splits[index] = device::find_split(tile.runs, tile.skipped, before);
+  }
+};
+
+// The splits of one merge. Each was found alone, so they need not rise if the runs are not sorted or the comparator is
+// no order. They form a binary tree. Where a split does not lie between its two ancestors, all the tiles between those
+// see that, and they share out those items unmerged. So every item still goes to exactly one place.
+template <class Runs>
+class split_tree {
+ public:
+  static constexpr int ways = Runs::ways;
+
+  __device__ split_tree(const tile_of_merge<Runs>& job, const split<ways>* splits, int tile_size)
+      : job_(job),
+        tile_size_(tile_size),
+        mine_(job.skipped / tile_size),
+        tiles_(mine_ + ceil_div(job.remaining, tile_size)),
+        splits_(splits + block_id() - mine_) {}
+
+  // A whole warp calls this. It gives log2 of how many tiles share their items with this one, which is usually 0.
+  [[nodiscard]] __device__ int sharing_level() const {
+    const std::int64_t half = std::int64_t{1} << lane_id();
+    const std::int64_t low = mine_ & -(2 * half);
+    bool rises = true;
+    if (low + half < tiles_) {
+      const split<ways> first = at(low);
+      const split<ways> middle = at(low + half);
+      const split<ways> last = at(low + 2 * half);
+#pragma unroll
+      for (int run = 0; run < ways; ++run)
+        rises &= first.taken[run] <= middle.taken[run] && middle.taken[run] <= last.taken[run];
+    }
+    return warp_size - __clz(static_cast<int>(ballot(!rises)));
+  }
+
+  // The whole block calls this. It writes the tile's items in the order of their runs.
+  template <class Key, class Out>
+  __device__ void copy_unmerged(const Out& out) const {
+    const std::int64_t sharers = std::int64_t{1} << sharing_level();
+    const std::int64_t low = mine_ & -sharers;
+    const split<ways> first = at(low);
+    const split<ways> last = at(low + sharers);
+#pragma unroll 1
+    for (int i = thread_id(); i < min<std::int64_t>(job_.remaining, tile_size_); i += thread_count()) {
+      std::int64_t rank = (mine_ - low) * tile_size_ + i;
+      int source = 0;
+      std::int64_t position = 0;
+#pragma unroll
+      for (int run = 0; run < ways; ++run) {
+        source = rank >= 0 ? run : source;
+        position = rank >= 0 ? first.taken[run] + rank : position;
+        rank -= last.taken[run] - first.taken[run];
+      }
+      const std::int64_t place = job_.merge_begin + job_.skipped + i;
+      device::write(out.keys, place, job_.runs.template key<Key>(source, position));
+      if constexpr (Out::has_values) device::write(out.values, place, job_.runs.value(source, position));
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ split<ways> at(std::int64_t tile) const {
+    split<ways> found;
+#pragma unroll
+    for (int run = 0; run < ways; ++run)
+      found.taken[run] = tile < tiles_ ? splits_[tile].taken[run] : job_.runs.count(run);
+    return found;
+  }
+
+  const tile_of_merge<Runs>& job_;
+  int tile_size_;
+  std::int64_t mine_;
+  std::int64_t tiles_;
+  const split<ways>* splits_;
+};
+
+template <cuda_policy Policy, class Tuning, class Pass, class Out, class Before>
+__global__ void __launch_bounds__(Tuning::threads)
+    merge_tiles(Pass pass, Out out, Before before, const split<Pass::ways>* splits) {
+  constexpr int ways = Pass::ways;
+  constexpr int per_thread = Tuning::items_per_thread;
+  await_previous_kernel();
+  const auto job = pass.at(block_id(), Tuning::tile);
+  if (job.remaining <= 0) return;
+  const split<ways> first = splits[block_id()];
+  const bool is_last = job.remaining <= Tuning::tile;
+
+  // The clamp keeps the tile within its bounds even if the runs are not sorted.
+  merge_tile<Tuning, Before> tile(before);
+  int starts[ways + 1] = {};
+#pragma unroll
+  for (int run = 0; run < ways; ++run) {
+    const std::int64_t end = is_last ? job.runs.count(run) : splits[block_id() + 1].taken[run];
+    starts[run + 1] =
+        starts[run] + static_cast<int>(clamp<std::int64_t>(end - first.taken[run], 0, Tuning::tile - starts[run]));
+  }
+#pragma unroll
+  for (int run = 0; run < ways; ++run) {
+    job.runs.with_keys(run, [&](const auto& keys, std::int64_t begin) {
+      tile.start_load(keys, begin + first.taken[run], starts[run + 1] - starts[run], starts[run]);
+    });
+  }
+  const bool splits_disagree = warp_id() == 0 && split_tree(job, splits, Tuning::tile).sharing_level() != 0;
+  finish_staging();
+
+  const int output = thread_id() * per_thread;
+  if constexpr (ways == 4) {
+    const int second_from = (starts[2] + per_thread - 1) / per_thread * per_thread;
+    const bool second = output >= second_from;
+    tile.template merge<true>(second ? starts[2] : 0, second ? starts[3] : starts[1], second ? starts[4] : starts[2],
+                              second ? output - second_from + starts[2] : output);
+    tile.finish_level();
+  }
+  tile.template merge<ways == 2>(0, starts[ways / 2], starts[ways], output);
+  tile.finish_level();
+
+  if (device::block_any(splits_disagree || tile.shares_disagree())) [[unlikely]]
+    return split_tree(job, splits, Tuning::tile).template copy_unmerged<typename Before::key>(out);
+  tile.template store<false>(out, job.merge_begin + job.skipped, starts[ways], [&](auto origin) {
+    int run = 0;
+    std::int64_t shift = first.taken[0];
+#pragma unroll
+    for (int next = 1; next < ways; ++next) {
+      if (origin < starts[next]) continue;
+      run = next;
+      shift = first.taken[next] - starts[next];
+    }
+    return job.runs.value(run, shift + origin);
+  });
+}
+
+// `splits` has room for each tile.
+template <class Tuning, cuda_policy Policy, class Pass, class Out, class Before>
+void merge_pass(const Policy& policy, const Pass& pass, const Out& out, const Before& before, std::int64_t tiles,
+                split<Pass::ways>* splits) {
+  detail::for_each_index(policy, {tiles}, split_tile<Pass, Before>{pass, before, Tuning::tile, splits});
+  device::launch(policy, merge_tiles<Policy, Tuning, Pass, Out, Before>,
+                 {tiles, Tuning::threads, merge_tile<Tuning, Before>::shared_bytes, true}, pass, out, before, splits);
+}
+
+}  // namespace weft::detail::device

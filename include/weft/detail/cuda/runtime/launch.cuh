@@ -1,0 +1,127 @@
+// Launches kernels on a policy's stream.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <stdexcept>
+#include <weft/common/concepts.hpp>
+#include <weft/detail/core/length.hpp>
+#include <weft/detail/cuda/arch/ptx.cuh>
+#include <weft/detail/cuda/runtime/context.hpp>
+#include <weft/detail/cuda/runtime/current_device.hpp>
+#include <weft/detail/cuda/runtime/device_description.hpp>
+#include <weft/detail/cuda/runtime/errors.hpp>
+
+namespace weft::detail::device {
+
+// The shared memory that a block can have on every GPU that this file's code can run on.
+template <cuda_policy Policy>
+inline constexpr std::size_t shared_budget = std::size_t{Policy::oldest_architecture >= 800 ? 99 : 64} * 1024;
+
+// The same for the current GPU.
+inline int shared_limit() { return current_description().shared_per_block; }
+
+inline std::int64_t sm_count() { return current_description().sm_count; }
+
+template <class T>
+__device__ T& dynamic_shared() {
+  extern __shared__ __align__(128) unsigned char weft_shared_bytes[];
+  return *reinterpret_cast<T*>(weft_shared_bytes);
+}
+
+struct grid {
+  std::int64_t blocks;
+  int threads;
+  std::size_t shared_bytes = 0;
+  // Start while the previous kernel still runs. The kernel must call await_previous_kernel first.
+  bool dependent_launch = false;
+  int cluster = 1;  // blocks that share their shared memory; more than one needs sm_90
+};
+
+inline void require_grid_holds(std::int64_t blocks) {
+  if (blocks > std::numeric_limits<int>::max()) {
+    throw std::invalid_argument(join("weft: the input needs ", blocks, " blocks, more than a grid can have"));
+  }
+}
+
+WEFT_DETAIL_BEGIN_PER_LIBRARY
+
+// A kernel, as the driver knows it. The runtime's calls for this clear an error that the user has yet to collect.
+class loaded_kernel {
+ public:
+  template <class... Parameters>
+  explicit loaded_kernel(void (*kernel)(Parameters...)) {
+    static auto* const get = detail::driver_function<cudaError_t(int*, int, cudaFunction_t)>("cuFuncGetAttribute");
+    constexpr int static_shared_attribute = 1;
+    constexpr int dynamic_alignment = 128;
+    check(cudaGetFuncBySymbol(&function_, reinterpret_cast<const void*>(kernel)), "loading kernels");
+    check(get(&static_bytes_, static_shared_attribute, function_), "loading kernels");
+    static_bytes_ = static_cast<int>(round_up(static_bytes_, dynamic_alignment));
+  }
+
+  // The dynamic shared memory that a block can have. A user's operator may have static shared memory.
+  [[nodiscard]] int shared_room() const { return shared_limit() - static_bytes_; }
+
+  void allow_shared_bytes(std::size_t bytes) const {
+    constexpr std::size_t without_asking = std::size_t{48} * 1024;
+    if (bytes + static_bytes_ <= without_asking) return;
+    static auto* const set =
+        detail::driver_function<cudaError_t(cudaFunction_t, cudaFuncAttribute, int)>("cuFuncSetAttribute");
+    const int room = shared_room();
+    if (bytes > static_cast<std::size_t>(room)) {
+      detail::raise<std::invalid_argument>({"weft: the call needs ", bytes,
+                                            " bytes of shared memory and its operators ", static_bytes_,
+                                            ", but this GPU has ", shared_limit()});
+    }
+    // Asks for the most, not for what this launch needs: other host threads launch the same kernel.
+    check(set(function_, cudaFuncAttributeMaxDynamicSharedMemorySize, room), "reserving shared memory");
+  }
+
+ private:
+  cudaFunction_t function_ = nullptr;
+  int static_bytes_ = 0;
+};
+
+template <cuda_policy Policy>
+__global__ void architecture_probe() {}
+
+// Asks about the code and not the card, since a new GPU may be running code for an old one.
+template <cuda_policy Policy>
+bool supports_dependent_launch() {
+  static auto& answers = *new per_context<bool>;
+  return answers.get([] {
+    cudaFuncAttributes attributes{};
+    detail::check(::cudaFuncGetAttributes(&attributes, architecture_probe<Policy>), "loading kernels");
+    return attributes.ptxVersion >= 90;
+  });
+}
+
+template <cuda_policy Policy, class... Parameters, class... Arguments>
+void launch(const Policy& policy, void (*kernel)(Parameters...), grid shape, const Arguments&... arguments) {
+  require_grid_holds(shape.blocks);
+  if (shape.blocks == 0 || memory_of(policy).is_rehearsal()) return;
+  if (shape.shared_bytes != 0) loaded_kernel(kernel).allow_shared_bytes(shape.shared_bytes);
+  cudaLaunchConfig_t config{};
+  cudaLaunchAttribute attributes[2] = {};
+  const auto add = [&](cudaLaunchAttributeID id) -> cudaLaunchAttributeValue& {
+    attributes[config.numAttrs].id = id;
+    return attributes[config.numAttrs++].val;
+  };
+  if (shape.dependent_launch && supports_dependent_launch<Policy>())
+    add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
+  if (shape.cluster > 1)
+    add(cudaLaunchAttributeClusterDimension).clusterDim = {static_cast<unsigned>(shape.cluster), 1, 1};
+  config.gridDim = static_cast<unsigned>(shape.blocks);
+  config.blockDim = static_cast<unsigned>(shape.threads);
+  config.dynamicSmemBytes = shape.shared_bytes;
+  config.stream = policy.stream();
+  config.attrs = attributes;
+  detail::check(::cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+}
+
+WEFT_DETAIL_END_PER_LIBRARY
+
+}  // namespace weft::detail::device

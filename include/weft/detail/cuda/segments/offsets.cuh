@@ -1,0 +1,105 @@
+// The offsets of segments, which only the GPU can check. Bad ones are a fault, and the call then writes nothing.
+#pragma once
+
+#include <cstdint>
+#include <weft/detail/cuda/map/map.cuh>
+#include <weft/detail/cuda/memory/device_memory.hpp>
+#include <weft/detail/memory/buffer.hpp>
+#include <weft/detail/views/even_offsets.hpp>
+
+namespace weft::detail::device {
+
+// A call with this name reports nothing, since its caller has checked the same offsets.
+inline constexpr const char* inner_call = nullptr;
+
+template <class Offsets>
+class segment_list {
+ public:
+  // `rejected` starts as zero, or is null for even offsets that need no check.
+  template <cuda_policy Policy>
+  segment_list(const Policy& policy, const char* call, const Offsets& offsets, std::int64_t segments, length items,
+               std::uint64_t* rejected)
+      : offsets_(offsets),
+        segments_(segments),
+        items_(items),
+        rejected_(rejected),
+        faults_{{call, "offsets"}, call != inner_call && rejected != nullptr ? fault_slot_of(policy) : nullptr} {}
+
+  [[nodiscard]] __host__ __device__ std::int64_t size() const { return segments_; }
+  [[nodiscard]] std::int64_t longest() const { return detail::longest_segment(offsets_, items_); }
+  [[nodiscard]] __device__ std::int64_t offset(std::int64_t index) const {
+    return static_cast<std::int64_t>(device::read(offsets_, index));
+  }
+  [[nodiscard]] __device__ item_range operator[](std::int64_t segment) const {
+    return {offset(segment), offset(segment + 1)};
+  }
+
+  // For a kernel after the one that checked every segment.
+  [[nodiscard]] __device__ bool is_rejected() const {
+    return (!evenly_spaced<Offsets> || rejected_ != nullptr) && *rejected_ != 0;
+  }
+
+  // Whether a segment's range is valid.
+  __device__ bool check(std::int64_t segment, item_range range) const {  // NOLINT(modernize-use-nodiscard)
+    if (range.begin >= 0 && range.begin <= range.end && range.end <= items_.read()) return true;
+    *static_cast<volatile std::uint64_t*>(rejected_) = 1;
+
+    // A bad start is left to the segment that ends there, as the host reports the first bad offset.
+    const bool starts_well = range.begin >= 0 && range.begin <= items_.read();
+    if (faults_.slot != nullptr && (starts_well || segment == 0)) {
+      const std::int64_t index = starts_well ? segment + 1 : segment;
+      faults_.record(fault_kind::offset, device::read(offsets_, index), index, starts_well ? range.begin : 0,
+                     items_.read());
+    }
+    return false;
+  }
+
+  // The first position of the segment that holds `position`, or that position itself if none does.
+  [[nodiscard]] __device__ std::int64_t start_of_segment_at(std::int64_t position) const {
+    if (position < offset(0) || position >= offset(segments_)) return position;
+    std::int64_t low = 0;
+    for (std::int64_t high = segments_; high - low > 1;) {
+      const std::int64_t middle = (low + high) / 2;
+      (offset(middle) <= position ? low : high) = middle;
+    }
+    return offset(low);
+  }
+
+ private:
+  Offsets offsets_;
+  std::int64_t segments_;
+  length items_;
+  std::uint64_t* rejected_;
+  fault_sink faults_;
+};
+
+template <class Segments>
+struct check_segment {
+  Segments segments;
+  __device__ void operator()(std::int64_t segment) const {
+    segments.check(segment, {segments.offset(segment), segments.offset(min(segment + 1, segments.size()))});
+  }
+};
+
+// Queues the check of every segment. It must live until the kernels that use its list are queued too.
+template <class Offsets>
+struct checked_segments {
+  template <cuda_policy Policy>
+  checked_segments(const Policy& policy, const char* call, const Offsets& offsets, std::int64_t segments, length items)
+      : rejected(detail::zeroed_scratch(policy, detail::are_known_to_fit(call, offsets, segments, items) ? 0 : 1)),
+        list(policy, call, offsets, segments, items, rejected.data()) {
+    if (rejected.data() != nullptr)
+      detail::for_each_index(policy, {max<std::int64_t>(segments, 1)}, check_segment<segment_list<Offsets>>{list});
+  }
+
+  buffer<std::uint64_t, device_memory> rejected;
+  segment_list<Offsets> list;
+};
+
+// For a call that has no segments or no items.
+template <cuda_policy Policy, class Offsets>
+void only_check(const Policy& policy, const char* call, const Offsets& offsets, std::int64_t segments, length items) {
+  const checked_segments checked(policy, call, offsets, segments, items);
+}
+
+}  // namespace weft::detail::device

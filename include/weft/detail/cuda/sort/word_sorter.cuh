@@ -1,0 +1,168 @@
+// Orders 32-bit words in shared memory, sixteen for each thread of a block of any number of warps.
+#pragma once
+
+#include <concepts>
+#include <weft/detail/cuda/collective/block.cuh>
+#include <weft/detail/cuda/collective/sorting_network.cuh>
+#include <weft/detail/cuda/sort/digits.cuh>
+#include <weft/detail/cuda/sort/items.cuh>
+
+namespace weft::detail::device {
+
+class word_sorter {
+ public:
+  static constexpr int rows = 16;
+  static constexpr int counters_per_thread = radix / warp_size;
+  static constexpr unsigned missing = ~0U;  // fills up the last warp that has any words, and sorts to the end
+  using words = unsigned[rows];
+
+  // A gap after every 32 words keeps both rows and threads' runs free of bank conflicts.
+  __host__ __device__ static constexpr unsigned padded(unsigned index) { return index + index / warp_size; }
+
+  // The counters share the words' storage, which they use while the words are in registers.
+  __device__ word_sorter(unsigned* storage, warp_slots<unsigned>& sums, int count)
+      : storage_(storage), sums_(sums), count_(count), share_(count) {}
+
+  __device__ unsigned& operator[](unsigned index) const { return (storage_ + index)[index / warp_size]; }
+  __device__ static int bins() { return thread_count() * counters_per_thread - warp_size; }
+
+  // A barrier must lie between this and each of the two ways to group.
+  __device__ void clear_counters() const {
+#pragma unroll
+    for (int c = 0; c < counters_per_thread; ++c) my_counters()[c] = 0;
+  }
+
+  // Stores the words in the order of their bins, in any order within one. A word's bin is the part of `cut` that it
+  // is the fraction of. If any thread's bins have more than `uneven` words, each bin is cut into as many as its count
+  // earns. If even then any thread's have more than `crowd`, it stores nothing and returns false.
+  template <class Ordinal>
+  [[nodiscard]] __device__ bool group_by_bin(const words& mine, const even_cut<Ordinal>& cut, unsigned uneven,
+                                             unsigned crowd) const {
+    words slots;
+#pragma unroll
+    for (int k = 0; k < rows; ++k) slots[k] = cut.part_at(mine[k]);
+    if (count_bins(slots, uneven)) {
+      const unsigned bins_per_word = (static_cast<unsigned>(bins()) << 16) / count_;
+      for_rows([&](int k) {
+        const unsigned first = (*this)[slots[k]];
+        const unsigned place = first + ::__umulhi(cut.place_in_part(mine[k]), (*this)[slots[k] + 1] - first);
+        slots[k] = place * bins_per_word >> 16;
+      });
+      __syncthreads();
+      clear_counters();
+      __syncthreads();
+      if (count_bins(slots, crowd)) return false;
+    }
+    for_rows([&](int k) { slots[k] = atomicAdd(&(*this)[slots[k]], 1U); });
+    store(mine, slots);
+    return true;
+  }
+
+  // Stores the words in the order of their digits, stably. `digit_of` must accept a missing word.
+  template <std::invocable<unsigned> Digit>
+  __device__ void group_by_digit(const words& mine, Digit digit_of) const {
+    words slots;  // at first a digit, and then also the word's rank among those of its warp with that digit
+#pragma unroll
+    for (int k = 0; k < rows; ++k) slots[k] = digit_of(mine[k]);
+    share_.set_missing(slots, unsigned{radix - 1});
+    const auto counter = [&](unsigned digit) -> unsigned& { return (*this)[digit * warp_count() + my_warp()]; };
+    for_rows([&](int k) { slots[k] += device::take_in_lane_order<radix>(slots[k], counter(slots[k])) * radix; });
+    counts_to_starts(0);
+    for_rows([&](int k) { slots[k] = counter(slots[k] % radix) + slots[k] / radix; });
+    store(mine, slots);
+  }
+
+  // Sorts stored words that are near their places. Each thread sorts its run; then threads merge the halves of runs
+  // across their borders and back again, until no border is out of order in the `compared` bits. Returns false if that
+  // takes more than `most_rounds`.
+  [[nodiscard]] __device__ bool smooth(unsigned compared, int most_rounds) const {
+    if (my_thread() * rows < count_) rewrite(2 * my_thread(), [](words& run) { sort_runs<rows>(run); });
+    __syncthreads();
+#pragma unroll 1
+    for (int round = 1; round <= most_rounds; ++round) {
+      const int first_half = 2 * my_thread() + round % 2;
+      const int border = (first_half + 1) * half;
+      const bool crossed = border < count_ && ((*this)[border - 1] & compared) > ((*this)[border] & compared);
+      if (crossed) rewrite(first_half, [](words& run) { merge_runs<half>(run); });
+      if (!block_any(crossed)) return true;
+    }
+    return false;
+  }
+
+  // Bit k says that word k of this thread's run and the word before it differ only within `mask`.
+  [[nodiscard]] __device__ unsigned pairs_within(unsigned mask) const {
+    const int first = my_thread() * rows;
+    if (first >= count_) return 0;
+    const unsigned* run = &(*this)[first];
+    unsigned found = first > 0 && ((*this)[first - 1] ^ run[0]) <= mask ? 1 : 0;
+#pragma unroll
+    for (int k = 1; k < rows; ++k) found |= (run[k - 1] ^ run[k]) <= mask ? 1U << k : 0;
+    return found & ((1U << min(count_ - first, rows)) - 1);
+  }
+
+  __device__ void load(words& mine) const {
+    const unsigned* first = storage_ + padded(share_.index(0));
+#pragma unroll
+    for (int k = 0; k < rows; ++k) mine[k] = first[padded(k * warp_size)];
+  }
+
+ private:
+  static constexpr int half = rows / 2;
+
+  template <std::invocable<int> Visit>
+  __device__ void for_rows(Visit visit) const {
+    if (!share_.warp_has_any()) return;
+#pragma unroll
+    for (int k = 0; k < rows; ++k) visit(k);
+  }
+
+  [[nodiscard]] __device__ unsigned* my_counters() const { return &(*this)[my_thread() * counters_per_thread]; }
+
+  // Leaves each bin's first slot in its counter, and returns whether any thread's bins have more than `crowd` words.
+  [[nodiscard]] __device__ bool count_bins(words& bin, unsigned crowd) const {
+    share_.set_missing(bin, static_cast<unsigned>(bins() + my_lane()));
+    for_rows([&](int k) { atomicAdd(&(*this)[bin[k]], 1U); });
+    return counts_to_starts(crowd);
+  }
+
+  __device__ bool counts_to_starts(unsigned crowd) const {  // NOLINT(modernize-use-nodiscard)
+    __syncthreads();
+    unsigned* mine = my_counters();
+    unsigned counts[counters_per_thread];
+    unsigned total = 0;
+#pragma unroll
+    for (int c = 0; c < counters_per_thread; ++c) total += counts[c] = mine[c];
+    unsigned start = block_exclusive_sum(total, sums_);
+#pragma unroll
+    for (int c = 0; c < counters_per_thread; ++c) {
+      mine[c] = start;
+      start += counts[c];
+    }
+    return block_any(total > crowd && my_thread() * counters_per_thread < bins());
+  }
+
+  __device__ void store(const words& mine, const words& slots) const {
+    __syncthreads();
+    for_rows([&](int k) { (*this)[slots[k]] = mine[k]; });
+    __syncthreads();
+  }
+
+  // Loads the two half runs from `first_half` on, and stores them after `change`.
+  template <std::invocable<words&> Change>
+  __device__ void rewrite(int first_half, Change change) const {
+    unsigned* const halves[] = {&(*this)[first_half * half], &(*this)[(first_half + 1) * half]};
+    words run;
+#pragma unroll
+    for (int k = 0; k < rows; ++k) run[k] = halves[k / half][k % half];
+    change(run);
+#pragma unroll
+    for (int k = 0; k < rows; ++k) halves[k / half][k % half] = run[k];
+  }
+
+  unsigned* storage_;
+  warp_slots<unsigned>& sums_;
+  int count_;
+  thread_share<rows> share_;
+};
+
+}  // namespace weft::detail::device

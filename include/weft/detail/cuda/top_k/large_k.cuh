@@ -1,0 +1,151 @@
+// The k greatest keys for any k, by stable sorts: first of the champions, and then of the keys in the best groups.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <weft/detail/core/ordering.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/memory/device_memory.hpp>
+#include <weft/detail/cuda/scan/scan.cuh>
+#include <weft/detail/cuda/sort/segmented_sort.cuh>
+#include <weft/detail/cuda/top_k/group_maxima.cuh>
+#include <weft/detail/memory/buffer.hpp>
+
+namespace weft::detail::device {
+
+template <class Less>
+struct reversed {
+  Less less;
+  __device__ bool operator()(const typename Less::key& a, const typename Less::key& b) const { return less(b, a); }
+};
+
+// Copies of keys with their positions, which it sorts greatest first. `Compare` is the caller's.
+template <cuda_policy Policy, class Compare, class Less>
+class ranking {
+  using key = typename Less::key;
+
+ public:
+  ranking(const Policy& policy, std::int64_t n, const Less& less)
+      : policy_(policy),
+        less_(less),
+        keys_(detail::scratch<key>(policy, n)),
+        positions_(detail::scratch<std::int64_t>(policy, n)) {}
+
+  [[nodiscard]] key* keys() const { return keys_.data(); }
+  [[nodiscard]] std::int64_t* positions() const { return positions_.data(); }
+
+  template <class Keys, class Positions>
+  void fill(const Keys& from, const Positions& at, length n) const {
+    detail::map(policy_, at, positions(), n);
+    detail::map(policy_, transform_view<item_at<Keys>, const std::int64_t*>{{from}, positions()}, keys(), n);
+  }
+
+  void sort(length n, [[maybe_unused]] wanted_positions wanted) const {
+    if constexpr (radix_order<Compare, key>) {
+      detail::radix_sort(policy_, columns{keys(), positions()}, n, order(), wanted);
+    } else {
+      detail::merge_sort(policy_, columns{keys(), positions()}, n, reversed<Less>{less_});
+    }
+  }
+
+  template <class Offsets>
+  void sort(length n, const Offsets& offsets, std::int64_t segments) const {
+    if constexpr (radix_order<Compare, key>) {
+      detail::segmented_radix_sort(policy_, inner_call, columns{keys(), positions()}, n, offsets, segments, order());
+    } else {
+      detail::segmented_merge_sort(policy_, inner_call, columns{keys(), positions()}, n, offsets, segments,
+                                   reversed<Less>{less_});
+    }
+  }
+
+ private:
+  static auto order() {
+    return detail::order_of<key, true>(descending_order<Compare, key> ? direction::ascending : direction::descending);
+  }
+
+  Policy policy_;
+  Less less_;
+  buffer<key, device_memory> keys_;
+  buffer<std::int64_t, device_memory> positions_;
+};
+
+// Near the square root, a group's size leaves as many champions as candidates.
+inline int group_size(std::int64_t keys, std::int64_t k) {
+  const auto root = static_cast<unsigned>(std::sqrt(static_cast<double>(keys) / static_cast<double>(k)));
+  return static_cast<int>(std::bit_floor(clamp(root, 8U, 1U << 16)));
+}
+
+struct flag_group {
+  const std::int64_t* best_groups;
+  std::int64_t* flags;
+  __device__ void operator()(std::int64_t i) const { flags[best_groups[i]] = 1; }
+};
+
+struct list_group {
+  const std::int64_t* best_groups;
+  const std::int64_t* chosen_through;
+  std::int64_t* in_order;
+  __device__ void operator()(std::int64_t i) const { in_order[chosen_through[best_groups[i]] - 1] = best_groups[i]; }
+};
+
+// The positions in the chosen groups, in rising order, and then those after the last whole group.
+struct candidate_position {
+  const std::int64_t* chosen;
+  std::int64_t k;
+  std::int64_t groups;
+  int group;
+
+  __device__ std::int64_t operator()(std::int64_t i) const {
+    const std::int64_t rank = i >> (__ffs(group) - 1);
+    return (rank < k ? chosen[rank] : groups) * group + (i & (group - 1));
+  }
+};
+
+template <class Compare, cuda_policy Policy, class Keys, class Out, class Less>
+void select_large_k(const Policy& policy, const Keys& keys, length n, std::int64_t k, const Out& out,
+                    const Less& less) {
+  const int group = group_size(n.bound, k);
+  const std::int64_t groups = n.bound / group;
+  const bool prunes = n.stored == nullptr && groups > 2 * k;
+  const length candidates = prunes ? length{k * group + n.bound % group} : n;
+  const ranking<Policy, Compare, Less> best(policy, std::max(candidates.bound, prunes ? groups : 0), less);
+  if (prunes) {
+    device::launch_champions(policy, keys, n, group, less, best.keys());
+    detail::map(policy, iota_view<std::int64_t>{0}, best.positions(), {groups});
+    best.sort({groups}, {k - 1, k - 1});
+    const auto flags = detail::zeroed_scratch(policy, groups);
+    auto* chosen = reinterpret_cast<std::int64_t*>(flags.data());
+    detail::for_each_index(policy, {k}, flag_group{best.positions(), chosen});
+    detail::scan<scan_kind::inclusive>(policy, chosen, chosen, {groups}, none{}, std::plus<>{});
+    const auto in_order = detail::scratch<std::int64_t>(policy, k);
+    detail::for_each_index(policy, {k}, list_group{best.positions(), chosen, in_order.data()});
+    best.fill(keys,
+              transform_view<candidate_position, iota_view<std::int64_t>>{{in_order.data(), k, groups, group}, {0}},
+              candidates);
+  } else {
+    best.fill(keys, iota_view<std::int64_t>{0}, candidates);
+  }
+  best.sort(candidates, {0, k - 1});
+  const length kept = n.at_most(k);
+  detail::map(policy, best.keys(), out.keys, kept);
+  if constexpr (Out::has_values) detail::map(policy, best.positions(), out.values, kept);
+}
+
+template <class Key, class Segments, class Out>
+struct copy_leader {
+  const Key* keys;
+  const std::int64_t* positions;
+  Segments segments;
+  std::int64_t k;
+  Out out;
+
+  __device__ void operator()(std::int64_t slot) const {
+    const item_range all = segments[slot / k];
+    if (segments.is_rejected() || slot % k >= all.count()) return;
+    device::write(out.keys, slot, keys[all.begin + slot % k]);
+    if constexpr (Out::has_values) device::write(out.values, slot, positions[all.begin + slot % k] - all.begin);
+  }
+};
+
+}  // namespace weft::detail::device

@@ -1,0 +1,231 @@
+// A small triangle, or its inverse, times many columns, on the GPU.
+//
+// A block has 32 columns, and each warp a few rows. In turn, a warp finishes its rows, with a column for each lane, and
+// shows them to the later warps, whose cores add them to their sums. Rows count the steps of the substitution, so every
+// triangle looks like a lower one.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <weft/detail/backend.hpp>
+#include <weft/detail/core/linalg/jobs.hpp>
+#include <weft/detail/cuda/gemm/multistage_gemm.cuh>
+#include <weft/detail/cuda/matrix/fetch.cuh>
+#include <weft/detail/cuda/matrix/quotient.cuh>
+
+namespace weft::detail {
+namespace device {
+
+// Measured on an H100 80GB HBM3. The triangle's rows follow this, warp by warp, and within a warp's, column by column.
+template <class V>
+struct alignas(16) small_triangle {
+  static constexpr int rows = 16;  // of each warp
+  static constexpr int most_warps = 8;
+  static constexpr int padding = sizeof(V) % 4 == 0 ? 4 : 16;
+  static constexpr int pitch = rows + padding;
+  static constexpr core_kind kind = std::same_as<real_t<V>, double> ? core_kind::tensor : core_kind::fma;
+
+  using shown_rows = V[rows][warp_size + padding];
+  shown_rows shown[2];                    // one is written while the other is still read
+  staged_piece<V, rows, warp_size> sums;  // of the warp whose turn it is
+  V reciprocals[most_warps][rows];
+
+  __host__ __device__ static constexpr int columns_before(int warp) { return rows * warp * (warp + 1) / 2; }
+  static constexpr std::size_t bytes_for(int warps) {
+    return sizeof(small_triangle) + sizeof(V) * pitch * columns_before(warps);
+  }
+  __device__ V* rows_of(int warp) { return reinterpret_cast<V*>(this + 1) + pitch * columns_before(warp); }
+
+  // A warp loads its rows through their diagonal. Rows past the end are the identity's.
+  template <class T>
+  __device__ void load_rows(const triangular_system<T>& system, int warp) {
+    constexpr int at_once = warp_size / rows;
+    const int top = warp * rows;
+    const int step = top + lane_id() % rows;
+    const bool is_real = step < system.x.rows;
+    const int stored = !is_real ? 0 : system.has_unit_diagonal() ? step : step + 1;
+    const matrix_ref<const T> a = system.a.matrix.frame();
+    V* mine = rows_of(warp) + lane_id() % rows;
+    const T* element = &a(system.unknown_at(step), system.unknown_at(lane_id() / rows));
+    const std::int64_t to_next = (system.a.matrix.is_upper() ? -a.col_stride : a.col_stride) * at_once;
+#pragma unroll 8
+    for (int k = 0; k < top + rows; k += at_once) {
+      device::start_fetching(mine[(k + lane_id() / rows) * pitch], element + k / at_once * to_next,
+                             k + lane_id() / rows < stored && !system.a.is_zero());
+    }
+    finish_fetching();
+
+    const reading<T> read = system.a.read.settled();
+#pragma unroll 4
+    for (int k = lane_id() / rows + (read.changes_nothing() && is_real ? top : 0); k < top + rows; k += at_once) {
+      mine[k * pitch] =
+          k < stored ? read.scale(detail::conjugate(mine[k * pitch], read.conjugated)) : V(k == step ? 1 : 0);
+    }
+    __syncwarp();
+    if constexpr (std::floating_point<real_t<V>>) {
+      if (lane_id() < rows) reciprocals[warp][lane_id()] = device::quick_reciprocal(mine[step * pitch]);
+    }
+  }
+
+  // Column k of a warp's own square.
+  __device__ packet<V, rows> column(int warp, int k) {
+    return packet<V, rows>::load(rows_of(warp) + (warp * rows + k) * pitch);
+  }
+
+  template <class Core>
+  __device__ void take_sums(const Core& core) {
+    using Piece = typename Core::piece;
+#pragma unroll
+    for (int row = 0; row < rows; row += Piece::rows) core.stage(row, 0, *reinterpret_cast<Piece*>(sums.sums[row]));
+    __syncwarp();
+  }
+
+  // Turns this lane's right-hand sides into its unknowns.
+  __device__ void solve(int warp, V (&values)[rows]) {
+    auto& rest = sums.sums;
+#pragma unroll
+    for (int k = 0; k < rows; ++k) rest[k][lane_id()] = values[k] = static_cast<V>(values[k] - rest[k][lane_id()]);
+    if constexpr (std::floating_point<real_t<V>>) {
+#pragma unroll
+      for (int k = 0; k < rows; ++k) {
+        const auto elements = column(warp, k);
+        values[k] = device::quick_quotient(values[k], elements[k], reciprocals[warp][k]);
+#pragma unroll
+        for (int i = k + 1; i < rows; ++i) values[i] = detail::multiply_add(-elements[i], values[k], values[i]);
+      }
+      if (detail::is_finite(values[rows - 1])) return;  // and so are all before it
+    }
+    const V* square = rows_of(warp) + warp * rows * pitch;
+#pragma unroll 1
+    for (int i = 0; i < rows; ++i) {
+      V remaining = rest[i][lane_id()];
+#pragma unroll 1
+      for (int k = 0; k < i; ++k) remaining = static_cast<V>(remaining - square[k * pitch + i] * rest[k][lane_id()]);
+      rest[i][lane_id()] = detail::divide(remaining, square[i * pitch + i]);
+    }
+#pragma unroll
+    for (int k = 0; k < rows; ++k) values[k] = rest[k][lane_id()];
+  }
+
+  // Turns this lane's factors into its products. The last row goes first, so each factor is used before it is replaced.
+  __device__ void multiply(int warp, V (&values)[rows]) {
+#pragma unroll
+    for (int k = rows - 1; k >= 0; --k) {
+      const auto elements = column(warp, k);
+#pragma unroll
+      for (int i = k + 1; i < rows; ++i) values[i] = detail::multiply_add(elements[i], values[k], values[i]);
+      values[k] = detail::times_plus(elements[k], values[k], sums.sums[k][lane_id()]);
+    }
+  }
+};
+
+// A lane's share of a warp's rows of x, as they move to and from global memory: neighbouring lanes have neighbouring
+// addresses.
+template <class T, int Rows>
+class lane_cells {
+ public:
+  __device__ lane_cells(const triangular_system<T>& system, int top) {
+    const matrix_ref<T>& x = system.x;
+    const bool along_rows = x.runs_along_rows();
+    first_ = along_rows ? cell{0, lane_id()} : cell{lane_id() % Rows, lane_id() / Rows};
+    apart_ = along_rows ? cell{1, 0} : cell{0, warp_size / Rows};
+    const std::int64_t col = block_id() * warp_size + first_.col;
+    const cell left{static_cast<int>(x.rows) - top - first_.row,
+                    static_cast<int>(min<std::int64_t>(x.cols - col, warp_size))};
+    count_ = left.row <= 0 || left.col <= 0 ? 0
+             : along_rows                   ? left.row
+                                            : (left.col + apart_.col - 1) / (warp_size / Rows);
+    element_ = &x(system.unknown_at(top + first_.row), col);
+    to_next_ = apart_.row * (system.a.matrix.is_upper() ? -x.row_stride : x.row_stride) + apart_.col * x.col_stride;
+  }
+
+  template <class Visit>
+  __device__ void visit(Visit visit) const {
+#pragma unroll
+    for (int k = 0; k < Rows; ++k) {
+      if (k < count_) visit(k, element_[k * to_next_]);
+    }
+  }
+
+  template <class V, int Pitch>
+  __device__ V& slot(V (&rows)[Rows][Pitch], int k) const {
+    return rows[first_.row + k * apart_.row][first_.col + k * apart_.col];
+  }
+
+ private:
+  cell first_{};
+  cell apart_{};
+  int count_ = 0;
+  T* element_ = nullptr;
+  std::int64_t to_next_ = 0;
+};
+
+template <cuda_policy Policy, class T>
+__global__ void __launch_bounds__(small_triangle<math_t<T>>::most_warps* warp_size, sizeof(T) <= 8 ? 2 : 1)
+    apply_in_turn(triangular_system<T> system, bool solves) {
+  using V = math_t<T>;
+  using Triangle = small_triangle<V>;
+  constexpr int rows = Triangle::rows;
+  using Core = core_for<V, Triangle::kind, V, arithmetic<V, none>, rows, warp_size>;
+  auto& triangle = dynamic_shared<Triangle>();
+  allow_next_kernel();
+  await_previous_kernel();
+  const int warp = uniform(warp_id());
+  const lane_cells<T, rows> cells(system, warp * rows);
+  V values[rows] = {};
+  cells.visit([&](int k, const T& element) { values[k] = static_cast<V>(element); });
+  triangle.load_rows(system, warp);
+
+  // Only the warps from its own on meet at the barrier of a turn.
+  const auto threads_from = [](int turn) { return static_cast<int>(blockDim.x) - turn * warp_size; };
+  Core core({}, {});
+#pragma unroll 1
+  for (int turn = 0; turn < warp; ++turn) {
+    device::wait_at_barrier(turn, threads_from(turn));
+    const slab_view<V> elements{triangle.rows_of(warp) + turn * rows * Triangle::pitch, 1, Triangle::pitch};
+    const slab_view<V> factors{triangle.shown[turn % 2][0], 1, warp_size + Triangle::padding};
+#pragma unroll
+    for (int step = 0; step < rows; step += Core::depth) core.add_product(Core::read(elements, factors, step));
+  }
+
+  auto& shown = triangle.shown[warp % 2];
+#pragma unroll
+  for (int k = 0; k < rows; ++k) cells.slot(shown, k) = values[k];
+  triangle.take_sums(core);
+#pragma unroll
+  for (int k = 0; k < rows; ++k) values[k] = shown[k][lane_id()];
+  solves ? triangle.solve(warp, values) : triangle.multiply(warp, values);
+#pragma unroll
+  for (int k = 0; k < rows; ++k) {
+    triangle.sums.sums[k][lane_id()] = values[k];
+    if (solves) shown[k][lane_id()] = values[k];
+  }
+  __syncwarp();
+#pragma unroll
+  for (int k = 0; k < rows; ++k) values[k] = cells.slot(triangle.sums.sums, k);
+  if (threads_from(warp) > warp_size) device::pass_barrier(warp, threads_from(warp));
+  cells.visit([&](int k, T& element) { element = static_cast<T>(values[k]); });
+}
+
+}  // namespace device
+
+template <class T, cuda_policy Policy>
+std::int64_t small_triangle_rows(const Policy& /*policy*/) {
+  using Triangle = device::small_triangle<math_t<T>>;
+  int warps = Triangle::most_warps;
+  while (warps > 1 && Triangle::bytes_for(warps) > static_cast<std::size_t>(device::shared_limit())) warps /= 2;
+  return warps * Triangle::rows;
+}
+
+template <cuda_policy Policy, class T>
+void apply_small_triangle(const Policy& policy, const triangular_system<T>& system, bool solves) {
+  using Triangle = device::small_triangle<math_t<T>>;
+  const auto warps = static_cast<int>(ceil_div(system.x.rows, Triangle::rows));
+  device::launch(
+      policy, device::apply_in_turn<Policy, T>,
+      {ceil_div(system.x.cols, device::warp_size), warps * device::warp_size, Triangle::bytes_for(warps), true}, system,
+      solves);
+}
+
+}  // namespace weft::detail

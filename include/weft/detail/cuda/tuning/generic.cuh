@@ -1,0 +1,27 @@
+// Every tuned number of the GPU back end, with values that work on any GPU from sm_75.
+//
+// No value here is a time or a size of one card. Each is a kernel's shape, or is given for one SM, in cycles, or as a
+// share of L2 or of the memory's bandwidth, and the launchers scale it by the current GPU's `device_description`.
+// The values were found on an H100 80GB HBM3, and are untested for speed elsewhere. scripts/tune finds better ones.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::detail::device {
+
+// `Architecture` is the oldest that a file is compiled for: 750 for sm_75.
+template <int Architecture>
+struct generic_tuning {
+#include <weft/detail/cuda/tuning/generic_primitives.inc>
+#include <weft/detail/cuda/tuning/generic_sort.inc>
+#include <weft/detail/cuda/tuning/generic_level2.inc>
+#include <weft/detail/cuda/tuning/generic_level3.inc>
+#include <weft/detail/cuda/tuning/generic_runtime.inc>
+};
+
+// An architecture with a table of its own specialises this, and overrides the fields that differ.
+template <int Architecture>
+struct tuning_table : generic_tuning<Architecture> {};
+
+}  // namespace weft::detail::device

@@ -1,0 +1,93 @@
+// Operations on sorted multisets, on the host. No chunk parts a key from its match, so each is a small case of the
+// whole.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <utility>
+#include <weft/common/into.hpp>
+#include <weft/detail/backend.hpp>
+#include <weft/detail/core/balanced_path.hpp>
+#include <weft/detail/core/selection.hpp>
+#include <weft/detail/host/merge.hpp>
+
+WEFT_DETAIL_BEGIN_HOST_DEVICE
+namespace weft::detail {
+namespace host {
+
+// Calls `put(items, index, rank)` for each item that the rule keeps, and returns how many there are.
+template <class Left, class Right, class Compare, class Put>
+WEFT_HOST_DEVICE std::int64_t apply_rule(set_rule rule, run_of<Left> left, run_of<Right> right, Compare& compare,
+                                         const Put& put) {
+  std::int64_t count = 0;
+  while (left.begin < left.end && right.begin < right.end) {
+    if (host::right_comes_first(left.items, left.begin, right.items, right.begin, compare)) {
+      if (rule.right_only) put(right.items, right.begin, count++);
+      ++right.begin;
+    } else {
+      const bool matched = !host::right_comes_first(right.items, right.begin, left.items, left.begin, compare);
+      if (matched ? rule.matched : rule.left_only) put(left.items, left.begin, count++);
+      ++left.begin;
+      right.begin += matched ? 1 : 0;
+    }
+  }
+  for (; rule.left_only && left.begin < left.end; ++left.begin) put(left.items, left.begin, count++);
+  for (; rule.right_only && right.begin < right.end; ++right.begin) put(right.items, right.begin, count++);
+  return count;
+}
+
+// Where to cut both sides near the place at which a merge has made `outputs`.
+template <class Left, class Right, class Compare>
+cut<std::int64_t> cut_between_matches(run_of<Left> left, run_of<Right> right, std::int64_t outputs, Compare& compare) {
+  const std::int64_t taken = host::taken_from_left(left, right, outputs, compare);
+  return detail::balanced<std::int64_t>(
+      {taken, outputs - taken}, {left.end, right.end},
+      [&](std::int64_t i, std::int64_t j) { return host::right_comes_first(right.items, j, left.items, i, compare); },
+      [&](std::int64_t i, std::int64_t j) { return host::right_comes_first(left.items, i, right.items, j, compare); });
+}
+
+}  // namespace host
+
+// Delivers how many items were written.
+template <sequential_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
+WEFT_HOST_DEVICE auto set_operation(const Policy& /*policy*/, set_rule rule, const Left& left, length left_n,
+                                    const Right& right, length right_n, const Out& out, Compare compare,
+                                    const Result& result) {
+  const auto put = [&](const auto& from, std::int64_t i, std::int64_t rank) { host::copy_item(from, i, out, rank); };
+  return detail::hand_over(result, host::apply_rule(rule, host::run_of<Left>{left, 0, left_n.read()},
+                                                    host::run_of<Right>{right, 0, right_n.read()}, compare, put));
+}
+
+template <host_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
+auto set_operation(const Policy& policy, set_rule rule, const Left& left, length left_n, const Right& right,
+                   length right_n, const Out& out, Compare compare, const Result& result) {
+  const host::run_of<Left> all_left{left, 0, left_n.read()};
+  const host::run_of<Right> all_right{right, 0, right_n.read()};
+  const host::chunks pieces(all_left.end + all_right.end, host::shortest_merge, host::most_merge_chunks);
+
+  std::array<cut<std::int64_t>, host::most_merge_chunks + 1> splits{};
+  for (std::int64_t c = 0; c < pieces.count(); ++c) {
+    const auto split = host::cut_between_matches(all_left, all_right, pieces[c].end, compare);
+    splits[c + 1] = {max(split.left, splits[c].left), max(split.right, splits[c].right)};  // even if unsorted
+  }
+  const auto apply_to = [&](std::int64_t c, const auto& put) {
+    return host::apply_rule(rule, host::run_of<Left>{left, splits[c].left, splits[c + 1].left},
+                            host::run_of<Right>{right, splits[c].right, splits[c + 1].right}, compare, put);
+  };
+
+  std::array<std::int64_t, host::most_merge_chunks + 1> starts{};
+  host::run(policy, pieces,
+            [&](host::chunk piece) { starts[piece.index] = apply_to(piece.index, [](const auto&...) {}); });
+  std::int64_t total = 0;
+  for (std::int64_t& start : starts) total += std::exchange(start, total);
+  host::run(policy, pieces, [&](host::chunk piece) {
+    apply_to(piece.index, [&](const auto& from, std::int64_t i, std::int64_t rank) {
+      const std::int64_t place = starts[piece.index] + rank;
+      if (place < starts[piece.index + 1]) host::copy_item(from, i, out, place);  // a comparator may change its mind
+    });
+  });
+  return detail::hand_over(result, total);
+}
+
+}  // namespace weft::detail
+WEFT_DETAIL_END_HOST_DEVICE

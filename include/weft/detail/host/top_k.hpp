@@ -1,0 +1,112 @@
+// The k greatest keys on the host. Each chunk keeps the positions of its best in a heap, and the heaps then compete.
+#pragma once
+
+#include <cstdint>
+#include <weft/detail/backend.hpp>
+#include <weft/detail/core/ordering.hpp>
+#include <weft/detail/core/standard.hpp>
+#include <weft/detail/host/map.hpp>
+#include <weft/detail/host/merge_sort.hpp>
+#include <weft/detail/host/segments.hpp>
+
+namespace weft::detail {
+namespace host {
+
+// `Out` has the keys, and their indices as its values.
+template <host_policy Policy, class Keys, class Out, class Compare>
+class top_selector {
+ public:
+  top_selector(const Policy& policy, const Keys& keys, std::int64_t k, const Out& out, const Compare& compare)
+      : policy_(policy), keys_(keys), k_(k), out_(out), compare_(compare) {}
+
+  // Long enough that most of a chunk's keys lose at once.
+  [[nodiscard]] std::int64_t shortest_chunk() const { return std::max<std::int64_t>(1 << 16, 16 * k_); }
+
+  void select_serially(std::int64_t segment, std::int64_t begin, std::int64_t end, std::int64_t* heap) {
+    const std::int64_t count = collect(begin, end, heap);
+    std::sort_heap(heap, heap + count, beats());
+    for (std::int64_t rank = 0; rank < count; ++rank) put(segment, begin, rank, heap[rank]);
+  }
+
+  void select_in_parallel(std::int64_t segment, std::int64_t begin, std::int64_t end) {
+    // For a large k heaps do not pay, and every key is a candidate.
+    const bool filters = end - begin > 16 * k_;
+    const chunks pieces(end - begin, filters ? shortest_chunk() : k_, filters ? 1024 : end - begin);
+    const auto last = pieces[pieces.count() - 1];
+    const length count{last.index * k_ + std::min(k_, last.end - last.begin)};
+    const auto candidates = detail::scratch<std::int64_t>(policy_, count.bound);
+    std::int64_t* first = candidates.data();
+    if (filters) {
+      host::run(policy_, pieces,
+                [&](chunk piece) { collect(begin + piece.begin, begin + piece.end, first + piece.index * k_); });
+    } else {
+      detail::for_each_index(policy_, count, [&](std::int64_t i) { first[i] = begin + i; });
+    }
+    detail::merge_sort(policy_, columns{first}, count, beats());
+    detail::for_each_index(policy_, {std::min(k_, count.bound)},
+                           [&](std::int64_t rank) { put(segment, begin, rank, first[rank]); });
+  }
+
+ private:
+  auto beats() {
+    return [this](std::int64_t a, std::int64_t b) {
+      auto&& earlier = host::read(keys_, std::min(a, b));
+      auto&& later = host::read(keys_, std::max(a, b));
+      return a != b && static_cast<bool>(accessor::call(compare_, earlier, later)) == (a > b);
+    };
+  }
+
+  // Leaves the best in a heap with the worst of them on top, and returns how many there are.
+  std::int64_t collect(std::int64_t begin, std::int64_t end, std::int64_t* heap) {
+    const std::int64_t count = std::min(k_, end - begin);
+    for (std::int64_t i = 0; i < count; ++i) heap[i] = begin + i;
+    std::make_heap(heap, heap + count, beats());
+    for (std::int64_t i = begin + count; i < end; ++i) {
+      if (!beats()(i, heap[0])) continue;
+      std::pop_heap(heap, heap + count, beats());
+      heap[count - 1] = i;
+      std::push_heap(heap, heap + count, beats());
+    }
+    return count;
+  }
+
+  void put(std::int64_t segment, std::int64_t begin, std::int64_t rank, std::int64_t position) const {
+    accessor::write(out_.keys, segment * k_ + rank, host::read(keys_, position));
+    if constexpr (Out::has_values) {
+      accessor::write(out_.values, segment * k_ + rank, position - begin);
+    }
+  }
+
+  const Policy& policy_;
+  Keys keys_;
+  std::int64_t k_;
+  Out out_;
+  Compare compare_;
+};
+
+}  // namespace host
+
+template <class Key, host_policy Policy, class Keys, class Out, class Compare>
+void top_k(const Policy& policy, const Keys& keys, length n, std::int64_t k, const Out& out, const Compare& compare) {
+  if (n.read() == 0) return;
+  host::top_selector(policy, keys, k, out, detail::comparator_for<Key>(compare)).select_in_parallel(0, 0, n.read());
+}
+
+template <class Key, host_policy Policy, class Keys, class Offsets, class Out, class Compare>
+void segmented_top_k(const Policy& policy, const Keys& keys, length n, const Offsets& offsets, std::int64_t segments,
+                     std::int64_t k, const Out& out, const Compare& compare) {
+  host::require_rising(policy, "segmented_top_k", offsets, segments, n);
+  host::top_selector selector(policy, keys, k, out, detail::comparator_for<Key>(compare));
+
+  // A segment's heap lies at its outputs or at its keys, whichever take less room.
+  const bool at_outputs = segments * k < n.bound;
+  const auto heaps = detail::scratch<std::int64_t>(policy, std::min(segments * k, n.bound));
+  host::for_each_segment(
+      policy, offsets, segments, 1 << 18,
+      [&](std::int64_t s, std::int64_t begin, std::int64_t end) {
+        selector.select_serially(s, begin, end, heaps.data() + (at_outputs ? s * k : begin));
+      },
+      [&](std::int64_t s, std::int64_t begin, std::int64_t end) { selector.select_in_parallel(s, begin, end); });
+}
+
+}  // namespace weft::detail

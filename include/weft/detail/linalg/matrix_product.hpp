@@ -1,0 +1,95 @@
+// The product of two dense matrices: check the operands, then call one primitive.
+#pragma once
+
+#include <concepts>
+#include <weft/detail/backend/gemm.hpp>
+#include <weft/detail/core/linalg/product_job.hpp>
+#include <weft/detail/linalg/products.hpp>
+
+namespace weft::detail {
+
+template <class T, execution_policy Policy, product_option... Options>
+auto checked_options(const linalg_checks<Policy>& check, const Options&... given) {
+  const auto options = detail::gather_options(product_options<>{}, given...);
+  if constexpr (precision_option<decltype(options.precision)>) {
+    static_assert(std::same_as<T, float> && std::same_as<decltype(options.ring), none>,
+                  "weft: a precision is only for the ordinary product of floats");
+    check.require_one_of("precision", options.precision, precision::ieee, precision::split, precision::tf32);
+  }
+  return options;
+}
+
+// out = a * b + addend, on the stored elements. `Given` is the caller's name for the elements of the output.
+template <class Given = none, class T, class Out, class Precision, class Ring, class Epilogue>
+auto job_for(const term<T>& a, const term<T>& b, const term<Out>& addend, const shaped_ref<Out>& out,
+             const product_options<Precision, Ring, Epilogue>& options) {
+  using Then = epilogue_call<std::conditional_t<std::same_as<Epilogue, none>, none, widened_t<Given>>, Epilogue>;
+  using Output = product_output<Out, Ring, Then>;
+  const std::int64_t depth = a.is_zero() || b.is_zero() ? 0 : a.matrix.cols;
+  const coefficient<math_t<T>> nothing{math_t<T>()};  // even an infinite scale adds nothing to an empty sum
+  const epilogue<Out> finish{depth == 0 ? nothing : a.read.scale, depth == 0 ? nothing : b.read.scale, addend,
+                             out.frame()};
+  return product_job<T, Output>{
+      {a.matrix.first_cols(depth), a.read.conjugated},
+      {b.matrix.transposed().first_cols(depth), b.read.conjugated},
+      {finish, out.stored(), out.kind == structure::hermitian, {options.ring}, {options.then}}};
+}
+
+// For operands that have been checked.
+template <execution_policy Policy, class T, class Precision>
+void write_product(const Policy& policy, const term<T>& a, const term<T>& b, const term<T>& addend,
+                   const shaped_ref<T>& out, const product_options<Precision>& options) {
+  detail::gemm(policy, detail::job_for(a, b, addend, out, options).along_rows(), options.precision);
+}
+
+// Checks out = a * b + addend, and returns whether it would change anything.
+template <execution_policy Policy, class T, class Out>
+bool check_matrix_product(const linalg_checks<Policy>& check, const named<term<T>>& a, const named<term<T>>& b,
+                          const named<shaped_term<Out>>& addend, const named<shaped_ref<Out>>& out) {
+  check.require_output(out);
+  check.require_shape(b.name, b.value.matrix, a.value.matrix.cols, b.value.matrix.cols);
+  check.require_shape(out.name, out.value, a.value.matrix.rows, b.value.matrix.cols);
+  check.require_addend(addend, out);
+  if (out.value.empty()) return false;
+  if (a.value.is_zero() || b.value.is_zero() || a.value.matrix.cols == 0) {
+    return !(addend.value.read.changes_nothing() && check.is_in_place(addend.value, out.value));
+  }
+  check.require_input_apart(a, out);
+  check.require_input_apart(b, out);
+  return true;
+}
+
+// A semiring has no scales.
+template <execution_policy Policy, class T>
+void require_unscaled(const linalg_checks<Policy>& check, const named<term<T>>& in) {
+  if (!in.value.read.scale.is_one())
+    reject(check.argument_name(in.name), "is scaled, which has no meaning in a semiring");
+}
+
+// out = a * b + addend
+template <class Given, execution_policy Policy, class T, class Out, product_option... Options>
+void set_to_matrix_product(const linalg_checks<Policy>& check, const named<term<T>>& a, const named<term<T>>& b,
+                           const named<term<Out>>& addend, const named<matrix_ref<Out>>& out, const Options&... given) {
+  const auto options = detail::checked_options<T>(check, given...);
+  const auto job = detail::job_for<Given>(a.value, b.value, addend.value, detail::shaped(out.value), options);
+  if constexpr (!job.is_ordinary) {
+    static_assert(!complex<T>, "weft: a semiring cannot be on complex numbers");
+    detail::require_unscaled(check, a);
+    detail::require_unscaled(check, b);
+    if (!addend.value.is_zero()) detail::require_unscaled(check, addend);
+  }
+  const bool changes = detail::check_matrix_product(check, a, b, detail::whole(addend), detail::whole(out));
+  if constexpr ((precision_option<Options> && ...)) {
+    if (!changes) return;
+    if (job.depth() > 0 && out.value.cols == 1) {
+      return detail::sum_rows(check.policy(), detail::dense_product(a.value, b.value, addend.value, out.value));
+    }
+    if (job.depth() > 0 && out.value.rows == 1) {
+      return detail::sum_rows(check.policy(), detail::dense_product(b.value.transposed(), a.value.transposed(),
+                                                                    addend.value.transposed(), out.value.transposed()));
+    }
+  }
+  if (!out.value.empty()) detail::gemm(check.policy(), job.along_rows(), options.precision);
+}
+
+}  // namespace weft::detail

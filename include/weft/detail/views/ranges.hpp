@@ -1,0 +1,121 @@
+// The ranges that an iterator form hands to its range form.
+#pragma once
+
+#include <cstdint>
+#include <weft/common/concepts.hpp>
+#include <weft/detail/core/errors.hpp>
+#include <weft/detail/core/length.hpp>
+
+WEFT_DETAIL_BEGIN_HOST_DEVICE
+namespace weft::detail {
+
+template <random_access Iterator>
+class counted_range {
+ public:
+  WEFT_HOST_DEVICE counted_range(Iterator first, std::int64_t count) : first_(first), count_(count) {}
+  [[nodiscard]] WEFT_HOST_DEVICE Iterator begin() const { return first_; }
+  [[nodiscard]] WEFT_HOST_DEVICE Iterator end() const { return first_ + count_; }
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size() const { return count_; }
+
+  // An equally long range elsewhere.
+  template <random_access Other>
+  [[nodiscard]] WEFT_HOST_DEVICE counted_range<Other> alike(Other first) const {
+    return {first, count_};
+  }
+
+ private:
+  Iterator first_;
+  std::int64_t count_;
+};
+
+template <integer Unsigned>
+WEFT_HOST_DEVICE void require_countable(argument argument_name, Unsigned size) {
+  if (size > static_cast<std::uint64_t>(longest_range))
+    reject(argument_name, "gives a length of ", size, ", but the limit is 2^60");
+}
+
+// Iterator forms declare `last` as a reference. An array then does not decay to match it, so a call on several arrays
+// finds only the range form.
+template <random_access Iterator>
+WEFT_HOST_DEVICE counted_range<Iterator> between(const char* call, Iterator first, Iterator last) {
+  const auto count = static_cast<std::int64_t>(last - first);
+  if (count < 0) reject({call, "last"}, "lies ", -count, " elements before `first`");
+  return {first, count};
+}
+
+// `reduce(policy, array, array + n)` is an iterator form, although a range form would take it.
+template <class In, class Next>
+concept not_first_and_last = !std::is_array_v<In> || !random_access<Next>;
+
+// As in the standard library, a negative count means no elements.
+template <random_access Iterator>
+WEFT_HOST_DEVICE counted_range<Iterator> first_n(Iterator first, std::int64_t count) {
+  return {first, max<std::int64_t>(count, 0)};
+}
+
+// A range whose length only the caller knows, such as the output of `copy_if`. It passes every check of lengths, and
+// its size is what it must have at least, which can be checked for overlap.
+template <random_access Iterator>
+class open_range {
+ public:
+  static constexpr bool is_open = true;
+
+  WEFT_HOST_DEVICE explicit open_range(Iterator first, bool is_used = false) : first_(first), is_used_(is_used) {}
+  [[nodiscard]] WEFT_HOST_DEVICE Iterator begin() const { return first_; }
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size() const { return is_used_ ? 1 : 0; }
+
+ private:
+  Iterator first_;
+  bool is_used_;
+};
+
+template <class Range>
+concept open_ended = Range::is_open;
+
+// What `weft::first` gives. Whatever asks for its size or its end would take all of the range, so that does not
+// compile.
+template <random_access Iterator, bool CountOnDevice>
+class leading_range {
+ public:
+  static constexpr bool count_on_device = CountOnDevice;
+
+  WEFT_HOST_DEVICE leading_range(Iterator first, length n) : first_(first), n_(n) {}
+  [[nodiscard]] WEFT_HOST_DEVICE Iterator begin() const { return first_; }
+  [[nodiscard]] WEFT_HOST_DEVICE Iterator end() const { return first_ + size(); }
+  [[nodiscard]] WEFT_HOST_DEVICE length stored_length() const { return n_; }
+
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size() const {
+    static_assert(!random_access<Iterator>,
+                  "weft: this needs a length that the host knows, so it cannot take weft::first");
+    return n_.bound;
+  }
+
+ private:
+  Iterator first_;
+  length n_;
+};
+
+template <class Range>
+concept leading = requires(const Range& range) { range.stored_length(); };
+
+template <input_range Range>
+WEFT_HOST_DEVICE length length_of(const Range& range) {
+  if constexpr (leading<Range>) {
+    return range.stored_length();
+  } else {
+    return {detail::size_of(range)};
+  }
+}
+
+// A range from `first` on that is as long as `model`.
+template <input_range Model, random_access Iterator>
+WEFT_HOST_DEVICE auto as_long_as(const Model& model, Iterator first) {
+  if constexpr (leading<Model>) {
+    return leading_range<Iterator, Model::count_on_device>(first, model.stored_length());
+  } else {
+    return counted_range(first, detail::size_of(model));
+  }
+}
+
+}  // namespace weft::detail
+WEFT_DETAIL_END_HOST_DEVICE
