@@ -1,10 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 
-# The version stands in vcpkg's manifest, because that file cannot read another.
-set(manifest_file ${CMAKE_CURRENT_SOURCE_DIR}/packaging/vcpkg/weft/vcpkg.json)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manifest_file})
-file(READ ${manifest_file} manifest)
-string(JSON version GET "${manifest}" version)
+set(version_header ${CMAKE_CURRENT_SOURCE_DIR}/include/weft/version.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_header})
+file(STRINGS ${version_header} version REGEX "^#define WEFT_VERSION_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
 project(weft VERSION ${version} DESCRIPTION "Parallel primitives for GPUs and CPU cores" LANGUAGES CXX)
 
 option(WEFT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})

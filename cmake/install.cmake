@@ -6,7 +6,13 @@ set(WEFT_CONFIG_DIR ${CMAKE_INSTALL_DATADIR}/cmake/weft CACHE STRING "Where find
 set(WEFT_DEFAULT_COMPONENTS "" CACHE STRING "The components that find_package(weft) always requires")
 
 configure_file(cmake/weft-config.cmake.in weft-config.cmake @ONLY)
-write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+# Before 1.0, a new minor version may break a program, so it does not answer a request for an older one.
+if(PROJECT_VERSION_MAJOR EQUAL 0)
+  set(compatibility SameMinorVersion)
+else()
+  set(compatibility SameMajorVersion)
+endif()
+write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY ${compatibility} ARCH_INDEPENDENT)
 install(TARGETS weft EXPORT weft-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT weft-targets NAMESPACE weft:: DESTINATION ${WEFT_CONFIG_DIR})
 install(DIRECTORY include/weft DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -29,7 +29,7 @@ class Weft(ConanFile):
         self.version = json.loads((self.checkout() / "packaging/vcpkg/weft/vcpkg.json").read_bytes())["version"]
 
     def export_sources(self) -> None:
-        for pattern in ("CMakeLists.txt", "LICENSE", "cmake/*", "include/*", "packaging/vcpkg/weft/vcpkg.json"):
+        for pattern in ("CMakeLists.txt", "LICENSE", "cmake/*", "include/*"):
             copy(self, pattern, self.checkout(), self.export_sources_folder, excludes="build")
 
     def requirements(self) -> None:
