@@ -1,8 +1,9 @@
-// Every tile of the GPU's product, whichever a public call would choose, and the accuracy of `precision::split`.
+// Every tile of the GPU's GEMM kernels, even those that a public call would not choose, and `precision::split`.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
 #include <functional>
+#include <stdexcept>
 #include <weft/blas.hpp>
 
 #include "support/fixture.hpp"
@@ -13,11 +14,14 @@ namespace weft_test {
 namespace {
 
 namespace device = weft::detail::device;
-using bfloat16 = weft::detail::small_float<8, 7>;
+using Policy = weft::gpu_policy;
 
-class GemmTiles : public policy_test<weft::gpu_policy> {
+template <class Tiles>
+using multistage_plan = device::multistage_plan<Policy, Tiles>;
+
+class GemmTiles : public policy_test<Policy> {
  protected:
-  // Has `run(job)` compute a product that is ragged in every direction, and one that is in whole packets.
+  // Has `run(job, splits)` compute a product whose sizes are all odd, and one whose sizes are whole packets.
   template <class T, class Out, class Run>
   void check(const Run& run, double more_roundings = 0) const {
     using namespace weft::detail;
@@ -29,59 +33,61 @@ class GemmTiles : public policy_test<weft::gpu_policy> {
       auto c = upload(converted<Out>(p.c.storage), f.shift);
       const blas_call call(policy(), "test", f.order);
       const auto [left, right] =
-          factors_of(call, f.op_a, f.op_b, p.m, p.n, p.k, 2, a.data(), p.a.leading, b.data(), p.b.leading);
+          gemm_operands(call, f.op_a, f.op_b, p.m, p.n, p.k, 2, a.data(), p.a.leading, b.data(), p.b.leading);
       const auto out = call.dense("c", p.m, p.n, c.data(), {"ldc", p.c.leading});
       run(job_for(left.value, right.value, own_addend(out).value, shaped(out.value), product_options<>{}),
           f.op_a == op::none ? 1 : 2);
-      if (IsSkipped()) return;
       EXPECT_TRUE(p.is_answer(c.to_host(), 2, 1, more_roundings));
     }
   }
 
-  template <class T, class... Tiles>
-  void check_rings(device::tile_list<Tiles...> /*tiles*/, double more_roundings = 0) const {
+  // Runs a plan in a block of exactly the size that it asks for, so that taking more throws.
+  template <class Plan, class Job>
+  void run_in_reserved_scratch(Plan plan, const Job& job, int splits) const {
+    plan.choice.splits = splits;
+    weft::detail::with_reserved_scratch(policy(), plan.scratch_bytes(job),
+                                        [&](const Policy& supplied) { plan.run(supplied, job); });
+  }
+
+  // `Plan<Tiles>` is a kernel's plan. Given a list of one tile, it has to choose that tile.
+  template <class T, class Out, template <class> class Plan, class... Tiles>
+  void check_each_tile(device::tile_list<Tiles...> /*tiles*/, double more_roundings = 0) const {
     const auto check_one = [&]<class Tile>(Tile /*tile*/) {
       SCOPED_TRACE(testing::Message() << Tile::rows << " x " << Tile::cols);
-      check<T, T>(
-          [&](auto job, int splits) {
-            const auto storage =
-                device::pack(policy(), job, device::packing_for<Tile>(job.a), device::packing_for<Tile>(job.b), {});
-            device::run_ring<Tile>(policy(), job, splits, {});
+      check<T, Out>(
+          [&](const auto& job, int splits) {
+            const Plan<device::tile_list<Tile>> plan(device::current_gemm_cost_model<Policy>(), job);
+            run_in_reserved_scratch(plan, job, splits);
           },
           more_roundings);
     };
     (check_one(Tiles{}), ...);
   }
 
-  template <class Half, class Out, class... Tiles>
-  void check_pairs(device::tile_list<Tiles...> /*tiles*/) const {
-    const auto check_one = [&](auto only) {
-      check<Half, Out>([&](const auto& job, int /*splits*/) { device::multiply_in_pairs(only, policy(), job); });
-    };
-    (check_one(device::tile_list<Tiles>{}), ...);
+  template <class T>
+  void check_multistage() const {
+    check_each_tile<T, T, multistage_plan>(device::multistage_tiles<Policy, weft::detail::element_t<T>>{});
   }
 
-  template <class T, class Out, class... Tiles>
-  void check_groups(device::tile_list<Tiles...> tiles, double more_roundings = 0) const {
-    const auto check_one = [&]<class Tile>(Tile /*tile*/) {
-      SCOPED_TRACE(testing::Message() << Tile::rows << " x " << Tile::cols);
-      check<T, Out>(
-          [&](auto job, int splits) {
-            if (!device::can_run_groups<weft::gpu_policy>(tiles, job)) GTEST_SKIP() << "not built for sm_90a";
-            const auto storage =
-                device::pack(policy(), job, device::packing_for_boxes(job.a), device::packing_for_boxes(job.b), {});
-            device::run_groups<Tile>(policy(), job, splits, {});
-          },
-          more_roundings);
-    };
-    if constexpr (device::may_have_groups<weft::gpu_policy>) {
-      (check_one(Tiles{}), ...);
-    } else {
-      GTEST_SKIP() << "not built for sm_90a";
+  template <class Half, class Out>
+  void check_half_pairs() const {
+    using Pair = device::half_pair<weft::detail::element_t<Half>>;
+    check_each_tile<Half, Out, device::half_pair_plan>(device::multistage_tiles<Policy, Pair>{});
+  }
+
+  template <class T, class Out>
+  void check_sm90(double more_roundings = 0) const {
+    using namespace weft::detail;
+    if constexpr (device::may_have_wgmma<Policy>) {
+      using Output = product_output<element_t<Out>, none, epilogue_call<none, none>>;
+      const device::sm90_tiles<element_t<T>> tiles;
+      if (device::can_run_sm90_gemm<Policy, Output>(tiles, {}))
+        return check_each_tile<T, Out, device::sm90_plan>(tiles, more_roundings);
     }
+    GTEST_SKIP() << "wgmma needs a build for sm_90a, and a GPU with all of Hopper's shared memory";
   }
 
-  // Both are row-major, and b is transposed.
+  // Returns a * b^T, for row-major operands with `k` columns.
   template <class T = float, class... Precision>
   [[nodiscard]] std::vector<float> multiply(const std::vector<float>& a, const std::vector<float>& b, std::int64_t k,
                                             Precision... wanted) const {
@@ -104,32 +110,39 @@ class GemmTiles : public policy_test<weft::gpu_policy> {
   }
 };
 
-constexpr double tf32_roundings = 8192;  // of a float, in the two factors
+constexpr double tf32_roundings = 8192;  // rounding both factors to TF32 errs as much as this many FP32 roundings
 
-TEST_F(GemmTiles, OfFloat) { check_rings<float>(device::ring_tiles<float>{}); }
-TEST_F(GemmTiles, OfDouble) { check_rings<double>(device::ring_tiles<double>{}); }
-TEST_F(GemmTiles, OfComplexFloat) {
-  check_rings<complex_float>(device::ring_tiles<weft::detail::element_t<complex_float>>{});
-}
-TEST_F(GemmTiles, OfComplexDouble) {
-  check_rings<complex_double>(device::ring_tiles<weft::detail::element_t<complex_double>>{});
-}
-TEST_F(GemmTiles, OfTf32ForWarps) {
-  check_rings<float>(device::tiles_in<device::ring_tile, device::tf32_ring_table>{}, tf32_roundings);
-}
-TEST_F(GemmTiles, OfTf32ForGroups) { check_groups<float, float>(device::group_tiles<float>{}, tf32_roundings); }
+TEST_F(GemmTiles, OfFloat) { check_multistage<float>(); }
+TEST_F(GemmTiles, OfDouble) { check_multistage<double>(); }
+TEST_F(GemmTiles, OfComplexFloat) { check_multistage<complex_float>(); }
+TEST_F(GemmTiles, OfComplexDouble) { check_multistage<complex_double>(); }
 
-TEST_F(GemmTiles, OfHalfTypesForGroups) {
-  check_groups<__half, float>(device::group_tiles<weft::detail::float16>{});
-  check_groups<__nv_bfloat16, __nv_bfloat16>(device::group_tiles<bfloat16>{});
+TEST_F(GemmTiles, OfTf32OnMmaSync) {
+  check_each_tile<float, float, multistage_plan>(device::multistage_tf32_tiles<Policy>{}, tf32_roundings);
+}
+TEST_F(GemmTiles, OfTf32OnWgmma) { check_sm90<float, float>(tf32_roundings); }
+
+TEST_F(GemmTiles, OfHalfTypesOnMmaSync) {
+  check_half_pairs<__half, float>();
+  check_half_pairs<__nv_bfloat16, __nv_bfloat16>();
 }
 
-TEST_F(GemmTiles, OfHalfTypesForWarps) {
-  check_pairs<__half, float>(device::ring_tiles<device::half_pair<weft::detail::float16>>{});
-  check_pairs<__nv_bfloat16, __nv_bfloat16>(device::ring_tiles<device::half_pair<bfloat16>>{});
+TEST_F(GemmTiles, OfHalfTypesOnWgmma) {
+  check_sm90<__half, float>();
+  check_sm90<__nv_bfloat16, __nv_bfloat16>();
 }
 
-// Resident blocks take several tiles each, in clusters, and go round their ring many times.
+TEST_F(GemmTiles, TooLittleReservedScratchIsAnError) {
+  const auto take_two = [](const Policy& supplied) {
+    const auto first = weft::detail::scratch<float>(supplied, 100);
+    const auto second = weft::detail::scratch<float>(supplied, 1);
+  };
+  const std::int64_t bytes = weft::detail::reserved_bytes<float>(100);
+  EXPECT_THROW(weft::detail::with_reserved_scratch(policy(), bytes, take_two), std::logic_error);
+  weft::detail::with_reserved_scratch(policy(), bytes + weft::detail::reserved_bytes<float>(1), take_two);
+}
+
+// Persistent blocks take several tiles each, in clusters, and pass through their pipeline many times.
 TEST_F(GemmTiles, ManyForEachBlock) {
   constexpr std::int64_t k = 600;
   const auto a = random_integers<float>(2500 * k, -8, 8, 1);
@@ -143,42 +156,54 @@ TEST_F(GemmTiles, ManyForEachBlock) {
   EXPECT_TRUE(same_bits(multiply(a, b, k, weft::precision::split), exact));
 }
 
-// Large enough to be split.
+// On Hopper, this is large enough for `precision::split` to pay.
 constexpr std::int64_t split_rows = 1803;
 constexpr std::int64_t split_cols = 1507;
-constexpr std::int64_t split_depth = 501;
+constexpr std::int64_t split_inner = 501;
 
-TEST_F(GemmTiles, SplitIsAsAccurateAsIeee) {
+// Tests that tell `split` from `ieee`, which runs in its place on a GPU where that is faster.
+class SplitPrecision : public GemmTiles {
+ protected:
+  void SetUp() override {
+    GemmTiles::SetUp();
+    if (IsSkipped()) return;
+    const device::gemm_problem problem{split_rows, split_cols, split_inner, 1, sizeof(float), false, true};
+    if (!device::split_precision_pays<Policy>(device::current_gemm_cost_model<Policy>(), problem))
+      GTEST_SKIP() << "on this GPU, `ieee` is faster at this size";
+  }
+};
+
+TEST_F(SplitPrecision, IsAsAccurateAsIeee) {
   const std::function<float(float, std::int64_t)> changes[] = {
       [](float x, std::int64_t /*i*/) { return x; }, [](float x, std::int64_t /*i*/) { return std::abs(x); },
       [](float x, std::int64_t i) {
-        return i % 3 == 0 ? 0 : std::ldexp(x, static_cast<int>(i / split_depth % 101) - 50);
+        return i % 3 == 0 ? 0 : std::ldexp(x, static_cast<int>(i / split_inner % 101) - 50);
       }};
   for (const auto& change : changes) {
-    auto a = random_values<float>(split_rows * split_depth, 1);
-    auto b = random_values<float>(split_cols * split_depth, 2);
+    auto a = random_values<float>(split_rows * split_inner, 1);
+    auto b = random_values<float>(split_cols * split_inner, 2);
     for (auto* operand : {&a, &b}) {
       for (std::int64_t i = 0; i < std::ssize(*operand); ++i) (*operand)[i] = change((*operand)[i], i);
     }
-    const std::vector<double> exact = multiply_in_double(a, b, split_depth);
+    const std::vector<double> exact = multiply_in_double(a, b, split_inner);
     const auto error_of = [&](const std::vector<float>& c) {
       double squares = 0;
       for (std::int64_t i = 0; i < std::ssize(c); ++i) {
-        const double unit = change(1, i / split_cols * split_depth + 1) *
-                            static_cast<double>(change(1, i % split_cols * split_depth + 1));
+        const double unit = change(1, i / split_cols * split_inner + 1) *
+                            static_cast<double>(change(1, i % split_cols * split_inner + 1));
         squares += std::pow((c[i] - exact[i]) / unit, 2);
       }
       return squares;
     };
-    EXPECT_LT(error_of(multiply(a, b, split_depth, weft::precision::split)), error_of(multiply(a, b, split_depth)));
+    EXPECT_LT(error_of(multiply(a, b, split_inner, weft::precision::split)), error_of(multiply(a, b, split_inner)));
   }
 }
 
-TEST_F(GemmTiles, WhatSplitCannotCarryGetsTheIeeeResult) {
-  const auto plain_a = random_values<float>(split_rows * split_depth, 1);
-  const auto plain_b = random_values<float>(split_cols * split_depth, 2);
+TEST_F(SplitPrecision, FallsBackToIeeeWhereHalvesLoseAccuracy) {
+  const auto plain_a = random_values<float>(split_rows * split_inner, 1);
+  const auto plain_b = random_values<float>(split_cols * split_inner, 2);
   const auto is_ieee = [&](const std::vector<float>& a, const std::vector<float>& b) {
-    return same_bits(multiply(a, b, split_depth, weft::precision::split), multiply(a, b, split_depth));
+    return same_bits(multiply(a, b, split_inner, weft::precision::split), multiply(a, b, split_inner));
   };
   EXPECT_FALSE(is_ieee(plain_a, plain_b));
   for (const float outlier : {std::numeric_limits<float>::infinity(), not_a_number<float>(), 1e12F}) {
@@ -187,36 +212,36 @@ TEST_F(GemmTiles, WhatSplitCannotCarryGetsTheIeeeResult) {
     EXPECT_TRUE(is_ieee(plain_a, b)) << outlier;
   }
 
-  // One tiny element does no harm, until the other operand picks it out.
+  // One tiny element does no harm, unless the other operand makes it the only term of a sum.
   auto a = plain_a;
   a[7] = 1.2345678e-12F;
   EXPECT_FALSE(is_ieee(a, plain_b));
   auto b = plain_b;
-  std::fill_n(b.begin(), split_depth, 0.0F);
+  std::fill_n(b.begin(), split_inner, 0.0F);
   b[7] = 1;
-  EXPECT_EQ(multiply(a, b, split_depth, weft::precision::split).front(), a[7]);
+  EXPECT_EQ(multiply(a, b, split_inner, weft::precision::split).front(), a[7]);
 }
 
-TEST_F(GemmTiles, SplitWritesNothingUnlessItHasAllItsScratch) {
-  const auto a = upload(random_values<float>(split_rows * split_depth, 1));
-  const auto b = upload(random_values<float>(split_cols * split_depth, 2));
+TEST_F(SplitPrecision, WritesNothingUnlessItHasAllItsScratch) {
+  const auto a = upload(random_values<float>(split_rows * split_inner, 1));
+  const auto b = upload(random_values<float>(split_cols * split_inner, 2));
   const std::vector ones(split_rows * split_cols, 1.0F);
   auto c = upload(ones);
   const auto add_product = [&](int allowance) {
     rationed_resource resource(policy(), allowance);
     weft::blas::gemm(policy().with(resource), layout::row_major, op::none, op::trans, split_rows, split_cols,
-                     split_depth, 1, a.data(), split_depth, b.data(), split_depth, 1, c.data(), split_cols,
+                     split_inner, 1, a.data(), split_inner, b.data(), split_inner, 1, c.data(), split_cols,
                      weft::precision::split);
   };
   EXPECT_THROW(add_product(0), std::bad_alloc);
   EXPECT_TRUE(same_bits(c.to_host(), ones));
   add_product(1);
-  auto expected = multiply(a.to_host(), b.to_host(), split_depth, weft::precision::split);
+  auto expected = multiply(a.to_host(), b.to_host(), split_inner, weft::precision::split);
   for (float& sum : expected) sum += 1;
   EXPECT_TRUE(same_bits(c.to_host(), expected));
 }
 
-TEST_F(GemmTiles, SplitScalesEachMemberOfABatch) {
+TEST_F(GemmTiles, SplitScalesEachMatrixOfABatch) {
   constexpr std::int64_t n = 1024;
   constexpr std::int64_t count = 3;
   auto a = random_integers<float>(n * n * count, -99, 99, 1);

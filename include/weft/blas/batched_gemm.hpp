@@ -1,4 +1,4 @@
-// Many products of matrices of one shape, in one call. They take a layout and then cuBLAS's arguments.
+// Batched GEMM: many products of one shape in one call. These take a layout, and then cuBLAS's arguments.
 #pragma once
 
 #include <array>
@@ -8,17 +8,18 @@
 namespace weft {
 namespace detail {
 
-// The job for the first member of a batch, with its sizes checked. It has no members if there is nothing to do.
+// Checks the sizes, and returns the batch's job without its strides or pointers. If there is nothing to do, its
+// `batch_count` is 0.
 template <execution_policy Policy, class T, class Out, class Options>
-auto job_for_batch(const blas_call<Policy>& call, const std::array<named<term<T>>, 2>& factors,
+auto job_for_batch(const blas_call<Policy>& call, const std::array<named<term<T>>, 2>& operands,
                    scalar_for<Policy, Out> beta, Out* c, std::int64_t ldc, std::int64_t count, const Options& options) {
-  const auto& [left, right] = factors;
+  const auto& [left, right] = operands;
   const auto out = call.dense("c", left.value.matrix.rows, right.value.matrix.cols, c, {"ldc", ldc});
   call.require_size("count", count);
   call.template require_span<Out>("count", count, out.value.size());
   auto job = detail::job_for(left.value, right.value, detail::own_addend(out, call.scale("beta", beta)).value,
                              detail::shaped(out.value), options);
-  job.members = out.value.empty() ? 0 : count;
+  job.batch_count = out.value.empty() ? 0 : count;
   return job;
 }
 
@@ -26,7 +27,7 @@ template <execution_policy Policy, class T, class Output>
 void require_batch_apart(const blas_call<Policy>& call, const product_job<T, Output>& job) {
   using Out = typename Output::element_type;
   const auto& finish = job.output.finish;
-  const strided_batch<Out> outputs{finish.out, job.output.others.stride, job.members};
+  const strided_batch<Out> outputs{finish.out, job.output.batching.stride, job.batch_count};
   call.require_reachable("c", finish.out.data);
   if (detail::overlap(strided_batch<Out>{finish.out, 0, 1}, outputs.after_first())) {
     reject(call.argument_name("stride_c"), "is ", outputs.stride, ", so the outputs overlap each other");
@@ -36,10 +37,10 @@ void require_batch_apart(const blas_call<Policy>& call, const product_job<T, Out
     if (scale.stored != nullptr && detail::overlap(strided_batch<real_t<T>>{place, 0, 1}, outputs))
       reject(call.argument_name("c"), "holds a scalar of the call");
   }
-  if (job.depth() == 0) return;
+  if (job.k() == 0) return;
   for (const auto& [name, in] : std::array{named{"a", job.a}, named{"b", job.b}}) {
     call.require_reachable(name, in.matrix.data);
-    if (detail::overlap(strided_batch<T>{in.matrix, in.others.stride, job.members}, outputs))
+    if (detail::overlap(strided_batch<T>{in.matrix, in.batching.stride, job.batch_count}, outputs))
       reject(call.argument_name("c"), "overlaps `", name, "`");
   }
 }
@@ -48,7 +49,11 @@ void require_batch_apart(const blas_call<Policy>& call, const product_job<T, Out
 
 namespace blas {
 
-/// `gemm` on `count` products, whose operands are each a stride apart. A stride of 0 shares an input among them all.
+/// Computes `C = alpha * op(A) * op(B) + beta * C` for a batch of `count` products, where op(A) is m x k and op(B) is
+/// k x n. Each operand's matrices are its stride apart, in elements, and a stride of 0 shares one input among them all.
+/// No C may overlap another C, or any A or B.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, or forbidden
+/// overlap, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out,
           detail::precision_option... Precision>
 void gemm_strided_batched(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, std::int64_t n,
@@ -58,18 +63,21 @@ void gemm_strided_batched(const Policy& policy, layout order, op op_a, op op_b, 
                           std::int64_t count, Precision... wanted) {
   const detail::blas_call call(policy, "blas::gemm_strided_batched", order);
   const auto options = detail::checked_options<T>(call, wanted...);
-  auto job = detail::job_for_batch(call, detail::factors_of(call, op_a, op_b, m, n, k, alpha, a, lda, b, ldb), beta, c,
-                                   ldc, count, options);
-  if (job.members == 0) return;
-  job.a.others.stride = call.template batch_stride<T>("stride_a", count, stride_a);
-  job.b.others.stride = call.template batch_stride<T>("stride_b", count, stride_b);
-  job.output.others.stride = call.template batch_stride<Out>("stride_c", count, stride_c);
+  auto job = detail::job_for_batch(call, detail::gemm_operands(call, op_a, op_b, m, n, k, alpha, a, lda, b, ldb), beta,
+                                   c, ldc, count, options);
+  if (job.batch_count == 0) return;
+  job.a.batching.stride = call.template batch_stride<T>("stride_a", count, stride_a);
+  job.b.batching.stride = call.template batch_stride<T>("stride_b", count, stride_b);
+  job.output.batching.stride = call.template batch_stride<Out>("stride_c", count, stride_c);
   detail::require_batch_apart(call, job);
-  detail::gemm(policy, job.along_rows(), options.precision);
+  detail::gemm(policy, job.as_row_major(), options.precision);
 }
 
-/// The same with a pointer to each operand. The arrays of pointers are in the policy's memory, so the host cannot check
-/// where they point: no output may overlap any other operand.
+/// Computes `C[i] = alpha * op(A[i]) * op(B[i]) + beta * C[i]` for each i below `count`, where op(A[i]) is m x k and
+/// op(B[i]) is k x n. The arrays of pointers lie in the policy's memory. No output may overlap any other matrix, and
+/// that is not checked.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out,
           detail::precision_option... Precision>
 void gemm_batched(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, std::int64_t n, std::int64_t k,
@@ -79,17 +87,17 @@ void gemm_batched(const Policy& policy, layout order, op op_a, op op_b, std::int
   using In = const detail::element_t<T>;
   const detail::blas_call call(policy, "blas::gemm_batched", order);
   const auto options = detail::checked_options<T>(call, wanted...);
-  const auto factors = detail::factors_of<Policy, T>(call, op_a, op_b, m, n, k, alpha, nullptr, lda, nullptr, ldb);
-  auto job = detail::job_for_batch(call, factors, beta, static_cast<Out*>(nullptr), ldc, count, options);
-  if (job.members == 0) return;
+  const auto operands = detail::gemm_operands<Policy, T>(call, op_a, op_b, m, n, k, alpha, nullptr, lda, nullptr, ldb);
+  auto job = detail::job_for_batch(call, operands, beta, static_cast<Out*>(nullptr), ldc, count, options);
+  if (job.batch_count == 0) return;
   call.require_reachable("c", static_cast<const void*>(c));
-  job.output.others.pointers = reinterpret_cast<detail::element_t<Out>* const*>(c);
-  if (job.depth() > 0) {
+  job.output.batching.pointers = reinterpret_cast<detail::element_t<Out>* const*>(c);
+  if (job.k() > 0) {
     call.require_all_reachable({{"a", static_cast<const void*>(a)}, {"b", static_cast<const void*>(b)}});
-    job.a.others.pointers = reinterpret_cast<In* const*>(a);
-    job.b.others.pointers = reinterpret_cast<In* const*>(b);
+    job.a.batching.pointers = reinterpret_cast<In* const*>(a);
+    job.b.batching.pointers = reinterpret_cast<In* const*>(b);
   }
-  detail::gemm(policy, job.along_rows(), options.precision);
+  detail::gemm(policy, job.as_row_major(), options.precision);
 }
 
 }  // namespace blas

@@ -1,4 +1,4 @@
-// The classic interface's level 3 on symmetric, Hermitian and triangular matrices.
+// weft::blas's level 3 on symmetric, Hermitian and triangular matrices.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,8 @@
 namespace weft {
 namespace detail {
 
-// Checks the sizes of a call that takes a side, and turns its operands so that the square stands on the left.
+// Checks the sizes of a call that takes a `blas::side`. For `side::right` it transposes every operand, so that the
+// square matrix is always the left factor.
 template <execution_policy Policy>
 class sided_call : public blas_call<Policy> {
  public:
@@ -22,17 +23,17 @@ class sided_call : public blas_call<Policy> {
   template <class T>
   auto square(blas::uplo half, structure kind, const T* a, std::int64_t lda, blas::op op_a = blas::op::none) const {
     this->require_op("op_a", op_a);
-    return turned(this->input(this->full_triangle(half, kind, on_left_ ? m_ : n_, a, lda), {}, op_a));
+    return oriented(this->input(this->full_triangle(half, kind, on_left_ ? m_ : n_, a, lda), {}, op_a));
   }
 
   template <class T>
   auto rectangle(const char* name, T* data, named<std::int64_t> leading) const {
-    return turned(this->dense(name, m_, n_, data, leading));
+    return oriented(this->dense(name, m_, n_, data, leading));
   }
 
  private:
   template <class Operand>
-  [[nodiscard]] named<Operand> turned(const named<Operand>& operand) const {
+  [[nodiscard]] named<Operand> oriented(const named<Operand>& operand) const {
     return on_left_ ? operand : detail::transpose_of(operand);
   }
 
@@ -52,7 +53,7 @@ void blas_symmetric_product(const sided_call<Policy>& call, blas::uplo half, str
                                    wanted...);
 }
 
-// With a `rank` of 1, `b` is `a`.
+// A rank-k update if `rank` is 1, and then `b` must be `a`. A rank-2k update if it is 2.
 template <execution_policy Policy, class T>
 void blas_rank_k_update(const blas_call<Policy>& call, int rank, blas::uplo half, structure kind, blas::op op_a,
                         std::int64_t n, std::int64_t k, const coefficient<math_t<T>>& alpha, const T* a,
@@ -75,7 +76,10 @@ void blas_rank_k_update(const blas_call<Policy>& call, int rank, blas::uplo half
 
 namespace blas {
 
-/// `C = alpha * A * B + beta * C`, or with `B * A`, for a symmetric A. C is m x n.
+/// Computes `C = alpha * A * B + beta * C`, or with `B * A` if `where` is `side::right`. A is symmetric, and only its
+/// triangle `half` is read. B and C are m x n, and C must not overlap A or B.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, or forbidden
+/// overlap, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::blas_element T, detail::precision_option... Precision>
 void symm(const Policy& policy, layout order, side where, uplo half, std::int64_t m, std::int64_t n,
           detail::scalar_for<Policy, T> alpha, const detail::as<T>* a, std::int64_t lda, const detail::as<T>* b,
@@ -85,7 +89,10 @@ void symm(const Policy& policy, layout order, side where, uplo half, std::int64_
                                  wanted...);
 }
 
-/// The same for a Hermitian A, whose diagonal is taken as real.
+/// Computes `C = alpha * A * B + beta * C`, or with `B * A` if `where` is `side::right`. A is Hermitian: only its
+/// triangle `half` is read, and its diagonal is taken as real. B and C are m x n, and C must not overlap A or B.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, or forbidden
+/// overlap, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::blas_element T, detail::precision_option... Precision>
 void hemm(const Policy& policy, layout order, side where, uplo half, std::int64_t m, std::int64_t n,
           detail::scalar_for<Policy, T> alpha, const detail::as<T>* a, std::int64_t lda, const detail::as<T>* b,
@@ -95,7 +102,10 @@ void hemm(const Policy& policy, layout order, side where, uplo half, std::int64_
                                  wanted...);
 }
 
-/// `C = alpha * op(A) * op(A)^T + beta * C`, on one triangle, where op(A) is n x k.
+/// Computes `C = alpha * op(A) * op(A)^T + beta * C` on the triangle `half` of C, where op(A) is n x k. C must not
+/// overlap A. For complex numbers, `op_a` must not be `conj_trans`.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, or forbidden
+/// overlap, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::blas_element T, detail::precision_option... Precision>
 void syrk(const Policy& policy, layout order, uplo half, op op_a, std::int64_t n, std::int64_t k,
           detail::scalar_for<Policy, T> alpha, const detail::as<T>* a, std::int64_t lda,
@@ -105,7 +115,10 @@ void syrk(const Policy& policy, layout order, uplo half, op op_a, std::int64_t n
                              lda, a, lda, call.scale("beta", beta), c, ldc, wanted...);
 }
 
-/// The same with `op(A)^H`, and real scalars. The diagonal becomes real.
+/// Computes `C = alpha * op(A) * op(A)^H + beta * C` on the triangle `half` of C, where op(A) is n x k and both scalars
+/// are real. The diagonal becomes real. C must not overlap A. For complex numbers, `op_a` must not be `trans`.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, or forbidden
+/// overlap, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::blas_element T, detail::precision_option... Precision>
 void herk(const Policy& policy, layout order, uplo half, op op_a, std::int64_t n, std::int64_t k,
           detail::scalar_for<Policy, detail::real_t<T>> alpha, const detail::as<T>* a, std::int64_t lda,
@@ -116,7 +129,10 @@ void herk(const Policy& policy, layout order, uplo half, op op_a, std::int64_t n
                              detail::real_part_as<detail::math_t<T>>(call.scale("beta", beta)), c, ldc, wanted...);
 }
 
-/// `C = alpha * (op(A) * op(B)^T + op(B) * op(A)^T) + beta * C`
+/// Computes `C = alpha * (op(A) * op(B)^T + op(B) * op(A)^T) + beta * C` on the triangle `half` of C, where op(A) and
+/// op(B) are n x k. C must not overlap A or B. For complex numbers, `op_a` must not be `conj_trans`.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, or forbidden
+/// overlap, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::blas_element T, detail::precision_option... Precision>
 void syr2k(const Policy& policy, layout order, uplo half, op op_a, std::int64_t n, std::int64_t k,
            detail::scalar_for<Policy, T> alpha, const detail::as<T>* a, std::int64_t lda, const detail::as<T>* b,
@@ -126,7 +142,11 @@ void syr2k(const Policy& policy, layout order, uplo half, op op_a, std::int64_t 
                              lda, b, ldb, call.scale("beta", beta), c, ldc, wanted...);
 }
 
-/// `C = alpha * op(A) * op(B)^H + conj(alpha) * op(B) * op(A)^H + beta * C`, for a real beta.
+/// Computes `C = alpha * op(A) * op(B)^H + conj(alpha) * op(B) * op(A)^H + beta * C` on the triangle `half` of C, where
+/// op(A) and op(B) are n x k and `beta` is real. The diagonal becomes real. C must not overlap A or B. For complex
+/// numbers, `op_a` must not be `trans`.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, or forbidden
+/// overlap, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::blas_element T, detail::precision_option... Precision>
 void her2k(const Policy& policy, layout order, uplo half, op op_a, std::int64_t n, std::int64_t k,
            detail::scalar_for<Policy, T> alpha, const detail::as<T>* a, std::int64_t lda, const detail::as<T>* b,
@@ -138,19 +158,25 @@ void her2k(const Policy& policy, layout order, uplo half, op op_a, std::int64_t 
                              wanted...);
 }
 
-/// `gemm` on one triangle of an n x n output.
+/// Computes `C = alpha * op(A) * op(B) + beta * C` on the triangle `half` of C, and leaves the other triangle alone.
+/// op(A) is n x k and op(B) is k x n. C must not overlap A or B.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, or forbidden
+/// overlap, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::blas_element T, detail::precision_option... Precision>
 void gemmt(const Policy& policy, layout order, uplo half, op op_a, op op_b, std::int64_t n, std::int64_t k,
            detail::scalar_for<Policy, T> alpha, const detail::as<T>* a, std::int64_t lda, const detail::as<T>* b,
            std::int64_t ldb, detail::scalar_for<Policy, T> beta, T* c, std::int64_t ldc, Precision... wanted) {
   const detail::blas_call call(policy, "blas::gemmt", order);
   const auto out = call.full_triangle(half, detail::structure::general, n, c, ldc, "c", "ldc");
-  const auto [left, right] = detail::factors_of(call, op_a, op_b, n, n, k, alpha, a, lda, b, ldb);
+  const auto [left, right] = detail::gemm_operands(call, op_a, op_b, n, n, k, alpha, a, lda, b, ldb);
   detail::set_to_triangle_of_product(call, left, right, false, detail::own_addend(out, call.scale("beta", beta)), out,
                                      wanted...);
 }
 
-/// `B = alpha * op(A) * B`, or with `B * op(A)`, for a triangular A. B is m x n.
+/// Computes `B = alpha * op(A) * B` in place, or with `B * op(A)` if `where` is `side::right`. A is the triangle
+/// `half`, and its diagonal is not read if it is `diag::unit`. B is m x n, and must not overlap A.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, or forbidden
+/// overlap, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::blas_element T, detail::precision_option... Precision>
 void trmm(const Policy& policy, layout order, side where, uplo half, op op_a, diag diagonal, std::int64_t m,
           std::int64_t n, detail::scalar_for<Policy, T> alpha, const detail::as<T>* a, std::int64_t lda, T* b,
@@ -162,7 +188,11 @@ void trmm(const Policy& policy, layout order, side where, uplo half, op op_a, di
                                     detail::no_addend(x), x, wanted...);
 }
 
-/// Solves `op(A) * X = alpha * B`, or with `X * op(A)`, in place. A zero on the diagonal gives infinities or NaNs.
+/// Solves `op(A) * X = alpha * B`, or with `X * op(A)` if `where` is `side::right`, and overwrites B with X. A is the
+/// triangle `half`, and its diagonal is not read if it is `diag::unit`. A zero on the diagonal gives infinities or
+/// NaNs. B is m x n, and must not overlap A.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, or forbidden
+/// overlap, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::blas_element T, detail::precision_option... Precision>
 void trsm(const Policy& policy, layout order, side where, uplo half, op op_a, diag diagonal, std::int64_t m,
           std::int64_t n, detail::scalar_for<Policy, T> alpha, const detail::as<T>* a, std::int64_t lda, T* b,

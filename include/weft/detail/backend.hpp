@@ -160,7 +160,7 @@ void apply_stencil(const Policy& policy, const stencil_job<T, Out, Function>& jo
 // ---- detail/backend/sort.hpp
 
 // Sorts the items in place by a `key_order`, stably if that is stable. Positions outside `wanted` may be left unsorted,
-// as long as each item lies on the correct side of the wanted ones.
+// as long as each item lies correctly before or after the wanted ones.
 template <class Policy, class Items, class Order>
 void radix_sort(const Policy& policy, const Items& items, length n, Order order, wanted_positions wanted) = delete;
 
@@ -199,7 +199,7 @@ void merge(const Policy& policy, const Left& left, length left_n, const Right& r
 // ---- detail/backend/sets.hpp
 
 // Writes the items of two sorted multisets that `rule` keeps, in order, and delivers their number. `out` has room for
-// `rule.most_outputs` items.
+// `rule.max_outputs` items.
 template <class Policy, class Left, class Right, class Out, class Compare, destination Result>
 auto set_operation(const Policy& policy, set_rule rule, const Left& left, length left_n, const Right& right,
                    length right_n, const Out& out, Compare compare, const Result& result) = delete;
@@ -220,7 +220,7 @@ void segmented_top_k(const Policy& policy, const Keys& keys, length n, const Off
 // ---- detail/backend/matrix_add.hpp
 // The jobs of linear algebra are described where they are defined, in detail/core/linalg/.
 
-// Sets `out = a + b`. The output runs along its rows.
+// Sets `out = a + b`. The output is row-major. Needs no scratch.
 template <class Policy, class T>
 void matrix_add(const Policy& policy, const matrix_sum<T>& job) = delete;
 
@@ -244,22 +244,29 @@ void multiply_shaped(const Policy& policy, const shaped_product<T>& job) = delet
 template <class Policy, class T>
 bool reads_before_writing(const Policy& policy, const shaped_product<T>& job) = delete;
 
-// Adds one or two outer products to the stored elements of a matrix. The output runs along its rows.
+// Adds one or two outer products to the stored elements of a matrix. The output is row-major.
 template <class Policy, class T>
 void update_ranks(const Policy& policy, const rank_update<T>& job) = delete;
 
-// Solves a triangular system with one right-hand side, by substitution. The solution may replace that side.
+// Solves a triangular system with one right-hand side, by substitution. The solution may overwrite that vector.
 template <class Policy, class T>
 void solve(const Policy& policy, const triangular_system<T>& system) = delete;
 
 // ---- detail/backend/gemm.hpp
 
-// Multiplies two matrices, or two batches of them. The output is not empty, and runs along its rows if it can.
-// `Precision` is `none` if the caller gave none.
+// Multiplies two matrices, or two batches of them. The output is not empty, and is row-major unless the product may not
+// commute. `Precision` is `none` if the caller gave none.
 template <class Policy, class T, class Output, class Precision>
 void gemm(const Policy& policy, const product_job<T, Output>& job, Precision wanted) = delete;
 
-// A bound on the bytes that any `gemm` keeps in partial sums or in its threads' blocks, for callers with a budget.
+// The scratch that `gemm` needs for these arguments, as a size for `with_reserved_scratch`. It depends on the operands'
+// shapes, strides and addresses, but reads no element, and allocates and runs nothing. A routine of several products
+// reserves the maximum of their sizes before its first write.
+template <class Policy, class T, class Output, class Precision>
+std::int64_t gemm_scratch_bytes(const Policy& policy, const product_job<T, Output>& job, Precision wanted) = delete;
+
+// A bound on the bytes that any `gemm` takes for split-K's partial sums, or on the host for its threads' packed blocks.
+// It is for callers with a memory budget.
 template <class Policy>
 std::int64_t max_gemm_workspace(const Policy& policy) = delete;
 

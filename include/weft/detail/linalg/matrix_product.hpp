@@ -1,4 +1,4 @@
-// The product of two dense matrices: check the operands, then call one primitive.
+// The product of two dense matrices: checks the operands, and then calls one primitive.
 #pragma once
 
 #include <concepts>
@@ -19,27 +19,19 @@ auto checked_options(const linalg_checks<Policy>& check, const Options&... given
   return options;
 }
 
-// out = a * b + addend, on the stored elements. `Given` is the caller's name for the elements of the output.
+// The job for out = a * b + addend, on the stored elements of `out`. `Given` is the user's own type for those elements.
 template <class Given = none, class T, class Out, class Precision, class Ring, class Epilogue>
 auto job_for(const term<T>& a, const term<T>& b, const term<Out>& addend, const shaped_ref<Out>& out,
              const product_options<Precision, Ring, Epilogue>& options) {
   using Then = epilogue_call<std::conditional_t<std::same_as<Epilogue, none>, none, widened_t<Given>>, Epilogue>;
   using Output = product_output<Out, Ring, Then>;
-  const std::int64_t depth = a.is_zero() || b.is_zero() ? 0 : a.matrix.cols;
+  const std::int64_t k = a.is_zero() || b.is_zero() ? 0 : a.matrix.cols;
   const coefficient<math_t<T>> nothing{math_t<T>()};  // even an infinite scale adds nothing to an empty sum
-  const epilogue<Out> finish{depth == 0 ? nothing : a.read.scale, depth == 0 ? nothing : b.read.scale, addend,
-                             out.frame()};
+  const epilogue<Out> finish{k == 0 ? nothing : a.read.scale, k == 0 ? nothing : b.read.scale, addend, out.frame()};
   return product_job<T, Output>{
-      {a.matrix.first_cols(depth), a.read.conjugated},
-      {b.matrix.transposed().first_cols(depth), b.read.conjugated},
+      {a.matrix.first_cols(k), a.read.conjugated},
+      {b.matrix.transposed().first_cols(k), b.read.conjugated},
       {finish, out.stored(), out.kind == structure::hermitian, {options.ring}, {options.then}}};
-}
-
-// For operands that have been checked.
-template <execution_policy Policy, class T, class Precision>
-void write_product(const Policy& policy, const term<T>& a, const term<T>& b, const term<T>& addend,
-                   const shaped_ref<T>& out, const product_options<Precision>& options) {
-  detail::gemm(policy, detail::job_for(a, b, addend, out, options).along_rows(), options.precision);
 }
 
 // Checks out = a * b + addend, and returns whether it would change anything.
@@ -59,14 +51,14 @@ bool check_matrix_product(const linalg_checks<Policy>& check, const named<term<T
   return true;
 }
 
-// A semiring has no scales.
+// A semiring has no multiplication by a scalar.
 template <execution_policy Policy, class T>
 void require_unscaled(const linalg_checks<Policy>& check, const named<term<T>>& in) {
   if (!in.value.read.scale.is_one())
     reject(check.argument_name(in.name), "is scaled, which has no meaning in a semiring");
 }
 
-// out = a * b + addend
+// out = a * b + addend. With no epilogue or semiring, an output of one row or column is a matrix-vector product.
 template <class Given, execution_policy Policy, class T, class Out, product_option... Options>
 void set_to_matrix_product(const linalg_checks<Policy>& check, const named<term<T>>& a, const named<term<T>>& b,
                            const named<term<Out>>& addend, const named<matrix_ref<Out>>& out, const Options&... given) {
@@ -81,15 +73,15 @@ void set_to_matrix_product(const linalg_checks<Policy>& check, const named<term<
   const bool changes = detail::check_matrix_product(check, a, b, detail::whole(addend), detail::whole(out));
   if constexpr ((precision_option<Options> && ...)) {
     if (!changes) return;
-    if (job.depth() > 0 && out.value.cols == 1) {
+    if (job.k() > 0 && out.value.cols == 1) {
       return detail::sum_rows(check.policy(), detail::dense_product(a.value, b.value, addend.value, out.value));
     }
-    if (job.depth() > 0 && out.value.rows == 1) {
+    if (job.k() > 0 && out.value.rows == 1) {
       return detail::sum_rows(check.policy(), detail::dense_product(b.value.transposed(), a.value.transposed(),
                                                                     addend.value.transposed(), out.value.transposed()));
     }
   }
-  if (!out.value.empty()) detail::gemm(check.policy(), job.along_rows(), options.precision);
+  if (!out.value.empty()) detail::gemm(check.policy(), job.as_row_major(), options.precision);
 }
 
 }  // namespace weft::detail

@@ -1,16 +1,19 @@
-// The rest of level 3. Each routine leaves nearly all its work to the product of dense matrices. The triangle is always
-// on the left here: one on the right is the same with everything transposed.
+// Level 3 on symmetric, Hermitian and triangular matrices. Each routine leaves nearly all its work to `gemm`. Here the
+// triangle is always the left factor; for one on the right, callers transpose every operand.
+//
+// A routine of several products reserves the scratch of the largest before its first write, so that lack of memory
+// leaves its output as it was.
 #pragma once
 
 #include <cstdint>
 #include <utility>
 #include <weft/detail/backend/small_triangle.hpp>
 #include <weft/detail/linalg/matrix_product.hpp>
-#include <weft/detail/memory/scratch_first.hpp>
+#include <weft/detail/memory/reserved_scratch.hpp>
 
 namespace weft::detail {
 
-// Copies the elements that both matrices have, counting a mirror image.
+// Copies each element that `to` stores and `from` defines, either directly or as the mirror image of a stored one.
 template <class T>
 struct copy_shaped_element {
   shaped_ref<const T> from;
@@ -35,7 +38,7 @@ void copy_shaped(const Policy& policy, shaped_ref<const T> from, shaped_ref<T> t
   detail::for_each_index(policy, {to.rows * to.cols}, copy_shaped_element<T>{from, to});
 }
 
-// Room for a square of the same shape as `like`, in full storage.
+// A matrix in full row-major `storage`, with the shape and the stored triangle of `like`.
 template <class T>
 shaped_ref<T> square_like(T* storage, const shaped_ref<const T>& like) {
   return {storage, like.rows, like.cols, like.cols, 1, like.lowest, like.highest, 0, 0, like.kind};
@@ -54,7 +57,8 @@ auto unpack(const Policy& policy, shaped_term<T>& a) {
   return storage;
 }
 
-// A triangle as two smaller ones, and the rectangle that leads from the columns of the first to the rows of the second.
+// Splits a triangle into two diagonal blocks, and the rectangle in the columns of the first and the rows of the second.
+// Substitution starts with the first block, whose order is a multiple of `granule`.
 template <class T>
 struct triangle_halves {
   triangle_halves(const shaped_term<T>& a, std::int64_t granule) : a_(a) {
@@ -83,64 +87,94 @@ term<T> rows_of(const term<T>& whole, extent rows) {
   return {whole.matrix.some_rows(rows), whole.read};
 }
 
-// The side of the largest square that is written out in full. It fits a GPU's L2 cache.
+// The `gemm` job for out = a * b + addend, as one step of a routine whose operands have been checked.
+template <class T>
+auto gemm_step(const term<T>& a, const term<T>& b, const term<T>& addend, const shaped_ref<T>& out) {
+  return detail::job_for(a, b, addend, out, product_options<>{}).as_row_major();
+}
+
+// The order of the largest symmetric block that is expanded to a full square. Such a square fits a GPU's L2 cache.
 inline constexpr std::int64_t largest_expanded_square = 2048;
 
-// out = a * b + addend, for a symmetric or Hermitian `a`.
-template <execution_policy Policy, class T, class Options>
-void multiply_symmetric(const Policy& policy, const shaped_term<T>& a, const term<T>& b, const term<T>& addend,
-                        matrix_ref<T> out, T* room, const Options& options) {
+// Visits the steps of out = a * b + addend in order, for a symmetric or Hermitian `a`. A step is either
+// `multiply(job)`, or `expand(triangle, square)`, which must copy a diagonal block and its mirror image to `buffer`.
+template <class T, class Expand, class Multiply>
+void for_each_symmetric_step(const shaped_term<T>& a, const term<T>& b, const term<T>& addend, matrix_ref<T> out,
+                             T* buffer, const Expand& expand, const Multiply& multiply) {
   const std::int64_t n = a.matrix.rows;
   if (n <= largest_expanded_square) {
-    const matrix_ref<T> rows{room, n, n, n, 1};
+    const matrix_ref<T> rows{buffer, n, n, n, 1};
     const matrix_ref<T> square = a.matrix.runs_along_rows() ? rows : rows.transposed();
-    detail::copy_shaped(policy, a.matrix, detail::shaped(square));
-    return detail::write_product(policy, term<T>{square, a.read}, b, addend, detail::shaped(out), options);
+    expand(a.matrix, detail::shaped(square));
+    return multiply(detail::gemm_step(term<T>{square, a.read}, b, addend, detail::shaped(out)));
   }
   const triangle_halves<T> halves(a, largest_expanded_square / 8);
-  const auto multiply_rows = [&](extent mine, extent other, const term<T>& rectangle) {
+  const auto visit_rows = [&](extent mine, extent other, const term<T>& rectangle) {
     const matrix_ref<T> rows = out.some_rows(mine);
-    detail::multiply_symmetric(policy, halves.triangle(mine), detail::rows_of(b, mine), detail::rows_of(addend, mine),
-                               rows, room, options);
-    detail::write_product(policy, rectangle, detail::rows_of(b, other), term<T>{rows, {}}, detail::shaped(rows),
-                          options);
+    detail::for_each_symmetric_step(halves.triangle(mine), detail::rows_of(b, mine), detail::rows_of(addend, mine),
+                                    rows, buffer, expand, multiply);
+    multiply(detail::gemm_step(rectangle, detail::rows_of(b, other), term<T>{rows, {}}, detail::shaped(rows)));
   };
   term<T> mirrored = halves.rectangle().transposed();
   mirrored.read.conjugated = mirrored.read.conjugated != (a.matrix.kind == structure::hermitian);
-  multiply_rows(halves.first, halves.second, mirrored);
-  multiply_rows(halves.second, halves.first, halves.rectangle());
+  visit_rows(halves.first, halves.second, mirrored);
+  visit_rows(halves.second, halves.first, halves.rectangle());
 }
 
-// Multiplies `x` by a triangle or by its inverse, in place. No block is ever inverted, so a solve is as stable as
-// substitution.
-template <execution_policy Policy, class T, class Options>
-void apply_triangle(const Policy& policy, const shaped_term<T>& a, matrix_ref<T> x, bool solves,
-                    const Options& options) {
-  const std::int64_t small = detail::small_triangle_rows<T>(policy);
-  if (x.rows <= small) return detail::apply_small_triangle(policy, triangular_system<T>{a, {x, {}}, x}, solves);
+// The product between the two halves of trmm or trsm. It adds the rectangle times the first half of `x` to the second
+// half, or subtracts that if it `solves`.
+template <class T>
+auto off_diagonal_step(const triangle_halves<T>& halves, matrix_ref<T> x, bool solves) {
+  const term<T> source{x.some_rows(halves.first), {{static_cast<math_t<T>>(solves ? -1 : 1)}}};
+  const matrix_ref<T> target = x.some_rows(halves.second);
+  return detail::gemm_step(halves.rectangle(), source, term<T>{target, {}}, detail::shaped(target));
+}
 
-  const triangle_halves<T> halves(a, small);
+// Multiplies `x` by a triangle or by its inverse, in place and recursively. No block is ever inverted, so a solve is as
+// stable as substitution.
+template <execution_policy Policy, class T, class Precision>
+void apply_triangle(const Policy& policy, const shaped_term<T>& a, matrix_ref<T> x, bool solves, Precision wanted) {
+  const std::int64_t base_rows = detail::small_triangle_rows<T>(policy);
+  if (x.rows <= base_rows) return detail::apply_small_triangle(policy, triangular_system<T>{a, {x, {}}, x}, solves);
+
+  const triangle_halves<T> halves(a, base_rows);
   const auto apply = [&](extent part) {
-    detail::apply_triangle(policy, halves.triangle(part), x.some_rows(part), solves, options);
+    detail::apply_triangle(policy, halves.triangle(part), x.some_rows(part), solves, wanted);
   };
-  const term<T> taken{x.some_rows(halves.first), {{static_cast<math_t<T>>(solves ? -1 : 1)}}};
-  const matrix_ref<T> changed = x.some_rows(halves.second);
   apply(solves ? halves.first : halves.second);
-  detail::write_product(policy, halves.rectangle(), taken, term<T>{changed, {}}, detail::shaped(changed), options);
-  const bool repeats_scratch = memory_of(policy).is_rehearsal() && halves.first.size() == halves.second.size();
-  if (!repeats_scratch) apply(solves ? halves.second : halves.first);
+  detail::gemm(policy, detail::off_diagonal_step(halves, x, solves), wanted);
+  apply(solves ? halves.second : halves.first);
 }
 
-// out = (a or its inverse) * b + addend, by way of `x`. A scale in memory comes last, so that a zero there hides the
-// triangle too.
-template <execution_policy Policy, class T, class Options>
+// The most scratch that any product of `apply_triangle` needs.
+template <execution_policy Policy, class T, class Precision>
+std::int64_t triangle_scratch_bytes(const Policy& policy, const shaped_term<T>& a, matrix_ref<T> x, bool solves,
+                                    Precision wanted) {
+  const std::int64_t base_rows = detail::small_triangle_rows<T>(policy);
+  if (x.rows <= base_rows) return 0;
+
+  const triangle_halves<T> halves(a, base_rows);
+  const auto bytes_for_half = [&](extent part) {
+    return detail::triangle_scratch_bytes(policy, halves.triangle(part), x.some_rows(part), solves, wanted);
+  };
+  // Equal halves have products of the same shapes and strides. They lie a multiple of `base_rows` apart, which on the
+  // GPU is a multiple of 16, so they are also aligned alike and need the same scratch.
+  const bool are_alike = halves.first.size() == halves.second.size();
+  return max(detail::gemm_scratch_bytes(policy, detail::off_diagonal_step(halves, x, solves), wanted),
+             bytes_for_half(halves.first), are_alike ? 0 : bytes_for_half(halves.second));
+}
+
+// out = (a or its inverse) * b + addend, computed in `x`. A scale that lies in memory is applied last, so that if it is
+// zero, NaNs from the triangle do not reach the output.
+template <execution_policy Policy, class T, class Precision>
 void write_triangle_times(const Policy& policy, const shaped_term<T>& a, bool solves, term<T> b, matrix_ref<T> x,
-                          const term<T>& addend, matrix_ref<T> out, const Options& options) {
+                          const term<T>& addend, matrix_ref<T> out, Precision wanted) {
   const bool scales_first = solves && b.read.scale.stored == nullptr;
   const term<T> result{x, {scales_first ? coefficient<math_t<T>>{} : std::exchange(b.read.scale, {})}};
-  detail::with_scratch_first(policy, x.rows > detail::small_triangle_rows<T>(policy), [&](const Policy& supplied) {
+  const std::int64_t bytes = detail::triangle_scratch_bytes(policy, a, x, solves, wanted);
+  detail::with_reserved_scratch(policy, bytes, [&](const Policy& supplied) {
     detail::write_sum(supplied, matrix_sum<T>{b, term<T>::nothing(), x});
-    detail::apply_triangle(supplied, a, x, solves, options);
+    detail::apply_triangle(supplied, a, x, solves, wanted);
     detail::write_sum(supplied, matrix_sum<T>{result, addend, out});
   });
 }
@@ -152,12 +186,24 @@ void set_to_symmetric_product(const linalg_checks<Policy>& check, named<shaped_t
   const auto options = detail::checked_options<T>(check, wanted...);
   if (!detail::prepare_product(check, a, b, addend, out)) return;
   check.require_input_apart(b, out);
-  const std::int64_t side = min(out.value.rows, largest_expanded_square);
-  const auto room = detail::scratch<T>(check.policy(), side * side);
-  const auto unpacked = detail::unpack(check.policy(), a.value);
-  detail::with_scratch_first(check.policy(), side < out.value.rows, [&](const Policy& policy) {
-    detail::multiply_symmetric(policy, a.value, b.value, addend.value, out.value, room.data(), options);
-  });
+  const Policy& policy = check.policy();
+  const std::int64_t order = min(out.value.rows, largest_expanded_square);
+  const auto square = detail::scratch<T>(policy, order * order);
+  const auto unpacked = detail::unpack(policy, a.value);
+  const auto for_each_step = [&](const auto& expand, const auto& multiply) {
+    detail::for_each_symmetric_step(a.value, b.value, addend.value, out.value, square.data(), expand, multiply);
+  };
+  const auto run = [&](const Policy& supplied) {
+    for_each_step([&](shaped_ref<const T> from, shaped_ref<T> to) { detail::copy_shaped(supplied, from, to); },
+                  [&](const auto& job) { detail::gemm(supplied, job, options.precision); });
+  };
+  if (order == out.value.rows) return run(policy);  // a single product allocates before it writes
+
+  std::int64_t bytes = 0;
+  for_each_step(
+      [](shaped_ref<const T> /*from*/, shaped_ref<T> /*to*/) {},
+      [&](const auto& job) { bytes = max(bytes, detail::gemm_scratch_bytes(policy, job, options.precision)); });
+  detail::with_reserved_scratch(policy, bytes, run);
 }
 
 // out = a * b + addend, for a triangle. `b` may be `out`.
@@ -168,11 +214,11 @@ void set_to_triangular_product(const linalg_checks<Policy>& check, named<shaped_
   if (!detail::prepare_product(check, a, b, addend, out)) return;
   check.require_addend(b, out);
   const auto unpacked = detail::unpack(check.policy(), a.value);
-  const auto aside = detail::scratch<T>(check.policy(), addend.value.is_zero() ? 0 : out.value.size());
+  const auto temporary = detail::scratch<T>(check.policy(), addend.value.is_zero() ? 0 : out.value.size());
   const matrix_ref<T> x = addend.value.is_zero()
                               ? out.value
-                              : matrix_ref<T>{aside.data(), out.value.rows, out.value.cols, out.value.cols, 1};
-  detail::write_triangle_times(check.policy(), a.value, false, b.value, x, addend.value, out.value, options);
+                              : matrix_ref<T>{temporary.data(), out.value.rows, out.value.cols, out.value.cols, 1};
+  detail::write_triangle_times(check.policy(), a.value, false, b.value, x, addend.value, out.value, options.precision);
 }
 
 // Solves a * x = b. `x` may be `b`.
@@ -187,10 +233,12 @@ void set_to_solutions(const linalg_checks<Policy>& check, named<shaped_term<T>> 
   if (b.value.is_zero()) return detail::write_sum(check.policy(), matrix_sum<T>{b.value, term<T>::nothing(), x.value});
   check.require_input_apart(a, x);
   const auto unpacked = detail::unpack(check.policy(), a.value);
-  detail::write_triangle_times(check.policy(), a.value, true, b.value, x.value, term<T>::nothing(), x.value, options);
+  detail::write_triangle_times(check.policy(), a.value, true, b.value, x.value, term<T>::nothing(), x.value,
+                               options.precision);
 }
 
-// out = a * b + addend, on one triangle. If it is `mirrored`, the mirror image of the product is added too.
+// out = a * b + addend, on one triangle. If `mirrored`, the product's transpose is added too, or its conjugate
+// transpose for a Hermitian output, which makes a rank-2k update.
 template <execution_policy Policy, class T, precision_option... Precision>
 void set_to_triangle_of_product(const linalg_checks<Policy>& check, const named<term<T>>& a, const named<term<T>>& b,
                                 bool mirrored, named<shaped_term<T>> addend, const named<shaped_ref<T>>& out,
@@ -199,17 +247,24 @@ void set_to_triangle_of_product(const linalg_checks<Policy>& check, const named<
   if (!detail::check_matrix_product(check, a, b, addend, out)) return;
   const Policy& policy = check.policy();
   const auto unpacked = detail::unpack(policy, addend.value);
-  const auto aside = detail::scratch<T>(policy, out.value.is_packed() ? out.value.rows * out.value.cols : 0);
-  const shaped_ref<T> full = out.value.is_packed() ? detail::square_like<T>(aside.data(), out.value) : out.value;
+  const auto temporary = detail::scratch<T>(policy, out.value.is_packed() ? out.value.rows * out.value.cols : 0);
+  const shaped_ref<T> full = out.value.is_packed() ? detail::square_like<T>(temporary.data(), out.value) : out.value;
 
-  detail::with_scratch_first(policy, mirrored && !addend.value.is_zero(), [&](const Policy& supplied) {
-    detail::write_product(supplied, a.value, b.value, term<T>{addend.value.matrix.frame(), addend.value.read}, full,
-                          options);
-    if (!mirrored) return;
+  const auto product =
+      detail::gemm_step(a.value, b.value, term<T>{addend.value.matrix.frame(), addend.value.read}, full);
+  if (mirrored) {
     const bool hermitian = full.kind == structure::hermitian;
-    detail::write_product(supplied, b.value.transposed().conjugated(hermitian),
-                          a.value.transposed().conjugated(hermitian), term<T>{full.frame(), {}}, full, options);
-  });
+    const auto mirror = detail::gemm_step(b.value.transposed().conjugated(hermitian),
+                                          a.value.transposed().conjugated(hermitian), term<T>{full.frame(), {}}, full);
+    // The mirror image has the same two operands, swapped, so it needs the same scratch.
+    const std::int64_t bytes = detail::gemm_scratch_bytes(policy, product, options.precision);
+    detail::with_reserved_scratch(policy, bytes, [&](const Policy& supplied) {
+      detail::gemm(supplied, product, options.precision);
+      detail::gemm(supplied, mirror, options.precision);
+    });
+  } else {
+    detail::gemm(policy, product, options.precision);
+  }
   if (out.value.is_packed()) detail::copy_shaped<Policy, T>(policy, full, out.value);
 }
 

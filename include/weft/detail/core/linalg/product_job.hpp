@@ -1,4 +1,4 @@
-// What the product of two matrices is asked to do, with the arithmetic that all back ends share.
+// The arguments of the `gemm` primitive, with the arithmetic that all back ends share.
 #pragma once
 
 #include <concepts>
@@ -9,20 +9,23 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// An operand, as *lines* x *depth*: the rows of a, or the columns of b.
+// An operand, as a matrix of k columns: a itself, which is m x k, or the transpose of b, which is n x k. It is
+// *K-major* if its rows are contiguous, and *MN-major* if its columns are.
 template <class T>
-struct factor {
+struct gemm_operand {
   matrix_ref<const T> matrix;
   bool conjugated = false;
-  batch<const T> others{};
+  batch<const T> batching{};
 
-  [[nodiscard]] WEFT_HOST_DEVICE matrix_ref<const T> member(std::int64_t index) const {
-    return others.member(matrix, index);
+  [[nodiscard]] WEFT_HOST_DEVICE matrix_ref<const T> at_batch(std::int64_t index) const {
+    return batching.member(matrix, index);
   }
-  [[nodiscard]] WEFT_HOST_DEVICE bool is_shared() const { return others.stride == 0 && others.pointers == nullptr; }
+
+  // Whether the whole batch uses one matrix.
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_shared() const { return batching.stride == 0 && batching.pointers == nullptr; }
 };
 
-// `Ring` is a user's semiring, or `none`.
+// The zero, the addition and the multiply-add of a product. `Ring` is a user's semiring, or `none` for the usual ones.
 template <class Sum, class Ring>
 struct arithmetic {
   static constexpr bool is_ordinary = false;
@@ -55,7 +58,7 @@ struct arithmetic<Sum, none> {
   }
 };
 
-// Calls a user's epilogue with the caller's own coordinates and type of number.
+// Calls a user's epilogue function, converting the value to and from `Given`, the user's own type for it.
 template <class Given, class Epilogue>
 struct epilogue_call {
   mutable Epilogue then;
@@ -71,36 +74,37 @@ struct epilogue_call {
   }
 };
 
-// Where the sums go. In a batch, the addend is the output.
+// The output of a product, and the epilogue that turns each sum into an element of it. In a batch, the addend must be
+// the output.
 template <class Out, class Ring, class Then>
 struct product_output {
   using element_type = Out;
   using sum_type = math_t<Out>;
   static constexpr bool has_epilogue = !std::same_as<Then, epilogue_call<none, none>>;
-  // Whether `result` may be asked about cells that are not written. A user's code must not see those.
-  static constexpr bool takes_any_cell = std::same_as<Ring, none> && !has_epilogue;
+  // Whether `result` may be called for cells that are not written. A user's code must not see those.
+  static constexpr bool accepts_any_cell = std::same_as<Ring, none> && !has_epilogue;
 
   epilogue<Out> finish;
   band<std::int64_t> written;
   bool has_real_diagonal;
   arithmetic<sum_type, Ring> math;
   Then then;
-  batch<Out> others{};
+  batch<Out> batching{};
   bool is_transposed = false;
 
   [[nodiscard]] product_output transposed() const {
-    return {finish.transposed(), written.transposed(), has_real_diagonal, math, then, others, !is_transposed};
+    return {finish.transposed(), written.transposed(), has_real_diagonal, math, then, batching, !is_transposed};
   }
 
-  // The members below need this first.
-  [[nodiscard]] WEFT_HOST_DEVICE product_output of_member(std::int64_t index) const {
+  // The output of one matrix of the batch, with any scales in memory read. Call `result` only on what this returns.
+  [[nodiscard]] WEFT_HOST_DEVICE product_output at_batch(std::int64_t index) const {
     epilogue<Out> mine = finish.settled();
-    mine.addend.matrix = others.member(mine.addend.matrix, index);
-    mine.out = others.member(mine.out, index);
+    mine.addend.matrix = batching.member(mine.addend.matrix, index);
+    mine.out = batching.member(mine.out, index);
     return {mine, written, has_real_diagonal, math, then, {}, is_transposed};
   }
 
-  // `old` is the addend's element, or `none` if that is zero.
+  // The value to store for `sum`. `old` is the addend's element, or `none` if the addend is zero.
   template <class Old>
   [[nodiscard]] WEFT_HOST_DEVICE sum_type result(auto accessor, std::int64_t row, std::int64_t col, sum_type sum,
                                                  Old old) const {
@@ -115,42 +119,42 @@ struct product_output {
   }
 };
 
-// For each member, a * b^T goes to the output.
+// For each matrix of the batch, a * b^T goes to the output.
 template <class T, class Output>
 struct product_job {
   using sum_type = typename Output::sum_type;
   static constexpr bool is_ordinary = decltype(Output::math)::is_ordinary;
 
-  factor<T> a;
-  factor<T> b;
+  gemm_operand<T> a;
+  gemm_operand<T> b;
   Output output;
-  std::int64_t members = 1;
+  std::int64_t batch_count = 1;
 
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t rows() const { return a.matrix.rows; }
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t cols() const { return b.matrix.rows; }
-  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t depth() const { return a.matrix.cols; }
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t k() const { return a.matrix.cols; }
 
-  // `count` members of the batch, from `first` on.
-  [[nodiscard]] product_job some_members(std::int64_t first, std::int64_t count) const {
+  // The job for `count` matrices of the batch, starting at index `first`.
+  [[nodiscard]] product_job sub_batch(std::int64_t first, std::int64_t count) const {
     product_job some = *this;
-    const auto advance = [first](auto& others, auto&... matrices) {
-      if (others.pointers != nullptr) {
-        others.pointers += first;
+    const auto advance = [first](auto& batching, auto&... matrices) {
+      if (batching.pointers != nullptr) {
+        batching.pointers += first;
       } else {
-        ((matrices.data += first * others.stride), ...);
+        ((matrices.data += first * batching.stride), ...);
       }
     };
-    advance(some.a.others, some.a.matrix);
-    advance(some.b.others, some.b.matrix);
-    advance(some.output.others, some.output.finish.out, some.output.finish.addend.matrix);
-    some.members = count;
+    advance(some.a.batching, some.a.matrix);
+    advance(some.b.batching, some.b.matrix);
+    advance(some.output.batching, some.output.finish.out, some.output.finish.addend.matrix);
+    some.batch_count = count;
     return some;
   }
 
-  // The same with an output that runs along its rows, unless the product may not commute.
-  [[nodiscard]] product_job along_rows() const {
+  // An equivalent job with a row-major output, by (a * b)^T = b^T * a^T. A semiring may not commute, so its job stays.
+  [[nodiscard]] product_job as_row_major() const {
     if (!is_ordinary || output.finish.out.runs_along_rows()) return *this;
-    return {b, a, output.transposed(), members};
+    return {b, a, output.transposed(), batch_count};
   }
 };
 

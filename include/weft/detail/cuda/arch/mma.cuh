@@ -1,7 +1,7 @@
-// The tensor cores' instructions for one warp. Each adds a product to 16 x 8 sums, of which a lane has four.
+// mma.sync: the tensor core instructions for one warp. Each adds a product to 16 x 8 accumulators, four in each lane.
 //
-// In all of them, lane 4g + t holds a(g + 8(r % 2), t + 4(r / 2)) in its r-th register, and b(t + 4r, g), where two
-// half numbers count as one element.
+// All have one fragment layout, if a pair of halves counts as one element: lane 4g + t holds
+// a(g + 8(r % 2), t + 4(r / 2)) and b(t + 4r, g) in its r-th registers.
 #pragma once
 
 #include <concepts>
@@ -11,13 +11,13 @@
 
 namespace weft::detail::device {
 
-// Conjugating a is conjugating both b and the sum.
+// What a core conjugates. It never conjugates a, since conj(a) * b = conj(a * conj(b)).
 struct conjugations {
   bool of_b;
   bool of_sum;
 };
 
-// Two neighbouring steps of depth.
+// Two elements that are neighbours along k.
 template <short_float Half>
 struct half_pair {
   std::uint32_t bits;
@@ -27,28 +27,28 @@ struct half_pair {
   [[nodiscard]] __device__ float second() const { return __uint_as_float(bits & 0xffff0000); }
 };
 
-// The same for floats that have been split.
+// The high and the low halves of two floats that are neighbours along k, for `precision::split`.
 struct alignas(8) split_pair {
   half_pair<float16> high;
   half_pair<float16> low;
 };
 
-// NOLINTBEGIN(bugprone-branch-clone): it does not look inside asm
+// NOLINTBEGIN(bugprone-branch-clone): the check does not look inside asm
 #define WEFT_MMA_SUMS(kind, c) kind((c)[0]), kind((c)[1]), kind((c)[2]), kind((c)[3])
 #define WEFT_MMA_ON_WORDS(shape_and_types, c, a0, a1, a2, a3, b0, b1)                                        \
   asm("mma.sync.aligned." shape_and_types " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
       : WEFT_MMA_SUMS("+f", c)                                                                               \
       : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(b0), "r"(b1))
 
-// Each has the first architecture with its instruction, and its depth in elements.
+// Each specialisation gives the first architecture that has its instruction, and the instruction's k in elements.
 template <class T>
 struct mma;
 
 template <short_float Half>
 struct mma<half_pair<Half>> {
   using pair = half_pair<Half>;
-  static constexpr int since = half_float<Half> ? 750 : 800;
-  static constexpr int depth = 8;
+  static constexpr int min_architecture = half_float<Half> ? 750 : 800;
+  static constexpr int k = 8;
 
   __device__ static void add(float (&c)[4], const pair (&a)[4], const pair (&b)[2]) {
     if constexpr (!half_float<Half>) {
@@ -68,11 +68,11 @@ struct mma<half_pair<Half>> {
   }
 };
 
-// Tensor cores round toward zero, so their sums are kept short, and added outside.
+// Tensor cores round toward zero. So they only compute short sums, and FP32 additions accumulate those.
 template <>
 struct mma<split_pair> {
-  static constexpr int since = 750;
-  static constexpr int depth = 8;
+  static constexpr int min_architecture = 750;
+  static constexpr int k = 8;
 
   __device__ static void add(float (&c)[4], const split_pair (&a)[4], const split_pair (&b)[2]) {
     float sums[4] = {};
@@ -89,8 +89,8 @@ struct mma<split_pair> {
 
 template <>
 struct mma<float> {
-  static constexpr int since = 800;
-  static constexpr int depth = 8;
+  static constexpr int min_architecture = 800;
+  static constexpr int k = 8;
 
   __device__ static std::uint32_t tf32(float value) {
     std::uint32_t rounded = 0;
@@ -106,8 +106,8 @@ struct mma<float> {
 
 template <>
 struct mma<double> {
-  static constexpr int since = 800;
-  static constexpr int depth = 8;
+  static constexpr int min_architecture = 800;
+  static constexpr int k = 8;
 
   __device__ static void add(double (&c)[4], const double (&a)[4], const double (&b)[2]) {
     if constexpr (this_architecture >= 900) {
@@ -126,12 +126,12 @@ struct mma<double> {
   }
 };
 
-// The real and the imaginary part of a step are two steps of a real product.
+// A complex product is two real ones of twice the k, with the imaginary parts after the real parts.
 template <>
 struct mma<complex_number<double>> {
   using Z = complex_number<double>;
-  static constexpr int since = 800;
-  static constexpr int depth = 4;
+  static constexpr int min_architecture = 800;
+  static constexpr int k = 4;
 
   __device__ static void add(Z (&c)[4], const Z (&a)[2], const Z (&b)[1]) {
     double re[4] = {c[0].re, c[1].re, c[2].re, c[3].re};

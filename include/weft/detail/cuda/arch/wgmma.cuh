@@ -1,64 +1,65 @@
-// The tensor cores' instruction for a *group* of four warps, which only sm_90a has. It reads both operands from shared
-// memory, and adds to 64 rows of sums while the warps go on.
+// wgmma: the tensor core instruction for a warpgroup of four warps, which only sm_90a has. It reads both operands from
+// shared memory, and adds their product to 64 rows of accumulators asynchronously.
 #pragma once
 
 #include <concepts>
 #include <cstdint>
 #include <weft/detail/core/accumulator.hpp>
-#include <weft/detail/cuda/arch/hopper.cuh>
+#include <weft/detail/cuda/arch/tma.cuh>
 
 namespace weft::detail::device {
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-inline constexpr bool has_warp_groups = true;
+inline constexpr bool has_wgmma = true;
 #else
-inline constexpr bool has_warp_groups = false;
+inline constexpr bool has_wgmma = false;
 #endif
 
-inline constexpr int group_threads = 128;
+inline constexpr int warpgroup_threads = 128;
 
-// The parts of a split float, which unlike `float16` have their own tiles.
-enum class half_bits : std::uint16_t {};
+// The high or the low half of a float under `precision::split`. It is an FP16, but has other tiles than `float16`.
+enum class split_half : std::uint16_t {};
 
-// An instruction takes 32 bytes of each line, so a box has four steps.
-inline constexpr int steps_per_box = 4;
+// One wgmma takes 32 bytes of k from each row, so a k tile needs four.
+inline constexpr int wgmmas_per_k_tile = 4;
 
-// Where an instruction finds one step of an operand, whose boxes follow each other. The lines of a box are the
-// operand's, or if it is `Turned`, its steps of depth.
-template <bool Turned>
-__device__ std::uint64_t describe_boxes(const void* boxes, int step) {
-  constexpr std::uint64_t swizzled = std::uint64_t{1} << 62;
-  constexpr std::uint64_t to_next_box = std::uint64_t{box_bytes / 16} << 16;
-  constexpr std::uint64_t to_next_8_lines = std::uint64_t{8 * box_line_bytes / 16} << 32;
-  const unsigned first = shared_address(boxes) % (1U << 18) / 16;
-  return swizzled | to_next_8_lines | to_next_box |
-         (first + step * ((Turned ? box_bytes : box_line_bytes) / steps_per_box / 16));
+// The matrix descriptor of the operand of a k tile's `step`-th wgmma. The operand's TMA tiles follow each other in
+// shared memory. Their rows run along k, or along m or n if the operand is `Transposed` (MN-major).
+template <bool Transposed>
+__device__ std::uint64_t wgmma_descriptor(const void* tma_tiles, int step) {
+  constexpr std::uint64_t swizzle_128_bytes = std::uint64_t{1} << 62;
+  constexpr std::uint64_t to_next_tma_tile = std::uint64_t{tma_tile_bytes / 16} << 16;
+  constexpr std::uint64_t to_next_8_rows = std::uint64_t{8 * tma_row_bytes / 16} << 32;
+  const unsigned first = shared_address(tma_tiles) % (1U << 18) / 16;
+  return swizzle_128_bytes | to_next_8_rows | to_next_tma_tile |
+         (first + step * ((Transposed ? tma_tile_bytes : tma_row_bytes) / wgmmas_per_k_tile / 16));
 }
 
-// Before a group's instructions, if anything else has touched their sums.
-__device__ inline void open_group_products() { asm volatile("wgmma.fence.sync.aligned;" : : : "memory"); }
-__device__ inline void commit_group_products() { asm volatile("wgmma.commit_group.sync.aligned;" : : : "memory"); }
+// Must precede a group of wgmmas if anything else has touched their accumulators.
+__device__ inline void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" : : : "memory"); }
+__device__ inline void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" : : : "memory"); }
 
-// Waits until at most `Pending` commits are unfinished.
+// Waits until at most `Pending` committed groups of wgmmas are unfinished.
 template <int Pending>
-__device__ void await_group_products() {
+__device__ void wgmma_wait() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" : : "n"(Pending) : "memory");
 }
 
-// Keeps the compiler from reading the sums before the wait.
+// Keeps the compiler from reading the accumulators before `wgmma_wait`.
 template <int Count>
-__device__ void pin(float (&sums)[Count]) {
+__device__ void fence_accumulators(float (&sums)[Count]) {
 #pragma unroll
   for (float& sum : sums) asm volatile("" : "+f"(sum) : : "memory");
 }
 
+// These two set the number of registers of each thread. A whole warpgroup must call them together.
 template <int Count>
-__device__ void give_up_registers() {
+__device__ void decrease_registers() {
   asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" : : "n"(Count));
 }
 
 template <int Count>
-__device__ void take_registers() {
+__device__ void increase_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" : : "n"(Count));
 }
 
@@ -82,26 +83,27 @@ __device__ void take_registers() {
 #define WEFT_SUMS_64(i) WEFT_SUMS_32(i), WEFT_SUMS_32((i) + 32)
 #define WEFT_SUMS_128(i) WEFT_SUMS_64(i), WEFT_SUMS_64((i) + 64)
 
-// The descriptors count as outputs so that they come first, whatever the number of sums.
-#define WEFT_WGMMA(shape_and_types, count, turns)                                                          \
-  asm volatile("{ .reg .pred adds; setp.ne.b32 adds, %2, 0; wgmma.mma_async.sync.aligned." shape_and_types \
-               " {" WEFT_NAMES_##count "}, %0, %1, adds, 1, 1" turns "; }"                                 \
-               : "+l"(a), "+l"(b), "+r"(adds), WEFT_SUMS_##count(0)                                        \
-               : "n"(int{TurnedA}), "n"(int{TurnedB}))
+// The descriptors are listed as outputs so that they are the first operands, whatever the number of accumulators.
+#define WEFT_WGMMA(shape_and_types, count, transposes)                                                                 \
+  asm volatile("{ .reg .pred accumulate; setp.ne.b32 accumulate, %2, 0; wgmma.mma_async.sync.aligned." shape_and_types \
+               " {" WEFT_NAMES_##count "}, %0, %1, accumulate, 1, 1" transposes "; }"                                  \
+               : "+l"(a), "+l"(b), "+r"(accumulate), WEFT_SUMS_##count(0)                                              \
+               : "n"(int{TransposedA}), "n"(int{TransposedB}))
 
-#define WEFT_WGMMA_OF_WIDTH(shape, count, turns)                      \
-  if constexpr (std::same_as<T, float>) {                             \
-    WEFT_WGMMA(shape "k8.f32.tf32.tf32", count, "");                  \
-  } else if constexpr (half_float<T> || std::same_as<T, half_bits>) { \
-    WEFT_WGMMA(shape "k16.f32.f16.f16", count, turns);                \
-  } else {                                                            \
-    WEFT_WGMMA(shape "k16.f32.bf16.bf16", count, turns);              \
+#define WEFT_WGMMA_OF_WIDTH(shape, count, transposes)                  \
+  if constexpr (std::same_as<T, float>) {                              \
+    WEFT_WGMMA(shape "k8.f32.tf32.tf32", count, "");                   \
+  } else if constexpr (half_float<T> || std::same_as<T, split_half>) { \
+    WEFT_WGMMA(shape "k16.f32.f16.f16", count, transposes);            \
+  } else {                                                             \
+    WEFT_WGMMA(shape "k16.f32.bf16.bf16", count, transposes);          \
   }
 
-// Starts sums = a * b, plus the sums unless `adds` is 0. Each warp has 16 rows, laid out as a row of `mma`'s fragments.
-template <class T, bool TurnedA, bool TurnedB, int Count>
-__device__ void start_group_product(float (&sums)[Count], std::uint64_t a, std::uint64_t b, int adds) {
-  // NOLINTBEGIN(bugprone-branch-clone): it does not look inside asm
+// Starts `sums += a * b`, or `sums = a * b` if `accumulate` is 0. `a` and `b` are matrix descriptors. Each warp has 16
+// rows of the accumulators, laid out as a row of mma.sync fragments.
+template <class T, bool TransposedA, bool TransposedB, int Count>
+__device__ void wgmma_async(float (&sums)[Count], std::uint64_t a, std::uint64_t b, int accumulate) {
+  // NOLINTBEGIN(bugprone-branch-clone): the check does not look inside asm
   if constexpr (Count == 32) {
     WEFT_WGMMA_OF_WIDTH("m64n64", 32, ", %35, %36")
   } else if constexpr (Count == 64) {

@@ -1,67 +1,67 @@
-// The inner loop of a product on plain multiply-adds, or on a user's semiring. Each thread keeps a block of sums in
-// registers, and adds one outer product to it for each step of depth.
+// A warp's arithmetic in the multistage GEMM, on plain FMA instructions (SIMT) or on a user's semiring. Each thread
+// keeps a tile of accumulators in registers, and adds one outer product to it for each k.
 #pragma once
 
 #include <weft/detail/cuda/arch/mma.cuh>
+#include <weft/detail/cuda/gemm/epilogue.cuh>
 #include <weft/detail/cuda/gemm/k_tile_loader.cuh>
-#include <weft/detail/cuda/gemm/store.cuh>
 
 namespace weft::detail::device {
 
-// A warp's `Rows` x `Cols` sums.
+// A warp tile of `Rows` x `Cols` accumulators.
 template <class T, class Sum, class Math, int Rows, int Cols>
 class fma_core {
   // A thread's rows and columns come in packets, interleaved with those of the other lanes. A warp then reads one
-  // contiguous piece of each slab, and lanes that share a packet get it by broadcast.
+  // contiguous part of each k tile without bank conflicts, and lanes that share a packet get it by broadcast.
   static constexpr int width = min(items_per_access(sizeof(T)), 4);
   static constexpr int lanes_down = 4;
   static constexpr int lanes_across = warp_size / lanes_down;
   static constexpr int my_rows = Rows / lanes_down;
   static constexpr int my_cols = Cols / lanes_across;
-  using group = packet<T, width>;
+  using vector = packet<T, width>;
 
  public:
   static constexpr int rows = Rows;
   static constexpr int cols = Cols;
-  static constexpr int depth = 1;
-  using piece = staged_piece<Sum, lanes_down * width, Cols>;
+  static constexpr int k = 1;
+  using subtile = epilogue_subtile<Sum, lanes_down * width, Cols>;
 
-  struct factors {
-    group a[my_rows / width];
-    group b[my_cols / width];
+  struct fragments {
+    vector a[my_rows / width];
+    vector b[my_cols / width];
   };
 
-  // How warps that took different steps of one tile pass their sums.
-  struct alignas(widest_access) all_sums {
+  // With sliced-K, the warps that share a warp tile pass their accumulators through this, in shared memory.
+  struct alignas(widest_access) slice_sums {
     Sum by_lane[my_rows * my_cols][warp_size];
   };
 
-  __device__ fma_core(const Math& math, conjugations flips) : math_(math), flips_(flips) {
+  __device__ fma_core(const Math& math, conjugations conjugated) : math_(math), conjugated_(conjugated) {
 #pragma unroll
     for (int i = 0; i < my_rows * my_cols; ++i) sums_[i / my_cols][i % my_cols] = math.zero();
   }
 
-  __device__ static factors read(slab_view<T> a, slab_view<T> b, int step) {
-    factors loaded;
+  __device__ static fragments read(k_tile_view<T> a, k_tile_view<T> b, int at_k) {
+    fragments loaded;
 #pragma unroll
-    for (int p = 0; p < my_rows / width; ++p) loaded.a[p] = group::load(a(p * width * lanes_down + first_row(), step));
+    for (int p = 0; p < my_rows / width; ++p) loaded.a[p] = vector::load(a(p * width * lanes_down + first_row(), at_k));
 #pragma unroll
     for (int p = 0; p < my_cols / width; ++p)
-      loaded.b[p] = group::load(b(p * width * lanes_across + first_col(), step));
+      loaded.b[p] = vector::load(b(p * width * lanes_across + first_col(), at_k));
     return loaded;
   }
 
-  // Turning round at the end of each row lets every multiply-add reuse an operand of the one before it.
-  __device__ void add_product(const factors& step) {
+  // The serpentine order lets every FMA reuse an operand register of the one before it.
+  __device__ void add_product(const fragments& loaded) {
 #pragma unroll
     for (int i = 0; i < my_rows; ++i) {
 #pragma unroll
-      for (int turn = 0; turn < my_cols; ++turn) {
-        const int j = i % 2 == 0 ? turn : my_cols - 1 - turn;
-        const T a = step.a[i / width][i % width];
-        const T b = step.b[j / width][j % width];
+      for (int position = 0; position < my_cols; ++position) {
+        const int j = i % 2 == 0 ? position : my_cols - 1 - position;
+        const T a = loaded.a[i / width][i % width];
+        const T b = loaded.b[j / width][j % width];
         if constexpr (std::same_as<T, Sum>) {
-          sums_[i][j] = math_.add_product(accessor{}, sums_[i][j], a, detail::conjugate(b, flips_.of_b));
+          sums_[i][j] = math_.add_product(accessor{}, sums_[i][j], a, detail::conjugate(b, conjugated_.of_b));
         } else {
           sums_[i][j] = std::fma(a.second(), b.second(), std::fma(a.first(), b.first(), sums_[i][j]));
         }
@@ -69,25 +69,25 @@ class fma_core {
     }
   }
 
-  __device__ void copy_to(all_sums& shared) const {
+  __device__ void copy_to(slice_sums& shared) const {
 #pragma unroll
     for (int i = 0; i < my_rows * my_cols; ++i) shared.by_lane[i][lane_id()] = sums_[i / my_cols][i % my_cols];
   }
 
-  __device__ void add(const all_sums& shared) {
+  __device__ void add(const slice_sums& shared) {
 #pragma unroll
     for (int i = 0; i < my_rows * my_cols; ++i) sums_[i / my_cols][i % my_cols] += shared.by_lane[i][lane_id()];
   }
 
-  __device__ void stage(int row, int /*col*/, piece& staged) const {
+  __device__ void copy_to_epilogue(int row, int /*col*/, subtile& staged) const {
 #pragma unroll
     for (int i = 0; i < width; ++i) {
 #pragma unroll
       for (int j = 0; j < my_cols; j += width) {
         packet<Sum, width> some;
 #pragma unroll
-        for (int k = 0; k < width; ++k)
-          some.set(k, untied(detail::conjugate(sums_[row / lanes_down + i][j + k], flips_.of_sum)));
+        for (int item = 0; item < width; ++item)
+          some.set(item, copy_of(detail::conjugate(sums_[row / lanes_down + i][j + item], conjugated_.of_sum)));
         some.store(&staged.sums[first_row() + i][j * lanes_across + first_col()]);
       }
     }
@@ -97,9 +97,9 @@ class fma_core {
   __device__ static int first_row() { return lane_id() / lanes_across * width; }
   __device__ static int first_col() { return lane_id() % lanes_across * width; }
 
-  // Storing the sums as they are ties each to the register bank of its factor, which costs a tenth of the speed. So
-  // they are multiplied by a 1 that the compiler cannot see.
-  __device__ static Sum untied(Sum sum) {
+  // A vectorised store straight from the accumulators would tie each to the register bank of one of its operands, and
+  // those bank conflicts cost a tenth of the speed. Multiplying by a 1 that the compiler cannot see forces a copy.
+  __device__ static Sum copy_of(Sum sum) {
     if constexpr (std::same_as<real_t<Sum>, float>) {
       return sum * static_cast<float>(blockDim.y);
     } else {
@@ -108,7 +108,7 @@ class fma_core {
   }
 
   Math math_;
-  conjugations flips_;
+  conjugations conjugated_;
   Sum sums_[my_rows][my_cols];
 };
 

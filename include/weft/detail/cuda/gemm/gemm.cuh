@@ -1,83 +1,97 @@
-// Chooses the GPU's kernels for the product of two matrices.
+// The GPU's GEMM: chooses a kernel for the element type and the precision, makes its plan, and runs that.
 #pragma once
 
 #include <concepts>
 #include <cstdint>
 #include <weft/detail/backend.hpp>
-#include <weft/detail/cuda/gemm/split.cuh>
+#include <weft/detail/cuda/gemm/plans.cuh>
+#include <weft/detail/cuda/gemm/split_precision.cuh>
 #include <weft/detail/cuda/gemm/tiny.cuh>
-#include <weft/detail/memory/scratch_first.hpp>
+#include <weft/detail/memory/reserved_scratch.hpp>
 
 namespace weft::detail {
 namespace device {
 
-// Measured on an H100 80GB HBM3. A thread's steps follow each other, so a long sum needs many members beside it.
-template <class T, class Output>
-bool is_tiny(const product_job<T, Output>& job) {
-  constexpr std::int64_t longest_side = short_float<T> ? 32 : 16;
-  constexpr std::int64_t short_depth = 8;
-  constexpr std::int64_t members_per_processor = 16;
-  return job.depth() == 0 || (max(job.rows(), job.cols()) <= longest_side &&
-                              (job.depth() <= short_depth || job.members >= members_per_processor * sm_count()));
-}
-
-// Kernels may need a packed copy of each member's operands. Where members can share memory, those copies could be far
-// larger than the input, so only this many members run at once.
-template <class T, class Output>
-std::int64_t members_at_once(const product_job<T, Output>& job) {
-  constexpr std::int64_t most_packed_bytes = std::int64_t{1} << 29;
-  const auto bytes_of = [](const factor<T>& operand) -> std::int64_t {
+// Packing copies each matrix of a batch. If the matrices of an operand may overlap, those copies could be far larger
+// than the input, so the batch runs in sub-batches of at most this many.
+template <cuda_policy Policy, class T, class Output>
+std::int64_t max_sub_batch(const product_job<T, Output>& job) {
+  const auto bytes_of = [](const gemm_operand<T>& operand) -> std::int64_t {
     const std::int64_t size = operand.matrix.size();
-    const bool may_share = !operand.is_shared() && max(operand.others.stride, -operand.others.stride) < size;
-    return may_share ? size * sizeof(T) : 0;
+    const bool may_overlap = !operand.is_shared() && max(operand.batching.stride, -operand.batching.stride) < size;
+    return may_overlap ? size * sizeof(T) : 0;
   };
   const std::int64_t bytes = bytes_of(job.a) + bytes_of(job.b);
-  return bytes == 0 ? job.members : max<std::int64_t>(most_packed_bytes / bytes, 1);
+  return bytes == 0 ? job.batch_count : max<std::int64_t>(tuning_for<Policy>::gemm::max_sub_batch_bytes / bytes, 1);
 }
 
-template <cuda_policy Policy, class T, class Output, class Precision>
-void multiply_tiled(const Policy& policy, const product_job<T, Output>& job, Precision wanted) {
+// Calls `use(plan, job)` with the plan for this job. Each kernel's plan has a type of its own.
+template <cuda_policy Policy, class T, class Output, class Precision, class Use>
+void with_gemm_plan(const product_job<T, Output>& job, Precision wanted, const Use& use) {
   constexpr bool is_ordinary = product_job<T, Output>::is_ordinary;
+  [[maybe_unused]] const gemm_cost_model model = device::current_gemm_cost_model<Policy>();
   if constexpr (std::same_as<Precision, precision>) {
-    if (wanted == precision::split && device::splitting_pays(job)) {
-      return detail::with_scratch_first(policy, !job.output.finish.addend.is_zero(),
-                                        [&](const Policy& supplied) { device::multiply_split(supplied, job); });
-    }
+    if (wanted == precision::split && device::split_precision_pays<Policy>(model, device::problem_of(job)))
+      return use(split_precision_plan<Policy, Output>(model, job), job);
     if (wanted == precision::tf32) {
-      if (!device::try_groups(policy, job))
-        device::run_best_ring(device::tiles_in<device::ring_tile, device::tf32_ring_table>{}, policy, job);
-      return;
+      if constexpr (may_have_wgmma<Policy>) {
+        if (device::can_run_sm90_gemm<Policy, Output>(sm90_tiles<T>{}, device::problem_of(job)))
+          return use(sm90_plan<sm90_tiles<T>>(model, job), job);
+      }
+      return use(multistage_plan<Policy, multistage_tf32_tiles<Policy>>(model, job), job);
     }
   }
   if constexpr (is_ordinary && short_float<T>) {
-    if (!device::try_groups(policy, job))
-      device::multiply_in_pairs(device::ring_tiles<device::half_pair<T>>{}, policy, job);
+    if constexpr (may_have_wgmma<Policy>) {
+      if (device::can_run_sm90_gemm<Policy, Output>(sm90_tiles<T>{}, device::problem_of(job)))
+        return use(sm90_plan<sm90_tiles<T>>(model, job), job);
+    }
+    use(half_pair_plan<multistage_tiles<Policy, half_pair<T>>>(model, job), job);
   } else if constexpr (is_ordinary && (ieee_real<T> || complex<T>)) {
-    device::run_best_ring(device::ring_tiles<T>{}, policy, job);
+    use(multistage_plan<Policy, multistage_tiles<Policy, T>>(model, job), job);
   } else if constexpr (alignof(T) >= 4 && sizeof(T) <= 8) {
-    device::run_best_ring(device::tiles_in<device::ring_tile, device::generic_ring_table<T>>{}, policy, job);
+    use(multistage_plan<Policy, multistage_other_tiles<Policy, T>>(model, job), job);
   } else {
-    device::run_tiny(policy, job);
+    use(tiny_plan{}, job);
   }
+}
+
+// Calls `use(plan, sub_batch)` for each sub-batch. Nearly every job is a single one.
+template <cuda_policy Policy, class Job, class Precision, class Use>
+void for_each_gemm_plan(const Job& job, Precision wanted, const Use& use) {
+  const std::int64_t step = device::max_sub_batch<Policy>(job);
+  for (std::int64_t first = 0; first < job.batch_count; first += step)
+    device::with_gemm_plan<Policy>(job.sub_batch(first, min(step, job.batch_count - first)), wanted, use);
 }
 
 }  // namespace device
 
-// The output is not empty, and runs along its rows if it can. `Precision` is `none` if the caller gave none.
 template <cuda_policy Policy, class T, class Output, class Precision>
-void gemm(const Policy& policy, const product_job<T, Output>& job, Precision wanted) {
-  if (device::is_tiny(job)) return device::run_tiny(policy, job);
-  const std::int64_t step = device::members_at_once(job);
-  detail::with_scratch_first(policy, step < job.members, [&](const Policy& supplied) {
-    for (std::int64_t first = 0; first < job.members; first += step)
-      device::multiply_tiled(supplied, job.some_members(first, min(step, job.members - first)), wanted);
-  });
+std::int64_t gemm_scratch_bytes(const Policy& /*policy*/, const product_job<T, Output>& job, Precision wanted) {
+  if (device::is_tiny<Policy>(job)) return 0;
+  std::int64_t bytes = 0;
+  device::for_each_gemm_plan<Policy>(
+      job, wanted, [&](const auto& plan, const auto& sub_batch) { bytes = max(bytes, plan.scratch_bytes(sub_batch)); });
+  return bytes;
 }
 
-// Four waves of blocks, whose accumulators fill half of an SM's registers.
+template <cuda_policy Policy, class T, class Output, class Precision>
+void gemm(const Policy& policy, const product_job<T, Output>& job, Precision wanted) {
+  if (device::is_tiny<Policy>(job)) return device::tiny_plan::run(policy, job);
+  const auto run = [&](const Policy& supplied) {
+    device::for_each_gemm_plan<Policy>(job, wanted,
+                                       [&](const auto& plan, const auto& sub_batch) { plan.run(supplied, sub_batch); });
+  };
+  // A plan allocates before it writes, but a later sub-batch would allocate after an earlier one has written.
+  if (device::max_sub_batch<Policy>(job) >= job.batch_count) return run(policy);
+  detail::with_reserved_scratch(policy, detail::gemm_scratch_bytes(policy, job, wanted), run);
+}
+
+// Split-K stores the accumulators of a few waves of blocks. Those of one wave fill at most half of each SM's registers.
 template <cuda_policy Policy>
 std::int64_t max_gemm_workspace(const Policy& /*policy*/) {
-  return device::sm_count() * std::int64_t{512 << 10};
+  constexpr std::int64_t register_bytes_per_sm = 256 << 10;
+  return device::tuning_for<Policy>::gemm_costs::max_split_k_waves * device::sm_count() * (register_bytes_per_sm / 2);
 }
 
 }  // namespace weft::detail

@@ -1,7 +1,7 @@
-// Streams one operand of a product into shared memory, a slab of a few steps of depth at a time.
+// Loads one operand of the multistage GEMM into shared memory with cp.async, one k tile at a time.
 //
-// Neighbouring threads read neighbouring addresses, whichever way the operand runs. Each thread's copies are a fixed
-// distance apart, so that way is only data, and one piece of code serves every layout.
+// The loads are coalesced whether the operand is K-major or MN-major. In both layouts a thread's copies are a fixed
+// distance apart, so the layout is a run-time value, and one kernel serves every layout.
 #pragma once
 
 #include <cstddef>
@@ -14,89 +14,93 @@
 
 namespace weft::detail::device {
 
-// Whether each step of depth is made of whole, aligned packets.
+// Whether the operand is MN-major, and its elements of each k make whole, aligned packets for vectorised loads.
 template <class T>
-__host__ __device__ bool is_in_packets(matrix_ref<const T> operand) {
+__host__ __device__ bool has_mn_major_packets(matrix_ref<const T> operand) {
   return device::has_aligned_rows(operand.transposed()) && device::spans_whole_packets<T>(operand.rows);
 }
 
+// A k tile of one operand, in shared memory.
 template <class T>
-struct slab_view {
+struct k_tile_view {
   const T* first;
-  int line_pitch;
-  int step_pitch;
+  int row_pitch;
+  int k_pitch;
 
-  __device__ const T* operator()(int line, int step) const { return first + line * line_pitch + step * step_pitch; }
+  __device__ const T* operator()(int row, int k) const { return first + row * row_pitch + k * k_pitch; }
 };
 
-// Zeros fill a slab past the operand's ends. With `RealLines`, its first element does.
-template <class T, class Tile, int Lines, bool RealLines>
-class slab_loader {
+// Out of bounds, a k tile is filled with zeros. With `PadWithElement` it is filled with the operand's first element, so
+// that a semiring's operators see only real elements.
+template <class T, class Tile, int Rows, bool PadWithElement>
+class k_tile_loader {
   static constexpr int packet_width = items_per_access(sizeof(T));
-  static_assert(Tile::threads % Lines == 0 && Tile::threads % Tile::depth == 0 &&
-                Lines * Tile::depth % (Tile::threads * packet_width) == 0);
+  static_assert(Tile::threads % Rows == 0 && Tile::threads % Tile::k == 0 &&
+                Rows * Tile::k % (Tile::threads * packet_width) == 0);
 
  public:
-  __device__ slab_loader(matrix_ref<const T> operand, std::int64_t first_line, extent steps) : first_(operand.data) {
-    const bool along_depth = (!Tile::only_packets || Tile::takes_either_order) && operand.col_stride == 1;
-    keeps_lines_ = Tile::takes_either_order && along_depth;
-    in_packets_ = Tile::only_packets || (along_depth ? keeps_lines_ && device::is_in_packets(operand.transposed())
-                                                     : device::is_in_packets(operand));
+  __device__ k_tile_loader(matrix_ref<const T> operand, std::int64_t first_row, extent k_range) : first_(operand.data) {
+    const bool is_k_major = (!Tile::only_packets || Tile::reads_either_layout) && operand.col_stride == 1;
+    stays_k_major_ = Tile::reads_either_layout && is_k_major;
+    in_packets_ =
+        Tile::only_packets || (is_k_major ? stays_k_major_ && device::has_mn_major_packets(operand.transposed())
+                                          : device::has_mn_major_packets(operand));
 
     const int first_item = thread_id() * (in_packets_ ? packet_width : 1);
     const int all_items = Tile::threads * (in_packets_ ? packet_width : 1);
-    const int line = along_depth ? first_item / Tile::depth : first_item % Lines;
-    const int step = along_depth ? first_item % Tile::depth : first_item / Lines;
-    const int apart = along_depth ? all_items / Tile::depth : all_items / Lines;  // in lines or in steps
-    next_ = &operand(first_line + line, steps.begin + step);
-    to_next_copy_ = apart * (along_depth ? operand.row_stride : operand.col_stride);
-    to_next_slab_ = Tile::depth * operand.col_stride;
-    slot_ = line * line_pitch() + step * step_pitch();
-    to_next_slot_ = apart * (along_depth ? line_pitch() : step_pitch());
+    const int row = is_k_major ? first_item / Tile::k : first_item % Rows;
+    const int k = is_k_major ? first_item % Tile::k : first_item / Rows;
+    const int apart = is_k_major ? all_items / Tile::k : all_items / Rows;  // in rows if K-major, or else along k
+    next_ = &operand(first_row + row, k_range.begin + k);
+    to_next_copy_ = apart * (is_k_major ? operand.row_stride : operand.col_stride);
+    to_next_k_tile_ = Tile::k * operand.col_stride;
+    slot_ = row * row_pitch() + k * k_pitch();
+    to_next_slot_ = apart * (is_k_major ? row_pitch() : k_pitch());
 
-    const int lines_left = static_cast<int>(min<std::int64_t>(operand.rows - first_line, Lines)) - line;
-    const auto copies_within = [&](int depth) {
-      const int left = along_depth ? (step < depth ? lines_left : 0) : (lines_left > 0 ? depth - step : 0);
+    const int rows_left = static_cast<int>(min<std::int64_t>(operand.rows - first_row, Rows)) - row;
+    const auto copies_within = [&](int valid_k) {
+      const int left = is_k_major ? (k < valid_k ? rows_left : 0) : (rows_left > 0 ? valid_k - k : 0);
       return (left + apart - 1) >> (__ffs(apart) - 1);
     };
-    copies_ = copies_within(Tile::depth);
-    last_copies_ = copies_within(static_cast<int>((steps.size() - 1) & (Tile::depth - 1)) + 1);
+    copies_ = copies_within(Tile::k);
+    last_copies_ = copies_within(static_cast<int>((k_range.size() - 1) & (Tile::k - 1)) + 1);
   }
 
-  [[nodiscard]] __device__ slab_view<T> view(const T* slab, int line) const {
-    return {slab + line * line_pitch(), line_pitch(), step_pitch()};
+  [[nodiscard]] __device__ k_tile_view<T> view(const T* k_tile, int row) const {
+    return {k_tile + row * row_pitch(), row_pitch(), k_pitch()};
   }
 
-  // `slabs_left` counts this one. There is no branch on it, so that the copies can mix with the multiply-adds.
-  __device__ void load(T* slab, int slabs_left) {
-    const int real_copies = slabs_left > 1 ? copies_ : slabs_left == 1 ? last_copies_ : 0;
+  // `k_tiles_left` includes this one. The copies are predicated on it, and there is no branch, so that the compiler can
+  // interleave them with the arithmetic.
+  __device__ void load(T* k_tile, int k_tiles_left) {
+    const int valid_copies = k_tiles_left > 1 ? copies_ : k_tiles_left == 1 ? last_copies_ : 0;
     if (Tile::only_packets || in_packets_) {
-      copy<packet_width, widest_access>(slab + slot_, real_copies);
+      copy<packet_width, widest_access>(k_tile + slot_, valid_copies);
     } else {
-      copy<1, min(alignof(T), sizeof(T))>(slab + slot_,
-                                          real_copies);  // a complex number is aligned as its parts are
+      // A complex number is aligned only as its parts are.
+      copy<1, min(alignof(T), sizeof(T))>(k_tile + slot_, valid_copies);
     }
-    next_ += to_next_slab_;
+    next_ += to_next_k_tile_;
   }
 
  private:
-  [[nodiscard]] __device__ int line_pitch() const {
-    return Tile::takes_either_order && keeps_lines_ ? Tile::depth + Tile::line_padding : 1;
+  [[nodiscard]] __device__ int row_pitch() const {
+    return Tile::reads_either_layout && stays_k_major_ ? Tile::k + Tile::k_major_padding : 1;
   }
-  [[nodiscard]] __device__ int step_pitch() const {
-    return Tile::takes_either_order && keeps_lines_ ? 1 : Lines + Tile::step_padding;
+  [[nodiscard]] __device__ int k_pitch() const {
+    return Tile::reads_either_layout && stays_k_major_ ? 1 : Rows + Tile::mn_major_padding;
   }
 
   template <int Width, std::size_t Bytes>
-  __device__ void copy(T* slot, int real_copies) const {
+  __device__ void copy(T* slot, int valid_copies) const {
 #pragma unroll
-    for (int i = 0; i < Lines * Tile::depth / (Tile::threads * Width); ++i) {
-      const T* from = RealLines && i >= real_copies ? first_ : next_ + i * to_next_copy_;
+    for (int i = 0; i < Rows * Tile::k / (Tile::threads * Width); ++i) {
+      const T* from = PadWithElement && i >= valid_copies ? first_ : next_ + i * to_next_copy_;
 #pragma unroll
       for (std::size_t byte = 0; byte < Width * sizeof(T); byte += Bytes) {
         device::copy_or_clear_async<Bytes>(reinterpret_cast<std::byte*>(slot + i * to_next_slot_) + byte,
                                            reinterpret_cast<const std::byte*>(from) + byte,
-                                           RealLines || i < real_copies);
+                                           PadWithElement || i < valid_copies);
       }
     }
   }
@@ -104,12 +108,12 @@ class slab_loader {
   const T* first_;
   const T* next_ = nullptr;
   std::int64_t to_next_copy_ = 0;
-  std::int64_t to_next_slab_ = 0;
+  std::int64_t to_next_k_tile_ = 0;
   int slot_ = 0;
   int to_next_slot_ = 0;
   int copies_ = 0;
   int last_copies_ = 0;
-  bool keeps_lines_ = false;  // whether a line stays contiguous in the slab
+  bool stays_k_major_ = false;  // whether the k tile is K-major in shared memory
   bool in_packets_ = false;
 };
 

@@ -1,165 +1,175 @@
-// The product's kernel for every GPU. A block computes one tile of the output, while slabs of both operands stream
-// through a ring of stages in shared memory. A *core* does each warp's arithmetic.
+// The GEMM kernel for every GPU. A block computes one tile of the output, while cp.async streams k tiles of both
+// operands through a pipeline of stages in shared memory. A *core* does each warp's arithmetic, on FMA or mma.sync.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
 #include <weft/detail/core/standard.hpp>
-#include <weft/detail/cuda/gemm/costs.cuh>
+#include <weft/detail/cuda/arch/throughput.hpp>
 #include <weft/detail/cuda/gemm/fma_core.cuh>
 #include <weft/detail/cuda/gemm/k_tile_loader.cuh>
 #include <weft/detail/cuda/gemm/mma_core.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail::device {
 
 enum class core_kind : std::uint8_t { fma, tensor };
 
-struct ring_shape {
-  core_kind kind;
-  int warp_rows;
-  int warp_cols;
-  int warps_down;
-  int warps_across;
-  int depth;
-  int stages;
-  int resident;  // blocks on each processor
-  tile_costs costs;
-  bool needs_packets = false;  // which makes its copies cheaper, and may take packing
-  int warps_deep = 1;          // which share each slab's steps, so that few tiles fill the GPU without scratch
-};
-
 template <class T, core_kind Kind>
 inline constexpr bool has_tensor_core = false;
 
 template <class T>
-inline constexpr bool has_tensor_core<T, core_kind::tensor> = this_architecture >= mma<T>::since;
+inline constexpr bool has_tensor_core<T, core_kind::tensor> = this_architecture >= mma<T>::min_architecture;
 
-// Where there are no tensor cores for the type, multiply-adds do the same work.
+// On an architecture without tensor cores for the type, FMA instructions do the same work.
 template <class T, core_kind Kind, class Sum, class Math, int Rows, int Cols>
 using core_for = std::conditional_t<has_tensor_core<T, Kind>, mma_core<T, Sum, Math, Rows, Cols>,
                                     fma_core<T, Sum, Math, Rows, Cols>>;
 
-template <class Table, int Index>
-struct ring_tile {
-  using element = typename Table::element;
-  static constexpr ring_shape shape = Table::shapes[Index];
-  static constexpr tile_costs costs = shape.costs;
+// The unit whose throughput bounds a core. Integers are costed as floats.
+template <class T, core_kind Kind>
+inline constexpr math_unit math_unit_of =
+    std::same_as<T, double> || std::same_as<T, complex_number<double>> ? math_unit::fp64
+    : Kind == core_kind::fma                                           ? math_unit::fp32
+    : std::same_as<T, float>                                           ? math_unit::tensor_tf32
+                                                                       : math_unit::tensor_fp16;
+
+template <short_float Half>
+inline constexpr math_unit math_unit_of<half_pair<Half>, core_kind::tensor> =
+    half_float<Half> ? math_unit::tensor_fp16 : math_unit::tensor_bf16;
+
+// The `Index`-th tile of a section of the tuning table, and what follows from it for elements of type `T`.
+template <class T, core_kind Kind, class Section, int Index>
+struct multistage_tile {
+  using element = T;
+  static constexpr auto shape = Section::tiles[Index];
+  static constexpr core_kind kind = Kind;
+  static constexpr math_unit unit = math_unit_of<T, Kind>;
   static constexpr int rows = shape.warp_rows * shape.warps_down;
   static constexpr int cols = shape.warp_cols * shape.warps_across;
   static constexpr int warps_across = shape.warps_across;
-  static constexpr int depth = shape.depth;
-  static constexpr int layers = shape.warps_deep;
-  static constexpr int layer_warps = shape.warps_down * shape.warps_across;
-  static constexpr int layer_depth = depth / layers;
-  static constexpr int threads = layers * layer_warps * warp_size;
-  static constexpr int resident = shape.resident;
-  static constexpr int loading_step = shape.kind == core_kind::fma && ieee_real<element> ? 1 : 0;  // by measurement
+  static constexpr int k = shape.k;
+  static constexpr int k_slices = shape.k_slices;
+  static constexpr int slice_warps = shape.warps_down * shape.warps_across;
+  static constexpr int slice_k = k / k_slices;
+  static constexpr int threads = k_slices * slice_warps * warp_size;
+  static constexpr int blocks_per_sm = shape.blocks_per_sm;
+  static constexpr bool needs_packets = shape.needs_packets;
 
-  // A tensor core reads single elements, so either way through a slab will do. The paddings spread reads over all
-  // banks.
-  static constexpr bool takes_either_order = has_tensor_core<element, shape.kind>;
-  static constexpr bool only_packets = shape.needs_packets && (shape.kind == core_kind::fma || takes_either_order);
-  static constexpr int step_padding = shape.kind == core_kind::tensor ? 32 / sizeof(element) : 4;
-  static constexpr int line_padding = shape.kind == core_kind::tensor ? 4 : 0;
+  // An `mma_core` reads single elements, so its k tiles may be K-major or MN-major. An `fma_core` needs MN-major.
+  static constexpr bool reads_either_layout = has_tensor_core<T, Kind>;
+  static constexpr bool only_packets = needs_packets && (Kind == core_kind::fma || reads_either_layout);
+
+  // Each row of a k tile in shared memory is padded by this many elements, to avoid bank conflicts.
+  static constexpr int mn_major_padding = Kind == core_kind::tensor ? 32 / sizeof(T) : 4;
+  static constexpr int k_major_padding = Kind == core_kind::tensor ? 4 : 0;
 
   struct stage {
-    element a[max(depth * step_padding, rows* line_padding) + rows * depth];
-    element b[max(depth * step_padding, cols* line_padding) + cols * depth];
+    T a[max(k * mn_major_padding, rows* k_major_padding) + rows * k];
+    T b[max(k * mn_major_padding, cols* k_major_padding) + cols * k];
   };
 
   template <cuda_policy Policy>
-  static constexpr int stages = min<int>(shape.stages, shared_budget<Policy> / sizeof(stage));
+  static constexpr int stages = min<int>(shape.max_stages, shared_budget<Policy> / sizeof(stage));
 
   template <class Sum, class Math>
-  using core = core_for<element, shape.kind, Sum, Math, shape.warp_rows, shape.warp_cols>;
+  using core = core_for<T, Kind, Sum, Math, shape.warp_rows, shape.warp_cols>;
 };
 
 template <cuda_policy Policy, class Tile, class Output>
-__global__ void __launch_bounds__(Tile::threads, Tile::resident)
-    multiply_in_ring(factor<typename Tile::element> all_a, factor<typename Tile::element> all_b,
-                     tiled_output<Output> target) {
+__global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
+    multistage_gemm(gemm_operand<typename Tile::element> all_a, gemm_operand<typename Tile::element> all_b,
+                    tiled_output<Policy, Output> target) {
   using T = typename Tile::element;
   using Math = decltype(Output::math);
   using Core = typename Tile::template core<typename Output::sum_type, Math>;
   constexpr int stages = Tile::template stages<Policy>;
-  static_assert(stages >= 2 &&
-                Tile::threads / warp_size * sizeof(typename Core::piece) <= stages * sizeof(typename Tile::stage));
-  auto* ring = &dynamic_shared<typename Tile::stage>();
-  const tile_work work = target.work(blockIdx.x, Tile::rows, Tile::cols);
+  constexpr int load_at_k = Tile::kind == core_kind::fma && ieee_real<T> ? tuning_for<Policy>::gemm::fma_load_at_k : 0;
+  static_assert(stages >= 2 && load_at_k < Tile::slice_k &&
+                Tile::threads / warp_size * sizeof(typename Core::subtile) <= stages * sizeof(typename Tile::stage));
+  auto* pipeline = &dynamic_shared<typename Tile::stage>();
+  const work_tile work = target.work(blockIdx.x, Tile::rows, Tile::cols);
   allow_next_kernel();
   await_previous_kernel();
-  if (!target.entry.is_open() || !target.writes_any(work, Tile::rows, Tile::cols)) return;
+  if (!target.predicate.holds() || !target.writes_any(work, Tile::rows, Tile::cols)) return;
 
-  slab_loader<T, Tile, Tile::rows, !Math::is_ordinary> a(all_a.member(work.member), work.top, work.steps);
-  slab_loader<T, Tile, Tile::cols, !Math::is_ordinary> b(all_b.member(work.member), work.left, work.steps);
-  const auto slabs = static_cast<int>(ceil_div(work.steps.size(), Tile::depth));
-  const int last_steps = static_cast<int>((work.steps.size() - 1) & (Tile::depth - 1)) + 1;
-  const auto load_slab = [&](int index, int stage) {
-    a.load(ring[stage].a, slabs - index);
-    b.load(ring[stage].b, slabs - index);
+  // The prologue starts to fill all stages but one.
+  k_tile_loader<T, Tile, Tile::rows, !Math::is_ordinary> a(all_a.at_batch(work.batch_index), work.top, work.k_range);
+  k_tile_loader<T, Tile, Tile::cols, !Math::is_ordinary> b(all_b.at_batch(work.batch_index), work.left, work.k_range);
+  const auto k_tiles = static_cast<int>(ceil_div(work.k_range.size(), Tile::k));
+  const int last_tile_k = static_cast<int>((work.k_range.size() - 1) & (Tile::k - 1)) + 1;
+  const auto load_k_tile = [&](int index, int stage) {
+    a.load(pipeline[stage].a, k_tiles - index);
+    b.load(pipeline[stage].b, k_tiles - index);
     commit_copies();
   };
 #pragma unroll 1
-  for (int stage = 0; stage < stages - 1; ++stage) load_slab(stage, stage);
+  for (int stage = 0; stage < stages - 1; ++stage) load_k_tile(stage, stage);
   await_copies<stages - 2>();
   __syncthreads();
 
-  // Each step's factors are read while the step before it is multiplied.
-  const int layer = Tile::layers > 1 ? warp_id() / Tile::layer_warps : 0;
-  const int warp = warp_id() - layer * Tile::layer_warps;
+  // The main loop double-buffers its fragments: it reads the next from shared memory while it multiplies these.
+  const int slice = Tile::k_slices > 1 ? warp_id() / Tile::slice_warps : 0;
+  const int warp = warp_id() - slice * Tile::slice_warps;
   const cell corner{warp / Tile::warps_across * Core::rows, warp % Tile::warps_across * Core::cols};
-  const auto read = [&](int stage, int step) {
-    return Core::read(a.view(ring[stage].a, corner.row), b.view(ring[stage].b, corner.col),
-                      layer * Tile::layer_depth + step);
+  const auto read = [&](int stage, int k) {
+    return Core::read(a.view(pipeline[stage].a, corner.row), b.view(pipeline[stage].b, corner.col),
+                      slice * Tile::slice_k + k);
   };
   Core core(target.output.math, {all_a.conjugated != all_b.conjugated, all_a.conjugated});
   int stage = 0;
   int free_stage = stages - 1;
-  auto factors = read(0, 0);
+  auto fragments = read(0, 0);
 #pragma unroll 1
-  for (int index = 0; index < slabs; ++index) {
+  for (int index = 0; index < k_tiles; ++index) {
 #pragma unroll
-    for (int step = 0; step < Tile::layer_depth; step += Core::depth) {
-      if (step == Tile::loading_step) load_slab(index + stages - 1, free_stage);
-      if (step + Core::depth == Tile::layer_depth) {
+    for (int k = 0; k < Tile::slice_k; k += Core::k) {
+      if (k == load_at_k) load_k_tile(index + stages - 1, free_stage);
+      if (k + Core::k == Tile::slice_k) {
         await_copies<stages - 2>();
-        __syncthreads();  // the next slab has arrived, and nobody reads this one any more
+        __syncthreads();  // the next k tile has arrived, and no warp reads this one any more
         free_stage = stage;
         stage = stage == stages - 1 ? 0 : stage + 1;
       }
-      const auto next = read(stage, (step + Core::depth) % Tile::layer_depth);
-      if (Math::is_ordinary || index < slabs - 1 || step < last_steps)
-        core.add_product(factors);  // a semiring has no padding
-      factors = next;
+      const auto next = read(stage, (k + Core::k) % Tile::slice_k);
+      // A semiring's padding is not its zero, so it must not be multiplied.
+      if (Math::is_ordinary || index < k_tiles - 1 || k < last_tile_k) core.add_product(fragments);
+      fragments = next;
     }
   }
 
   await_copies<0>();
-  __syncthreads();  // the ring is free to hold the sums
-  if constexpr (Tile::layers > 1) {
-    using sums = typename Core::all_sums;
-    static_assert(Math::is_ordinary && sizeof(typename Core::piece) <= sizeof(sums) &&
-                  Tile::threads / warp_size * sizeof(sums) <= stages * sizeof(*ring));
-    sums* by_warp = reinterpret_cast<sums*>(ring);  // the first layer stages its pieces in its own place
-    if (layer > 0) core.copy_to(by_warp[warp_id()]);
+  __syncthreads();  // the epilogue reuses the stages' memory
+  if constexpr (Tile::k_slices > 1) {
+    // With sliced-K, the first slice adds the sums of the others, and runs the epilogue in memory that they do not use.
+    using sums = typename Core::slice_sums;
+    static_assert(Math::is_ordinary && sizeof(typename Core::subtile) <= sizeof(sums) &&
+                  Tile::threads / warp_size * sizeof(sums) <= stages * sizeof(*pipeline));
+    sums* by_warp = reinterpret_cast<sums*>(pipeline);
+    if (slice > 0) core.copy_to(by_warp[warp_id()]);
     __syncthreads();
-    if (layer > 0) return;
-    for (int other = 1; other < Tile::layers; ++other) core.add(by_warp[other * Tile::layer_warps + warp]);
+    if (slice > 0) return;
+    for (int other = 1; other < Tile::k_slices; ++other) core.add(by_warp[other * Tile::slice_warps + warp]);
   }
-  auto& staged = reinterpret_cast<typename Core::piece*>(ring)[warp];
-  warp_output<Core, Output>(target, work, corner).store(core, staged);
+  auto& staged = reinterpret_cast<typename Core::subtile*>(pipeline)[warp];
+  warp_epilogue<Policy, Core, Output>(target, work, corner).store(core, staged);
 }
 
+// If the tile `needs_packets`, the operands must already have them.
 template <class Tile, cuda_policy Policy, class T, class Output>
-void run_ring(const Policy& policy, const product_job<T, Output>& job, std::int64_t splits, gate entry) {
-  device::with_tiled_output(
-      policy, job, entry, {Tile::rows, Tile::cols, Tile::depth}, splits, [&](const tiled_output<Output>& target) {
-        device::require_grid_holds(ceil_div(target.splits.depth, Tile::depth));  // slabs are counted as blocks are
-        device::launch(
-            policy, multiply_in_ring<Policy, Tile, Output>,
-            {target.numbering.count, Tile::threads, Tile::template stages<Policy> * sizeof(typename Tile::stage), true},
-            job.a, job.b, target);
-      });
+void launch_multistage_gemm(const Policy& policy, const product_job<T, Output>& job, std::int64_t splits,
+                            launch_predicate predicate) {
+  const auto launch_on = [&](const tiled_output<Policy, Output>& target) {
+    device::require_grid_holds(ceil_div(target.splits.depth, Tile::k));  // the kernel counts its k tiles in an int
+    device::launch(policy, multistage_gemm<Policy, Tile, Output>,
+                   {.blocks = target.scheduler.count,
+                    .threads = Tile::threads,
+                    .shared_bytes = Tile::template stages<Policy> * sizeof(typename Tile::stage),
+                    .dependent_launch = true},
+                   job.a, job.b, target);
+  };
+  device::with_tiled_output(policy, job, predicate, {Tile::rows, Tile::cols, Tile::k}, splits, launch_on);
 }
 
 }  // namespace weft::detail::device

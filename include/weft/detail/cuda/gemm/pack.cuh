@@ -1,5 +1,5 @@
-// Copies a product's operands into the layout that a kernel needs. That is O(n^2) work, which keeps the O(n^3) work on
-// the fast path.
+// Packing: copies a GEMM's operands into the layout and alignment that a kernel needs. That is O(n^2) work, which keeps
+// the O(n^3) work on the fast path.
 #pragma once
 
 #include <cstdint>
@@ -8,58 +8,60 @@
 #include <weft/detail/cuda/matrix/square_tile.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
 #include <weft/detail/memory/buffer.hpp>
+#include <weft/detail/memory/reserved_scratch.hpp>
 
 namespace weft::detail::device {
 
-// Each square of the operand goes to `sink(member, top, left, tile)`, padded with zeros.
+// A pass over one operand. Each square tile of it, padded with zeros, goes to `sink(batch_index, top, left, tile)`.
 template <class T, class Sink>
 struct operand_visit {
-  factor<T> from;
-  std::int64_t members;  // none, if this operand is left out
-  bool along_depth;      // whether a tile's rows are lines, or else steps
+  gemm_operand<T> from;
+  std::int64_t batch_count;  // 0 leaves this operand out
+  bool is_k_major;           // whether the rows of a tile run along k
   Sink sink;
 
   [[nodiscard]] __host__ __device__ std::int64_t tiles_along(std::int64_t size) const {
     return ceil_div(size, square_tile<T>::side);
   }
   [[nodiscard]] __host__ __device__ std::int64_t blocks() const {
-    return members * tiles_along(from.matrix.rows) * tiles_along(from.matrix.cols);
+    return batch_count * tiles_along(from.matrix.rows) * tiles_along(from.matrix.cols);
   }
 };
 
+// One kernel passes over both operands.
 template <class T, class Sink>
 struct operand_visits {
   operand_visit<T, Sink> both[2];
-  gate entry;
+  launch_predicate predicate;
 };
 
 template <cuda_policy Policy, class T, class Sink>
 __global__ void __launch_bounds__(square_tile<T>::threads)
-    visit_tiles(const __grid_constant__ operand_visits<T, Sink> visits) {
+    visit_operand_tiles(const __grid_constant__ operand_visits<T, Sink> visits) {
   using Tile = square_tile<T>;
   const auto first_blocks = static_cast<unsigned>(visits.both[0].blocks());
   const operand_visit<T, Sink>& visit = visits.both[blockIdx.x < first_blocks ? 0 : 1];
   const unsigned index = blockIdx.x - (blockIdx.x < first_blocks ? 0 : first_blocks);
-  const matrix_ref<const T> shape = visit.along_depth ? visit.from.matrix : visit.from.matrix.transposed();
+  const matrix_ref<const T> shape = visit.is_k_major ? visit.from.matrix : visit.from.matrix.transposed();
   const auto across = static_cast<unsigned>(visit.tiles_along(shape.cols));
   const auto down = static_cast<unsigned>(visit.tiles_along(shape.rows));
-  const std::int64_t member = index / across / down;
+  const std::int64_t batch_index = index / across / down;
   const std::int64_t top = std::int64_t{index / across % down} * Tile::side;
   const std::int64_t left = std::int64_t{index % across} * Tile::side;
   allow_next_kernel();
   await_previous_kernel();
-  if (!visits.entry.is_open()) return;
+  if (!visits.predicate.holds()) return;
 
-  const matrix_ref<const T> matrix = visit.from.others.member(shape, member);
+  const matrix_ref<const T> matrix = visit.from.batching.member(shape, batch_index);
   Tile tile;
   tile.fetch(matrix, top, left);
   tile.put_in_order(matrix);
-  Sink(visit.sink)(member, top, left, tile);
+  Sink(visit.sink)(batch_index, top, left, tile);
 }
 
 template <cuda_policy Policy, class T, class Sink>
 void visit_operands(const Policy& policy, const operand_visits<T, Sink>& visits) {
-  device::launch(policy, visit_tiles<Policy, T, Sink>,
+  device::launch(policy, visit_operand_tiles<Policy, T, Sink>,
                  {.blocks = visits.both[0].blocks() + visits.both[1].blocks(),
                   .threads = square_tile<T>::threads,
                   .dependent_launch = true},
@@ -67,78 +69,95 @@ void visit_operands(const Policy& policy, const operand_visits<T, Sink>& visits)
 }
 
 template <class T>
-std::int64_t distinct_members(const factor<T>& operand, std::int64_t members) {
-  return operand.is_shared() ? 1 : members;
+std::int64_t distinct_matrices(const gemm_operand<T>& operand, std::int64_t batch_count) {
+  return operand.is_shared() ? 1 : batch_count;
 }
 
 enum class packing : std::uint8_t {
   none,
-  along_depth,
-  along_lines,
-  in_pairs,  // along the lines, with each two steps side by side
+  k_major,
+  mn_major,
+  k_pairs,  // MN-major, but with each two neighbours along k side by side, as a `half_pair`
 };
 
-// Where the elements of a packed operand go. Lines start on a cache line.
+struct operand_packing {
+  packing a = packing::none;
+  packing b = packing::none;
+};
+
+// Where the elements of a packed operand go. Each contiguous run starts on a cache line, or on a packet if it is
+// shorter than a cache line.
 template <class T>
 struct packed_layout {
   T* data = nullptr;
-  std::int64_t lines = 0;
-  std::int64_t depth = 0;
-  std::int64_t line_stride = 0;
-  std::int64_t step_stride = 0;  // from one pair to the next, if there are pairs
-  std::int64_t member_stride = 0;
-  int pairs = 0;
-  bool along_depth = false;
+  std::int64_t rows = 0;
+  std::int64_t k = 0;
+  std::int64_t row_stride = 0;
+  std::int64_t k_stride = 0;  // from one pair to the next, if there are pairs
+  std::int64_t batch_stride = 0;
+  int pairs = 0;  // 1 for `k_pairs`, so that it serves as a shift and as a mask
+  bool is_k_major = false;
 
   packed_layout(matrix_ref<const T> operand, packing how)
-      : lines(operand.rows),
-        depth(operand.cols),
-        pairs(how == packing::in_pairs ? 1 : 0),
-        along_depth(how == packing::along_depth) {
+      : rows(operand.rows),
+        k(operand.cols),
+        pairs(how == packing::k_pairs ? 1 : 0),
+        is_k_major(how == packing::k_major) {
     const auto pitch = [](std::int64_t items) {
       return round_up(items, (items * sizeof(T) < 128 ? widest_access : 128) / sizeof(T));
     };
-    depth = round_up(depth, 1 << pairs);
-    line_stride = how == packing::along_depth ? pitch(depth) : 1 << pairs;
-    step_stride = how == packing::along_depth ? 1 : pitch(lines << pairs);
-    member_stride = how == packing::none          ? 0
-                    : how == packing::along_depth ? lines * line_stride
-                                                  : (depth >> pairs) * step_stride;
+    k = round_up(k, 1 << pairs);
+    row_stride = is_k_major ? pitch(k) : 1 << pairs;
+    k_stride = is_k_major ? 1 : pitch(rows << pairs);
+    batch_stride = is_k_major ? rows * row_stride : (k >> pairs) * k_stride;
   }
 
-  // A thread's rows are all even or all odd.
-  __device__ void operator()(std::int64_t member, std::int64_t top, std::int64_t left,
+  // A thread's rows of the tile are all even or all odd, so it always writes the same half of a pair.
+  __device__ void operator()(std::int64_t batch_index, std::int64_t top, std::int64_t left,
                              const square_tile<T>& tile) const {
-    const std::int64_t per_step = step_stride >> pairs;
-    T* first = data + member * member_stride + (tile.row_of(0) & pairs) * (1 - per_step);
-    const std::int64_t in_packets = round_up(lines, items_per_access(sizeof(T)) >> pairs);  // as a kernel reads them
-    const matrix_ref<T> all{first, along_depth ? lines : in_packets, depth, line_stride, per_step};
-    tile.visit(along_depth ? all : all.transposed(), top, left, [&](int k, T& element) { element = tile.items[k]; });
+    const std::int64_t per_k = k_stride >> pairs;
+    T* first = data + batch_index * batch_stride + (tile.row_of(0) & pairs) * (1 - per_k);
+    const std::int64_t padded_rows = round_up(rows, items_per_access(sizeof(T)) >> pairs);  // GEMM reads whole packets
+    const matrix_ref<T> all{first, is_k_major ? rows : padded_rows, k, row_stride, per_k};
+    tile.visit(is_k_major ? all : all.transposed(), top, left, [&](int i, T& element) { element = tile.items[i]; });
   }
 };
 
-// Points the job's operands at packed copies, and returns the storage of those.
+// The elements of scratch for the packed copy of one operand. They are rounded up, which aligns the next copy.
+template <class T>
+std::int64_t packed_items(const gemm_operand<T>& operand, std::int64_t batch_count, packing how) {
+  if (how == packing::none) return 0;
+  const packed_layout<T> layout(operand.matrix, how);
+  return round_up(device::distinct_matrices(operand, batch_count) * layout.batch_stride, 128);
+}
+
+// The scratch that `pack` takes.
+template <class T, class Output>
+std::int64_t packing_scratch_bytes(const product_job<T, Output>& job, operand_packing how) {
+  return detail::reserved_bytes<T>(device::packed_items(job.a, job.batch_count, how.a) +
+                                   device::packed_items(job.b, job.batch_count, how.b));
+}
+
+// Points the job's operands at packed copies, and returns the scratch that holds those.
 template <cuda_policy Policy, class T, class Output>
-auto pack(const Policy& policy, product_job<T, Output>& job, packing for_a, packing for_b, gate entry) {
-  const auto visit_of = [&](const factor<T>& operand, packing how) {
-    return operand_visit<T, packed_layout<T>>{operand,
-                                              how == packing::none ? 0 : device::distinct_members(operand, job.members),
-                                              how == packing::along_depth,
-                                              {operand.matrix, how}};
-  };
-  operand_visits<T, packed_layout<T>> visits{{visit_of(job.a, for_a), visit_of(job.b, for_b)}, entry};
-  const auto size_of = [](const auto& visit) { return round_up(visit.members * visit.sink.member_stride, 128); };
-  auto storage = detail::scratch<T>(policy, size_of(visits.both[0]) + size_of(visits.both[1]));
-  const auto redirect = [](factor<T>& operand, auto& visit, T* data) {
-    if (visit.members == 0) return;
+auto pack(const Policy& policy, product_job<T, Output>& job, operand_packing how, launch_predicate predicate) {
+  const std::int64_t items_of_a = device::packed_items(job.a, job.batch_count, how.a);
+  auto storage = detail::scratch<T>(policy, items_of_a + device::packed_items(job.b, job.batch_count, how.b));
+  // Returns the pass that copies the operand to `data`, and makes the operand refer to that copy.
+  const auto redirect = [&](gemm_operand<T>& operand, packing wanted, T* data) {
+    operand_visit<T, packed_layout<T>> visit{operand, 0, wanted == packing::k_major, {operand.matrix, wanted}};
+    if (wanted == packing::none) return visit;
     packed_layout<T>& layout = visit.sink;
+    visit.batch_count = device::distinct_matrices(operand, job.batch_count);
     layout.data = data;
-    operand.matrix = {data, layout.lines, layout.depth, layout.line_stride, layout.step_stride};
-    operand.others = {visit.members > 1 ? layout.member_stride : 0};
+    operand.matrix = {data, layout.rows, layout.k, layout.row_stride, layout.k_stride};
+    operand.batching = {visit.batch_count > 1 ? layout.batch_stride : 0};
+    return visit;
   };
-  redirect(job.a, visits.both[0], storage.data());
-  redirect(job.b, visits.both[1], storage.data() + size_of(visits.both[0]));
-  device::visit_operands(policy, visits);
+  device::visit_operands(
+      policy,
+      operand_visits<T, packed_layout<T>>{
+          {redirect(job.a, how.a, storage.data()), redirect(job.b, how.b, storage.data() + items_of_a)}, predicate});
   return storage;
 }
 

@@ -1,193 +1,202 @@
-// The product's kernel for sm_90a. A resident block takes one tile after another. One thread has the copy engine fill a
-// ring of stages, and one or two groups of warps multiply them, each for 64 rows. Two blocks may form a cluster, one
-// above the other, and then each loads half of the b that they share.
+// The GEMM kernel for sm_90a, which is persistent and warp-specialised. A producer thread fills a pipeline of stages by
+// TMA, and one or two consumer warpgroups multiply them by wgmma, each for 64 rows of the tile. Two blocks whose tiles
+// lie one above the other may form a cluster. Each then loads half of the b that they share, and multicasts it.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <weft/detail/cuda/arch/cluster.cuh>
+#include <weft/detail/cuda/arch/mbarrier.cuh>
+#include <weft/detail/cuda/arch/throughput.hpp>
+#include <weft/detail/cuda/arch/tma.cuh>
 #include <weft/detail/cuda/arch/wgmma.cuh>
-#include <weft/detail/cuda/gemm/costs.cuh>
 #include <weft/detail/cuda/gemm/mma_core.cuh>
 #include <weft/detail/cuda/matrix/alignment.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail::device {
 
-struct group_shape {
-  int groups;  // that multiply
-  int cols;
-  int resident;  // blocks on each processor
-  tile_costs costs;
-};
+// This kernel runs only on Hopper, so it reads Hopper's table whatever else the file is compiled for.
+using sm90_table = tuning_table<900>;
 
-// A warp's sums.
+// One warp's accumulators.
 template <int Cols>
-struct group_core {
+struct wgmma_core {
   static constexpr int rows = 16;
   static constexpr int cols = Cols;
-  using piece = staged_piece<float, 8, min(Cols, 128)>;
+  using subtile = epilogue_subtile<float, 8, min(Cols, 128)>;
   float sums[Cols / 2];
 
-  __device__ void stage(int row, int col, piece& staged) const {
+  __device__ void copy_to_epilogue(int row, int col, subtile& staged) const {
 #pragma unroll
-    for (int j = 0; j < piece::cols / 8; ++j) {
+    for (int j = 0; j < subtile::cols / 8; ++j) {
       const float* two = &sums[(col / 8 + j) * 4 + row / 4];
-      device::stage_fragment(staged, j, two[0], two[1]);
+      device::store_fragment(staged, j, two[0], two[1]);
     }
   }
 };
 
-template <class Table, int Index>
-struct group_tile {
-  using element = typename Table::element;
-  static constexpr tile_costs costs = Table::shapes[Index].costs;
-  static constexpr int parts = Table::parts;  // with two, each member is a high part and then a low one
-  static constexpr int groups = Table::shapes[Index].groups;
-  static constexpr int warps = groups * group_threads / warp_size;
-  static constexpr int rows = groups * box_lines;
-  static constexpr int cols = Table::shapes[Index].cols;
-  static constexpr int depth = box_line_bytes / sizeof(element);
-  static constexpr int resident = Table::shapes[Index].resident;
-  static constexpr bool trades_registers = cols >= 128;  // which only whole groups can do
-  static constexpr int threads = warps * warp_size + (trades_registers ? group_threads : warp_size);
-  using core = group_core<cols>;
+// The `Index`-th tile of a section of Hopper's tuning table, and what follows from it for elements of type `T`.
+template <class T, class Section, int Index>
+struct sm90_tile {
+  using element = T;
+  using tuning = sm90_table::sm90_gemm;
+  static constexpr auto shape = Section::tiles[Index];
+  static constexpr math_unit unit = std::same_as<T, float> ? math_unit::tensor_tf32 : math_unit::tensor_fp16;
+  // Under `precision::split`, each matrix of an operand is a plane of high halves and then a plane of low halves.
+  static constexpr int parts = std::same_as<T, split_half> ? 2 : 1;
+  static constexpr int consumers = shape.consumers;
+  static constexpr int consumer_warps = consumers * warpgroup_threads / warp_size;
+  static constexpr int rows = consumers * tma_tile_rows;
+  static constexpr int cols = shape.cols;
+  static constexpr int k = tma_row_bytes / sizeof(T);
+  static constexpr int blocks_per_sm = shape.blocks_per_sm;
+  // Only a whole warpgroup can give its registers to the consumers. Otherwise the producer needs just one warp.
+  static constexpr bool reallocates_registers = cols >= tuning::min_cols_to_reallocate;
+  static constexpr int threads = consumer_warps * warp_size + (reallocates_registers ? warpgroup_threads : warp_size);
+  using core = wgmma_core<cols>;
 
   struct stage {
-    std::byte a[parts][groups][box_bytes];
-    std::byte b[parts][cols / box_lines][box_bytes];
+    std::byte a[parts][consumers][tma_tile_bytes];
+    std::byte b[parts][cols / tma_tile_rows][tma_tile_bytes];
   };
-  static constexpr int stages = 192 * 1024 / resident / sizeof(stage);
+  static constexpr int stages = tuning::pipeline_bytes_per_sm / blocks_per_sm / sizeof(stage);
 
   struct shared {
-    stage ring[stages];
-    typename core::piece staged[warps];
-    phase_barrier full[stages];
-    phase_barrier empty[stages];
+    stage pipeline[stages];
+    typename core::subtile staged[consumer_warps];
+    mbarrier full[stages];
+    mbarrier empty[stages];
   };
 };
 
 template <int Stages>
-struct ring_place {
+struct pipeline_state {
   int stage = 0;
-  int lap = 0;  // its parity
+  int phase = 0;  // the parity of the stages' mbarriers, which flips on each pass through the pipeline
 
   __device__ void advance() {
     if (++stage < Stages) return;
     stage = 0;
-    lap ^= 1;
+    phase ^= 1;
   }
 };
 
-struct boxed_factor {
+struct tma_operand {
   CUtensorMap map;
-  bool turned;  // whether it runs along its lines
-  bool is_shared;
+  bool is_transposed;  // MN-major, and not K-major
+  bool is_shared;      // by the whole batch
 
-  [[nodiscard]] __device__ int3 box_at(std::int64_t line, std::int64_t step, std::int64_t plane) const {
-    return {static_cast<int>(turned ? line : step), static_cast<int>(turned ? step : line), static_cast<int>(plane)};
+  [[nodiscard]] __device__ int3 coordinates(std::int64_t row, std::int64_t k, std::int64_t plane) const {
+    return {static_cast<int>(is_transposed ? row : k), static_cast<int>(is_transposed ? k : row),
+            static_cast<int>(plane)};
   }
 };
 
-template <class Output>
-struct group_job {
-  boxed_factor a;
-  boxed_factor b;
-  tiled_output<Output> target;  // in tiles that are as tall as a cluster's
-  int cluster;                  // 1 or 2
+template <cuda_policy Policy, class Output>
+struct sm90_gemm_params {
+  tma_operand a;
+  tma_operand b;
+  tiled_output<Policy, Output> target;  // its tiles are those of a whole cluster
+  int cluster;                          // 1 or 2 blocks
 
+  // The persistent loop over this block's tiles.
   template <class Tile, class Use>
   __device__ void for_each_tile(Use use) const {
-    if (!target.entry.is_open()) return;
+    if (!target.predicate.holds()) return;
 #pragma unroll 1
-    for (unsigned index = blockIdx.x >> (cluster - 1); index < target.numbering.count;
+    for (unsigned index = blockIdx.x >> (cluster - 1); index < target.scheduler.count;
          index += gridDim.x >> (cluster - 1)) {
-      tile_work work = target.work(index, cluster * Tile::rows, Tile::cols);
+      work_tile work = target.work(index, cluster * Tile::rows, Tile::cols);
       if (!target.writes_any(work, cluster * Tile::rows, Tile::cols)) continue;
-      work.top += rank_in_cluster() * Tile::rows;
+      work.top += block_rank_in_cluster() * Tile::rows;
       use(work);
     }
   }
 };
 
-template <class Tile, class Output>
-__device__ void fill_ring(typename Tile::shared& shared, const group_job<Output>& job) {
-  ring_place<Tile::stages> place;
-  job.template for_each_tile<Tile>([&](const tile_work& work) {
-    const std::int64_t plane_of_a = job.a.is_shared ? 0 : work.member * Tile::parts;
-    const std::int64_t plane_of_b = job.b.is_shared ? 0 : work.member * Tile::parts;
+template <class Tile, cuda_policy Policy, class Output>
+__device__ void run_producer(typename Tile::shared& shared, const sm90_gemm_params<Policy, Output>& params) {
+  pipeline_state<Tile::stages> state;
+  params.template for_each_tile<Tile>([&](const work_tile& work) {
+    const std::int64_t plane_of_a = params.a.is_shared ? 0 : work.batch_index * Tile::parts;
+    const std::int64_t plane_of_b = params.b.is_shared ? 0 : work.batch_index * Tile::parts;
 #pragma unroll 1
-    for (std::int64_t step = work.steps.begin; step < work.steps.end; step += Tile::depth, place.advance()) {
-      typename Tile::stage& stage = shared.ring[place.stage];
-      phase_barrier& full = shared.full[place.stage];
-      shared.empty[place.stage].wait(place.lap ^ 1);
-      full.arrive_expecting(sizeof(stage));
+    for (std::int64_t k = work.k_range.begin; k < work.k_range.end; k += Tile::k, state.advance()) {
+      typename Tile::stage& stage = shared.pipeline[state.stage];
+      mbarrier& full = shared.full[state.stage];
+      shared.empty[state.stage].wait(state.phase ^ 1);
+      full.arrive_and_expect_tx(sizeof(stage));
 #pragma unroll
       for (int part = 0; part < Tile::parts; ++part) {
 #pragma unroll
-        for (int box = 0; box < Tile::groups; ++box) {
-          device::copy_box(stage.a[part][box], job.a.map,
-                           job.a.box_at(work.top + box * box_lines, step, plane_of_a + part), full, false);
+        for (int i = 0; i < Tile::consumers; ++i) {
+          device::tma_load(stage.a[part][i], params.a.map,
+                           params.a.coordinates(work.top + i * tma_tile_rows, k, plane_of_a + part), full, false);
         }
 #pragma unroll 1
-        for (int box = rank_in_cluster(); box < Tile::cols / box_lines; box += job.cluster) {
-          device::copy_box(stage.b[part][box], job.b.map,
-                           job.b.box_at(work.left + box * box_lines, step, plane_of_b + part), full, job.cluster > 1);
+        for (int i = block_rank_in_cluster(); i < Tile::cols / tma_tile_rows; i += params.cluster) {
+          device::tma_load(stage.b[part][i], params.b.map,
+                           params.b.coordinates(work.left + i * tma_tile_rows, k, plane_of_b + part), full,
+                           params.cluster > 1);
         }
       }
     }
   });
 }
 
-// One group's share of the ring.
+// The main loop of one consumer warpgroup.
 template <class Tile>
-class group_reader {
+class consumer_main_loop {
   using T = typename Tile::element;
-  using sums_type = float[Tile::cols / 2];
+  using accumulators = float[Tile::cols / 2];
 
  public:
-  __device__ group_reader(typename Tile::shared& shared, int group, int cluster)
-      : shared_(shared), group_(group), cluster_(cluster) {}
+  __device__ consumer_main_loop(typename Tile::shared& shared, int warpgroup, int cluster)
+      : shared_(shared), warpgroup_(warpgroup), cluster_(cluster) {}
 
-  // A stage is released once the next one's instructions are under way.
-  template <bool TurnedA, bool TurnedB>
-  __device__ void multiply(sums_type& sums, int slabs) {
-    int last = 0;
+  // A stage is released only after the next stage's wgmmas are issued, so that the tensor cores are never idle.
+  template <bool TransposedA, bool TransposedB>
+  __device__ void multiply(accumulators& sums, int k_tiles) {
+    int previous = 0;
 #pragma unroll 1
-    for (int slab = 0; slab < slabs; ++slab, place_.advance()) {
-      shared_.full[place_.stage].wait(place_.lap);
-      open_group_products();
-      start<TurnedA, TurnedB>(sums, {0, steps_per_box}, 0, 0, slab);
-      commit_group_products();
-      await_group_products<1>();
-      if (slab > 0) release(last);
-      last = place_.stage;
+    for (int k_tile = 0; k_tile < k_tiles; ++k_tile, state_.advance()) {
+      shared_.full[state_.stage].wait(state_.phase);
+      wgmma_fence();
+      issue<TransposedA, TransposedB>(sums, {0, wgmmas_per_k_tile}, 0, 0, k_tile);
+      wgmma_commit();
+      wgmma_wait<1>();
+      if (k_tile > 0) release(previous);
+      previous = state_.stage;
     }
-    await_group_products<0>();
-    device::pin(sums);
-    release(last);
+    wgmma_wait<0>();
+    device::fence_accumulators(sums);
+    release(previous);
   }
 
-  // Tensor cores round toward zero, so their sums are kept short, and added outside while the other group uses them.
-  __device__ void multiply_parts(sums_type& sums, int slabs) {
-    constexpr int short_steps = 2;
+  // Computes low * high + high * low + high * high, for `precision::split`. Tensor cores round toward zero, so they
+  // only compute short sums. FP32 additions accumulate those, while the other consumer uses the tensor cores.
+  __device__ void multiply_parts(accumulators& sums, int k_tiles) {
+    constexpr int wgmmas_per_short_sum = 2;  // for each of the three products; more would lose accuracy
 #pragma unroll
     for (float& sum : sums) sum = 0;
-    sums_type short_sums = {};
+    accumulators short_sums = {};
 #pragma unroll 1
-    for (int slab = 0; slab < slabs; ++slab, place_.advance()) {
-      shared_.full[place_.stage].wait(place_.lap);
+    for (int k_tile = 0; k_tile < k_tiles; ++k_tile, state_.advance()) {
+      shared_.full[state_.stage].wait(state_.phase);
 #pragma unroll
-      for (int first = 0; first < steps_per_box; first += short_steps) {
-        const index_range<int> steps{first, first + short_steps};
-        open_group_products();
-        start<false, false>(short_sums, steps, 1, 0, 0);
-        start<false, false>(short_sums, steps, 0, 1, 1);
-        start<false, false>(short_sums, steps, 0, 0, 1);
-        commit_group_products();
-        await_group_products<0>();
-        device::pin(short_sums);
-        if (steps.end == steps_per_box) release(place_.stage);
+      for (int first = 0; first < wgmmas_per_k_tile; first += wgmmas_per_short_sum) {
+        const index_range<int> steps{first, first + wgmmas_per_short_sum};
+        wgmma_fence();
+        issue<false, false>(short_sums, steps, 1, 0, 0);
+        issue<false, false>(short_sums, steps, 0, 1, 1);
+        issue<false, false>(short_sums, steps, 0, 0, 1);
+        wgmma_commit();
+        wgmma_wait<0>();
+        device::fence_accumulators(short_sums);
+        if (steps.end == wgmmas_per_k_tile) release(state_.stage);
 #pragma unroll
         for (int i = 0; i < Tile::cols / 2; ++i) sums[i] += short_sums[i];
       }
@@ -195,150 +204,162 @@ class group_reader {
   }
 
  private:
-  template <bool TurnedA, bool TurnedB>
-  __device__ void start(sums_type& sums, index_range<int> steps, int part_of_a, int part_of_b, int adds) {
-    const typename Tile::stage& stage = shared_.ring[place_.stage];
+  // Issues some of the current stage's wgmmas. If `accumulate` is 0, the first of them overwrites the sums.
+  template <bool TransposedA, bool TransposedB>
+  __device__ void issue(accumulators& sums, index_range<int> steps, int part_of_a, int part_of_b, int accumulate) {
+    const typename Tile::stage& stage = shared_.pipeline[state_.stage];
 #pragma unroll
     for (int step = steps.begin; step < steps.end; ++step) {
-      device::start_group_product<T, TurnedA, TurnedB>(
-          sums, device::describe_boxes<TurnedA>(stage.a[part_of_a][group_], step),
-          device::describe_boxes<TurnedB>(stage.b[part_of_b], step), step == steps.begin ? adds : 1);
+      device::wgmma_async<T, TransposedA, TransposedB>(
+          sums, device::wgmma_descriptor<TransposedA>(stage.a[part_of_a][warpgroup_], step),
+          device::wgmma_descriptor<TransposedB>(stage.b[part_of_b], step), step == steps.begin ? accumulate : 1);
     }
   }
 
-  // Both blocks write to it, so both must hear.
+  // In a cluster, multicast fills this stage from both blocks, so this signals the empty barriers of both.
   __device__ void release(int stage) {
-    const int rank = thread_id() % group_threads / warp_size;
-    if (lane_id() == 0 && rank < cluster_) shared_.empty[stage].arrive_in(rank);
+    const int rank = thread_id() % warpgroup_threads / warp_size;
+    if (lane_id() == 0 && rank < cluster_) shared_.empty[stage].arrive_in_block(rank);
   }
 
   typename Tile::shared& shared_;
-  int group_;
+  int warpgroup_;
   int cluster_;
-  ring_place<Tile::stages> place_;
+  pipeline_state<Tile::stages> state_;
 };
 
-template <class Tile, class Output>
-__device__ void multiply_ring(typename Tile::shared& shared, const group_job<Output>& job, int warp) {
-  group_reader<Tile> reader(shared, warp * warp_size / group_threads, job.cluster);
-  job.template for_each_tile<Tile>([&](const tile_work& work) {
-    const auto slabs = static_cast<int>(ceil_div(work.steps.size(), Tile::depth));
-    const warp_output<typename Tile::core, Output> output(job.target, work,
-                                                          {warp * Tile::core::rows, 0});  // while the first stage fills
+template <class Tile, cuda_policy Policy, class Output>
+__device__ void run_consumer(typename Tile::shared& shared, const sm90_gemm_params<Policy, Output>& params, int warp) {
+  consumer_main_loop<Tile> loop(shared, warp * warp_size / warpgroup_threads, params.cluster);
+  params.template for_each_tile<Tile>([&](const work_tile& work) {
+    const auto k_tiles = static_cast<int>(ceil_div(work.k_range.size(), Tile::k));
+    // The epilogue is set up first, which overlaps that work with the loading of the first stage.
+    const warp_epilogue<Policy, typename Tile::core, Output> output(params.target, work, {warp * Tile::core::rows, 0});
     typename Tile::core core{};
     if constexpr (Tile::parts == 2) {
-      reader.multiply_parts(core.sums, slabs);
+      loop.multiply_parts(core.sums, k_tiles);
     } else if constexpr (!short_float<typename Tile::element>) {
-      reader.template multiply<false, false>(core.sums, slabs);
-    } else if (job.a.turned) {
-      job.b.turned ? reader.template multiply<true, true>(core.sums, slabs)
-                   : reader.template multiply<true, false>(core.sums, slabs);
+      loop.template multiply<false, false>(core.sums, k_tiles);
+    } else if (params.a.is_transposed) {
+      params.b.is_transposed ? loop.template multiply<true, true>(core.sums, k_tiles)
+                             : loop.template multiply<true, false>(core.sums, k_tiles);
     } else {
-      job.b.turned ? reader.template multiply<false, true>(core.sums, slabs)
-                   : reader.template multiply<false, false>(core.sums, slabs);
+      params.b.is_transposed ? loop.template multiply<false, true>(core.sums, k_tiles)
+                             : loop.template multiply<false, false>(core.sums, k_tiles);
     }
     output.store(core, shared.staged[warp]);
   });
 }
 
-// For any other architecture this is empty, and the host can tell by its limit on threads.
+// For any architecture but sm_90a this kernel is empty, and the host can tell that from its launch bounds.
 template <cuda_policy Policy, class Tile, class Output>
-__global__ void __launch_bounds__(has_warp_groups ? Tile::threads : warp_size, Tile::resident)
-    multiply_in_groups(const __grid_constant__ group_job<Output> job) {
-  if constexpr (has_warp_groups) {
+__global__ void __launch_bounds__(has_wgmma ? Tile::threads : warp_size, Tile::blocks_per_sm)
+    sm90_gemm(const __grid_constant__ sm90_gemm_params<Policy, Output> params) {
+  if constexpr (has_wgmma) {
     extern __shared__ __align__(1024) unsigned char weft_swizzled_bytes[];
     auto& shared = *reinterpret_cast<typename Tile::shared*>(weft_swizzled_bytes);
     const int warp = uniform(warp_id());
-    const bool fills = thread_id() == Tile::warps * warp_size;
-    if (fills) {
-      device::prefetch_map(job.a.map);
-      device::prefetch_map(job.b.map);
+    const bool is_producer = thread_id() == Tile::consumer_warps * warp_size;
+    if (is_producer) {
+      device::prefetch_tensor_map(params.a.map);
+      device::prefetch_tensor_map(params.b.map);
     }
     if (thread_id() < Tile::stages) {
-      shared.full[thread_id()].set_up(1);
-      shared.empty[thread_id()].set_up(Tile::groups * job.cluster);
-      phase_barrier::publish();
+      shared.full[thread_id()].init(1);
+      shared.empty[thread_id()].init(Tile::consumers * params.cluster);
+      mbarrier::fence_init();
     }
-    job.cluster > 1 ? sync_cluster() : __syncthreads();
+    params.cluster > 1 ? cluster_sync() : __syncthreads();
     allow_next_kernel();
     await_previous_kernel();
 
-    if (warp >= Tile::warps) {
-      if constexpr (Tile::trades_registers) give_up_registers<40>();
-      if (fills) device::fill_ring<Tile>(shared, job);
+    if (warp >= Tile::consumer_warps) {
+      if constexpr (Tile::reallocates_registers) decrease_registers<Tile::tuning::producer_registers>();
+      if (is_producer) device::run_producer<Tile>(shared, params);
     } else {
-      if constexpr (Tile::trades_registers) take_registers<232>();
-      device::multiply_ring<Tile>(shared, job, warp);
+      if constexpr (Tile::reallocates_registers) increase_registers<Tile::tuning::consumer_registers>();
+      device::run_consumer<Tile>(shared, params, warp);
     }
-    if (job.cluster > 1) sync_cluster();  // the other block may still arrive at this one's barriers
+    if (params.cluster > 1) cluster_sync();  // the other block may still arrive at this block's mbarriers
   }
 }
 
-// Files for sm_90 and sm_90a look alike to the host, and the linker keeps either's copy of a function. It keeps just
-// one of a variable, so the kernel that is asked is the one that is launched.
+// Files for sm_90 and sm_90a look alike to the host, and the linker may keep either file's copy of a function. It keeps
+// only one copy of a variable, so the kernel whose attributes are queried is the kernel that is launched.
 WEFT_DETAIL_BEGIN_PER_LIBRARY
 template <cuda_policy Policy, class Tile, class Output>
-inline auto* kernel_for_groups = multiply_in_groups<Policy, Tile, Output>;
+inline auto* sm90_gemm_address = sm90_gemm<Policy, Tile, Output>;
 WEFT_DETAIL_END_PER_LIBRARY
 
+// Whether this file is compiled for sm_90 or sm_90a, which the host cannot tell apart at compile time.
+template <class Policy>
+inline constexpr bool may_have_wgmma = false;
+
+template <template <bool, int...> class Policy, bool PerThread, int... Architectures>
+inline constexpr bool may_have_wgmma<Policy<PerThread, Architectures...>> = ((Architectures == 900) || ...);
+
 template <cuda_policy Policy, class Tile, class Output>
-bool was_compiled_for_groups() {
+bool was_compiled_with_wgmma() {
   cudaFuncAttributes attributes{};
-  detail::check(::cudaFuncGetAttributes(&attributes, kernel_for_groups<Policy, Tile, Output>), "loading kernels");
+  detail::check(::cudaFuncGetAttributes(&attributes, sm90_gemm_address<Policy, Tile, Output>), "loading kernels");
   return attributes.maxThreadsPerBlock >= Tile::threads;
 }
 
-// The copy engine counts in 32 bits.
-template <class Job>
-bool fits_copy_engine(const Job& job) {
-  return max(job.rows(), job.cols(), job.depth(), 2 * job.members) < std::numeric_limits<int>::max() - 1024;
+// TMA coordinates have 32 bits.
+inline bool fits_tma_coordinates(std::int64_t rows, std::int64_t cols, std::int64_t k, std::int64_t batch_count) {
+  return max(rows, cols, k, 2 * batch_count) < std::numeric_limits<int>::max() - 1024;
 }
 
-// Whether the copy engine can read it as it is. Only half types can be turned.
+// Whether TMA can load the operand without packing. wgmma takes MN-major operands only of half types.
 template <class T>
-bool can_be_boxed(const factor<T>& operand) {
-  const auto has_boxes = [](matrix_ref<const T> lines) {
-    return device::has_aligned_rows(lines) && (lines.rows == 1 || lines.row_stride >= lines.cols);
+bool can_load_by_tma(const gemm_operand<T>& operand) {
+  const auto has_tma_rows = [](matrix_ref<const T> matrix) {
+    return device::has_aligned_rows(matrix) && (matrix.rows == 1 || matrix.row_stride >= matrix.cols);
   };
-  return operand.others.pointers == nullptr && operand.others.stride >= 0 &&
-         device::spans_whole_packets<T>(operand.others.stride) &&
-         (has_boxes(operand.matrix) ||
-          (short_float<T> && operand.matrix.col_stride != 1 && has_boxes(operand.matrix.transposed())));
+  return operand.batching.pointers == nullptr && operand.batching.stride >= 0 &&
+         device::spans_whole_packets<T>(operand.batching.stride) &&
+         (has_tma_rows(operand.matrix) ||
+          (short_float<T> && operand.matrix.col_stride != 1 && has_tma_rows(operand.matrix.transposed())));
 }
 
 template <int Parts, class T>
-boxed_factor boxed(const factor<T>& operand, std::int64_t members) {
-  const bool turned = operand.matrix.col_stride != 1;
-  const matrix_ref<const T> lines = turned ? operand.matrix.transposed() : operand.matrix;
+tma_operand make_tma_operand(const gemm_operand<T>& operand, std::int64_t batch_count) {
+  const bool is_transposed = operand.matrix.col_stride != 1;
+  const matrix_ref<const T> stored = is_transposed ? operand.matrix.transposed() : operand.matrix;
   const auto as_size = [](std::int64_t size) { return static_cast<cuuint64_t>(size); };
-  const std::int64_t pitch = lines.rows == 1 ? round_up(lines.cols, 8) : lines.row_stride;
-  const std::int64_t plane = Parts == 2 || operand.is_shared() ? pitch * lines.rows : operand.others.stride;
-  const boxed_array array{
-      lines.data,
+  const std::int64_t pitch = stored.rows == 1 ? round_up(stored.cols, 8) : stored.row_stride;
+  const std::int64_t plane = Parts == 2 || operand.is_shared() ? pitch * stored.rows : operand.batching.stride;
+  const tma_array array{
+      stored.data,
       sizeof(T) == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_TFLOAT32,
       sizeof(T),
-      {as_size(lines.cols), as_size(lines.rows), as_size(Parts * (operand.is_shared() ? 1 : members))},
+      {as_size(stored.cols), as_size(stored.rows), as_size(Parts * (operand.is_shared() ? 1 : batch_count))},
       {as_size(pitch) * sizeof(T), as_size(plane) * sizeof(T)}};
-  return {map_of(array), turned, operand.is_shared()};
+  return {make_tensor_map(array), is_transposed, operand.is_shared()};
 }
 
+// Both operands must satisfy `can_load_by_tma`.
 template <class Tile, cuda_policy Policy, class T, class Output>
-void run_groups(const Policy& policy, const product_job<T, Output>& job, std::int64_t splits, gate entry) {
-  constexpr std::int64_t least_odd_paired = 15;  // with fewer tiles down, an idle block costs more than sharing gains
-  const std::int64_t down = ceil_div(job.rows(), Tile::rows);
-  const int cluster =
-      Tile::cols > box_lines && job.depth() > Tile::depth * Tile::stages && (down % 2 == 0 || down >= least_odd_paired)
-          ? 2
-          : 1;
-  device::with_tiled_output(
-      policy, job, entry, {cluster * Tile::rows, Tile::cols, Tile::depth}, splits,
-      [&](const tiled_output<Output>& target) {
-        const std::int64_t clusters = min<std::int64_t>(target.numbering.count, sm_count() * Tile::resident / cluster);
-        device::launch(policy, kernel_for_groups<Policy, Tile, Output>,
-                       {clusters * cluster, Tile::threads, sizeof(typename Tile::shared), true, cluster},
-                       group_job<Output>{device::boxed<Tile::parts>(job.a, job.members),
-                                         device::boxed<Tile::parts>(job.b, job.members), target, cluster});
-      });
+void launch_sm90_gemm(const Policy& policy, const product_job<T, Output>& job, std::int64_t splits,
+                      launch_predicate predicate) {
+  // A cluster needs two TMA tiles of b to share, and pays only if k goes through the pipeline more than once.
+  const std::int64_t tiles_down = ceil_div(job.rows(), Tile::rows);
+  const bool multicasts = Tile::cols > tma_tile_rows && job.k() > Tile::k * Tile::stages &&
+                          (tiles_down % 2 == 0 || tiles_down >= Tile::tuning::min_odd_tiles_to_multicast);
+  const int cluster = multicasts ? 2 : 1;
+  const auto launch_on = [&](const tiled_output<Policy, Output>& target) {
+    const auto clusters = min<std::int64_t>(target.scheduler.count, sm_count() * Tile::blocks_per_sm / cluster);
+    device::launch(policy, sm90_gemm_address<Policy, Tile, Output>,
+                   {.blocks = clusters * cluster,
+                    .threads = Tile::threads,
+                    .shared_bytes = sizeof(typename Tile::shared),
+                    .dependent_launch = true,
+                    .cluster = cluster},
+                   sm90_gemm_params<Policy, Output>{device::make_tma_operand<Tile::parts>(job.a, job.batch_count),
+                                                    device::make_tma_operand<Tile::parts>(job.b, job.batch_count),
+                                                    target, cluster});
+  };
+  device::with_tiled_output(policy, job, predicate, {cluster * Tile::rows, Tile::cols, Tile::k}, splits, launch_on);
 }
 
 }  // namespace weft::detail::device

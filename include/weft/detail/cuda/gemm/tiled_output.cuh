@@ -1,23 +1,26 @@
-// What the kernels of a product share: which tile a block has, and where its sums go if their depth is split.
+// What the multistage and sm90 GEMM kernels share: which tile a block computes, and split-K, in which each split stores
+// partial sums in scratch and a second kernel adds them and runs the epilogue.
 #pragma once
 
 #include <cstdint>
 #include <weft/detail/cuda/gemm/launch_predicate.cuh>
-#include <weft/detail/cuda/gemm/numbering.cuh>
-#include <weft/detail/cuda/gemm/window.cuh>
+#include <weft/detail/cuda/gemm/output_window.cuh>
+#include <weft/detail/cuda/gemm/tile_scheduler.cuh>
 #include <weft/detail/cuda/matrix/split_sums.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
+#include <weft/detail/memory/reserved_scratch.hpp>
 
 namespace weft::detail::device {
 
-struct tile_work {
-  std::int64_t member;
+struct work_tile {
+  std::int64_t batch_index;
   std::int64_t split;
   std::int64_t top;
   std::int64_t left;
-  extent steps;
+  extent k_range;
 };
 
-// The unit in which the sums of splits are stored and added.
+// The unit in which split-K stores and adds its partial sums.
 template <class Sum>
 struct alignas(widest_access) sum_packet {
   static constexpr int width = items_per_access(sizeof(Sum));
@@ -25,102 +28,117 @@ struct alignas(widest_access) sum_packet {
 
   __device__ sum_packet operator+(sum_packet other) const {
 #pragma unroll
-    for (int k = 0; k < width; ++k) other.sums[k] = static_cast<Sum>(sums[k] + other.sums[k]);
+    for (int i = 0; i < width; ++i) other.sums[i] = static_cast<Sum>(sums[i] + other.sums[i]);
     return other;
   }
 };
 
 // What a kernel needs to find its tiles and store their sums.
-template <class Output>
+template <cuda_policy Policy, class Output>
 struct tiled_output {
   using Sum = typename Output::sum_type;
   Output output;
   depth_splits<sum_packet<Sum>> splits;
-  gate entry;
-  std::int64_t depth;
-  tile_numbering numbering;
+  launch_predicate predicate;
+  std::int64_t k;
+  tile_scheduler<tuning_for<Policy>::gemm::swizzle_rows> scheduler;
 
-  [[nodiscard]] __device__ tile_work work(unsigned index, int height, int width) const {
-    const tile_place place = numbering[index];
-    return {place.member,
-            place.split,
-            std::int64_t{place.down} * height,
-            std::int64_t{place.across} * width,
-            {place.split * splits.depth, min((place.split + 1) * splits.depth, depth)}};
+  [[nodiscard]] __device__ work_tile work(unsigned index, int height, int width) const {
+    const tile_coordinates at = scheduler[index];
+    return {at.batch_index,
+            at.split,
+            std::int64_t{at.row} * height,
+            std::int64_t{at.col} * width,
+            {at.split * splits.depth, min((at.split + 1) * splits.depth, k)}};
   }
 
-  // Where the sums go if there are several splits. Its rows are padded to whole packets.
-  [[nodiscard]] __device__ matrix_ref<Sum> plane_of(const tile_work& tile) const {
+  // The matrix of partial sums for this tile's split, which is null without split-K. Rows are padded to whole packets.
+  [[nodiscard]] __device__ matrix_ref<Sum> partial_sums_of(const work_tile& tile) const {
     const std::int64_t rows = output.written.rows;
     const std::int64_t packets = ceil_div(output.written.cols, sum_packet<Sum>::width);
     const std::int64_t pitch = packets * sum_packet<Sum>::width;
-    return {splits.count > 1 ? splits.partial(tile.split, tile.member * rows * packets).sums : nullptr, rows, pitch,
-            pitch, 1};
+    return {splits.count > 1 ? splits.partial(tile.split, tile.batch_index * rows * packets).sums : nullptr, rows,
+            pitch, pitch, 1};
   }
 
-  [[nodiscard]] __device__ bool writes_any(const tile_work& tile, int height, int width) const {
+  // False for a tile that lies wholly outside the triangle that is written.
+  [[nodiscard]] __device__ bool writes_any(const work_tile& tile, int height, int width) const {
     return tile.left - tile.top + width > output.written.lowest &&
            tile.left - tile.top - height < output.written.highest;
   }
 };
 
+// The epilogue of split-K's second kernel, which gets the total of the i-th packet of sums.
 template <class Output>
-struct store_total {
+struct split_k_epilogue {
   using Sum = typename Output::sum_type;
   static constexpr int width = sum_packet<Sum>::width;
   Output output;
-  gate entry;
+  launch_predicate predicate;
 
-  struct packet_place {
-    unsigned member;
+  struct packet_position {
+    unsigned batch_index;
     std::int64_t row;
     std::int64_t col;
   };
 
-  // Only small outputs are split, so 32 bits do.
-  [[nodiscard]] __device__ packet_place place_of(std::int64_t i) const {
+  // Only small outputs use split-K, so 32-bit divisions are enough.
+  [[nodiscard]] __device__ packet_position position_of(std::int64_t i) const {
     const auto across = static_cast<unsigned>(ceil_div(output.written.cols, width));
-    const unsigned line = static_cast<unsigned>(i) / across;
-    const unsigned member = line / static_cast<unsigned>(output.written.rows);
-    return {member, line - member * output.written.rows, (i - std::int64_t{line} * across) * width};
+    const unsigned batch_row = static_cast<unsigned>(i) / across;
+    const unsigned batch_index = batch_row / static_cast<unsigned>(output.written.rows);
+    return {batch_index, batch_row - batch_index * output.written.rows, (i - std::int64_t{batch_row} * across) * width};
   }
 
   [[nodiscard]] __device__ bool wants(std::int64_t i) const {
-    const packet_place at = place_of(i);
-    return entry.is_open() && output.written.columns_of(at.row).within({at.col, at.col + width}).size() > 0;
+    const packet_position at = position_of(i);
+    return predicate.holds() && output.written.columns_of(at.row).within({at.col, at.col + width}).size() > 0;
   }
 
   __device__ void operator()(std::int64_t i, sum_packet<Sum> total) const {
-    if (!entry.is_open()) return;
-    const packet_place at = place_of(i);
+    if (!predicate.holds()) return;
+    const packet_position at = position_of(i);
     packet<Sum, width> sums[] = {packet<Sum, width>::load(total.sums)};
-    output_window(output, at.member, at.row, at.col, 1, width).store_all(sums);
+    output_window(output, at.batch_index, at.row, at.col, 1, width).store_all(sums);
   }
 };
 
-struct tile_size {
-  int height;
-  int width;
-  int depth;
+template <class Job>
+std::int64_t packets_per_split(const Job& job) {
+  return job.batch_count * job.rows() * ceil_div(job.cols(), sum_packet<typename Job::sum_type>::width);
+}
+
+// The scratch that `with_tiled_output` takes, which never makes more than `splits` splits.
+template <class Job>
+std::int64_t split_k_scratch_bytes(const Job& job, std::int64_t splits) {
+  using Packet = sum_packet<typename Job::sum_type>;
+  return splits > 1 ? detail::reserved_bytes<Packet>(splits * device::packets_per_split(job)) : 0;
+}
+
+struct gemm_tile_size {
+  int rows;
+  int cols;
+  int k;
 };
 
-// `launch(tiled_output)` must queue one kernel.
+// Calls `launch(tiled_output)`, which must launch one kernel. With split-K, then launches the kernel that adds the
+// partial sums.
 template <cuda_policy Policy, class Job, class Launch>
-void with_tiled_output(const Policy& policy, const Job& job, gate entry, tile_size size, std::int64_t wanted_splits,
-                       const Launch& launch) {
+void with_tiled_output(const Policy& policy, const Job& job, launch_predicate predicate, gemm_tile_size size,
+                       std::int64_t wanted_splits, const Launch& launch) {
   using Output = decltype(job.output);
   using Sum = typename Job::sum_type;
-  const std::int64_t down = ceil_div(job.rows(), size.height);
-  const std::int64_t across = ceil_div(job.cols(), size.width);
+  const std::int64_t down = ceil_div(job.rows(), size.rows);
+  const std::int64_t across = ceil_div(job.cols(), size.cols);
   const auto product = [&](const depth_splits<sum_packet<Sum>>& splits) {
-    launch(tiled_output<Output>{job.output, splits, entry, job.depth(), {down, across, splits.count, job.members}});
+    launch(tiled_output<Policy, Output>{
+        job.output, splits, predicate, job.k(), {down, across, splits.count, job.batch_count}});
   };
   if constexpr (Job::is_ordinary) {
-    const split_request request{job.members * job.rows() * ceil_div(job.cols(), sum_packet<Sum>::width), job.depth(),
-                                wanted_splits, size.depth};
-    device::with_split_sums<sum_packet<Sum>>(policy, request, store_total<Output>{job.output, entry}, product);
+    const split_request request{device::packets_per_split(job), job.k(), wanted_splits, size.k};
+    device::with_split_sums<sum_packet<Sum>>(policy, request, split_k_epilogue<Output>{job.output, predicate}, product);
   } else {
-    product({1, job.depth(), {}});
+    product({1, job.k(), {}});
   }
 }
 

@@ -1,107 +1,91 @@
-// The tiles that each type of product can choose from. The costs for float, double and groups of warps on half types
-// were fitted to random shapes on an H100 80GB HBM3, and the others are estimates.
+// The tiles that each type of GEMM chooses from, as lists of types. Their shapes and costs are in the tuning tables.
 #pragma once
 
-#include <cstddef>
+#include <concepts>
+#include <type_traits>
 #include <utility>
 #include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/gemm/cost_model.cuh>
 #include <weft/detail/cuda/gemm/multistage_gemm.cuh>
 #include <weft/detail/cuda/gemm/sm90_gemm.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail::device {
 
-template <class T>
-struct ring_table;
+template <class... Tiles>
+struct tile_list {
+  static_assert(sizeof...(Tiles) > 0);
 
-// A shape is: the core, a warp's rows and columns, the warps down and across, depth, stages, resident blocks, costs,
-// whether it needs packets, and the warps deep.
-template <>
-struct ring_table<float> {
-  using element = float;
-  static constexpr ring_shape shapes[] = {{core_kind::fma, 64, 64, 2, 2, 8, 4, 2, {76, 27, 6500}, true},
-                                          {core_kind::fma, 32, 64, 2, 1, 16, 3, 6, {22, 47, 6100}},
-                                          {core_kind::fma, 32, 32, 1, 1, 16, 3, 16, {7.9, 28, 5500}},
-                                          {core_kind::fma, 32, 32, 1, 1, 32, 3, 4, {9.7, 8, 5900}, false, 4}};
+  // For tiles that all need the same packing.
+  static tile_choice choose(const gemm_cost_model& model, const gemm_problem& problem) {
+    return model.choose(problem, {device::candidate_for<Tiles>(0)...});
+  }
+
+  template <class PackingCycles>
+  static tile_choice choose(const gemm_cost_model& model, const gemm_problem& problem, const PackingCycles& cycles) {
+    return model.choose(problem, {device::candidate_for<Tiles>(cycles(Tiles{}))...});
+  }
+
+  // Calls `use(tile)` for the tile of this index.
+  template <class Use>
+  static void visit(int index, const Use& use) {
+    int next = 0;
+    ((next++ == index ? use(Tiles{}) : void()), ...);
+  }
 };
 
-template <>
-struct ring_table<double> {
-  using element = double;
-  static constexpr ring_shape shapes[] = {{core_kind::tensor, 32, 64, 2, 2, 16, 3, 2, {35, 10, 4600}, true},
-                                          {core_kind::tensor, 32, 32, 2, 2, 16, 3, 3, {19, 19, 3800}},
-                                          {core_kind::tensor, 16, 16, 2, 2, 32, 3, 4, {8.2, 9.5, 3300}}};
-};
+template <class Section>
+using tile_indices = std::make_integer_sequence<int, std::size(Section::tiles)>;
 
-template <>
-struct ring_table<complex_number<float>> {
-  using element = complex_number<float>;
-  static constexpr ring_shape shapes[] = {{core_kind::fma, 32, 64, 2, 2, 8, 4, 2, {160, 100, 5000}, true},
-                                          {core_kind::fma, 16, 32, 2, 1, 8, 4, 8, {25, 55, 3000}}};
-};
+template <class T, core_kind Kind, class Section, int... Indices>
+tile_list<multistage_tile<T, Kind, Section, Indices>...> list_multistage_tiles(
+    std::integer_sequence<int, Indices...> /*indices*/);
 
-template <>
-struct ring_table<complex_number<double>> {
-  using element = complex_number<double>;
-  static constexpr ring_shape shapes[] = {{core_kind::tensor, 32, 32, 2, 2, 8, 4, 2, {72, 45, 5000}, true},
-                                          {core_kind::tensor, 16, 16, 2, 2, 8, 4, 4, {21, 25, 2500}}};
-};
+template <class T, core_kind Kind, class Section>
+using multistage_tiles_in = decltype(device::list_multistage_tiles<T, Kind, Section>(tile_indices<Section>()));
 
-template <short_float Half>
-struct ring_table<half_pair<Half>> {
-  using element = half_pair<Half>;
-  static constexpr ring_shape shapes[] = {{core_kind::tensor, 64, 64, 2, 2, 16, 4, 2, {19, 15, 5000}},
-                                          {core_kind::tensor, 32, 32, 2, 2, 16, 3, 4, {8, 15, 3000}}};
-};
+template <class Table, class T>
+auto ordinary_tiles_in() {
+  if constexpr (std::same_as<T, float>) {
+    return multistage_tiles_in<T, core_kind::fma, typename Table::gemm_float>{};
+  } else if constexpr (std::same_as<T, double>) {
+    return multistage_tiles_in<T, core_kind::tensor, typename Table::gemm_double>{};
+  } else if constexpr (std::same_as<T, complex_number<float>>) {
+    return multistage_tiles_in<T, core_kind::fma, typename Table::gemm_complex_float>{};
+  } else if constexpr (std::same_as<T, complex_number<double>>) {
+    return multistage_tiles_in<T, core_kind::tensor, typename Table::gemm_complex_double>{};
+  } else if constexpr (std::same_as<T, split_pair>) {
+    return multistage_tiles_in<T, core_kind::tensor, typename Table::gemm_split>{};
+  } else {
+    return multistage_tiles_in<T, core_kind::tensor, typename Table::gemm_half>{};
+  }
+}
 
-template <>
-struct ring_table<split_pair> {
-  using element = split_pair;
-  static constexpr ring_shape shapes[] = {{core_kind::tensor, 32, 32, 4, 2, 16, 3, 1, {35, 25, 5000}}};
-};
+// For the ordinary product of reals, complex numbers, `half_pair`s or `split_pair`s.
+template <cuda_policy Policy, class T>
+using multistage_tiles = decltype(device::ordinary_tiles_in<tuning_for<Policy>, T>());
 
-struct tf32_ring_table {
-  using element = float;
-  static constexpr ring_shape shapes[] = {{core_kind::tensor, 64, 32, 2, 2, 16, 4, 2, {14, 15, 4000}}};
-};
+template <cuda_policy Policy>
+using multistage_tf32_tiles = multistage_tiles_in<float, core_kind::tensor, typename tuning_for<Policy>::gemm_tf32>;
 
 // For other numbers of 4 or 8 bytes, and for semirings.
-template <class T>
-struct generic_ring_table {
-  using element = T;
-  static constexpr int words = sizeof(T) / 4;
-  static constexpr ring_shape shapes[] = {{core_kind::fma, 32, 64 / words, 2, words, 8, 3, 6 / words, {45, 90, 3500}}};
-};
-
-// A shape is: groups, columns, resident blocks, costs. A step of tf32 takes as long as two of a half type.
-template <class T>
-struct group_table {
-  using element = T;
-  static constexpr int parts = 1;
-  static constexpr double halves = sizeof(T) / 2.0;
-  static constexpr group_shape shapes[] = {{2, 256, 1, {8.8 * halves, 0, 3100}},
-                                           {2, 128, 1, {5.3 * halves, 0, 2200}},
-                                           {1, 64, 2, {2.2 * halves, 1.7 * halves, 1600}}};
-};
-
-struct split_group_table {
-  using element = half_bits;
-  static constexpr int parts = 2;
-  static constexpr group_shape shapes[] = {{2, 128, 1, {16, 0, 2500}}};
-};
-
-template <class... Tiles>
-struct tile_list {};
-
-template <template <class, int> class Tile, class Table, int... Indices>
-tile_list<Tile<Table, Indices>...> list_tiles(std::integer_sequence<int, Indices...> /*indices*/);
-
-template <template <class, int> class Tile, class Table>
-using tiles_in = decltype(device::list_tiles<Tile, Table>(std::make_integer_sequence<int, std::size(Table::shapes)>()));
+template <cuda_policy Policy, class T>
+using multistage_other_tiles =
+    multistage_tiles_in<T, core_kind::fma,
+                        std::conditional_t<sizeof(T) == 4, typename tuning_for<Policy>::gemm_other_4_bytes,
+                                           typename tuning_for<Policy>::gemm_other_8_bytes>>;
 
 template <class T>
-using ring_tiles = tiles_in<ring_tile, ring_table<T>>;
+using sm90_section_for =
+    std::conditional_t<std::same_as<T, float>, sm90_table::sm90_gemm_tf32,
+                       std::conditional_t<short_float<T>, sm90_table::sm90_gemm_half, sm90_table::sm90_gemm_split>>;
 
+template <class T, int... Indices>
+tile_list<sm90_tile<T, sm90_section_for<T>, Indices>...> list_sm90_tiles(
+    std::integer_sequence<int, Indices...> /*indices*/);
+
+// For half types, for float as TF32, and for `split_half`.
 template <class T>
-using group_tiles = tiles_in<group_tile, group_table<T>>;
+using sm90_tiles = decltype(device::list_sm90_tiles<T>(tile_indices<sm90_section_for<T>>()));
 
 }  // namespace weft::detail::device

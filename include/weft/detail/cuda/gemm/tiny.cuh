@@ -1,77 +1,79 @@
-// Products too small to share anything through shared memory, and those on numbers that no core takes. Each thread
-// computes a small square of one member, straight from global memory.
+// The GEMM kernel for matrices too small to gain from shared memory, and for number types that no core takes. Each
+// thread computes a small square of one matrix of the batch, straight from global memory.
 #pragma once
 
 #include <cstdint>
-#include <weft/detail/cuda/gemm/window.cuh>
+#include <weft/detail/cuda/gemm/output_window.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail::device {
 
-inline constexpr int tiny_threads = 128;
+template <cuda_policy Policy, class Sum>
+struct tiny_gemm_config {
+  using tuning = typename tuning_for<Policy>::tiny_gemm;
+  static constexpr int threads = tuning::threads;
+  static constexpr int size = sizeof(Sum) <= 8 ? tuning::thread_tile : tuning::wide_thread_tile;
+};
 
-template <class Sum>
-inline constexpr int tiny_side = sizeof(Sum) <= 8 ? 4 : 2;
-
-// `Side` lines of an operand.
-template <class T, int Side>
-class line_group {
+// The `Size` rows of an operand that one thread reads.
+template <class T, int Size>
+class operand_rows {
  public:
-  __device__ line_group(matrix_ref<const T> all, std::int64_t first)
-      : lines_{all.data + first * all.row_stride, min<std::int64_t>(all.rows - first, Side), all.cols, all.row_stride,
-               all.col_stride} {}
+  __device__ operand_rows(matrix_ref<const T> all, std::int64_t first)
+      : rows_{all.data + first * all.row_stride, min<std::int64_t>(all.rows - first, Size), all.cols, all.row_stride,
+              all.col_stride} {}
 
   [[nodiscard]] __device__ bool has_packets() const {
-    return lines_.rows == Side && device::has_rows_in_packets<Side>(along_depth() ? lines_ : lines_.transposed());
+    return rows_.rows == Size && device::has_rows_in_packets<Size>(is_k_major() ? rows_ : rows_.transposed());
   }
 
-  // The last line stands in for those that are missing.
-  __device__ T operator()(int line, std::int64_t step) const {
-    return lines_(min(line, static_cast<int>(lines_.rows) - 1), step);
+  // The last row stands in for those that are out of bounds.
+  __device__ T operator()(int row, std::int64_t k) const {
+    return rows_(min(row, static_cast<int>(rows_.rows) - 1), k);
   }
 
-  // `Side` steps, in packets that run whichever way the operand does.
+  // The rows' elements for `Size` values of k. The packets run in the operand's contiguous direction.
   struct square {
-    packet<T, Side> packets[Side];
-    bool along_depth;
-    __device__ T operator()(int line, int step) const {
-      return along_depth ? packets[line][step] : packets[step][line];
-    }
+    packet<T, Size> packets[Size];
+    bool is_k_major;
+    __device__ T operator()(int row, int k) const { return is_k_major ? packets[row][k] : packets[k][row]; }
   };
 
-  [[nodiscard]] __device__ square load(std::int64_t step) const {
+  [[nodiscard]] __device__ square load(std::int64_t k) const {
     square loaded;
-    loaded.along_depth = along_depth();
+    loaded.is_k_major = is_k_major();
 #pragma unroll
-    for (int p = 0; p < Side; ++p)
-      loaded.packets[p] = packet<T, Side>::load(device::as_it_stands(&lines_(0, step)) +
-                                                p * (along_depth() ? lines_.row_stride : lines_.col_stride));
+    for (int p = 0; p < Size; ++p)
+      loaded.packets[p] = packet<T, Size>::load(device::as_it_stands(&rows_(0, k)) +
+                                                p * (is_k_major() ? rows_.row_stride : rows_.col_stride));
     return loaded;
   }
 
  private:
-  [[nodiscard]] __device__ bool along_depth() const { return lines_.col_stride == 1; }
-  matrix_ref<const T> lines_;
+  [[nodiscard]] __device__ bool is_k_major() const { return rows_.col_stride == 1; }
+  matrix_ref<const T> rows_;
 };
 
 template <cuda_policy Policy, class T, class Output>
-__global__ void __launch_bounds__(tiny_threads)
-    multiply_tiny(product_job<T, Output> job, std::int64_t down, std::int64_t across) {
+__global__ void __launch_bounds__(tiny_gemm_config<Policy, typename Output::sum_type>::threads)
+    tiny_gemm(product_job<T, Output> job, std::int64_t down, std::int64_t across) {
   using Sum = typename Output::sum_type;
-  constexpr int n = tiny_side<Sum>;
+  using Config = tiny_gemm_config<Policy, Sum>;
+  constexpr int n = Config::size;
   allow_next_kernel();
   await_previous_kernel();
-  const std::int64_t index = block_id() * tiny_threads + thread_id();
+  const std::int64_t index = block_id() * Config::threads + thread_id();
   const std::int64_t strip = index / across;
-  const std::int64_t member = strip / down;
-  const std::int64_t top = (strip - member * down) * n;
+  const std::int64_t batch_index = strip / down;
+  const std::int64_t top = (strip - batch_index * down) * n;
   const std::int64_t left = (index - strip * across) * n;
-  if (member >= job.members) return;
+  if (batch_index >= job.batch_count) return;
 
   packet<Sum, n> sums[n];
 #pragma unroll
   for (int i = 0; i < n * n; ++i) sums[i / n].set(i % n, job.output.math.zero());
-  const auto add_step = [&](auto a_at, auto b_at) {
+  const auto add_outer_product = [&](auto a_at, auto b_at) {
     Sum b[n];
 #pragma unroll
     for (int j = 0; j < n; ++j) b[j] = detail::conjugate(static_cast<Sum>(b_at(j)), job.b.conjugated);
@@ -83,33 +85,51 @@ __global__ void __launch_bounds__(tiny_threads)
     }
   };
 
-  const line_group<T, n> a(job.a.member(member), top);
-  const line_group<T, n> b(job.b.member(member), left);
-  const std::int64_t in_packets = a.has_packets() && b.has_packets() ? job.depth() / n * n : 0;
+  const operand_rows<T, n> a(job.a.at_batch(batch_index), top);
+  const operand_rows<T, n> b(job.b.at_batch(batch_index), left);
+  const std::int64_t vectorised_k = a.has_packets() && b.has_packets() ? job.k() / n * n : 0;
 #pragma unroll 1
-  for (std::int64_t step = 0; step < in_packets; step += n) {
-    const auto of_a = a.load(step);
-    const auto of_b = b.load(step);
+  for (std::int64_t first = 0; first < vectorised_k; first += n) {
+    const auto of_a = a.load(first);
+    const auto of_b = b.load(first);
 #pragma unroll
-    for (int k = 0; k < n; ++k) add_step([&](int i) { return of_a(i, k); }, [&](int j) { return of_b(j, k); });
+    for (int k = 0; k < n; ++k) add_outer_product([&](int i) { return of_a(i, k); }, [&](int j) { return of_b(j, k); });
   }
 #pragma unroll 2
-  for (std::int64_t step = in_packets; step < job.depth(); ++step)
-    add_step([&](int i) { return a(i, step); }, [&](int j) { return b(j, step); });
+  for (std::int64_t k = vectorised_k; k < job.k(); ++k)
+    add_outer_product([&](int i) { return a(i, k); }, [&](int j) { return b(j, k); });
 
-  output_window(job.output, member, top, left, n, n).store_all(sums);
+  output_window(job.output, batch_index, top, left, n, n).store_all(sums);
 }
 
+// Whether this kernel is the one to use. A thread walks all of k alone, so a large k needs a large batch to fill the
+// GPU.
 template <cuda_policy Policy, class T, class Output>
-void run_tiny(const Policy& policy, const product_job<T, Output>& job) {
-  constexpr int n = tiny_side<typename Output::sum_type>;
-  const std::int64_t down = ceil_div(job.rows(), n);
-  const std::int64_t across = ceil_div(job.cols(), n);
-  device::launch(policy, multiply_tiny<Policy, T, Output>,
-                 {.blocks = ceil_div(job.members * down * across, tiny_threads),
-                  .threads = tiny_threads,
-                  .dependent_launch = true},
-                 job, down, across);
+bool is_tiny(const product_job<T, Output>& job) {
+  using Tuning = typename tuning_for<Policy>::tiny_gemm;
+  constexpr std::int64_t max_size = short_float<T> ? Tuning::max_half_size : Tuning::max_size;
+  return job.k() == 0 || (max(job.rows(), job.cols()) <= max_size &&
+                          (job.k() <= Tuning::max_short_k || job.batch_count >= Tuning::min_batch_per_sm * sm_count()));
 }
+
+// This kernel leaves nothing to choose, and needs no scratch.
+struct tiny_plan {
+  template <class Job>
+  static std::int64_t scratch_bytes(const Job& /*job*/) {
+    return 0;
+  }
+
+  template <cuda_policy Policy, class T, class Output>
+  static void run(const Policy& policy, const product_job<T, Output>& job) {
+    using Config = tiny_gemm_config<Policy, typename Output::sum_type>;
+    const std::int64_t down = ceil_div(job.rows(), Config::size);
+    const std::int64_t across = ceil_div(job.cols(), Config::size);
+    device::launch(policy, tiny_gemm<Policy, T, Output>,
+                   {.blocks = ceil_div(job.batch_count * down * across, Config::threads),
+                    .threads = Config::threads,
+                    .dependent_launch = true},
+                   job, down, across);
+  }
+};
 
 }  // namespace weft::detail::device

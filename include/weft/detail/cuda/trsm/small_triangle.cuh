@@ -1,8 +1,8 @@
-// A small triangle, or its inverse, times many columns, on the GPU.
+// The base case of trmm and trsm on the GPU: multiplies many columns by a small triangle, or solves with it.
 //
-// A block has 32 columns, and each warp a few rows. In turn, a warp finishes its rows, with a column for each lane, and
-// shows them to the later warps, whose cores add them to their sums. Rows count the steps of the substitution, so every
-// triangle looks like a lower one.
+// A block has 32 columns of x, and each warp 16 rows. The warps take turns. In its turn, a warp finishes its rows, with
+// one column for each lane, and publishes them in shared memory. The later warps then multiply them into their
+// accumulators with a GEMM core. Rows are numbered in the order of substitution, so every triangle is a lower one here.
 #pragma once
 
 #include <concepts>
@@ -13,23 +13,24 @@
 #include <weft/detail/cuda/gemm/multistage_gemm.cuh>
 #include <weft/detail/cuda/matrix/fetch.cuh>
 #include <weft/detail/cuda/matrix/quotient.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail {
 namespace device {
 
-// Measured on an H100 80GB HBM3. The triangle's rows follow this, warp by warp, and within a warp's, column by column.
-template <class V>
+// A block's shared memory. The triangle follows this struct: the rows of one warp after another, each column-major.
+template <class V, int MaxWarps>
 struct alignas(16) small_triangle {
   static constexpr int rows = 16;  // of each warp
-  static constexpr int most_warps = 8;
+  static constexpr int max_warps = MaxWarps;
   static constexpr int padding = sizeof(V) % 4 == 0 ? 4 : 16;
   static constexpr int pitch = rows + padding;
   static constexpr core_kind kind = std::same_as<real_t<V>, double> ? core_kind::tensor : core_kind::fma;
 
-  using shown_rows = V[rows][warp_size + padding];
-  shown_rows shown[2];                    // one is written while the other is still read
-  staged_piece<V, rows, warp_size> sums;  // of the warp whose turn it is
-  V reciprocals[most_warps][rows];
+  using published_rows = V[rows][warp_size + padding];
+  published_rows published[2];                // double-buffered: one is written while the other is still read
+  epilogue_subtile<V, rows, warp_size> sums;  // the accumulators of the warp whose turn it is
+  V reciprocals[max_warps][rows];             // of the diagonal
 
   __host__ __device__ static constexpr int columns_before(int warp) { return rows * warp * (warp + 1) / 2; }
   static constexpr std::size_t bytes_for(int warps) {
@@ -37,14 +38,14 @@ struct alignas(16) small_triangle {
   }
   __device__ V* rows_of(int warp) { return reinterpret_cast<V*>(this + 1) + pitch * columns_before(warp); }
 
-  // A warp loads its rows through their diagonal. Rows past the end are the identity's.
+  // A warp loads its rows, up to and including their diagonal block. Rows past the end are those of the identity.
   template <class T>
   __device__ void load_rows(const triangular_system<T>& system, int warp) {
     constexpr int at_once = warp_size / rows;
     const int top = warp * rows;
     const int step = top + lane_id() % rows;
-    const bool is_real = step < system.x.rows;
-    const int stored = !is_real ? 0 : system.has_unit_diagonal() ? step : step + 1;
+    const bool is_in_bounds = step < system.x.rows;
+    const int stored = !is_in_bounds ? 0 : system.has_unit_diagonal() ? step : step + 1;
     const matrix_ref<const T> a = system.a.matrix.frame();
     V* mine = rows_of(warp) + lane_id() % rows;
     const T* element = &a(system.unknown_at(step), system.unknown_at(lane_id() / rows));
@@ -58,7 +59,7 @@ struct alignas(16) small_triangle {
 
     const reading<T> read = system.a.read.settled();
 #pragma unroll 4
-    for (int k = lane_id() / rows + (read.changes_nothing() && is_real ? top : 0); k < top + rows; k += at_once) {
+    for (int k = lane_id() / rows + (read.changes_nothing() && is_in_bounds ? top : 0); k < top + rows; k += at_once) {
       mine[k * pitch] =
           k < stored ? read.scale(detail::conjugate(mine[k * pitch], read.conjugated)) : V(k == step ? 1 : 0);
     }
@@ -68,20 +69,22 @@ struct alignas(16) small_triangle {
     }
   }
 
-  // Column k of a warp's own square.
+  // Column k of a warp's diagonal block.
   __device__ packet<V, rows> column(int warp, int k) {
     return packet<V, rows>::load(rows_of(warp) + (warp * rows + k) * pitch);
   }
 
   template <class Core>
   __device__ void take_sums(const Core& core) {
-    using Piece = typename Core::piece;
+    using Subtile = typename Core::subtile;
 #pragma unroll
-    for (int row = 0; row < rows; row += Piece::rows) core.stage(row, 0, *reinterpret_cast<Piece*>(sums.sums[row]));
+    for (int row = 0; row < rows; row += Subtile::rows)
+      core.copy_to_epilogue(row, 0, *reinterpret_cast<Subtile*>(sums.sums[row]));
     __syncwarp();
   }
 
-  // Turns this lane's right-hand sides into its unknowns.
+  // Replaces this lane's right-hand sides by its unknowns. Reals first try the reciprocals, and divide only if those
+  // give a result that is not finite.
   __device__ void solve(int warp, V (&values)[rows]) {
     auto& rest = sums.sums;
 #pragma unroll
@@ -94,7 +97,7 @@ struct alignas(16) small_triangle {
 #pragma unroll
         for (int i = k + 1; i < rows; ++i) values[i] = detail::multiply_add(-elements[i], values[k], values[i]);
       }
-      if (detail::is_finite(values[rows - 1])) return;  // and so are all before it
+      if (detail::is_finite(values[rows - 1])) return;  // then all the earlier unknowns are finite too
     }
     const V* square = rows_of(warp) + warp * rows * pitch;
 #pragma unroll 1
@@ -108,7 +111,7 @@ struct alignas(16) small_triangle {
     for (int k = 0; k < rows; ++k) values[k] = rest[k][lane_id()];
   }
 
-  // Turns this lane's factors into its products. The last row goes first, so each factor is used before it is replaced.
+  // Replaces this lane's elements of x by their products. The last row goes first, so each is used before it changes.
   __device__ void multiply(int warp, V (&values)[rows]) {
 #pragma unroll
     for (int k = rows - 1; k >= 0; --k) {
@@ -120,12 +123,11 @@ struct alignas(16) small_triangle {
   }
 };
 
-// A lane's share of a warp's rows of x, as they move to and from global memory: neighbouring lanes have neighbouring
-// addresses.
+// The elements of a warp's rows of x that one lane loads and stores. The accesses are coalesced in either layout.
 template <class T, int Rows>
-class lane_cells {
+class lane_elements {
  public:
-  __device__ lane_cells(const triangular_system<T>& system, int top) {
+  __device__ lane_elements(const triangular_system<T>& system, int top) {
     const matrix_ref<T>& x = system.x;
     const bool along_rows = x.runs_along_rows();
     first_ = along_rows ? cell{0, lane_id()} : cell{lane_id() % Rows, lane_id() / Rows};
@@ -162,70 +164,81 @@ class lane_cells {
 };
 
 template <cuda_policy Policy, class T>
-__global__ void __launch_bounds__(small_triangle<math_t<T>>::most_warps* warp_size, sizeof(T) <= 8 ? 2 : 1)
-    apply_in_turn(triangular_system<T> system, bool solves) {
+struct small_triangle_config {
+  using tuning = typename tuning_for<Policy>::small_triangle;
+  using shared = small_triangle<math_t<T>, tuning::max_warps>;
+  static constexpr int max_threads = tuning::max_warps * warp_size;
+  static constexpr int blocks_per_sm = sizeof(T) <= 8 ? tuning::blocks_per_sm : tuning::wide_blocks_per_sm;
+};
+
+template <cuda_policy Policy, class T>
+__global__ void __launch_bounds__(small_triangle_config<Policy, T>::max_threads,
+                                  small_triangle_config<Policy, T>::blocks_per_sm)
+    small_trsm_or_trmm(triangular_system<T> system, bool solves) {
   using V = math_t<T>;
-  using Triangle = small_triangle<V>;
+  using Triangle = typename small_triangle_config<Policy, T>::shared;
   constexpr int rows = Triangle::rows;
   using Core = core_for<V, Triangle::kind, V, arithmetic<V, none>, rows, warp_size>;
   auto& triangle = dynamic_shared<Triangle>();
   allow_next_kernel();
   await_previous_kernel();
   const int warp = uniform(warp_id());
-  const lane_cells<T, rows> cells(system, warp * rows);
+  const lane_elements<T, rows> mine(system, warp * rows);
   V values[rows] = {};
-  cells.visit([&](int k, const T& element) { values[k] = static_cast<V>(element); });
+  mine.visit([&](int k, const T& element) { values[k] = static_cast<V>(element); });
   triangle.load_rows(system, warp);
 
-  // Only the warps from its own on meet at the barrier of a turn.
+  // Each turn has a named barrier, at which only the warp of that turn and the later warps meet.
   const auto threads_from = [](int turn) { return static_cast<int>(blockDim.x) - turn * warp_size; };
   Core core({}, {});
 #pragma unroll 1
   for (int turn = 0; turn < warp; ++turn) {
     device::wait_at_barrier(turn, threads_from(turn));
-    const slab_view<V> elements{triangle.rows_of(warp) + turn * rows * Triangle::pitch, 1, Triangle::pitch};
-    const slab_view<V> factors{triangle.shown[turn % 2][0], 1, warp_size + Triangle::padding};
+    const k_tile_view<V> elements{triangle.rows_of(warp) + turn * rows * Triangle::pitch, 1, Triangle::pitch};
+    const k_tile_view<V> finished{triangle.published[turn % 2][0], 1, warp_size + Triangle::padding};
 #pragma unroll
-    for (int step = 0; step < rows; step += Core::depth) core.add_product(Core::read(elements, factors, step));
+    for (int step = 0; step < rows; step += Core::k) core.add_product(Core::read(elements, finished, step));
   }
 
-  auto& shown = triangle.shown[warp % 2];
+  auto& published = triangle.published[warp % 2];
 #pragma unroll
-  for (int k = 0; k < rows; ++k) cells.slot(shown, k) = values[k];
+  for (int k = 0; k < rows; ++k) mine.slot(published, k) = values[k];
   triangle.take_sums(core);
 #pragma unroll
-  for (int k = 0; k < rows; ++k) values[k] = shown[k][lane_id()];
+  for (int k = 0; k < rows; ++k) values[k] = published[k][lane_id()];
   solves ? triangle.solve(warp, values) : triangle.multiply(warp, values);
 #pragma unroll
   for (int k = 0; k < rows; ++k) {
     triangle.sums.sums[k][lane_id()] = values[k];
-    if (solves) shown[k][lane_id()] = values[k];
+    if (solves) published[k][lane_id()] = values[k];
   }
   __syncwarp();
 #pragma unroll
-  for (int k = 0; k < rows; ++k) values[k] = cells.slot(triangle.sums.sums, k);
+  for (int k = 0; k < rows; ++k) values[k] = mine.slot(triangle.sums.sums, k);
   if (threads_from(warp) > warp_size) device::pass_barrier(warp, threads_from(warp));
-  cells.visit([&](int k, T& element) { element = static_cast<T>(values[k]); });
+  mine.visit([&](int k, T& element) { element = static_cast<T>(values[k]); });
 }
 
 }  // namespace device
 
 template <class T, cuda_policy Policy>
 std::int64_t small_triangle_rows(const Policy& /*policy*/) {
-  using Triangle = device::small_triangle<math_t<T>>;
-  int warps = Triangle::most_warps;
+  using Triangle = typename device::small_triangle_config<Policy, T>::shared;
+  int warps = Triangle::max_warps;
   while (warps > 1 && Triangle::bytes_for(warps) > static_cast<std::size_t>(device::shared_limit())) warps /= 2;
   return warps * Triangle::rows;
 }
 
 template <cuda_policy Policy, class T>
 void apply_small_triangle(const Policy& policy, const triangular_system<T>& system, bool solves) {
-  using Triangle = device::small_triangle<math_t<T>>;
+  using Triangle = typename device::small_triangle_config<Policy, T>::shared;
   const auto warps = static_cast<int>(ceil_div(system.x.rows, Triangle::rows));
-  device::launch(
-      policy, device::apply_in_turn<Policy, T>,
-      {ceil_div(system.x.cols, device::warp_size), warps * device::warp_size, Triangle::bytes_for(warps), true}, system,
-      solves);
+  device::launch(policy, device::small_trsm_or_trmm<Policy, T>,
+                 {.blocks = ceil_div(system.x.cols, device::warp_size),
+                  .threads = warps * device::warp_size,
+                  .shared_bytes = Triangle::bytes_for(warps),
+                  .dependent_launch = true},
+                 system, solves);
 }
 
 }  // namespace weft::detail

@@ -1,5 +1,5 @@
-// The matrix product on the host, after Goto and van de Geijn. Each thread takes blocks of the output, and packs its
-// own operands: a slab of b that stays in L2, and then one panel of a after another, which stays in L1.
+// The host's GEMM, after Goto and van de Geijn. Each thread takes blocks of the output, and packs its own operands: a k
+// tile of b, which stays in L2, and then one panel of a after another, which stays in L1.
 #pragma once
 
 #include <atomic>
@@ -8,18 +8,20 @@
 #include <weft/detail/host/linalg/gemm_kernel.hpp>
 #include <weft/detail/host/map.hpp>
 #include <weft/detail/memory/buffer.hpp>
+#include <weft/detail/memory/reserved_scratch.hpp>
 
 namespace weft::detail {
 namespace host {
 
-// Measured on an AMD EPYC with AVX-512. Only the depth affects the order of additions.
-struct gemm_tuning {
-  static constexpr std::int64_t depth = 256;
-  static constexpr std::int64_t row_bytes = 2048;  // of a block
-  static constexpr std::int64_t most_rows = 1024;
-  static constexpr double least_shared_work = 1 << 18;  // multiply-adds for each thread
+// Measured on an AMD EPYC with AVX-512. Only `k` affects the order of additions.
+struct gemm_block_sizes {
+  static constexpr std::int64_t k = 256;                  // of a k tile (KC, in BLIS)
+  static constexpr std::int64_t row_bytes = 2048;         // of a block of the output
+  static constexpr std::int64_t max_rows = 1024;          // of a block of the output
+  static constexpr double min_work_per_thread = 1 << 18;  // in multiply-adds
 };
 
+// Cuts the output into blocks, and computes any one of them. The job must outlive this.
 template <class Kernel, class Job>
 class gemm_blocks {
   using number = typename Kernel::number;
@@ -28,9 +30,10 @@ class gemm_blocks {
  public:
   // Blocks shrink until there is one for each thread.
   gemm_blocks(const Job& job, std::int64_t threads)
-      : job_(job), depth_(min(job.depth(), gemm_tuning::depth / Kernel::parts)) {
-    down_ = ceil_div(job.rows(), gemm_tuning::most_rows);
-    across_ = ceil_div(job.cols() * std::int64_t{sizeof(Sum)}, max<std::int64_t>(gemm_tuning::row_bytes, sizeof(Sum)));
+      : job_(job), tile_k_(min(job.k(), gemm_block_sizes::k / Kernel::parts)) {
+    down_ = ceil_div(job.rows(), gemm_block_sizes::max_rows);
+    across_ =
+        ceil_div(job.cols() * std::int64_t{sizeof(Sum)}, max<std::int64_t>(gemm_block_sizes::row_bytes, sizeof(Sum)));
     while (count() < threads && (height() > Kernel::rows || width() > Kernel::cols)) {
       (width() == Kernel::cols || (height() >= width() && height() > Kernel::rows) ? down_ : across_) *= 2;
     }
@@ -40,41 +43,41 @@ class gemm_blocks {
     across_ = ceil_div(job.cols(), cols);
   }
 
-  [[nodiscard]] std::int64_t count() const { return job_.members * down_ * across_; }
+  [[nodiscard]] std::int64_t count() const { return job_.batch_count * down_ * across_; }
 
-  // The numbers that a thread needs for its sums and panels.
-  [[nodiscard]] std::int64_t room() const {
-    return round_up(sums_size() + slab_size() + depth_ * Kernel::parts * Kernel::rows, Kernel::lanes);
+  // The numbers that one thread needs for its block's sums, its packed k tile of b, and its panel of a.
+  [[nodiscard]] std::int64_t workspace_size() const {
+    return round_up(sums_size() + k_tile_size() + tile_k_ * Kernel::parts * Kernel::rows, Kernel::lanes);
   }
 
-  void compute(std::int64_t index, number* room) const {
-    const std::int64_t member = index / (down_ * across_);
+  void compute(std::int64_t index, number* workspace) const {
+    const std::int64_t batch_index = index / (down_ * across_);
     const std::int64_t top = index / across_ % down_ * height();
     const std::int64_t left = index % across_ * width();
     const extent rows{top, min(top + height(), job_.rows())};
     const extent cols = extent{left, left + width()}.within(job_.output.written.columns_of(rows));
     if (cols.size() == 0) return;
-    for (std::int64_t first = 0; first < job_.depth(); first += depth_) {
-      const extent steps{first, min(first + depth_, job_.depth())};
-      add_slab(job_.a.member(member).block(rows, steps), job_.b.member(member).block(cols, steps), top, cols.begin,
-               first == 0, room);
+    for (std::int64_t first = 0; first < job_.k(); first += tile_k_) {
+      const extent k_range{first, min(first + tile_k_, job_.k())};
+      add_k_tile(job_.a.at_batch(batch_index).block(rows, k_range), job_.b.at_batch(batch_index).block(cols, k_range),
+                 top, cols.begin, first == 0, workspace);
     }
-    store(job_.output.of_member(member), rows, cols, room);
+    store(job_.output.at_batch(batch_index), rows, cols, workspace);
   }
 
  private:
   [[nodiscard]] std::int64_t height() const { return round_up(ceil_div(job_.rows(), down_), Kernel::rows); }
   [[nodiscard]] std::int64_t width() const { return round_up(ceil_div(job_.cols(), across_), Kernel::cols); }
   [[nodiscard]] std::int64_t sums_size() const { return height() * width() * Kernel::parts; }
-  [[nodiscard]] std::int64_t slab_size() const { return depth_ * width() * Kernel::parts * Kernel::parts; }
+  [[nodiscard]] std::int64_t k_tile_size() const { return tile_k_ * width() * Kernel::parts * Kernel::parts; }
 
-  // The sums lie tile by tile, in the order in which they are computed.
+  // The sums lie one microkernel tile after another, in the order in which they are computed.
   template <class T>
-  void add_slab(matrix_ref<const T> a, matrix_ref<const T> b, std::int64_t top, std::int64_t left, bool starts,
-                number* sums) const {
-    number* slab = sums + sums_size();
-    number* panel = slab + slab_size();
-    const auto panel_at = [&](std::int64_t col) { return slab + col * b.cols * Kernel::parts * Kernel::parts; };
+  void add_k_tile(matrix_ref<const T> a, matrix_ref<const T> b, std::int64_t top, std::int64_t left, bool overwrites,
+                  number* sums) const {
+    number* k_tile = sums + sums_size();
+    number* panel = k_tile + k_tile_size();
+    const auto panel_at = [&](std::int64_t col) { return k_tile + col * b.cols * Kernel::parts * Kernel::parts; };
     for (std::int64_t col = 0; col < b.rows; col += Kernel::cols)
       Kernel::pack_cols(b.some_rows({col, b.rows}), job_.b.conjugated, panel_at(col));
     for (std::int64_t row = 0; row < a.rows; row += Kernel::rows) {
@@ -82,7 +85,7 @@ class gemm_blocks {
       Kernel::pack_rows(a.some_rows({row, a.rows}), job_.a.conjugated, panel);
       for (std::int64_t col = 0; col < b.rows; col += Kernel::cols, sums += Kernel::tile) {
         if (wanted.within({left + col, left + col + Kernel::cols}).size() == 0) continue;
-        Kernel::multiply(job_.output.math, panel, panel_at(col), a.cols, starts, sums);
+        Kernel::multiply(job_.output.math, panel, panel_at(col), a.cols, overwrites, sums);
       }
     }
   }
@@ -97,7 +100,7 @@ class gemm_blocks {
       for (std::int64_t left = cols.begin; left < cols.end; left += Kernel::cols, part += Kernel::tile) {
         const extent mine = cols.within({left, left + Kernel::cols}).within(output.written.columns_of(row));
         for (std::int64_t col = mine.begin; col < mine.end; ++col) {
-          const Sum sum = depth_ == 0 ? output.math.zero() : reinterpret_cast<const Sum*>(part)[col - left];
+          const Sum sum = tile_k_ == 0 ? output.math.zero() : reinterpret_cast<const Sum*>(part)[col - left];
           output.finish.out(row, col) = static_cast<typename Output::element_type>(
               addend.is_zero() ? output.result(accessor{}, row, col, sum, none{})
                                : output.result(accessor{}, row, col, sum, addend.matrix(row, col)));
@@ -107,38 +110,62 @@ class gemm_blocks {
   }
 
   const Job& job_;
-  std::int64_t depth_;
+  std::int64_t tile_k_;
   std::int64_t down_;
   std::int64_t across_;
 };
 
-// `Bytes` gives each vector width its own instance, since files of one program may be built for different CPUs.
-template <int Bytes, host_policy Policy, class T, class Output>
-void blocked_gemm(const Policy& policy, const product_job<T, Output>& job) {
+// The blocks and the threads for one product, from which both its scratch size and its run follow. `Bytes` gives each
+// SIMD width its own instance, since files of one program may be built for different CPUs.
+template <int Bytes, host_policy Policy, class Job>
+class gemm_plan {
   using Kernel =
-      host::gemm_kernel<typename Output::sum_type, decltype(Output::math), Bytes, host::compiled_vectors.registers>;
+      gemm_microkernel<typename Job::sum_type, decltype(Job::output.math), Bytes, compiled_vectors.registers>;
   using number = typename Kernel::number;
-  const double work = static_cast<double>(job.members * job.rows() * job.cols()) * static_cast<double>(job.depth() + 1);
-  const auto threads = static_cast<std::int64_t>(
-      clamp<double>(work / host::gemm_tuning::least_shared_work, 1, Policy::scheduler::threads()));
-  const host::gemm_blocks<Kernel, product_job<T, Output>> blocks(job, threads);
-  const std::int64_t workers = min(threads, blocks.count());
-  const auto storage = detail::scratch<number>(policy, workers * blocks.room() + Kernel::lanes);
-  number* aligned =
-      storage.data() + -(reinterpret_cast<std::uintptr_t>(storage.data()) / sizeof(number)) % Kernel::lanes;
 
-  std::atomic<std::int64_t> next{0};
-  detail::for_each_index(policy, {workers}, [&](std::int64_t worker) {
-    for (std::int64_t index = next++; index < blocks.count(); index = next++)
-      blocks.compute(index, aligned + worker * blocks.room());
-  });
-}
+ public:
+  explicit gemm_plan(const Job& job) : gemm_plan(job, threads_for(job)) {}
+
+  [[nodiscard]] std::int64_t scratch_bytes() const { return detail::reserved_bytes<number>(scratch_size()); }
+
+  void run(const Policy& policy) const {
+    const auto storage = detail::scratch<number>(policy, scratch_size());
+    number* aligned =
+        storage.data() + -(reinterpret_cast<std::uintptr_t>(storage.data()) / sizeof(number)) % Kernel::lanes;
+    std::atomic<std::int64_t> next{0};
+    detail::for_each_index(policy, {workers_}, [&](std::int64_t worker) {
+      for (std::int64_t index = next++; index < blocks_.count(); index = next++)
+        blocks_.compute(index, aligned + worker * blocks_.workspace_size());
+    });
+  }
+
+ private:
+  gemm_plan(const Job& job, std::int64_t threads) : blocks_(job, threads), workers_(min(threads, blocks_.count())) {}
+
+  static std::int64_t threads_for(const Job& job) {
+    const double work =
+        static_cast<double>(job.batch_count * job.rows() * job.cols()) * static_cast<double>(job.k() + 1);
+    return static_cast<std::int64_t>(
+        clamp<double>(work / gemm_block_sizes::min_work_per_thread, 1, Policy::scheduler::threads()));
+  }
+
+  // The extra numbers leave room to align the workspaces to a SIMD vector.
+  [[nodiscard]] std::int64_t scratch_size() const { return workers_ * blocks_.workspace_size() + Kernel::lanes; }
+
+  gemm_blocks<Kernel, Job> blocks_;
+  std::int64_t workers_;
+};
 
 }  // namespace host
 
 template <host_policy Policy, class T, class Output, class Precision>
+std::int64_t gemm_scratch_bytes(const Policy& /*policy*/, const product_job<T, Output>& job, Precision /*wanted*/) {
+  return host::gemm_plan<host::compiled_vectors.bytes, Policy, product_job<T, Output>>(job).scratch_bytes();
+}
+
+template <host_policy Policy, class T, class Output, class Precision>
 void gemm(const Policy& policy, const product_job<T, Output>& job, Precision /*wanted*/) {
-  host::blocked_gemm<host::compiled_vectors.bytes>(policy, job);
+  host::gemm_plan<host::compiled_vectors.bytes, Policy, product_job<T, Output>>(job).run(policy);
 }
 
 template <host_policy Policy>

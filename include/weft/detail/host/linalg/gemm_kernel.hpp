@@ -1,4 +1,4 @@
-// The inner loop of the host's matrix product: a few rows of sums in vector registers, fed by packed panels.
+// The microkernel of the host's GEMM: a tile of accumulators in SIMD registers, fed by packed panels of a and b.
 #pragma once
 
 #include <cstddef>
@@ -19,7 +19,7 @@ struct vector_unit {
   int registers;
 };
 
-// What the compiler was told that the CPU has.
+// The SIMD registers of the CPU that this file is compiled for.
 #if defined(__AVX512F__)
 constexpr vector_unit compiled_vectors{64, 32};
 #elif defined(__AVX__)
@@ -32,7 +32,7 @@ constexpr vector_unit compiled_vectors{16, 16};
 
 template <class Number, int Lanes>
 struct vector_of {
-  // NOLINTNEXTLINE(modernize-use-using): that would drop the attribute
+  // NOLINTNEXTLINE(modernize-use-using): an alias would drop the attribute
   typedef Number type __attribute__((vector_size(Lanes * sizeof(Number))));
 };
 
@@ -41,10 +41,10 @@ struct vector_of<Number, 1> {
   using type = Number;
 };
 
-// A complex product is a real one of twice the width and depth (Van Zee's 1m method). `Bytes` and `Registers` are in
-// the type so that files which are compiled for different CPUs do not share code.
+// A complex product is a real one of twice the n and twice the k (Van Zee's 1m method). `Bytes` and `Registers` are
+// part of the type, so that files which are compiled for different CPUs do not share code.
 template <class Sum, class Math, int Bytes, int Registers>
-struct gemm_kernel {
+struct gemm_microkernel {
   using number = real_t<Sum>;
   static constexpr int parts = complex<Sum> ? 2 : 1;
   static constexpr int lanes = Math::is_ordinary && ieee_real<number> ? Bytes / sizeof(number) : 1;
@@ -54,37 +54,38 @@ struct gemm_kernel {
   static constexpr int cols = width / parts;
   static constexpr int tile = rows * width;
 
-  // A panel repeats the last line if there are too few, so a user's operators see only real elements.
-  template <int Lines, class T, class Put>
-  static void visit_panel(matrix_ref<const T> lines, bool conjugated, Put put) {
+  // Calls `put(row, k, value)` for each element of a panel. If the operand has too few rows, the last is repeated, so
+  // that a user's operators see only real elements.
+  template <int Rows, class T, class Put>
+  static void visit_panel(matrix_ref<const T> operand, bool conjugated, Put put) {
     const auto read = [&](const T& element) { return detail::conjugate(static_cast<Sum>(element), conjugated); };
-    if (lines.rows >= Lines && lines.row_stride == 1) {
-      for (std::int64_t step = 0; step < lines.cols; ++step) {
-        const T* first = &lines(0, step);
-        for (int line = 0; line < Lines; ++line) put(line, step, read(first[line]));
+    if (operand.rows >= Rows && operand.row_stride == 1) {
+      for (std::int64_t k = 0; k < operand.cols; ++k) {
+        const T* first = &operand(0, k);
+        for (int row = 0; row < Rows; ++row) put(row, k, read(first[row]));
       }
       return;
     }
-    const T* starts[Lines];
-    for (int line = 0; line < Lines; ++line) starts[line] = &lines(min<std::int64_t>(line, lines.rows - 1), 0);
-    for (std::int64_t step = 0; step < lines.cols; ++step) {
+    const T* starts[Rows];
+    for (int row = 0; row < Rows; ++row) starts[row] = &operand(min<std::int64_t>(row, operand.rows - 1), 0);
+    for (std::int64_t k = 0; k < operand.cols; ++k) {
 #pragma GCC unroll 8
-      for (int line = 0; line < Lines; ++line) put(line, step, read(starts[line][step * lines.col_stride]));
+      for (int row = 0; row < Rows; ++row) put(row, k, read(starts[row][k * operand.col_stride]));
     }
   }
 
   template <class T>
   static void pack_rows(matrix_ref<const T> a, bool conjugated, number* __restrict panel) {
-    visit_panel<rows>(a, conjugated, [&](int row, std::int64_t step, Sum value) {
-      panel[step * parts * rows + row] = detail::real_part(value);
-      if constexpr (parts == 2) panel[(step * 2 + 1) * rows + row] = value.im;
+    visit_panel<rows>(a, conjugated, [&](int row, std::int64_t k, Sum value) {
+      panel[k * parts * rows + row] = detail::real_part(value);
+      if constexpr (parts == 2) panel[(k * 2 + 1) * rows + row] = value.im;
     });
   }
 
   template <class T>
   static void pack_cols(matrix_ref<const T> b, bool conjugated, number* __restrict panel) {
-    visit_panel<cols>(b, conjugated, [&](int col, std::int64_t step, Sum value) {
-      number* slot = panel + (step * width + col) * parts;
+    visit_panel<cols>(b, conjugated, [&](int col, std::int64_t k, Sum value) {
+      number* slot = panel + (k * width + col) * parts;
       slot[0] = detail::real_part(value);
       if constexpr (parts == 2) {
         slot[1] = value.im;
@@ -94,8 +95,8 @@ struct gemm_kernel {
     });
   }
 
-  // Adds the product of two panels to a tile, or starts the tile with it.
-  static void multiply(const Math& math, const number* a, const number* b, std::int64_t steps, bool starts,
+  // Adds the product of two panels to a tile of sums. If `overwrites`, it replaces those sums instead.
+  static void multiply(const Math& math, const number* a, const number* b, std::int64_t k, bool overwrites,
                        number* sums) {
     using vector = typename vector_of<number, lanes>::type;
     const auto load = [](const number* first) {
@@ -107,7 +108,7 @@ struct gemm_kernel {
     if constexpr (!Math::is_ordinary) {
       for (vector& sum : block) sum = math.zero();
     }
-    for (const number* end = a + steps * parts * rows; a != end; a += rows, b += width) {
+    for (const number* end = a + k * parts * rows; a != end; a += rows, b += width) {
 #pragma GCC unroll 32
       for (int i = 0; i < rows * vectors; ++i) {
         if constexpr (lanes > 1) {
@@ -121,8 +122,8 @@ struct gemm_kernel {
     for (int i = 0; i < rows * vectors; ++i) {
       vector sum = block[i];
       if constexpr (lanes > 1) {
-        if (!starts) sum += load(sums + i * lanes);
-      } else if (!starts) {
+        if (!overwrites) sum += load(sums + i * lanes);
+      } else if (!overwrites) {
         sum = math.add(accessor{}, sums[i], sum);
       }
       std::memcpy(sums + i * lanes, &sum, sizeof(vector));

@@ -1,4 +1,5 @@
-// A rectangle of one member's output, as a thread writes it.
+// The last step of a GEMM's epilogue: a thread scales its sums, adds the addend, calls the user's function, and stores
+// the results in a rectangle of one output matrix.
 #pragma once
 
 #include <cstddef>
@@ -18,12 +19,13 @@ struct cell {
 
 template <int Width, class T>
 __device__ bool has_rows_in_packets(matrix_ref<T> matrix) {
-  using group = packet<std::remove_const_t<T>, Width>;
-  return matrix.col_stride == 1 && group::fits(matrix.data) && matrix.row_stride * sizeof(T) % group::word_bytes == 0;
+  using vector = packet<std::remove_const_t<T>, Width>;
+  return matrix.col_stride == 1 && vector::fits(matrix.data) && matrix.row_stride * sizeof(T) % vector::word_bytes == 0;
 }
 
+// A vectorised store that the compiler cannot split.
 template <class T, int Width>
-__device__ void store_whole(void* address, const packet<T, Width>& items) {
+__device__ void store_vector(void* address, const packet<T, Width>& items) {
   constexpr std::size_t bytes = packet<T, Width>::word_bytes;
   if constexpr (bytes < 8) {
     items.store(static_cast<T*>(address));
@@ -40,7 +42,7 @@ __device__ void store_whole(void* address, const packet<T, Width>& items) {
 template <short_float Half>
 __device__ std::uint32_t rounded_pair(float first, float second) {
   std::uint32_t pair = 0;
-  if constexpr (half_float<Half>) {  // NOLINT(bugprone-branch-clone): it does not look inside asm
+  if constexpr (half_float<Half>) {  // NOLINT(bugprone-branch-clone): the check does not look inside asm
     asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
   } else {
     asm("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
@@ -60,11 +62,11 @@ __device__ void store_rounded(Out* address, const packet<Sum, Width>& sums) {
     packet<Out, Width> elements;
 #pragma unroll
     for (int k = 0; k < Width; ++k) elements.set(k, sums[k]);
-    device::store_whole(address, elements);
+    device::store_vector(address, elements);
   }
 }
 
-// Its corner is at a whole packet.
+// A rectangle of one output matrix of the batch. Its first column must be a multiple of the packets' width.
 template <class Output>
 struct output_window {
   using Out = typename Output::element_type;
@@ -73,29 +75,29 @@ struct output_window {
   std::int64_t top;
   std::int64_t left;
   band<int> written;
-  bool hides_sums;  // then the caller must pass zeros, which saves a test for each sum
+  bool ignores_sums;  // alpha is zero, so the caller must pass zeros as the sums, which saves a test for each sum
 
-  __device__ output_window(const Output& all, std::int64_t member, std::int64_t top, std::int64_t left, int height,
+  __device__ output_window(const Output& all, std::int64_t batch_index, std::int64_t top, std::int64_t left, int height,
                            int width)
-      : output(all.of_member(member)),
+      : output(all.at_batch(batch_index)),
         top(top),
         left(left),
         written(all.written.tile(top, left, height, width)),
-        hides_sums(decltype(Output::math)::is_ordinary && output.finish.left_scale.hides()) {
+        ignores_sums(decltype(Output::math)::is_ordinary && output.finish.left_scale.hides()) {
     output.finish.left_scale.zero_hides = false;
     output.finish.out.data = &output.finish.out(top, left);
     output.finish.addend.matrix.data = &output.finish.addend.matrix(top, left);
   }
 
   template <int Width>
-  [[nodiscard]] __device__ bool takes_packets() const {
+  [[nodiscard]] __device__ bool can_store_packets() const {
     return written.fills(written.rows, written.cols) && written.cols % Width == 0 &&
            device::has_rows_in_packets<Width>(output.finish.out) &&
            (output.finish.addend.is_zero() || device::has_rows_in_packets<Width>(output.finish.addend.matrix));
   }
 
-  // Stores packets that lie one below the other. Wide ones must all be within the rows. The addend is read first, since
-  // it may be the output.
+  // Stores a column of packets that are `rows_apart`. Packets of several elements must all lie within the window's
+  // rows. The addend is read before the first store, since it may be the output.
   template <int Count, int Width>
   __device__ void store(const packet<Sum, Width> (&sums)[Count], cell first, int rows_apart) const {
     const index_range<int> rows = written.transposed().columns_of(first.col);
@@ -120,24 +122,24 @@ struct output_window {
         known.is_transposed = is_transposed;
 #pragma unroll
         for (int p = 0; p < Count; ++p) {
-          if (!Output::takes_any_cell && !is_written(p)) continue;
+          if (!Output::accepts_any_cell && !is_written(p)) continue;
 #pragma unroll
           for (int k = 0; k < Width; ++k) {
             values[p].set(k, known.result(accessor{}, top + first.row + p * rows_apart, left + first.col + k,
                                           sums[p][k], addend_of(p, k)));
           }
-          if constexpr (Output::takes_any_cell) put(p);
+          if constexpr (Output::accepts_any_cell) put(p);
         }
       };
       if constexpr (Output::has_epilogue && Width > 1) {
-        // In each branch, what the epilogue finds for a row or a column is shared.
+        // With the flag a constant, the compiler shares what the user's function computes for a row or a column.
         output.is_transposed ? compute(true) : compute(false);
       } else {
         compute(output.is_transposed);
       }
-      // Other outputs may read memory, and each load would have to wait for the stores before it.
+      // A user's function may read memory, and each load would wait for earlier stores. So these stores come last.
 #pragma unroll
-      for (int p = 0; p < Count && !Output::takes_any_cell; ++p) put(p);
+      for (int p = 0; p < Count && !Output::accepts_any_cell; ++p) put(p);
     };
     if (output.finish.addend.is_zero()) return finish([](int /*p*/, int /*k*/) { return none{}; });
 
@@ -154,14 +156,14 @@ struct output_window {
     finish([&](int p, int k) { return old[p][k]; });
   }
 
-  // The whole of a window that is one packet wide.
+  // Stores all of a window that is one packet wide.
   template <int Count, int Width>
   __device__ void store_all(packet<Sum, Width> (&sums)[Count]) const {
 #pragma unroll
     for (int i = 0; i < Count * Width; ++i) {
-      if (hides_sums) sums[i / Width].set(i % Width, Sum());
+      if (ignores_sums) sums[i / Width].set(i % Width, Sum());
     }
-    if (takes_packets<Width>() && written.rows == Count) return store(sums, {0, 0}, 1);
+    if (can_store_packets<Width>() && written.rows == Count) return store(sums, {0, 0}, 1);
 #pragma unroll 1
     for (int k = 0; k < Width; ++k) {
       packet<Sum, 1> column[Count];

@@ -1,0 +1,15 @@
+// Thread block clusters, which need sm_90.
+#pragma once
+
+namespace weft::detail::device {
+
+__device__ inline int block_rank_in_cluster() {
+  int rank = 0;
+  asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+  return rank;
+}
+
+// Waits for every thread of every block in the cluster.
+__device__ inline void cluster_sync() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory"); }
+
+}  // namespace weft::detail::device
