@@ -7,8 +7,10 @@
 
 namespace weft::linalg {
 
-/// `c = e + a * b`. `c` may be `e`, and must overlap nothing else. Half types may write float.
+/// Computes `c = e + a * b` (GEMM). `c` may be `e`, and must overlap nothing else. Half types may write a float `c`.
 /// The options are a `weft::precision`, an `epilogue` and a `semiring`, in any order.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes, forbidden overlap or a scaled operand
+/// of a semiring, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::matrix_operand E,
           detail::matrix_operand C, detail::product_option... Options>
 void matrix_product(const Policy& policy, const A& a, const B& b, const E& e, C&& c, Options... options) {
@@ -20,7 +22,10 @@ void matrix_product(const Policy& policy, const A& a, const B& b, const E& e, C&
                                      options...);
 }
 
-/// `c = a * b`
+/// Computes `c = a * b` (GEMM). `c` must not overlap `a` or `b`. Half types may write a float `c`. The options are a
+/// `weft::precision`, an `epilogue` and a `semiring`, in any order.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes, forbidden overlap or a scaled operand
+/// of a semiring, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::matrix_operand C,
           detail::product_option... Options>
 void matrix_product(const Policy& policy, const A& a, const B& b, C&& c, Options... options) {

@@ -1,4 +1,4 @@
-// What may follow the operands of a product of matrices.
+// The options that may follow the operands of a matrix product: a precision, an epilogue and a semiring.
 #pragma once
 
 #include <concepts>
@@ -7,17 +7,19 @@
 
 namespace weft {
 
-/// How a GPU multiplies floats. A host policy always uses `ieee`, and so does a product too small to gain from the
-/// others.
+/// How a GPU multiplies matrices of floats; the default is `ieee`. A host policy always uses `ieee`, and so does a
+/// product too small to gain from the others. Giving a precision for another element type does not compile.
 enum class precision : std::uint8_t {
-  ieee,   ///< Float multiply-adds
-  split,  ///< Tensor cores, on a high and a low part of each operand, with float's accuracy
-  tf32,   ///< Tensor cores, on operands that are rounded to 11 significant bits
+  ieee,   ///< FP32 multiply-adds
+  split,  ///< FP16 tensor cores, on a high and a low half of each element, with float's accuracy
+  tf32,   ///< TF32 tensor cores, on elements that are rounded to 11 significant bits
 };
 
 namespace linalg {
 
-/// Stores `function(row, column, value)` in place of each value of the output.
+/// An option that makes a matrix product store `function(row, column, value)` in place of each value of its output,
+/// after the scale and the addend. The function is fused into the product, and is called once for each element, in no
+/// particular order. For half types, `value` is a float.
 template <class Function>
 struct epilogue {
   Function function;
@@ -26,7 +28,9 @@ struct epilogue {
 template <class Function>
 epilogue(Function) -> epilogue<Function>;
 
-/// Stands in for +, * and 0. `add` must be associative, and adding `zero` must change nothing.
+/// An option that replaces a matrix product's +, * and 0. `add` must be associative, and adding `zero` must change
+/// nothing; neither operator need commute. The elements must not be complex, and the product throws
+/// std::invalid_argument if an operand is scaled.
 template <class Add, class Multiply, class T>
 struct semiring {
   Add add;
@@ -41,7 +45,7 @@ semiring(Add, Multiply, T) -> semiring<Add, Multiply, T>;
 
 namespace detail {
 
-// A call that was given no precision compiles no kernels for the others.
+// An option that was not given is `none`. So a call without a precision compiles no kernels for `split` or `tf32`.
 template <class Precision = none, class Ring = none, class Epilogue = none>
 struct product_options {
   Precision precision;

@@ -1,4 +1,4 @@
-// weft::linalg's products of which one triangle is written. Without an addend `e`, they overwrite `c`.
+// weft::linalg's rank-k and rank-2k updates, and other products that write only one triangle of their output.
 #pragma once
 
 #include <weft/detail/linalg/structured_products.hpp>
@@ -7,7 +7,7 @@
 namespace weft {
 namespace detail {
 
-// `mirrored` as in `set_to_triangle_of_product`.
+// c = e + a * b on one triangle. `mirrored` makes it a rank-2k update, as in `set_to_triangle_of_product`.
 template <execution_policy Policy, class T>
 void update_triangle(const linalg_call<Policy, T>& call, structure kind, const named<term<T>>& a,
                      const named<term<T>>& b, bool mirrored, const auto& e, auto& c, triangle_tag auto half,
@@ -16,7 +16,7 @@ void update_triangle(const linalg_call<Policy, T>& call, structure kind, const n
                                      wanted...);
 }
 
-// alpha * a. Like any view, it has room for only one scale in memory.
+// alpha * a. As in any view, at most one of its scales may lie in memory.
 template <execution_policy Policy, class T>
 named<term<T>> scaled_by(const linalg_checks<Policy>& check, const coefficient<math_t<T>>& alpha, named<term<T>> a) {
   a.value.read.scale = detail::product_of_scales(check.argument_name("alpha"), alpha, a.value.read.scale);
@@ -27,7 +27,10 @@ named<term<T>> scaled_by(const linalg_checks<Policy>& check, const coefficient<m
 
 namespace linalg {
 
-/// `c = e + alpha * a * a^T`
+/// Computes `c = e + alpha * a * a^T` on the triangle `half` of a symmetric `c` (syrk). `c` may be `e`, and must
+/// overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes, forbidden overlap, or if both `alpha`
+/// and a scale of `a` lie in memory, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand A, detail::triangle_operand E, detail::triangle_operand C,
           detail::triangle_tag Triangle, detail::precision_option... Precision>
 void symmetric_matrix_rank_k_update(const Policy& policy, detail::scalar_for<Policy, detail::operand_value_t<A>> alpha,
@@ -39,6 +42,9 @@ void symmetric_matrix_rank_k_update(const Policy& policy, detail::scalar_for<Pol
                           detail::mirror_for(in, kind), false, e, c, half, wanted...);
 }
 
+/// Computes `c = alpha * a * a^T` on the triangle `half` of a symmetric `c` (syrk). `c` must not overlap `a`.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes, forbidden overlap, or if both `alpha`
+/// and a scale of `a` lie in memory, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand A, detail::triangle_operand C, detail::triangle_tag Triangle,
           detail::precision_option... Precision>
 void symmetric_matrix_rank_k_update(const Policy& policy, detail::scalar_for<Policy, detail::operand_value_t<A>> alpha,
@@ -46,7 +52,10 @@ void symmetric_matrix_rank_k_update(const Policy& policy, detail::scalar_for<Pol
   linalg::symmetric_matrix_rank_k_update(policy, alpha, a, linalg::scaled(0, c), c, half, wanted...);
 }
 
-/// `c = e + a * b^T + b * a^T`
+/// Computes `c = e + a * b^T + b * a^T` on the triangle `half` of a symmetric `c` (syr2k). `c` may be `e`, and must
+/// overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::triangle_operand E,
           detail::triangle_operand C, detail::triangle_tag Triangle, detail::precision_option... Precision>
 void symmetric_matrix_rank_2k_update(const Policy& policy, const A& a, const B& b, const E& e, C&& c, Triangle half,
@@ -57,6 +66,9 @@ void symmetric_matrix_rank_2k_update(const Policy& policy, const A& a, const B& 
                           wanted...);
 }
 
+/// Computes `c = a * b^T + b * a^T` on the triangle `half` of a symmetric `c` (syr2k). `c` must not overlap `a` or `b`.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::triangle_operand C,
           detail::triangle_tag Triangle, detail::precision_option... Precision>
 void symmetric_matrix_rank_2k_update(const Policy& policy, const A& a, const B& b, C&& c, Triangle half,
@@ -64,7 +76,10 @@ void symmetric_matrix_rank_2k_update(const Policy& policy, const A& a, const B& 
   linalg::symmetric_matrix_rank_2k_update(policy, a, b, linalg::scaled(0, c), c, half, wanted...);
 }
 
-/// `c = e + alpha * a * a^H`, with the real part of `alpha`.
+/// Computes `c = e + alpha * a * a^H` on the triangle `half` of a Hermitian `c` (herk). Only the real part of `alpha`
+/// is used. The diagonal of `c` becomes real. `c` may be `e`, and must overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes, forbidden overlap, or if both `alpha`
+/// and a scale of `a` lie in memory, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand A, detail::triangle_operand E, detail::triangle_operand C,
           detail::triangle_tag Triangle, detail::precision_option... Precision>
 void hermitian_matrix_rank_k_update(const Policy& policy, detail::scalar_for<Policy, detail::operand_value_t<A>> alpha,
@@ -79,6 +94,10 @@ void hermitian_matrix_rank_k_update(const Policy& policy, detail::scalar_for<Pol
       detail::mirror_for(in, kind), false, e, c, half, wanted...);
 }
 
+/// Computes `c = alpha * a * a^H` on the triangle `half` of a Hermitian `c` (herk). Only the real part of `alpha` is
+/// used. The diagonal of `c` becomes real. `c` must not overlap `a`.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes, forbidden overlap, or if both `alpha`
+/// and a scale of `a` lie in memory, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand A, detail::triangle_operand C, detail::triangle_tag Triangle,
           detail::precision_option... Precision>
 void hermitian_matrix_rank_k_update(const Policy& policy, detail::scalar_for<Policy, detail::operand_value_t<A>> alpha,
@@ -86,7 +105,10 @@ void hermitian_matrix_rank_k_update(const Policy& policy, detail::scalar_for<Pol
   linalg::hermitian_matrix_rank_k_update(policy, alpha, a, linalg::scaled(0, c), c, half, wanted...);
 }
 
-/// `c = e + a * b^H + b * a^H`
+/// Computes `c = e + a * b^H + b * a^H` on the triangle `half` of a Hermitian `c` (her2k). The diagonal of `c` becomes
+/// real. `c` may be `e`, and must overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::triangle_operand E,
           detail::triangle_operand C, detail::triangle_tag Triangle, detail::precision_option... Precision>
 void hermitian_matrix_rank_2k_update(const Policy& policy, const A& a, const B& b, const E& e, C&& c, Triangle half,
@@ -97,6 +119,10 @@ void hermitian_matrix_rank_2k_update(const Policy& policy, const A& a, const B& 
                           wanted...);
 }
 
+/// Computes `c = a * b^H + b * a^H` on the triangle `half` of a Hermitian `c` (her2k). The diagonal of `c` becomes
+/// real. `c` must not overlap `a` or `b`.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::triangle_operand C,
           detail::triangle_tag Triangle, detail::precision_option... Precision>
 void hermitian_matrix_rank_2k_update(const Policy& policy, const A& a, const B& b, C&& c, Triangle half,
@@ -104,7 +130,10 @@ void hermitian_matrix_rank_2k_update(const Policy& policy, const A& a, const B& 
   linalg::hermitian_matrix_rank_2k_update(policy, a, b, linalg::scaled(0, c), c, half, wanted...);
 }
 
-/// `c = e + a * b`, on one triangle.
+/// Computes `c = e + a * b` on the triangle `half` of a square `c`, and leaves the other triangle alone (gemmt). `c`
+/// may be `e`, and must overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::triangle_operand E,
           detail::triangle_operand C, detail::triangle_tag Triangle, detail::precision_option... Precision>
 void matrix_product(const Policy& policy, const A& a, const B& b, const E& e, C&& c, Triangle half,
@@ -114,6 +143,10 @@ void matrix_product(const Policy& policy, const A& a, const B& b, const E& e, C&
                           wanted...);
 }
 
+/// Computes `c = a * b` on the triangle `half` of a square `c`, and leaves the other triangle alone (gemmt). `c` must
+/// not overlap `a` or `b`.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand A, detail::matrix_operand B, detail::triangle_operand C,
           detail::triangle_tag Triangle, detail::precision_option... Precision>
 void matrix_product(const Policy& policy, const A& a, const B& b, C&& c, Triangle half, Precision... wanted) {

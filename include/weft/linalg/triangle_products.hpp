@@ -1,5 +1,5 @@
-// weft::linalg's products and solves with a matrix of which one triangle is read. The tags follow that matrix, so they
-// also say on which side it stands.
+// weft::linalg's products and solves with a symmetric, Hermitian or triangular matrix, of which one triangle is read.
+// The tags come right after that matrix, so their position says whether it is the left or the right factor.
 #pragma once
 
 #include <weft/detail/linalg/structured_products.hpp>
@@ -7,7 +7,10 @@
 
 namespace weft::linalg {
 
-/// `c = e + a * b`, for a symmetric `a`.
+/// Computes `c = e + a * b` for a symmetric `a`, of which only the triangle `half` is read (symm). `c` may be `e`, and
+/// must overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle, detail::matrix_operand B,
           detail::matrix_operand E, detail::matrix_operand C, detail::precision_option... Precision>
 void symmetric_matrix_product(const Policy& policy, const A& a, Triangle half, const B& b, const E& e, C&& c,
@@ -17,13 +20,20 @@ void symmetric_matrix_product(const Policy& policy, const A& a, Triangle half, c
                                    call.in("e", e), call.out("c", c), wanted...);
 }
 
+/// Computes `c = a * b` for a symmetric `a`, of which only the triangle `half` is read (symm). `c` must not overlap `a`
+/// or `b`.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle, detail::matrix_operand B,
           detail::matrix_operand C, detail::precision_option... Precision>
 void symmetric_matrix_product(const Policy& policy, const A& a, Triangle half, const B& b, C&& c, Precision... wanted) {
   linalg::symmetric_matrix_product(policy, a, half, b, linalg::scaled(0, c), c, wanted...);
 }
 
-/// `c = e + b * a`
+/// Computes `c = e + b * a` for a symmetric `a`, of which only the triangle `half` is read (symm). `c` may be `e`, and
+/// must overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand B, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::matrix_operand E, detail::matrix_operand C, detail::precision_option... Precision>
 void symmetric_matrix_product(const Policy& policy, const B& b, const A& a, Triangle half, const E& e, C&& c,
@@ -34,13 +44,20 @@ void symmetric_matrix_product(const Policy& policy, const B& b, const A& a, Tria
                                    detail::transpose_of(call.out("c", c)), wanted...);
 }
 
+/// Computes `c = b * a` for a symmetric `a`, of which only the triangle `half` is read (symm). `c` must not overlap `a`
+/// or `b`.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand B, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::matrix_operand C, detail::precision_option... Precision>
 void symmetric_matrix_product(const Policy& policy, const B& b, const A& a, Triangle half, C&& c, Precision... wanted) {
   linalg::symmetric_matrix_product(policy, b, a, half, linalg::scaled(0, c), c, wanted...);
 }
 
-/// `c = e + a * b`, for a Hermitian `a`.
+/// Computes `c = e + a * b` for a Hermitian `a`, of which only the triangle `half` is read (hemm). The diagonal of `a`
+/// is taken as real. `c` may be `e`, and must overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle, detail::matrix_operand B,
           detail::matrix_operand E, detail::matrix_operand C, detail::precision_option... Precision>
 void hermitian_matrix_product(const Policy& policy, const A& a, Triangle half, const B& b, const E& e, C&& c,
@@ -50,13 +67,20 @@ void hermitian_matrix_product(const Policy& policy, const A& a, Triangle half, c
                                    call.in("e", e), call.out("c", c), wanted...);
 }
 
+/// Computes `c = a * b` for a Hermitian `a`, of which only the triangle `half` is read (hemm). The diagonal of `a` is
+/// taken as real. `c` must not overlap `a` or `b`.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle, detail::matrix_operand B,
           detail::matrix_operand C, detail::precision_option... Precision>
 void hermitian_matrix_product(const Policy& policy, const A& a, Triangle half, const B& b, C&& c, Precision... wanted) {
   linalg::hermitian_matrix_product(policy, a, half, b, linalg::scaled(0, c), c, wanted...);
 }
 
-/// `c = e + b * a`
+/// Computes `c = e + b * a` for a Hermitian `a`, of which only the triangle `half` is read (hemm). The diagonal of `a`
+/// is taken as real. `c` may be `e`, and must overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand B, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::matrix_operand E, detail::matrix_operand C, detail::precision_option... Precision>
 void hermitian_matrix_product(const Policy& policy, const B& b, const A& a, Triangle half, const E& e, C&& c,
@@ -67,13 +91,20 @@ void hermitian_matrix_product(const Policy& policy, const B& b, const A& a, Tria
                                    detail::transpose_of(call.out("c", c)), wanted...);
 }
 
+/// Computes `c = b * a` for a Hermitian `a`, of which only the triangle `half` is read (hemm). The diagonal of `a` is
+/// taken as real. `c` must not overlap `a` or `b`.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand B, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::matrix_operand C, detail::precision_option... Precision>
 void hermitian_matrix_product(const Policy& policy, const B& b, const A& a, Triangle half, C&& c, Precision... wanted) {
   linalg::hermitian_matrix_product(policy, b, a, half, linalg::scaled(0, c), c, wanted...);
 }
 
-/// `c = e + a * b`, for a triangular `a`.
+/// Computes `c = e + a * b`, where `a` is the triangle `half`, with a stored or an implicit unit `diagonal` (trmm). `c`
+/// may be `b` or `e`, and must overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::diagonal_tag Diagonal, detail::matrix_operand B, detail::matrix_operand E, detail::matrix_operand C,
           detail::precision_option... Precision>
@@ -84,6 +115,10 @@ void triangular_matrix_product(const Policy& policy, const A& a, Triangle half, 
                                     call.in("e", e), call.out("c", c), wanted...);
 }
 
+/// Computes `c = a * b`, where `a` is the triangle `half`, with a stored or an implicit unit `diagonal` (trmm). `c` may
+/// be `b`, and must overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::diagonal_tag Diagonal, detail::matrix_operand B, detail::matrix_operand C,
           detail::precision_option... Precision>
@@ -92,7 +127,10 @@ void triangular_matrix_product(const Policy& policy, const A& a, Triangle half, 
   linalg::triangular_matrix_product(policy, a, half, diagonal, b, linalg::scaled(0, c), c, wanted...);
 }
 
-/// `c = e + b * a`
+/// Computes `c = e + b * a`, where `a` is the triangle `half`, with a stored or an implicit unit `diagonal` (trmm). `c`
+/// may be `b` or `e`, and must overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand B, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::diagonal_tag Diagonal, detail::matrix_operand E, detail::matrix_operand C,
           detail::precision_option... Precision>
@@ -105,6 +143,10 @@ void triangular_matrix_product(const Policy& policy, const B& b, const A& a, Tri
                                     detail::transpose_of(call.out("c", c)), wanted...);
 }
 
+/// Computes `c = b * a`, where `a` is the triangle `half`, with a stored or an implicit unit `diagonal` (trmm). `c` may
+/// be `b`, and must overlap nothing else.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::matrix_operand B, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::diagonal_tag Diagonal, detail::matrix_operand C, detail::precision_option... Precision>
 void triangular_matrix_product(const Policy& policy, const B& b, const A& a, Triangle half, Diagonal diagonal, C&& c,
@@ -112,7 +154,10 @@ void triangular_matrix_product(const Policy& policy, const B& b, const A& a, Tri
   linalg::triangular_matrix_product(policy, b, a, half, diagonal, linalg::scaled(0, c), c, wanted...);
 }
 
-/// `c = a * c`
+/// Computes `c = a * c` in place, where `a` is the triangle `half`, with a stored or an implicit unit `diagonal`
+/// (trmm). `c` must not overlap `a`.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::diagonal_tag Diagonal, detail::matrix_operand C, detail::precision_option... Precision>
 void triangular_matrix_left_product(const Policy& policy, const A& a, Triangle half, Diagonal diagonal, C&& c,
@@ -121,7 +166,10 @@ void triangular_matrix_left_product(const Policy& policy, const A& a, Triangle h
   linalg::triangular_matrix_product(policy, a, half, diagonal, c, c, wanted...);
 }
 
-/// `c = c * a`
+/// Computes `c = c * a` in place, where `a` is the triangle `half`, with a stored or an implicit unit `diagonal`
+/// (trmm). `c` must not overlap `a`.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::diagonal_tag Diagonal, detail::matrix_operand C, detail::precision_option... Precision>
 void triangular_matrix_right_product(const Policy& policy, const A& a, Triangle half, Diagonal diagonal, C&& c,
@@ -130,7 +178,10 @@ void triangular_matrix_right_product(const Policy& policy, const A& a, Triangle 
   linalg::triangular_matrix_product(policy, c, a, half, diagonal, c, wanted...);
 }
 
-/// Solves `a * x = b`. `x` may be `b`. A zero on the diagonal gives infinities or NaNs.
+/// Solves `a * x = b`, where `a` is the triangle `half`, with a stored or an implicit unit `diagonal` (trsm). `x` may
+/// be `b`, and must overlap nothing else. A zero on the diagonal is not an error, and gives infinities or NaNs.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::diagonal_tag Diagonal, detail::matrix_operand B, detail::matrix_operand X,
           detail::precision_option... Precision>
@@ -141,6 +192,10 @@ void triangular_matrix_matrix_left_solve(const Policy& policy, const A& a, Trian
                            call.out("x", x), wanted...);
 }
 
+/// Solves `a * x = b` and overwrites `b` with `x`, where `a` is the triangle `half`, with a stored or an implicit unit
+/// `diagonal` (trsm). `b` must not overlap `a`. A zero on the diagonal is not an error, and gives infinities or NaNs.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::diagonal_tag Diagonal, detail::matrix_operand B, detail::precision_option... Precision>
 void triangular_matrix_matrix_left_solve(const Policy& policy, const A& a, Triangle half, Diagonal diagonal, B&& b,
@@ -148,7 +203,10 @@ void triangular_matrix_matrix_left_solve(const Policy& policy, const A& a, Trian
   linalg::triangular_matrix_matrix_left_solve(policy, a, half, diagonal, b, b, wanted...);
 }
 
-/// Solves `x * a = b`.
+/// Solves `x * a = b`, where `a` is the triangle `half`, with a stored or an implicit unit `diagonal` (trsm). `x` may
+/// be `b`, and must overlap nothing else. A zero on the diagonal is not an error, and gives infinities or NaNs.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::diagonal_tag Diagonal, detail::matrix_operand B, detail::matrix_operand X,
           detail::precision_option... Precision>
@@ -159,6 +217,10 @@ void triangular_matrix_matrix_right_solve(const Policy& policy, const A& a, Tria
                            detail::transpose_of(call.in("b", b)), detail::transpose_of(call.out("x", x)), wanted...);
 }
 
+/// Solves `x * a = b` and overwrites `b` with `x`, where `a` is the triangle `half`, with a stored or an implicit unit
+/// `diagonal` (trsm). `b` must not overlap `a`. A zero on the diagonal is not an error, and gives infinities or NaNs.
+/// Does not wait for the GPU. Throws std::invalid_argument for mismatched shapes or forbidden overlap, and
+/// std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::triangle_operand A, detail::triangle_tag Triangle,
           detail::diagonal_tag Diagonal, detail::matrix_operand B, detail::precision_option... Precision>
 void triangular_matrix_matrix_right_solve(const Policy& policy, const A& a, Triangle half, Diagonal diagonal, B&& b,
