@@ -1,4 +1,4 @@
-// The GPU's radix sort on inputs that need several rounds, or that are built against its method.
+// The GPU's radix sort on inputs that need several partition passes, or that are built to defeat its method.
 #include <weft/sort.hpp>
 #include <weft/transform.hpp>
 
@@ -7,6 +7,8 @@
 
 namespace weft_test {
 namespace {
+
+using tuning = weft::detail::device::tuning_for<weft::gpu_policy>;
 
 class Splitting : public policy_test<weft::gpu_policy> {
  protected:
@@ -27,17 +29,17 @@ class Splitting : public policy_test<weft::gpu_policy> {
     weft::sort_by_key(policy(), items, values);
     EXPECT_TRUE(same_bits(items.to_host(), sorted));
     EXPECT_TRUE(same_bits(values.to_host(), order));
-    if (weft::detail::device::can_split_wide()) check_wide(keys, sorted, order);
+    if (weft::detail::device::can_partition_wide()) check_wide(keys, sorted, order);
   }
 
-  // The public calls split wide only past a billion keys, where the host's answer would take minutes.
+  // The public calls partition wide only past a billion keys, where the host's answer would take minutes.
   template <bool Stable, class Key, class Values>
-  [[nodiscard]] std::vector<Key> split_wide(const std::vector<Key>& keys, Values values) const {
+  [[nodiscard]] std::vector<Key> partition_wide(const std::vector<Key>& keys, Values values) const {
     using namespace weft::detail;  // NOLINT(google-build-using-namespace)
     auto items = upload(keys, 1);
-    device::sort_by_splitting<device::split_tuning::wide_ways>(policy(), order_of<Key, Stable>(direction::ascending),
-                                                               reinterpret_cast<unsigned_t<sizeof(Key)>*>(items.data()),
-                                                               values, {std::ssize(keys)}, {});
+    device::sort_by_partitioning<device::wide_ways>(policy(), order_of<Key, Stable>(direction::ascending),
+                                                    reinterpret_cast<unsigned_t<sizeof(Key)>*>(items.data()), values,
+                                                    {std::ssize(keys)}, {});
     return items.to_host();
   }
 
@@ -46,10 +48,10 @@ class Splitting : public policy_test<weft::gpu_policy> {
   void check_wide(const std::vector<Key>& keys, const std::vector<Key>& sorted,
                   const std::vector<std::uint32_t>& order) const {
     if constexpr (sizeof(Key) == sizeof(std::uint64_t)) {
-      EXPECT_TRUE(same_bits(split_wide<false>(keys, weft::detail::none{}), sorted));
+      EXPECT_TRUE(same_bits(partition_wide<false>(keys, weft::detail::none{}), sorted));
     }
     auto values = upload(positions(keys.size()));
-    EXPECT_TRUE(same_bits(split_wide<true>(keys, values.data()), sorted));
+    EXPECT_TRUE(same_bits(partition_wide<true>(keys, values.data()), sorted));
     EXPECT_TRUE(same_bits(values.to_host(), order));
   }
 };
@@ -66,19 +68,25 @@ TEST_P(SplittingOf, MillionsOfKeys) {
 INSTANTIATE_TEST_SUITE_P(EveryDistribution, SplittingOf, testing::Range<std::size_t>(0, distributions.size()));
 
 TEST_F(Splitting, OnBothSidesOfEachChangeOfLeaves) {
-  for (const std::size_t n : {200000, 200001, 600000, 600001, 4000000, 4000001}) check(random_values<std::uint32_t>(n));
+  const std::int64_t sms = weft::detail::device::sm_count();
+  for (const std::int64_t n :
+       {std::int64_t{tuning::radix_partition::max_keys_without_extra_samples},
+        tuning::radix_sort::large_leaf_keys_per_sm * sms, tuning::radix_sort::huge_leaf_keys_per_sm * sms}) {
+    check(random_values<std::uint32_t>(n));
+    check(random_values<std::uint32_t>(n + 1));
+  }
 }
 
-// The wider of key and value sets the size of a tile. These lengths give an H100 tiles of that size, and a part of one.
+// The wider of key and value sets the size of a tile. These lengths give 132 SMs full tiles, and one partial tile.
 TEST_F(Splitting, WideWithValuesOfEachSize) {
-  if (!weft::detail::device::can_split_wide()) GTEST_SKIP() << "this GPU has too little shared memory";
+  if (!weft::detail::device::can_partition_wide()) GTEST_SKIP() << "this GPU has too little shared memory";
   const auto check_sizes = [&]<class Key, class Value>(Key greatest, Value /*size*/) {
     const std::size_t n = 21'200'011 / std::max(sizeof(Key), sizeof(Value));
     const auto keys = random_integers<Key>(n, 0, greatest);
     const auto order = stable_order(keys, std::less<>{});
     const auto carried = random_values<Value>(n);
     auto values = upload(carried, 3);
-    EXPECT_TRUE(same_bits(split_wide<true>(keys, values.data()), gather(keys, order)));
+    EXPECT_TRUE(same_bits(partition_wide<true>(keys, values.data()), gather(keys, order)));
     EXPECT_TRUE(same_bits(values.to_host(), gather(carried, order)));
   };
   check_sizes(std::uint32_t{1} << 22, std::uint8_t{});
@@ -87,11 +95,11 @@ TEST_F(Splitting, WideWithValuesOfEachSize) {
   check_sizes(std::uint64_t{1} << 22, std::uint64_t{});
 
   const auto keys = random_values<std::uint32_t>(5'300'003);
-  EXPECT_TRUE(same_bits(split_wide<true>(keys, weft::detail::none{}), stably_sorted(keys)));
+  EXPECT_TRUE(same_bits(partition_wide<true>(keys, weft::detail::none{}), stably_sorted(keys)));
 }
 
-// A leaf sorts by the leading bits, and then mends each chain of keys that agree in those. Chains of every length up to
-// `longest` fall across the borders of threads and warps, either everywhere or far apart.
+// A leaf is sorted by its keys' leading bits, and then each chain of keys that agree in those is sorted. Chains of
+// every length up to `longest` fall across the borders of threads and warps, either everywhere or far apart.
 TEST_F(Splitting, KeysThatTieInALeaf) {
   constexpr std::size_t n = 16381;
   const auto low_bits = random_integers<std::int64_t>(n, 0, 40);
@@ -119,9 +127,9 @@ TEST_F(Splitting, KeysThatDefeatTheSampler) {
   for (const std::size_t n : {100003, 5000011}) {
     auto keys = random_integers<std::int64_t>(n, 1000, 1 << 30);
     auto remaining = positions(n);
-    for (int depth = 0; depth < split_tuning::sampled_depth + 2; ++depth) {
-      for (int i = 0; i < split_tuning::threads; ++i) {
-        keys[remaining[sampled_position(i, std::ssize(remaining) / split_tuning::threads)]] = 10 * depth;
+    for (int depth = 0; depth < tuning::radix_partition::max_sampled_depth + 2; ++depth) {
+      for (int i = 0; i < partition_threads; ++i) {
+        keys[remaining[sampled_position(i, std::ssize(remaining) / partition_threads)]] = 10 * depth;
       }
       std::erase_if(remaining, [&](std::uint32_t position) { return keys[position] < 1000; });
     }
@@ -129,7 +137,7 @@ TEST_F(Splitting, KeysThatDefeatTheSampler) {
   }
 }
 
-// A round cuts each range into 256, which gives segments on both sides of each limit of a narrow one.
+// A pass divides each range into 256 buckets, which gives segments on both sides of each limit of a narrow one.
 TEST_F(Splitting, RangesThatLeaveNarrowSegments) {
   constexpr std::size_t n = 5000011;
   for (const int span : {250, 260, 4096, 65536, 90000, 110000}) {
@@ -212,8 +220,8 @@ TEST_F(Splitting, AGraphChoosesItsMethodAtEachReplay) {
   EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
 }
 
-// Tiles wait for their siblings' counts, but here only one can run at a time.
-TEST_F(Splitting, FinishesWithOneProcessor) {
+// Tiles wait for their peers' counts, but here only one tile can run at a time.
+TEST_F(Splitting, FinishesWithOneSm) {
   const auto keys = random_values<std::uint32_t>(300007);
   check(keys);  // CUDA itself may wait when it first loads a kernel
   auto items = upload(keys);

@@ -1,4 +1,4 @@
-// Cuts two sorted multisets so that no key is parted from its match (Baxter's balanced path).
+// Baxter's balanced path: splits two sorted multisets so that no key is separated from its match.
 #pragma once
 
 #include <weft/detail/core/bisect.hpp>
@@ -8,28 +8,28 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
 template <class Index>
-struct cut {
+struct path_point {
   Index left;
   Index right;
 };
 
-// Takes a cut of the stable merge. If that lies among equal keys, it moves to where it would be if the two sides took
-// turns with them, and past a pair that it would split. `sizes` are the sides' lengths.
+// Takes a point on the merge path. If it lies among equal keys, it moves to where it would be if the two inputs
+// alternated through those keys, and past a matched pair that it would separate. `sizes` are the inputs' lengths.
 //
-// `left_is_less(i, j)` and `right_is_less(i, j)` compare left key i with right key j. Keys of one side are never
-// compared, since the sides' types may be unrelated.
+// `left_is_less(i, j)` and `right_is_less(i, j)` compare left key i with right key j. Two keys of one input are never
+// compared, because the inputs' types may be unrelated.
 template <class Index, class LeftIsLess, class RightIsLess>
-WEFT_HOST_DEVICE cut<Index> balanced(cut<Index> at, cut<Index> sizes, const LeftIsLess& left_is_less,
-                                     const RightIsLess& right_is_less) {
+WEFT_HOST_DEVICE path_point<Index> balanced_path(path_point<Index> at, path_point<Index> sizes,
+                                                 const LeftIsLess& left_is_less, const RightIsLess& right_is_less) {
   if (at.right == sizes.right) return at;
 
-  // This search gallops, so it takes one step if the key is alone.
+  // A galloping search, which takes one step if the key has no duplicates.
   const auto start_of_run = [](Index end, const auto& is_less) {
     Index reach = 1;
     while (reach <= end && !is_less(end - reach)) reach *= 2;
     return static_cast<Index>(detail::bisect(detail::max<Index>(end - reach + 1, 0), end - reach / 2, is_less));
   };
-  cut<Index> start = at;
+  path_point<Index> start = at;
   start.left = start_of_run(at.left, [&](auto i) { return left_is_less(static_cast<Index>(i), at.right); });
   if (start.left == at.left) return at;
   start.right = start_of_run(at.right, [&](auto j) { return right_is_less(start.left, static_cast<Index>(j)); });
@@ -38,7 +38,7 @@ WEFT_HOST_DEVICE cut<Index> balanced(cut<Index> at, cut<Index> sizes, const Left
   const auto run_length = [&](Index begin, Index size, const auto& is_equal) {
     return static_cast<Index>(detail::bisect(begin, detail::min(begin + passed, size), is_equal)) - begin;
   };
-  const cut<Index> run{
+  const path_point<Index> run{
       run_length(start.left, sizes.left, [&](auto i) { return !right_is_less(static_cast<Index>(i), at.right); }),
       run_length(start.right, sizes.right, [&](auto j) { return !left_is_less(start.left, static_cast<Index>(j)); })};
   const Index half = (passed + 1) / 2;

@@ -1,4 +1,4 @@
-// The default order of numbers, as unsigned integers that a radix sort can cut into digits.
+// The default order of numbers, as unsigned integers that a radix sort can divide into digits.
 #pragma once
 
 #include <concepts>
@@ -12,15 +12,7 @@
 #include <weft/detail/core/length.hpp>
 #include <weft/detail/core/small_float.hpp>
 
-namespace weft {
-
-/// Bits `low` to `high - 1` of a key, counted from the least significant.
-struct bits {
-  int low;
-  int high;
-};
-
-namespace detail {
+namespace weft::detail {
 
 inline constexpr int digit_bits = 8;
 inline constexpr int radix = 1 << digit_bits;
@@ -30,7 +22,7 @@ concept radix_key = word_integer<Key> || ieee_real<Key> || formatted_float<Key>;
 
 enum class direction : std::uint8_t { ascending, descending };
 
-// The positions that must get their sorted items. The other items need only be on the right side of them.
+// The positions that must get their sorted items. Every other item need only lie on the correct side of them.
 struct wanted_positions {
   static constexpr std::int64_t no_end = std::numeric_limits<std::int64_t>::max();
   std::int64_t first = 0;
@@ -39,66 +31,66 @@ struct wanted_positions {
   [[nodiscard]] WEFT_HOST_DEVICE bool are_all() const { return first == 0 && last == no_end; }
 };
 
-// Maps a key's bit pattern to its *ordinal*, an unsigned integer that rises in the order wanted. Signedness, direction
-// and range of bits are data, so they all share one set of kernels.
+// Maps a key's bit pattern to its *ordered bits*, an unsigned integer that ascends in the order wanted. Signedness,
+// direction and the range of bits are run-time data, so they all share one set of kernels.
 //
-// A `Stable` order gives keys that tie the same ordinal: both zeros, and all NaNs. Otherwise every pattern has its own,
-// so a sort can make keys from ordinals, and need not keep equal ones apart.
+// A `Stable` order gives equal ordered bits to keys that tie: both zeros, and all NaNs. Otherwise the map is one to
+// one, so a sort can rebuild keys from their ordered bits, and need not tell equal keys apart.
 template <std::size_t Bytes, bool Real, bool Stable>
 struct key_order {
   using pattern = unsigned_t<Bytes>;
-  using ordinal = unsigned_t<Bytes == 8 ? 8 : 4>;
+  using ordered_bits = unsigned_t<Bytes == 8 ? 8 : 4>;
   static constexpr bool stable = Stable;
-  static constexpr ordinal all = std::numeric_limits<pattern>::max();
-  static constexpr ordinal sign = all / 2 + 1;
+  static constexpr ordered_bits all = std::numeric_limits<pattern>::max();
+  static constexpr ordered_bits sign = all / 2 + 1;
 
-  ordinal flipped;
-  ordinal kept;  // also the greatest ordinal
-  ordinal infinity;
+  ordered_bits xor_mask;
+  ordered_bits mask;  // the bits that are compared, and so also the maximum result
+  ordered_bits infinity;
 
-  WEFT_HOST_DEVICE ordinal operator()(pattern key) const {
+  WEFT_HOST_DEVICE ordered_bits operator()(pattern key) const {
     if constexpr (Real && Stable) {
       const bool below_zero = key - sign - 1 < infinity;
-      return ((below_zero ? key ^ all : min(key | sign, sign + infinity + 1)) ^ flipped) & kept;
+      return ((below_zero ? key ^ all : min(key | sign, sign + infinity + 1)) ^ xor_mask) & mask;
     } else if constexpr (Real) {
-      // Reals rise as integers do once negatives are complemented, with NaNs at both ends.
-      const ordinal rising = key ^ ((key & sign) != 0 ? all : sign);
-      return ((rising - negative_nans()) ^ flipped) & kept;  // those NaNs wrap round to the top
+      // Reals ascend as unsigned integers do once the negative ones are complemented, with NaNs at both ends.
+      const ordered_bits rising = key ^ ((key & sign) != 0 ? all : sign);
+      return ((rising - negative_nans()) ^ xor_mask) & mask;  // the negative NaNs wrap around to the top
     } else {
-      return (key ^ flipped) & kept;
+      return (key ^ xor_mask) & mask;
     }
   }
 
   template <radix_key Key>
-  [[nodiscard]] WEFT_HOST_DEVICE ordinal of(const Key& key) const {
+  [[nodiscard]] WEFT_HOST_DEVICE ordered_bits of(const Key& key) const {
     pattern raw = 0;
     std::memcpy(&raw, static_cast<const void*>(&key), Bytes);
     return (*this)(raw);
   }
 
-  [[nodiscard]] WEFT_HOST_DEVICE pattern key_at(ordinal place) const
+  [[nodiscard]] WEFT_HOST_DEVICE pattern key_from(ordered_bits ordered) const
     requires(!Stable)
   {
     if constexpr (Real) {
-      const ordinal rising = (place ^ flipped) + negative_nans();
+      const ordered_bits rising = (ordered ^ xor_mask) + negative_nans();
       return static_cast<pattern>(rising ^ ((rising & sign) != 0 ? sign : all));
     } else {
-      return static_cast<pattern>(place ^ flipped);
+      return static_cast<pattern>(ordered ^ xor_mask);
     }
   }
 
  private:
-  [[nodiscard]] WEFT_HOST_DEVICE ordinal negative_nans() const { return sign - 1 - infinity; }
+  [[nodiscard]] WEFT_HOST_DEVICE ordered_bits negative_nans() const { return sign - 1 - infinity; }
 };
 
-// An order as a comparator.
+// Compares keys by their ordered bits.
 template <class Order>
 struct by_ordinal {
   Order order;
   WEFT_HOST_DEVICE bool operator()(const auto& a, const auto& b) const { return order.of(a) < order.of(b); }
 };
 
-// The bits of the greatest real that is no NaN.
+// The bit pattern of the greatest real that is not a NaN.
 template <radix_key Key>
 WEFT_HOST_DEVICE constexpr auto infinity_bits() {
   if constexpr (ieee_real<Key>) {
@@ -110,16 +102,15 @@ WEFT_HOST_DEVICE constexpr auto infinity_bits() {
   }
 }
 
-// Only a stable order may leave bits out.
+// Orders keys by bits `begin_bit` to `end_bit - 1`. Only a stable order may leave bits out.
 template <radix_key Key, bool Stable>
-WEFT_HOST_DEVICE constexpr auto order_of(direction way, bits range = {0, width_of<Key>}) {
+WEFT_HOST_DEVICE constexpr auto order_of(direction way, int begin_bit = 0, int end_bit = width_of<Key>) {
   using order = key_order<sizeof(Key), real_number<Key>, Stable>;
-  using ordinal = typename order::ordinal;
+  using ordered_bits = typename order::ordered_bits;
   const auto below = [](int bit) { return bit == 0 ? 0 : order::all >> (width_of<Key> - bit); };
-  const ordinal bias = std::is_integral_v<Key> && std::is_signed_v<Key> ? order::sign : 0;
-  return order{way == direction::descending ? bias ^ order::all : bias, below(range.high) & ~below(range.low),
+  const ordered_bits bias = std::is_integral_v<Key> && std::is_signed_v<Key> ? order::sign : 0;
+  return order{way == direction::descending ? bias ^ order::all : bias, below(end_bit) & ~below(begin_bit),
                detail::infinity_bits<Key>()};
 }
 
-}  // namespace detail
-}  // namespace weft
+}  // namespace weft::detail

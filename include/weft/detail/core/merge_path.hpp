@@ -1,4 +1,4 @@
-// Where a stable merge of two sorted runs stands after a number of outputs.
+// Merge path: how many items each of two sorted runs gives to the first outputs of their stable merge.
 #pragma once
 
 #include <concepts>
@@ -10,18 +10,19 @@ namespace weft::detail {
 // A binary search along one diagonal of Green, McColl and Bader's merge path. The caller makes the comparisons, so that
 // host and device code can share this.
 template <std::integral Index>
-class merge_search {
+class merge_path_search {
  public:
-  WEFT_HOST_DEVICE merge_search(Index outputs, Index left_count, Index right_count)
+  WEFT_HOST_DEVICE merge_path_search(Index outputs, Index left_count, Index right_count)
       : outputs_(outputs), low_(outputs - min(outputs, right_count)), high_(min(outputs, left_count)) {}
 
   [[nodiscard]] WEFT_HOST_DEVICE bool done() const { return low_ == high_; }
 
-  // The two items to compare next. At the end, `left` is how many of the outputs come from the left run.
+  // The indices of the two items to compare next. Once the search is done, `left` is how many outputs come from the
+  // left run.
   [[nodiscard]] WEFT_HOST_DEVICE Index left() const { return (low_ + high_) / 2; }
   [[nodiscard]] WEFT_HOST_DEVICE Index right() const { return outputs_ - 1 - left(); }
 
-  WEFT_HOST_DEVICE void narrow(bool right_comes_first) {
+  WEFT_HOST_DEVICE void step(bool right_comes_first) {
     const Index middle = left();
     high_ = right_comes_first ? middle : high_;
     low_ = right_comes_first ? low_ : middle + 1;

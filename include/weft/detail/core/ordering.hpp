@@ -12,7 +12,8 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// A comparator typed for anything but the key would convert it first, which is another order.
+// Whether a comparator compares keys as they are. One typed for anything else converts them first, which is another
+// order.
 template <class Compare, class Key>
 inline constexpr bool compares_as = false;
 
@@ -51,8 +52,8 @@ WEFT_HOST_DEVICE bool number_before(A a, B b) {
   }
 }
 
-// The default order: that of numbers, of tuples member by member, and `<` for all else. It also serves keys whose type
-// the host cannot see. It compares in `Operand`, if the caller's comparator named that.
+// The default order: `number_before` for numbers, lexicographic for tuples, and `<` for all else. It also serves keys
+// whose type the host cannot see. It converts both keys to `Operand` first, if the caller's comparator named that type.
 template <direction Way, class Operand = void>
 struct natural_before {
   using composite_result = bool;
@@ -98,7 +99,7 @@ struct natural_before {
   }
 };
 
-// Whether `<` is no strict weak order on `Key`, or may be missing, or cannot be called in a kernel.
+// Whether `<` on `Key` is not a strict weak order, may be missing, or cannot be called in a kernel.
 template <class Key>
 concept needs_natural_order = has_real<Key>::value || has_wrapped_number<Key>::value || std::same_as<Key, none> ||
                               (tuple_of_numbers<Key> && is_std_type<Key>());
@@ -110,7 +111,7 @@ struct operand_of : std::type_identity<void> {};
 template <template <class> class Compare, class Operand>
 struct operand_of<Compare<Operand>> : std::type_identity<Operand> {};
 
-// The comparator that an algorithm should call for the one that its caller gave, to compare any of the `Keys`.
+// Returns the comparator that an algorithm should call in place of its caller's, to compare any of the `Keys`.
 template <class... Keys, class Compare>
 WEFT_HOST_DEVICE auto comparator_for(const Compare& compare) {
   using Operand = typename operand_of<Compare>::type;

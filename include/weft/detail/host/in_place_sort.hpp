@@ -1,4 +1,4 @@
-// A stable sort that needs no scratch, for one thread of a kernel. It takes O(n log² n) steps.
+// A stable in-place merge sort, for one thread of a kernel, which has no scratch. It takes O(n log² n) steps.
 #pragma once
 
 #include <cstdint>
@@ -48,21 +48,21 @@ class in_place_sorter {
 
   // Rotates the items that belong in the first half of the output into it, which leaves two merges of half the size.
   WEFT_HOST_DEVICE void merge(two_runs all) {
-    constexpr int deepest = 40;
-    two_runs pending[deepest] = {all};
+    constexpr int max_depth = 40;
+    two_runs pending[max_depth] = {all};
     for (int count = 1; count > 0;) {
       const auto [begin, middle, end] = pending[--count];
       if (begin == middle || middle == end || !is_less(middle, middle - 1)) continue;
       const std::int64_t half = (end - begin) / 2;
-      merge_search<std::int64_t> search(half, middle - begin, end - middle);
-      while (!search.done()) search.narrow(is_less(middle + search.right(), begin + search.left()));
-      const std::int64_t left_cut = begin + search.left();
-      const std::int64_t right_cut = middle + half - search.left();
-      reverse(left_cut, middle);
-      reverse(middle, right_cut);
-      reverse(left_cut, right_cut);
-      pending[count++] = {begin + half, right_cut, end};
-      pending[count++] = {begin, left_cut, begin + half};
+      merge_path_search<std::int64_t> search(half, middle - begin, end - middle);
+      while (!search.done()) search.step(is_less(middle + search.right(), begin + search.left()));
+      const std::int64_t left_split = begin + search.left();
+      const std::int64_t right_split = middle + half - search.left();
+      reverse(left_split, middle);
+      reverse(middle, right_split);
+      reverse(left_split, right_split);
+      pending[count++] = {begin + half, right_split, end};
+      pending[count++] = {begin, left_split, begin + half};
     }
   }
 

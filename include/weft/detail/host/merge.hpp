@@ -1,4 +1,4 @@
-// A stable merge on the host. The output is cut into chunks, and a search finds each chunk's inputs.
+// A stable merge on the host. The output is divided into chunks, and a merge path search finds each chunk's inputs.
 #pragma once
 
 #include <array>
@@ -13,8 +13,8 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 namespace host {
 
-inline constexpr std::int64_t shortest_merge = 1 << 12;
-inline constexpr std::int64_t most_merge_chunks = 256;
+inline constexpr std::int64_t min_merge_chunk_items = 1 << 12;
+inline constexpr std::int64_t max_merge_chunks = 256;
 
 // Items `begin` to `end - 1` of some columns.
 template <class Items>
@@ -30,20 +30,21 @@ WEFT_HOST_DEVICE bool right_comes_first(const Left& left, std::int64_t i, const 
   return static_cast<bool>(accessor::call(compare, accessor::read(right.keys, j), accessor::read(left.keys, i)));
 }
 
-// How many of the first `outputs` come from the left.
+// Returns how many of the merge's first `outputs` come from the left run.
 template <class Left, class Right, class Compare>
 std::int64_t taken_from_left(run_of<Left> left, run_of<Right> right, std::int64_t outputs, Compare& compare) {
-  merge_search<std::int64_t> search(outputs, left.end - left.begin, right.end - right.begin);
+  merge_path_search<std::int64_t> search(outputs, left.end - left.begin, right.end - right.begin);
   while (!search.done()) {
-    search.narrow(host::right_comes_first(left.items, left.begin + search.left(), right.items,
-                                          right.begin + search.right(), compare));
+    search.step(host::right_comes_first(left.items, left.begin + search.left(), right.items,
+                                        right.begin + search.right(), compare));
   }
   return search.left();
 }
 
-// The split nearest to `found` that a chunk can reach from `first`. The two differ only if the runs are not sorted, or
-// the comparator is no order. Every item then still goes to exactly one chunk.
-inline std::int64_t split_after(std::int64_t first, std::int64_t found, chunk piece) {
+// Returns the split point nearest to `found` that a chunk starting at `first` can reach. That differs from `found` only
+// if the runs are not sorted, or the comparator is not a strict weak order. Every item then still goes to exactly one
+// chunk.
+inline std::int64_t clamp_split(std::int64_t first, std::int64_t found, chunk piece) {
   return clamp(found, first, first + piece.end - piece.begin);
 }
 
@@ -52,7 +53,7 @@ template <class Left, class Right, class Compare, class Put>
 WEFT_HOST_DEVICE void merge_serially(run_of<Left> left, run_of<Right> right, Compare& compare, Put put) {
   while (left.begin < left.end && right.begin < right.end) {
     const bool takes_right = host::right_comes_first(left.items, left.begin, right.items, right.begin, compare);
-    if constexpr (std::is_same_v<Left, Right>) {  // a choice of index, which needs no branch to predict
+    if constexpr (std::is_same_v<Left, Right>) {  // selects an index, with no branch to mispredict
       put(takes_right ? right.items : left.items, takes_right ? right.begin : left.begin);
     } else if (takes_right) {
       put(right.items, right.begin);
@@ -87,15 +88,15 @@ void merge(const Policy& policy, const Left& left, length left_n, const Right& r
            Compare compare) {
   const host::run_of<Left> all_left{left, 0, left_n.read()};
   const host::run_of<Right> all_right{right, 0, right_n.read()};
-  const host::chunks pieces(all_left.end + all_right.end, host::shortest_merge, host::most_merge_chunks);
+  const host::chunks pieces(all_left.end + all_right.end, host::min_merge_chunk_items, host::max_merge_chunks);
 
-  // All searches come first, since the iterators may move what they read.
-  std::array<std::int64_t, host::most_merge_chunks + 1> splits{};
+  // All searches finish before any merge starts, because the iterators may move from the elements that they read.
+  std::array<std::int64_t, host::max_merge_chunks + 1> splits{};
   host::run(policy, pieces, [&](host::chunk piece) {
     splits[piece.index + 1] = host::taken_from_left(all_left, all_right, piece.end, compare);
   });
   for (std::int64_t c = 0; c < pieces.count(); ++c)
-    splits[c + 1] = host::split_after(splits[c], splits[c + 1], pieces[c]);
+    splits[c + 1] = host::clamp_split(splits[c], splits[c + 1], pieces[c]);
   host::run(policy, pieces, [&](host::chunk piece) {
     const std::int64_t first = splits[piece.index];
     const std::int64_t last = splits[piece.index + 1];

@@ -16,7 +16,7 @@ namespace host {
 template <host_policy Policy, class Items, class Compare>
 class merge_sorter {
  public:
-  // One thread sorts this many, within its cache.
+  // One thread sorts this many items at a time, within its cache.
   static constexpr std::int64_t block = 1 << 14;
 
   merge_sorter(const Policy& policy, const Items& items, std::int64_t n, const Compare& compare)
@@ -29,7 +29,7 @@ class merge_sorter {
   void sort_serially(std::int64_t begin, std::int64_t end) {
     constexpr std::int64_t first_run = 8;
     for (std::int64_t first = begin; first < end; first += first_run)
-      insert_each(first, std::min(first + first_run, end));
+      insertion_sort(first, std::min(first + first_run, end));
     const bool in_spare =
         double_runs(first_run, end - begin, [&](const auto& from, const auto& to, std::int64_t width) {
           for (std::int64_t first = begin; first < end; first += 2 * width) {
@@ -67,7 +67,7 @@ class merge_sorter {
     return in_spare;
   }
 
-  void insert_each(std::int64_t begin, std::int64_t end) {
+  void insertion_sort(std::int64_t begin, std::int64_t end) {
     const auto spare = spare_.view();
     for (std::int64_t next = begin + 1; next < end; ++next) {
       std::int64_t place = next;
@@ -85,7 +85,7 @@ class merge_sorter {
                          [&](const From& from, std::int64_t i) { host::move_item(from, i, to, next++); });
   }
 
-  // All searches come first, since none may meet an element that was moved from.
+  // All searches finish before any merge starts, so that none reads an element that was moved from.
   template <class From, class To>
   void merge_pass(const From& from, const To& to, std::int64_t begin, const chunks& blocks, std::int64_t width) {
     const std::int64_t end = begin + blocks[blocks.count() - 1].end;
@@ -100,7 +100,7 @@ class merge_sorter {
       splits[piece.index] = left.begin + host::taken_from_left(left, right, begin + piece.begin - left.begin, compare_);
     });
     for (std::int64_t k = 1; k < blocks.count(); ++k) {
-      if (blocks[k].begin % (2 * width) != 0) splits[k] = host::split_after(splits[k - 1], splits[k], blocks[k - 1]);
+      if (blocks[k].begin % (2 * width) != 0) splits[k] = host::clamp_split(splits[k - 1], splits[k], blocks[k - 1]);
     }
     host::run(policy_, blocks, [&](chunk piece) {
       const auto [left, right] = runs_around(piece);

@@ -17,8 +17,8 @@ namespace host {
 
 using digit_counts = std::array<std::int64_t, radix>;
 
-// Replaces each chunk's counts by the places where its keys go. Returns false if all keys share one digit.
-inline bool counts_to_places(digit_counts* counts, std::int64_t chunk_count, std::int64_t n) {
+// Replaces each chunk's histogram by the offsets at which its keys go. Returns false if all keys have the same digit.
+inline bool counts_to_offsets(digit_counts* counts, std::int64_t chunk_count, std::int64_t n) {
   std::int64_t next = 0;
   for (int digit = 0; digit < radix; ++digit) {
     const std::int64_t first = next;
@@ -28,7 +28,7 @@ inline bool counts_to_places(digit_counts* counts, std::int64_t chunk_count, std
   return true;
 }
 
-// Moves the items stably into the order of one digit. Returns false, having moved nothing, if that is their order.
+// One stable radix pass. Returns false, and moves nothing, if all keys have the same digit.
 template <host_policy Policy, class Digit, class From, class To>
 bool partition_by_digit(const Policy& policy, const chunks& pieces, digit_counts* counts, Digit digit_of, From from,
                         To to) {
@@ -37,7 +37,7 @@ bool partition_by_digit(const Policy& policy, const chunks& pieces, digit_counts
     for (std::int64_t i = piece.begin; i < piece.end; ++i) ++seen[digit_of(host::read(from.keys, i))];
     counts[piece.index] = seen;
   });
-  if (!counts_to_places(counts, pieces.count(), pieces[pieces.count() - 1].end)) return false;
+  if (!counts_to_offsets(counts, pieces.count(), pieces[pieces.count() - 1].end)) return false;
   host::run(policy, pieces, [=](chunk piece) {
     digit_counts next = counts[piece.index];
     for (std::int64_t i = piece.begin; i < piece.end; ++i) {
@@ -49,25 +49,25 @@ bool partition_by_digit(const Policy& policy, const chunks& pieces, digit_counts
 
 }  // namespace host
 
-// Sorts it all, whichever positions are wanted.
+// The host sorts the whole range, whichever positions are wanted.
 template <host_policy Policy, class Items, class Order>
 void radix_sort(const Policy& policy, const Items& items, length n, Order order, wanted_positions /*wanted*/) {
-  constexpr std::int64_t fewest_to_count = 128;
-  constexpr std::int64_t shortest_chunk = 1 << 14;  // long enough to outweigh its 256 counters
-  constexpr std::int64_t most_chunks = 256;
+  constexpr std::int64_t min_radix_keys = 128;
+  constexpr std::int64_t min_chunk_items = 1 << 14;  // long enough to outweigh its 256 counters
+  constexpr std::int64_t max_chunks = 256;
   const std::int64_t count = n.read();
-  if (count < fewest_to_count) {
+  if (count < min_radix_keys) {
     detail::merge_sort(policy, items, n, by_ordinal<Order>{order});
     return;
   }
-  const host::chunks pieces(count, shortest_chunk, most_chunks);
+  const host::chunks pieces(count, min_chunk_items, max_chunks);
   const auto counts = detail::scratch<host::digit_counts>(policy, pieces.count());
   const host::spare_items<Items> storage(policy, items, count);
   const auto spare = storage.view();
 
   bool in_spare = false;
   for (int shift = 0; shift < width_of<typename Order::pattern>; shift += digit_bits) {
-    if ((order.kept >> shift) % radix == 0) continue;
+    if ((order.mask >> shift) % radix == 0) continue;
     const auto digit_of = [=](const auto& key) { return (order.of(key) >> shift) % radix; };
     in_spare ^= in_spare ? host::partition_by_digit(policy, pieces, counts.data(), digit_of, spare, items)
                          : host::partition_by_digit(policy, pieces, counts.data(), digit_of, items, spare);

@@ -1,5 +1,5 @@
-// Operations on sorted multisets, on the host. No chunk parts a key from its match, so each is a small case of the
-// whole.
+// Operations on sorted multisets, on the host. Balanced path keeps each key in the same chunk as its match, so each
+// chunk runs the serial algorithm.
 #pragma once
 
 #include <array>
@@ -36,11 +36,12 @@ WEFT_HOST_DEVICE std::int64_t apply_rule(set_rule rule, run_of<Left> left, run_o
   return count;
 }
 
-// Where to cut both sides near the place at which a merge has made `outputs`.
+// Returns the point on the balanced path nearest to where a merge has written `outputs` items.
 template <class Left, class Right, class Compare>
-cut<std::int64_t> cut_between_matches(run_of<Left> left, run_of<Right> right, std::int64_t outputs, Compare& compare) {
+path_point<std::int64_t> split_between_matches(run_of<Left> left, run_of<Right> right, std::int64_t outputs,
+                                               Compare& compare) {
   const std::int64_t taken = host::taken_from_left(left, right, outputs, compare);
-  return detail::balanced<std::int64_t>(
+  return detail::balanced_path<std::int64_t>(
       {taken, outputs - taken}, {left.end, right.end},
       [&](std::int64_t i, std::int64_t j) { return host::right_comes_first(right.items, j, left.items, i, compare); },
       [&](std::int64_t i, std::int64_t j) { return host::right_comes_first(left.items, i, right.items, j, compare); });
@@ -63,19 +64,20 @@ auto set_operation(const Policy& policy, set_rule rule, const Left& left, length
                    length right_n, const Out& out, Compare compare, const Result& result) {
   const host::run_of<Left> all_left{left, 0, left_n.read()};
   const host::run_of<Right> all_right{right, 0, right_n.read()};
-  const host::chunks pieces(all_left.end + all_right.end, host::shortest_merge, host::most_merge_chunks);
+  const host::chunks pieces(all_left.end + all_right.end, host::min_merge_chunk_items, host::max_merge_chunks);
 
-  std::array<cut<std::int64_t>, host::most_merge_chunks + 1> splits{};
+  std::array<path_point<std::int64_t>, host::max_merge_chunks + 1> splits{};
   for (std::int64_t c = 0; c < pieces.count(); ++c) {
-    const auto split = host::cut_between_matches(all_left, all_right, pieces[c].end, compare);
-    splits[c + 1] = {max(split.left, splits[c].left), max(split.right, splits[c].right)};  // even if unsorted
+    const auto split = host::split_between_matches(all_left, all_right, pieces[c].end, compare);
+    // The split points must ascend even if the inputs are not sorted.
+    splits[c + 1] = {max(split.left, splits[c].left), max(split.right, splits[c].right)};
   }
   const auto apply_to = [&](std::int64_t c, const auto& put) {
     return host::apply_rule(rule, host::run_of<Left>{left, splits[c].left, splits[c + 1].left},
                             host::run_of<Right>{right, splits[c].right, splits[c + 1].right}, compare, put);
   };
 
-  std::array<std::int64_t, host::most_merge_chunks + 1> starts{};
+  std::array<std::int64_t, host::max_merge_chunks + 1> starts{};
   host::run(policy, pieces,
             [&](host::chunk piece) { starts[piece.index] = apply_to(piece.index, [](const auto&...) {}); });
   std::int64_t total = 0;
@@ -83,7 +85,8 @@ auto set_operation(const Policy& policy, set_rule rule, const Left& left, length
   host::run(policy, pieces, [&](host::chunk piece) {
     apply_to(piece.index, [&](const auto& from, std::int64_t i, std::int64_t rank) {
       const std::int64_t place = starts[piece.index] + rank;
-      if (place < starts[piece.index + 1]) host::copy_item(from, i, out, place);  // a comparator may change its mind
+      // An inconsistent comparator may keep more items now than when they were counted.
+      if (place < starts[piece.index + 1]) host::copy_item(from, i, out, place);
     });
   });
   return detail::hand_over(result, total);

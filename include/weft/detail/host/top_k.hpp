@@ -1,4 +1,5 @@
-// The k greatest keys on the host. Each chunk keeps the positions of its best in a heap, and the heaps then compete.
+// Top-k on the host. Each chunk keeps the positions of its k best keys in a heap, and a sort of all heaps picks the
+// result.
 #pragma once
 
 #include <cstdint>
@@ -19,19 +20,19 @@ class top_selector {
   top_selector(const Policy& policy, const Keys& keys, std::int64_t k, const Out& out, const Compare& compare)
       : policy_(policy), keys_(keys), k_(k), out_(out), compare_(compare) {}
 
-  // Long enough that most of a chunk's keys lose at once.
-  [[nodiscard]] std::int64_t shortest_chunk() const { return std::max<std::int64_t>(1 << 16, 16 * k_); }
+  // A chunk is long enough that one comparison with the heap's top rejects most of its keys.
+  [[nodiscard]] std::int64_t min_chunk_items() const { return std::max<std::int64_t>(1 << 16, 16 * k_); }
 
   void select_serially(std::int64_t segment, std::int64_t begin, std::int64_t end, std::int64_t* heap) {
     const std::int64_t count = collect(begin, end, heap);
-    std::sort_heap(heap, heap + count, beats());
+    std::sort_heap(heap, heap + count, precedes());
     for (std::int64_t rank = 0; rank < count; ++rank) put(segment, begin, rank, heap[rank]);
   }
 
   void select_in_parallel(std::int64_t segment, std::int64_t begin, std::int64_t end) {
     // For a large k heaps do not pay, and every key is a candidate.
     const bool filters = end - begin > 16 * k_;
-    const chunks pieces(end - begin, filters ? shortest_chunk() : k_, filters ? 1024 : end - begin);
+    const chunks pieces(end - begin, filters ? min_chunk_items() : k_, filters ? 1024 : end - begin);
     const auto last = pieces[pieces.count() - 1];
     const length count{last.index * k_ + std::min(k_, last.end - last.begin)};
     const auto candidates = detail::scratch<std::int64_t>(policy_, count.bound);
@@ -42,13 +43,13 @@ class top_selector {
     } else {
       detail::for_each_index(policy_, count, [&](std::int64_t i) { first[i] = begin + i; });
     }
-    detail::merge_sort(policy_, columns{first}, count, beats());
+    detail::merge_sort(policy_, columns{first}, count, precedes());
     detail::for_each_index(policy_, {std::min(k_, count.bound)},
                            [&](std::int64_t rank) { put(segment, begin, rank, first[rank]); });
   }
 
  private:
-  auto beats() {
+  auto precedes() {
     return [this](std::int64_t a, std::int64_t b) {
       auto&& earlier = host::read(keys_, std::min(a, b));
       auto&& later = host::read(keys_, std::max(a, b));
@@ -56,16 +57,16 @@ class top_selector {
     };
   }
 
-  // Leaves the best in a heap with the worst of them on top, and returns how many there are.
+  // Builds a heap of the best keys' positions, with the worst of them on top, and returns its size.
   std::int64_t collect(std::int64_t begin, std::int64_t end, std::int64_t* heap) {
     const std::int64_t count = std::min(k_, end - begin);
     for (std::int64_t i = 0; i < count; ++i) heap[i] = begin + i;
-    std::make_heap(heap, heap + count, beats());
+    std::make_heap(heap, heap + count, precedes());
     for (std::int64_t i = begin + count; i < end; ++i) {
-      if (!beats()(i, heap[0])) continue;
-      std::pop_heap(heap, heap + count, beats());
+      if (!precedes()(i, heap[0])) continue;
+      std::pop_heap(heap, heap + count, precedes());
       heap[count - 1] = i;
-      std::push_heap(heap, heap + count, beats());
+      std::push_heap(heap, heap + count, precedes());
     }
     return count;
   }

@@ -16,7 +16,7 @@ struct two_sorted {
   length right_n;
   Out out;
 
-  // The comparator to call for the one that the caller gave.
+  // Returns the comparator that the back end should call in place of the caller's.
   template <class Compare>
   [[nodiscard]] WEFT_HOST_DEVICE static auto comparator(const Compare& compare) {
     return detail::comparator_for<value_t<decltype(Left::keys)>, value_t<decltype(Right::keys)>>(compare);

@@ -1,7 +1,7 @@
 // The two inputs of a merge or a set operation, in the form that their kernels take.
 //
-// The kernels move small items of one type. Any others stay where they are, and their positions stand in for them: the
-// left side's count from 0, and the right side's follow.
+// The kernels move small items of one type through shared memory. Other items stay where they are, and the kernels
+// merge their positions instead: those of the left input count from 0, and those of the right input follow.
 #pragma once
 
 #include <concepts>
@@ -52,7 +52,8 @@ struct single_merge {
   }
 };
 
-// Compares the keys at a position of each side. A merge only ever asks whether the right one is less.
+// Compares a left key with a right key, given their positions. A merge only asks whether the right key is less, and a
+// set operation asks `BothWays`.
 template <bool BothWays, class Left, class Right, class Compare>
 struct compare_at {
   Left left;
@@ -86,7 +87,7 @@ struct copy_from_position {
   }
 };
 
-// The keys or the values of both sides and of the output. They travel as `Item`.
+// The keys, or the values, of both inputs and of the output. The kernels move them as `Item`.
 template <class Item, class Left, class Right, class Out>
 struct merged_column {
   using item = Item;
@@ -95,7 +96,7 @@ struct merged_column {
   Out out;
 };
 
-// With `none` for `Item`, positions travel.
+// If `Item` is `none`, the kernels move positions, and the output gathers the items at them.
 template <class Item, class Left, class Right, class Out>
 auto column_as(const Left& left, const Right& right, const Out& out, [[maybe_unused]] std::int64_t right_first) {
   if constexpr (std::same_as<Item, none> && !std::same_as<Out, none>) {
@@ -110,17 +111,18 @@ auto column_as(const Left& left, const Right& right, const Out& out, [[maybe_unu
 template <class Left, class Right>
 using shared_type_t = std::conditional_t<std::same_as<value_t<Left>, value_t<Right>>, value_t<Left>, none>;
 
-template <class Item, std::size_t MostBytes>
-using if_small_t = std::conditional_t<sizeof(Item) <= MostBytes, Item, none>;
+template <class Item, std::size_t MaxBytes>
+using if_small_t = std::conditional_t<sizeof(Item) <= MaxBytes, Item, none>;
 
-template <class Left, class Right>
-using tiled_key_t = if_small_t<shared_type_t<decltype(Left::keys), decltype(Right::keys)>, largest_tiled_key>;
+template <class Tuning, class Left, class Right>
+using tiled_key_t =
+    if_small_t<shared_type_t<decltype(Left::keys), decltype(Right::keys)>, Tuning::merge::max_key_bytes>;
 
-// Calls `run(merge, out, before)`.
-template <bool BothWays, class Left, class Right, class Out, class Compare, class Run>
-auto with_sides(const Left& left, length left_n, const Right& right, length right_n, const Out& out,
-                const Compare& compare, const Run& run) {
-  using Key = tiled_key_t<Left, Right>;
+// Calls `run(merge, out, before)` with the inputs, the output and the comparator in the kernels' form.
+template <class Tuning, bool BothWays, class Left, class Right, class Out, class Compare, class Run>
+auto with_merge_inputs(const Left& left, length left_n, const Right& right, length right_n, const Out& out,
+                       const Compare& compare, const Run& run) {
+  using Key = tiled_key_t<Tuning, Left, Right>;
   using Value =
       first_given_t<value_t<decltype(out.values)>, shared_type_t<decltype(left.values), decltype(right.values)>>;
   const auto keys = device::column_as<Key>(left.keys, right.keys, out.keys, left_n.bound);

@@ -10,13 +10,15 @@ namespace weft::detail {
 template <cuda_policy Policy, class Left, class Right, class Out, class Compare>
 void merge(const Policy& policy, const Left& left, length left_n, const Right& right, length right_n, const Out& out,
            Compare compare) {
-  device::with_sides<false>(left, left_n, right, right_n, out, compare,
-                            [&]<class Before>(const auto& both, const auto& target, const Before& before) {
-                              using Tuning = device::merge_tuning<typename Before::key, Out::has_values>;
-                              const std::int64_t tiles = ceil_div(left_n.bound + right_n.bound, Tuning::tile);
-                              const auto splits = detail::scratch<device::split<2>>(policy, tiles);
-                              device::merge_pass<Tuning>(policy, both, target, before, tiles, splits.data());
-                            });
+  using Tuning = device::tuning_for<Policy>;
+  device::with_merge_inputs<Tuning, false>(
+      left, left_n, right, right_n, out, compare,
+      [&]<class Before>(const auto& both, const auto& target, const Before& before) {
+        using Config = device::merge_config<Tuning, typename Before::key, Out::has_values>;
+        const std::int64_t tiles = ceil_div(left_n.bound + right_n.bound, Config::tile);
+        const auto splits = detail::scratch<device::split<2>>(policy, tiles);
+        device::merge_pass<Config>(policy, both, target, before, tiles, splits.data());
+      });
 }
 
 }  // namespace weft::detail

@@ -10,15 +10,15 @@
 namespace weft::detail {
 namespace device {
 
-template <cuda_policy Policy, class Tuning, class In, class Out, class Before>
-__global__ void __launch_bounds__(Tuning::threads) sort_tiles(In in, Out out, length n, Before before) {
-  constexpr int per_thread = Tuning::items_per_thread;
-  const std::int64_t first = block_id() * Tuning::tile;
-  const auto count = static_cast<int>(clamp<std::int64_t>(n.read() - first, 0, Tuning::tile));
-  merge_tile<Tuning, Before> tile(before);
+template <cuda_policy Policy, class Config, class In, class Out, class Before>
+__global__ void __launch_bounds__(Config::threads) sort_tiles(In in, Out out, length n, Before before) {
+  constexpr int per_thread = Config::items_per_thread;
+  const std::int64_t first = block_id() * Config::tile;
+  const auto count = static_cast<int>(clamp<std::int64_t>(n.read() - first, 0, Config::tile));
+  merge_tile<Config, Before> tile(before);
   tile.start_load(in.keys, first, count, 0);
   finish_staging();
-  tile.sort_shares(count);
+  tile.thread_sort(count);
 #pragma unroll 1
   for (int threads_per_run = 1; threads_per_run * per_thread < count; threads_per_run *= 2) {
     const int begin = (thread_id() & -(2 * threads_per_run)) * per_thread;
@@ -27,16 +27,16 @@ __global__ void __launch_bounds__(Tuning::threads) sort_tiles(In in, Out out, le
                                thread_id() * per_thread);
     tile.finish_level();
   }
-  if (device::block_any(tile.shares_disagree()))
-      [[unlikely]] {  // the comparator is no order, so any permutation will do
+  // If the comparator is not a strict weak order, any permutation will do, so the tile is copied as it is.
+  if (device::block_any(tile.threads_disagree())) [[unlikely]] {
 #pragma unroll 1
-    for (std::int64_t i = first + thread_id(); i < first + count; i += Tuning::threads) {
+    for (std::int64_t i = first + thread_id(); i < first + count; i += Config::threads) {
       device::write(out.keys, i, device::read(in.keys, i));
       if constexpr (Out::has_values) device::write(out.values, i, device::read(in.values, i));
     }
     return;
   }
-  tile.template store<true>(out, first, count, [&](auto origin) { return device::read(in.values, first + origin); });
+  tile.template store<true>(out, first, count, [&](auto source) { return device::read(in.values, first + source); });
 }
 
 // Four neighbouring runs of `width` items, of which the last may be short or empty.
@@ -83,12 +83,12 @@ template <cuda_policy Policy, class Items, class Compare>
 class merge_plan {
   using key = value_t<decltype(Items::keys)>;
   using value = value_t<decltype(Items::values)>;
-  using Tuning = merge_tuning<key, Items::has_values>;
+  using Config = merge_config<tuning_for<Policy>, key, Items::has_values>;
   using Before = key_comparison<key, Compare>;
 
  public:
   merge_plan(const Policy& policy, const Items& items, length n, const Compare& compare)
-      : policy_(policy), items_(items), n_(n), tiles_(ceil_div(n.bound, Tuning::tile)), before_{compare} {}
+      : policy_(policy), items_(items), n_(n), tiles_(ceil_div(n.bound, Config::tile)), before_{compare} {}
 
   void lay_out(scratch_layout& layout) {
     if (tiles_ == 1) return;
@@ -98,7 +98,7 @@ class merge_plan {
   }
 
   void run() const {
-    bool in_spare = false;  // so that the last pass ends at home
+    bool in_spare = false;  // chosen so that the last pass writes to the caller's arrays
     for (std::int64_t run = 1; run < tiles_; run *= 4) in_spare = !in_spare;
     in_spare ? sort_tiles_into(spare_) : sort_tiles_into(items_);
     for (std::int64_t run = 1; run < tiles_; run *= 4, in_spare = !in_spare) {
@@ -109,13 +109,13 @@ class merge_plan {
  private:
   template <class To>
   void sort_tiles_into(const To& to) const {
-    device::launch(policy_, sort_tiles<Policy, Tuning, Items, To, Before>,
-                   {tiles_, Tuning::threads, merge_tile<Tuning, Before>::shared_bytes}, items_, to, n_, before_);
+    device::launch(policy_, sort_tiles<Policy, Config, Items, To, Before>,
+                   {tiles_, Config::threads, merge_tile<Config, Before>::shared_bytes}, items_, to, n_, before_);
   }
 
   template <class From, class To>
   void merge_runs_of(std::int64_t tiles_per_run, const From& from, const To& to) const {
-    device::merge_pass<Tuning>(policy_, merges_of_four<From>{from, n_, tiles_per_run}, to, before_, tiles_, splits_);
+    device::merge_pass<Config>(policy_, merges_of_four<From>{from, n_, tiles_per_run}, to, before_, tiles_, splits_);
   }
 
   Policy policy_;
@@ -150,7 +150,7 @@ device::by_key_at<Keys, Compare> by_key_at(const Policy& /*policy*/, const Keys&
 template <cuda_policy Policy, class Items, class Compare>
 void merge_sort(const Policy& policy, const Items& items, length n, const Compare& compare) {
   if (n.bound <= 1) return;
-  if constexpr (sizeof(value_t<decltype(items.keys)>) > device::largest_tiled_key) {
+  if constexpr (sizeof(value_t<decltype(items.keys)>) > device::tuning_for<Policy>::merge::max_key_bytes) {
     const auto by_key = detail::by_key_at(policy, items.keys, compare);
     const auto plan_for = [&](auto* positions) { return device::merge_plan(policy, columns{positions}, n, by_key); };
     device::sort_positions(policy, n, plan_for, items.keys, items.values);

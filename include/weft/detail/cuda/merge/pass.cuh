@@ -1,7 +1,7 @@
-// One pass of merging: a kernel finds each tile's place in the runs, and another merges the tiles.
+// One merge pass: a first kernel finds where each tile starts in the runs, and a second kernel merges the tiles.
 //
-// A `Pass` has `ways`, and `at(tile, tile_size)` gives a tile's `runs`, where their merge starts in the output, and
-// which of its items the tile makes.
+// A `Pass` has the number of `ways`, and its `at(tile, tile_size)` returns a `tile_of_merge`: the tile's runs, where
+// their merge starts in the output, and which part of that merge the tile writes.
 #pragma once
 
 #include <cstdint>
@@ -15,8 +15,8 @@ template <class Runs>
 struct tile_of_merge {
   Runs runs;
   std::int64_t merge_begin;
-  std::int64_t skipped;    // outputs of this merge that earlier tiles make
-  std::int64_t remaining;  // and that they do not
+  std::int64_t skipped;    // the outputs of this merge that earlier tiles write
+  std::int64_t remaining;  // the outputs that this tile and later ones write
 };
 
 template <class Pass, class Before>
@@ -32,9 +32,10 @@ struct split_tile {
   }
 };
 
-// The splits of one merge. Each was found alone, so they need not rise if the runs are not sorted or the comparator is
-// no order. They form a binary tree. Where a split does not lie between its two ancestors, all the tiles between those
-// see that, and they share out those items unmerged. So every item still goes to exactly one place.
+// Checks the split points of one merge. Each was found independently, so they may cross if the runs are not sorted or
+// the comparator is not a strict weak order. The split points form a binary tree. If one does not lie between its two
+// ancestors, all the tiles between those ancestors see that, and copy their items unmerged. So every item still goes to
+// exactly one place.
 template <class Runs>
 class split_tree {
  public:
@@ -47,8 +48,9 @@ class split_tree {
         tiles_(mine_ + ceil_div(job.remaining, tile_size)),
         splits_(splits + block_id() - mine_) {}
 
-  // A whole warp calls this. It gives log2 of how many tiles share their items with this one, which is usually 0.
-  [[nodiscard]] __device__ int sharing_level() const {
+  // Returns log2 of the number of tiles that fall back to a copy together with this one, which is usually 0. A whole
+  // warp must call this.
+  [[nodiscard]] __device__ int fallback_level() const {
     const std::int64_t half = std::int64_t{1} << lane_id();
     const std::int64_t low = mine_ & -(2 * half);
     bool rises = true;
@@ -63,13 +65,13 @@ class split_tree {
     return warp_size - __clz(static_cast<int>(ballot(!rises)));
   }
 
-  // The whole block calls this. It writes the tile's items in the order of their runs.
+  // Writes the tile's items unmerged, in the order of their runs. The whole block must call this.
   template <class Key, class Out>
   __device__ void copy_unmerged(const Out& out) const {
-    const std::int64_t sharers = std::int64_t{1} << sharing_level();
-    const std::int64_t low = mine_ & -sharers;
+    const std::int64_t fallback_tiles = std::int64_t{1} << fallback_level();
+    const std::int64_t low = mine_ & -fallback_tiles;
     const split<ways> first = at(low);
-    const split<ways> last = at(low + sharers);
+    const split<ways> last = at(low + fallback_tiles);
 #pragma unroll 1
     for (int i = thread_id(); i < min<std::int64_t>(job_.remaining, tile_size_); i += thread_count()) {
       std::int64_t rank = (mine_ - low) * tile_size_ + i;
@@ -81,9 +83,9 @@ class split_tree {
         position = rank >= 0 ? first.taken[run] + rank : position;
         rank -= last.taken[run] - first.taken[run];
       }
-      const std::int64_t place = job_.merge_begin + job_.skipped + i;
-      device::write(out.keys, place, job_.runs.template key<Key>(source, position));
-      if constexpr (Out::has_values) device::write(out.values, place, job_.runs.value(source, position));
+      const std::int64_t output_index = job_.merge_begin + job_.skipped + i;
+      device::write(out.keys, output_index, job_.runs.template key<Key>(source, position));
+      if constexpr (Out::has_values) device::write(out.values, output_index, job_.runs.value(source, position));
     }
   }
 
@@ -103,25 +105,25 @@ class split_tree {
   const split<ways>* splits_;
 };
 
-template <cuda_policy Policy, class Tuning, class Pass, class Out, class Before>
-__global__ void __launch_bounds__(Tuning::threads)
+template <cuda_policy Policy, class Config, class Pass, class Out, class Before>
+__global__ void __launch_bounds__(Config::threads)
     merge_tiles(Pass pass, Out out, Before before, const split<Pass::ways>* splits) {
   constexpr int ways = Pass::ways;
-  constexpr int per_thread = Tuning::items_per_thread;
+  constexpr int per_thread = Config::items_per_thread;
   await_previous_kernel();
-  const auto job = pass.at(block_id(), Tuning::tile);
+  const auto job = pass.at(block_id(), Config::tile);
   if (job.remaining <= 0) return;
   const split<ways> first = splits[block_id()];
-  const bool is_last = job.remaining <= Tuning::tile;
+  const bool is_last = job.remaining <= Config::tile;
 
   // The clamp keeps the tile within its bounds even if the runs are not sorted.
-  merge_tile<Tuning, Before> tile(before);
+  merge_tile<Config, Before> tile(before);
   int starts[ways + 1] = {};
 #pragma unroll
   for (int run = 0; run < ways; ++run) {
     const std::int64_t end = is_last ? job.runs.count(run) : splits[block_id() + 1].taken[run];
     starts[run + 1] =
-        starts[run] + static_cast<int>(clamp<std::int64_t>(end - first.taken[run], 0, Tuning::tile - starts[run]));
+        starts[run] + static_cast<int>(clamp<std::int64_t>(end - first.taken[run], 0, Config::tile - starts[run]));
   }
 #pragma unroll
   for (int run = 0; run < ways; ++run) {
@@ -129,7 +131,7 @@ __global__ void __launch_bounds__(Tuning::threads)
       tile.start_load(keys, begin + first.taken[run], starts[run + 1] - starts[run], starts[run]);
     });
   }
-  const bool splits_disagree = warp_id() == 0 && split_tree(job, splits, Tuning::tile).sharing_level() != 0;
+  const bool splits_disagree = warp_id() == 0 && split_tree(job, splits, Config::tile).fallback_level() != 0;
   finish_staging();
 
   const int output = thread_id() * per_thread;
@@ -143,28 +145,28 @@ __global__ void __launch_bounds__(Tuning::threads)
   tile.template merge<ways == 2>(0, starts[ways / 2], starts[ways], output);
   tile.finish_level();
 
-  if (device::block_any(splits_disagree || tile.shares_disagree())) [[unlikely]]
-    return split_tree(job, splits, Tuning::tile).template copy_unmerged<typename Before::key>(out);
-  tile.template store<false>(out, job.merge_begin + job.skipped, starts[ways], [&](auto origin) {
+  if (device::block_any(splits_disagree || tile.threads_disagree())) [[unlikely]]
+    return split_tree(job, splits, Config::tile).template copy_unmerged<typename Before::key>(out);
+  tile.template store<false>(out, job.merge_begin + job.skipped, starts[ways], [&](auto source) {
     int run = 0;
     std::int64_t shift = first.taken[0];
 #pragma unroll
     for (int next = 1; next < ways; ++next) {
-      if (origin < starts[next]) continue;
+      if (source < starts[next]) continue;
       run = next;
       shift = first.taken[next] - starts[next];
     }
-    return job.runs.value(run, shift + origin);
+    return job.runs.value(run, shift + source);
   });
 }
 
-// `splits` has room for each tile.
-template <class Tuning, cuda_policy Policy, class Pass, class Out, class Before>
+// `splits` must have one element for each tile.
+template <class Config, cuda_policy Policy, class Pass, class Out, class Before>
 void merge_pass(const Policy& policy, const Pass& pass, const Out& out, const Before& before, std::int64_t tiles,
                 split<Pass::ways>* splits) {
-  detail::for_each_index(policy, {tiles}, split_tile<Pass, Before>{pass, before, Tuning::tile, splits});
-  device::launch(policy, merge_tiles<Policy, Tuning, Pass, Out, Before>,
-                 {tiles, Tuning::threads, merge_tile<Tuning, Before>::shared_bytes, true}, pass, out, before, splits);
+  detail::for_each_index(policy, {tiles}, split_tile<Pass, Before>{pass, before, Config::tile, splits});
+  device::launch(policy, merge_tiles<Policy, Config, Pass, Out, Before>,
+                 {tiles, Config::threads, merge_tile<Config, Before>::shared_bytes, true}, pass, out, before, splits);
 }
 
 }  // namespace weft::detail::device

@@ -1,4 +1,4 @@
-// Finds where each tile of a merge's output starts in each of the sorted runs that it merges.
+// Finds the split points of a merge: where each tile of the output starts in each of the sorted runs.
 #pragma once
 
 #include <cstdint>
@@ -19,9 +19,10 @@ struct split {
   std::int64_t taken[Ways];
 };
 
-// How many items each run gives to the first `outputs` of their stable merge. While `Ways * step` outputs are to come,
-// the run whose next `step` items end with the least key can give them all. Steps are powers of two, so that the first
-// probes of all tiles meet in the cache.
+// Multi-sequence selection, the merge path search for any number of runs: how many items each run gives to the first
+// `outputs` of their stable merge. While at least `ways * step` outputs remain, the run whose next `step` items end
+// with the smallest key gives all of those. Steps are powers of two, so that the first probes of all tiles hit the same
+// cache lines.
 template <class Runs, class Before>
 __device__ split<Runs::ways> find_split(const Runs& runs, std::int64_t outputs, const Before& before) {
   using key = typename Before::key;
@@ -35,16 +36,16 @@ __device__ split<Runs::ways> find_split(const Runs& runs, std::int64_t outputs, 
     for (int run = 0; run < ways; ++run) {
       if (has_step(run)) probes.set(run, runs.template key<key>(run, found.taken[run] + step - 1));
     }
-    int giver = -1;
-    packet<key, 1> least;
+    int min_run = -1;
+    packet<key, 1> min_key;
 #pragma unroll
     for (int run = 0; run < ways; ++run) {
-      if (!has_step(run) || (giver >= 0 && !before(probes[run], least[0]))) continue;
-      giver = run;
-      least.set(0, probes[run]);
+      if (!has_step(run) || (min_run >= 0 && !before(probes[run], min_key[0]))) continue;
+      min_run = run;
+      min_key.set(0, probes[run]);
     }
 #pragma unroll
-    for (int run = 0; run < ways; ++run) found.taken[run] += run == giver ? step : 0;
+    for (int run = 0; run < ways; ++run) found.taken[run] += run == min_run ? step : 0;
     outputs -= step;
   }
   return found;

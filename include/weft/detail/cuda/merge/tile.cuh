@@ -1,4 +1,4 @@
-// A tile of keys in shared memory, whose sorted runs a block merges from one copy into another and back.
+// The block-level merge: a tile of keys, double-buffered in shared memory, whose sorted runs are merged by merge path.
 #pragma once
 
 #include <cstddef>
@@ -7,45 +7,43 @@
 #include <weft/detail/cuda/access/accessor.cuh>
 #include <weft/detail/cuda/merge/splits.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail::device {
 
-// Larger keys are not worth moving through shared memory.
-inline constexpr std::size_t largest_tiled_key = 64;
-
-// Measured on an H100 80GB HBM3.
-template <class Key, bool WithOrigins>
-struct merge_tuning {
+template <class Tuning, class Key, bool WithSources>
+struct merge_config {
   using key = Key;
-  static constexpr bool with_origins = WithOrigins;
-  static constexpr int threads = 256;
-  static constexpr int bytes_per_thread = 92;
+  static constexpr bool with_sources = WithSources;
+  static constexpr int threads = Tuning::merge::threads;
+  static constexpr int bytes_per_thread = Tuning::merge::bytes_per_thread;
+  static constexpr int max_loads_in_flight = Tuning::merge::max_loads_in_flight;
 
-  // Odd, which keeps the threads' outputs in different banks.
+  // An odd number avoids bank conflicts between the threads' outputs.
   static constexpr int items_per_thread =
-      (clamp<int>(bytes_per_thread / (sizeof(Key) + (WithOrigins ? 2 : 0)), 1, bytes_per_thread / 4) - 1) | 1;
+      (clamp<int>(bytes_per_thread / (sizeof(Key) + (WithSources ? 2 : 0)), 1, bytes_per_thread / 4) - 1) | 1;
 
-  // One thread is spare, since two merges side by side may each end in a part of a thread's share.
+  // The tile leaves one thread spare, because two merges side by side may each end with a partly used thread.
   static constexpr int tile = (threads - 1) * items_per_thread;
 };
 
-// The block starts to copy keys from `first` on to shared memory.
-template <class Tuning, class Key, class View>
+// The block starts to copy `count` keys to shared memory, by cp.async where it can. `finish_staging` waits for them.
+template <class Config, class Key, class View>
 __device__ void start_staging(Key* to, const View& view, std::int64_t first, int count) {
   if constexpr (copies_item_directly<View, Key>) {
 #pragma unroll 4
-    for (int i = thread_id(); i < count; i += Tuning::threads)
+    for (int i = thread_id(); i < count; i += Config::threads)
       device::copy_async<sizeof(Key)>(to + i, view + first + i);
   } else {
-    constexpr int batch = min(Tuning::items_per_thread, 8);
+    constexpr int batch = min(Config::items_per_thread, Config::max_loads_in_flight);
 #pragma unroll 1
-    for (int i = thread_id(); i < count; i += batch * Tuning::threads) {
+    for (int i = thread_id(); i < count; i += batch * Config::threads) {
       packet<Key, batch> items;
 #pragma unroll
-      for (int k = 0; k < batch; ++k) items.set(k, device::read(view, first + min(i + k * Tuning::threads, count - 1)));
+      for (int k = 0; k < batch; ++k) items.set(k, device::read(view, first + min(i + k * Config::threads, count - 1)));
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
-        if (i + k * Tuning::threads < count) to[i + k * Tuning::threads] = items[k];
+        if (i + k * Config::threads < count) to[i + k * Config::threads] = items[k];
       }
     }
   }
@@ -57,102 +55,105 @@ __device__ inline void finish_staging() {
   __syncthreads();
 }
 
-// Values do not pass through. Each key has an *origin* instead, which is the slot that it was loaded into.
-// Loops that compare are hardly unrolled, since each step is one more copy of the user's comparator to compile.
-template <class Tuning, class Before>
+// Values do not pass through shared memory. Each key carries its *source* instead, the slot that it was loaded into.
+// Loops that compare are barely unrolled, because each unrolled step is one more copy of the user's comparator to
+// compile.
+template <class Config, class Before>
 class merge_tile {
-  using key = typename Tuning::key;
-  static constexpr int per_thread = Tuning::items_per_thread;
-  static constexpr int slots = Tuning::tile + 1;  // a merge reads one past its end
-  static constexpr int no_next_share = -1;
+  using key = typename Config::key;
+  static constexpr int per_thread = Config::items_per_thread;
+  static constexpr int slots = Config::tile + 1;  // a merge reads one past its end
+  static constexpr int no_next_thread = -1;
 
  public:
   static constexpr std::size_t shared_bytes =
-      2 * slots * sizeof(key) + 2 * (Tuning::threads + (Tuning::with_origins ? slots : 0)) * sizeof(std::uint16_t);
+      2 * slots * sizeof(key) + 2 * (Config::threads + (Config::with_sources ? slots : 0)) * sizeof(std::uint16_t);
 
   __device__ explicit merge_tile(const Before& before) : before_(before) {}
 
   // Starts to load items from `first` on into slots from `slot` on.
   template <class View>
   __device__ void start_load(const View& view, std::int64_t first, int count, int slot) const {
-    device::start_staging<Tuning>(keys(from_) + slot, view, first, count);
+    device::start_staging<Config>(keys(from_) + slot, view, first, count);
   }
 
-  // Each thread sorts its share of the loaded keys. A round carries the last of the greatest to the end, which is
+  // Each thread sorts its items by a bubble sort. Each sweep carries the last of the greatest keys to the end, which is
   // stable.
-  __device__ void sort_shares(int count) {
+  __device__ void thread_sort(int count) {
     const int first = thread_id() * per_thread;
-    int copy = from_;
-    const auto origin_at = [&](int slot) -> int {
-      return copy == from_ || !Tuning::with_origins ? slot : origins(copy)[slot];
+    int half = from_;
+    const auto source_at = [&](int slot) -> int {
+      return half == from_ || !Config::with_sources ? slot : sources(half)[slot];
     };
 #pragma unroll 1
-    for (int last = min(first + per_thread, count) - 1; last >= first; --last, copy = slots - from_) {
-      key held = keys(copy)[first];
-      int held_origin = origin_at(first);
+    for (int last = min(first + per_thread, count) - 1; last >= first; --last, half = slots - from_) {
+      key held = keys(half)[first];
+      int held_source = source_at(first);
 #pragma unroll 4
       for (int slot = first; slot < last; ++slot) {
-        key next = keys(copy)[slot + 1];
-        int next_origin = origin_at(slot + 1);
+        key next = keys(half)[slot + 1];
+        int next_source = source_at(slot + 1);
         const bool takes_over = !before_(next, held);
         swap_if(takes_over, held, next);
-        swap_if(takes_over, held_origin, next_origin);
-        put(slot, next, next_origin);
+        swap_if(takes_over, held_source, next_source);
+        put(slot, next, next_source);
       }
-      put(last, held, held_origin);
+      put(last, held, held_source);
     }
     finish_level();
   }
 
-  // Writes a thread's share, from `output` on, of the merge of slots [begin, middle) and [middle, end).
+  // Writes this thread's items, from `output` on, of the merge of slots [begin, middle) and [middle, end).
   template <bool JustLoaded>
   __device__ void merge(int begin, int middle, int end, int output) {
     if (output >= end) return;
     const key* in = keys(from_);
-    merge_search<int> search(output - begin, middle - begin, end - middle);
-    while (!search.done()) search.narrow(before_(in[middle + search.right()], in[begin + search.left()]));
+    merge_path_search<int> search(output - begin, middle - begin, end - middle);
+    while (!search.done()) search.step(before_(in[middle + search.right()], in[begin + search.left()]));
     int left = begin + search.left();
     int right = middle + output - left;
-    share_starts(from_)[thread_id()] = static_cast<std::uint16_t>(left);
+    thread_starts(from_)[thread_id()] = static_cast<std::uint16_t>(left);
     key left_key = in[left];
     key right_key = in[right];
 #pragma unroll 2
     for (int slot = output; slot < min(output + per_thread, end); ++slot) {
       const bool takes_right = left >= middle || (right < end && before_(right_key, left_key));
-      const int source = takes_right ? right++ : left++;
+      const int taken = takes_right ? right++ : left++;
       put(slot, takes_right ? right_key : left_key,
-          JustLoaded || !Tuning::with_origins ? source : origins(from_)[source]);
-      const key next = in[source + 1];
+          JustLoaded || !Config::with_sources ? taken : sources(from_)[taken]);
+      const key next = in[taken + 1];
       left_key = takes_right ? left_key : next;
       right_key = takes_right ? next : right_key;
     }
-    share_end_ = output + per_thread < end ? left : no_next_share;
+    thread_end_ = output + per_thread < end ? left : no_next_thread;
   }
 
-  // What the threads wrote becomes what they read.
+  // Swaps the two buffers, and checks this thread's end against the next thread's start. This is a block-wide barrier.
   __device__ void finish_level() {
     __syncthreads();
-    if (share_end_ != no_next_share) shares_disagree_ |= share_starts(from_)[thread_id() + 1] != share_end_;
-    share_end_ = no_next_share;
+    if (thread_end_ != no_next_thread) threads_disagree_ |= thread_starts(from_)[thread_id() + 1] != thread_end_;
+    thread_end_ = no_next_thread;
     from_ = slots - from_;
   }
 
-  // Whether the next thread's search ever ended elsewhere than this thread's merge. That happens only if the runs are
-  // not sorted or the comparator is no order. The tile has then lost some keys and repeated others.
-  [[nodiscard]] __device__ bool shares_disagree() const { return shares_disagree_; }
+  // Whether the next thread's merge path search ever disagreed with the end of this thread's serial merge. That happens
+  // only if the runs are not sorted or the comparator is not a strict weak order. The tile has then lost some keys and
+  // repeated others.
+  [[nodiscard]] __device__ bool threads_disagree() const { return threads_disagree_; }
 
-  // `value_from(origin)` reads a value. `InPlace` lets it read what this call writes.
+  // Writes the tile with coalesced stores. `value_from(source)` reads a value, and with `InPlace` it may read from
+  // `out`.
   template <bool InPlace, class Out, class ValueFrom>
   __device__ void store(const Out& out, std::int64_t first, int count, ValueFrom value_from) const {
     const auto for_mine = [&](auto visit) {
 #pragma unroll
       for (int k = 0; k < per_thread; ++k) {
-        if (const int slot = k * Tuning::threads + thread_id(); slot < count) visit(k, slot);
+        if (const int slot = k * Config::threads + thread_id(); slot < count) visit(k, slot);
       }
     };
     if constexpr (Out::has_values) {
       packet<decltype(value_from(0)), per_thread> values;
-      for_mine([&](int k, int slot) { values.set(k, value_from(origins(from_)[slot])); });
+      for_mine([&](int k, int slot) { values.set(k, value_from(sources(from_)[slot])); });
       if constexpr (InPlace) __syncthreads();
       for_mine([&](int k, int slot) { device::write(out.values, first + slot, values[k]); });
     }
@@ -160,14 +161,14 @@ class merge_tile {
   }
 
  private:
-  __device__ static key* keys(int copy) { return &dynamic_shared<key>() + copy; }
+  __device__ static key* keys(int half) { return &dynamic_shared<key>() + half; }
 
-  // Where each thread's share starts in the left run.
-  __device__ static std::uint16_t* share_starts(int copy) {
-    return reinterpret_cast<std::uint16_t*>(keys(2 * slots)) + (copy == 0 ? 0 : Tuning::threads);
+  // Where each thread's serial merge starts in the left run.
+  __device__ static std::uint16_t* thread_starts(int half) {
+    return reinterpret_cast<std::uint16_t*>(keys(2 * slots)) + (half == 0 ? 0 : Config::threads);
   }
 
-  __device__ static std::uint16_t* origins(int copy) { return share_starts(0) + 2 * Tuning::threads + copy; }
+  __device__ static std::uint16_t* sources(int half) { return thread_starts(0) + 2 * Config::threads + half; }
 
   template <class T>
   __device__ static void swap_if(bool swaps, T& a, T& b) {
@@ -176,15 +177,15 @@ class merge_tile {
     a = first;
   }
 
-  __device__ void put(int slot, const key& item, int origin) const {
+  __device__ void put(int slot, const key& item, int source) const {
     keys(slots - from_)[slot] = item;
-    if constexpr (Tuning::with_origins) origins(slots - from_)[slot] = static_cast<std::uint16_t>(origin);
+    if constexpr (Config::with_sources) sources(slots - from_)[slot] = static_cast<std::uint16_t>(source);
   }
 
   const Before& before_;
-  int from_ = 0;  // where the copy that is read starts
-  int share_end_ = no_next_share;
-  bool shares_disagree_ = false;
+  int from_ = 0;  // the first slot of the buffer that is read
+  int thread_end_ = no_next_thread;
+  bool threads_disagree_ = false;
 };
 
 }  // namespace weft::detail::device

@@ -1,4 +1,5 @@
-// The items that a radix sort moves between their home and a spare copy, and a thread's share of a run of them.
+// The keys and values of a radix sort, which alternate between two buffers, and their arrangement in a warp's
+// registers.
 #pragma once
 
 #include <concepts>
@@ -11,75 +12,79 @@
 
 namespace weft::detail::device {
 
-// A run of items that one block works on.
-class piece {
+// A range of items that one block works on, packed into 64 bits.
+class item_span {
  public:
-  piece() = default;
-  __device__ piece(std::int64_t begin, std::int64_t count, bool in_spare, bool settled = false)
-      : word_(begin << begin_shift | count << 2 | (settled ? 2 : 0) | (in_spare ? 1 : 0)) {}
+  item_span() = default;
+  __device__ item_span(std::int64_t begin, std::int64_t count, bool in_spare, bool finished = false)
+      : word_(begin << begin_shift | count << 2 | (finished ? 2 : 0) | (in_spare ? 1 : 0)) {}
 
   [[nodiscard]] __device__ std::int64_t begin() const { return word_ >> begin_shift; }
   [[nodiscard]] __device__ int count() const { return static_cast<int>(word_ & ((1 << begin_shift) - 1)) >> 2; }
   [[nodiscard]] __device__ bool in_spare() const { return (word_ & 1) != 0; }
 
-  // Already in order, so it needs only to get home.
-  [[nodiscard]] __device__ bool settled() const { return (word_ & 2) != 0; }
+  // Whether the items need no more sorting, and only have to reach the original buffer.
+  [[nodiscard]] __device__ bool finished() const { return (word_ & 2) != 0; }
 
  private:
   static constexpr int begin_shift = 22;
   std::int64_t word_;
 };
 
+// The caller's array, where the result must end, and a scratch array of the same length.
 template <class T>
-struct two_copies {
-  T* home = nullptr;
+struct double_buffer {
+  T* original = nullptr;
   T* spare = nullptr;
 
-  [[nodiscard]] __device__ T* side(bool in_spare) const { return in_spare ? spare : home; }
-  [[nodiscard]] __device__ T* at(piece where) const { return side(where.in_spare()) + where.begin(); }
+  [[nodiscard]] __device__ T* select(bool in_spare) const { return in_spare ? spare : original; }
+  [[nodiscard]] __device__ T* at(item_span extent) const { return select(extent.in_spare()) + extent.begin(); }
 
-  __device__ void prefetch(piece where) const { device::prefetch_items(at(where), where.count()); }
+  __device__ void prefetch(item_span extent) const { device::prefetch_items(at(extent), extent.count()); }
 };
 
-// A sector that two stores share is slow to write, so a warp's rows start this far before their run.
+// A sector that two stores share is slow to write. A warp starts this many items before its run, so that its coalesced
+// stores are aligned to sectors.
 template <class T>
 __device__ int items_past_sector(const T* run) {
   constexpr int sector_bytes = 32;
   return static_cast<int>(reinterpret_cast<std::uintptr_t>(run) % sector_bytes / sizeof(T));
 }
 
-// `Value` is `none` when there are only keys.
-template <class Order, class Value>
+// `Value` is `none` when there are only keys. `Tuning` is the whole tuning table, which the kernels reach through this
+// type.
+template <class Tuning, class Order, class Value>
 struct sort_items {
+  using tuning = Tuning;
   using key = typename Order::pattern;
-  using ordinal = typename Order::ordinal;
+  using ordered_bits = typename Order::ordered_bits;
   using value = Value;
   static constexpr bool stable = Order::stable;
   static constexpr bool has_values = !std::same_as<Value, none>;
   static constexpr std::size_t value_bytes = has_values ? sizeof(Value) : 0;
 
   Order order;
-  two_copies<key> keys;
-  two_copies<Value> values{};
+  double_buffer<key> keys;
+  double_buffer<Value> values{};
 };
 
-// A warp holds `Rows` neighbouring rows of 32 items, so a thread's k-th item is in row k. At most one warp has only a
-// part of its share, and the others check no bounds.
+// The warp-striped arrangement: a warp holds `Rows` consecutive rows of 32 items, and a thread's k-th item is in row k.
+// At most one warp is partly filled, and the others check no bounds.
 template <int Rows>
-class thread_share {
+class warp_striped {
  public:
   static constexpr int per_warp = Rows * warp_size;
 
   // The shuffle tells the compiler that the whole warp takes the same branches.
-  __device__ explicit thread_share(int count, int warp_first = my_warp() * per_warp)
+  __device__ explicit warp_striped(int count, int warp_first = my_warp() * per_warp)
       : first_(warp_first + my_lane()), in_warp_(shuffle(count - warp_first, 0)) {}
 
   [[nodiscard]] __device__ int index(int k) const { return first_ + k * warp_size; }
   [[nodiscard]] __device__ bool warp_has_any() const { return in_warp_ > 0; }
 
   template <std::invocable<int> Visit>
-  __device__ void for_present(Visit visit) const {
-    if (is_whole()) {
+  __device__ void for_each_valid(Visit visit) const {
+    if (is_full()) {
 #pragma unroll
       for (int k = 0; k < Rows; ++k) visit(k);
     } else if (warp_has_any()) {
@@ -92,32 +97,32 @@ class thread_share {
   }
 
   template <class T>
-  __device__ void set_missing(T (&items)[Rows], T filler) const {
-    if (is_whole()) return;
+  __device__ void fill_out_of_bounds(T (&items)[Rows], T filler) const {
+    if (is_full()) return;
     const int mine = remaining();
 #pragma unroll
     for (int k = 0; k < Rows; ++k) items[k] = k * warp_size < mine ? items[k] : filler;
   }
 
-  // Missing items are zeros.
+  // Items out of bounds become zeros.
   template <class T>
   __device__ void load(const T* run, T (&items)[Rows]) const {
     const T* mine = run + index(0);
 #pragma unroll
     for (int k = 0; k < Rows; ++k) items[k] = T{};
-    for_present([&](int k) { items[k] = mine[k * warp_size]; });
+    for_each_valid([&](int k) { items[k] = mine[k * warp_size]; });
   }
 
   template <class T, std::invocable<int> Item>
   __device__ void store(T* run, Item item) const {
     T* mine = run + index(0);
-    for_present([&](int k) { mine[k * warp_size] = item(k); });
+    for_each_valid([&](int k) { mine[k * warp_size] = item(k); });
   }
 
  private:
-  [[nodiscard]] __device__ bool is_whole() const { return in_warp_ >= per_warp; }
+  [[nodiscard]] __device__ bool is_full() const { return in_warp_ >= per_warp; }
 
-  // Shuffled again, or the compiler would keep each row's predicate in registers from one use to the next.
+  // The second shuffle stops the compiler from keeping each row's predicate in a register between uses.
   [[nodiscard]] __device__ int remaining() const { return shuffle(in_warp_, 0) - my_lane(); }
 
   int first_;

@@ -1,5 +1,5 @@
-// Runs a sort's *plan*, which says how much scratch it needs before it touches anything. So a lack of memory leaves the
-// input as it was.
+// Runs a sort in two steps. Its *plan* first lays out all the scratch that it needs, and only then touches the input,
+// so a lack of memory leaves the input as it was.
 #pragma once
 
 #include <bit>
@@ -20,18 +20,18 @@ concept sort_plan = requires(Plan plan, scratch_layout& layout) {
 };
 
 template <cuda_policy Policy, sort_plan Plan>
-auto give_scratch(const Policy& policy, Plan& plan, std::int64_t least_bytes = 0) {
+auto allocate_for_plan(const Policy& policy, Plan& plan, std::int64_t min_bytes = 0) {
   scratch_layout sizes;
   plan.lay_out(sizes);
-  auto storage = detail::scratch<std::byte>(policy, std::max(sizes.bytes(), least_bytes));
+  auto storage = detail::scratch<std::byte>(policy, std::max(sizes.bytes(), min_bytes));
   scratch_layout places(storage.data());
   plan.lay_out(places);
   return storage;
 }
 
 template <cuda_policy Policy, sort_plan Plan>
-void carry_out(const Policy& policy, Plan plan) {
-  const auto storage = device::give_scratch(policy, plan);
+void allocate_and_run(const Policy& policy, Plan plan) {
+  const auto storage = device::allocate_for_plan(policy, plan);
   plan.run();
 }
 
@@ -50,15 +50,15 @@ void permute(const Policy& policy, const View& view, const Position* sources, le
   }
 }
 
-// For items that are slow to move in every pass. `plan_for(positions)` sorts their positions instead, and each of
-// `moved` then moves once, through the scratch that the plan no longer needs.
+// An indirect sort, for items that are slow to move in every pass. The plan from `plan_for(positions)` sorts their
+// positions. Each view in `moved` is then gathered once, through the scratch that the plan no longer needs.
 template <cuda_policy Policy, class PlanFor, class... Views>
 void sort_positions(const Policy& policy, length n, PlanFor plan_for, const Views&... moved) {
   const auto sort_as = [&]<class Position>(Position first) {
     const auto positions = detail::scratch<Position>(policy, n.bound);
     auto plan = plan_for(positions.data());
     const auto storage =
-        device::give_scratch(policy, plan, max<std::size_t>(0, detail::bytes_for<value_t<Views>>(n.bound)...));
+        device::allocate_for_plan(policy, plan, max<std::size_t>(0, detail::bytes_for<value_t<Views>>(n.bound)...));
     detail::map(policy, iota_view<Position>{first}, positions.data(), n);
     plan.run();
     (device::permute(policy, moved, positions.data(), n, storage.data()), ...);
@@ -74,13 +74,14 @@ template <class View>
 concept word_array = std::is_pointer_v<View> && bytewise_copyable<value_t<View>> &&
                      sizeof(value_t<View>) <= sizeof(std::uint64_t) && alignof(value_t<View>) == sizeof(value_t<View>);
 
-// `plan_for(values)` gets a pointer to unsigned integers, or `none`. So values of one size share their kernels.
+// Calls `plan_for` with a pointer to unsigned integers, or with `none`, and runs that plan. Value types of one size
+// therefore share their kernels.
 template <cuda_policy Policy, class Values, class PlanFor>
 void sort_with_values(const Policy& policy, const Values& values, length n, PlanFor plan_for) {
   if constexpr (std::same_as<Values, none>) {
-    device::carry_out(policy, plan_for(values));
+    device::allocate_and_run(policy, plan_for(values));
   } else if constexpr (word_array<Values>) {
-    device::carry_out(policy, plan_for(reinterpret_cast<word_t<sizeof(*values)>*>(values)));
+    device::allocate_and_run(policy, plan_for(reinterpret_cast<word_t<sizeof(*values)>*>(values)));
   } else {
     device::sort_positions(policy, n, plan_for, values);
   }

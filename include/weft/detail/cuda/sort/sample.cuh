@@ -1,25 +1,25 @@
-// A block's sample of a segment's keys, and the cuts that it suggests.
+// A block's sample of a segment's keys, and the classifiers that are fitted to it.
 #pragma once
 
 #include <concepts>
 #include <cstdint>
 #include <weft/detail/cuda/collective/sorting_network.cuh>
-#include <weft/detail/cuda/sort/splitting.cuh>
+#include <weft/detail/cuda/sort/partition_state.cuh>
 
 namespace weft::detail::device {
 
-template <class Ordinal, int Ways>
+template <class Bits, int Ways>
 struct sample_shared {
-  share_curve curve;
-  splitter_tree<Ordinal, Ways> tree;
-  Ordinal points[Ways];
+  cdf_table cdf;
+  splitter_tree<Bits, Ways> tree;
+  Bits points[Ways];
   unsigned counts[Ways + 1];
-  warp_slots<Ordinal> lows;
-  warp_slots<Ordinal> highs;
+  warp_slots<Bits> lows;
+  warp_slots<Bits> highs;
   warp_slots<unsigned> sums;
 };
 
-// One position from each of equal strides, jittered so that no period in the keys can line up with them.
+// Stratified sampling: one position from each stride, jittered so that no period in the keys lines up with the samples.
 __host__ __device__ constexpr std::int64_t sampled_position(int index, std::int64_t stride) {
   unsigned jitter = (index + 1) * 0x9e3779b9U;
   jitter = (jitter ^ jitter >> 15) * 0x85ebca6bU;
@@ -28,28 +28,30 @@ __host__ __device__ constexpr std::int64_t sampled_position(int index, std::int6
 
 template <class Items, int Ways>
 class key_sample {
-  using ordinal = typename Items::ordinal;
-  static constexpr int per_bucket = split_tuning::threads / Ways;
-  static constexpr int more = split_tuning::more_samples_per_thread;
+  using ordered_bits = typename Items::ordered_bits;
+  using Tuning = typename Items::tuning::radix_partition;
+  static constexpr int per_bucket = partition_threads / Ways;
+  static constexpr int extra = Tuning::extra_samples_per_thread;
 
  public:
   // Each thread draws one key.
-  __device__ key_sample(const Items& items, const segment<ordinal>& whole, sample_shared<ordinal, Ways>& shared)
-      : items_(items), whole_(whole), shared_(shared), mine_(draw(my_thread(), split_tuning::threads)) {}
+  __device__ key_sample(const Items& items, const segment<ordered_bits>& input,
+                        sample_shared<ordered_bits, Ways>& shared)
+      : items_(items), input_(input), shared_(shared), mine_(draw(my_thread(), partition_threads)) {}
 
-  // Where the keys seem to lie. With a margin, those that the sample missed seldom spoil the buckets at the ends.
-  [[nodiscard]] __device__ interval<ordinal> range() const {
-    constexpr int gaps_in_margin = 8;  // of the mean gap between sampled keys
-    const auto seen = device::block_hull<ordinal>({mine_, mine_}, shared_.lows, shared_.highs);
-    const ordinal margin = seen.span() / (split_tuning::threads / gaps_in_margin) + 1;
-    return {seen.low - min(margin, seen.low - whole_.bounds.low),
-            seen.high + min(margin, whole_.bounds.high - seen.high)};
+  // The range of the sample, with a margin. Keys that the sample missed then seldom overfill the first and last
+  // buckets.
+  [[nodiscard]] __device__ interval<ordered_bits> range() const {
+    const auto seen = device::block_hull<ordered_bits>({mine_, mine_}, shared_.lows, shared_.highs);
+    const ordered_bits margin = seen.span() / (partition_threads / Tuning::sample_margin_gaps) + 1;
+    return {seen.low - min(margin, seen.low - input_.bounds.low),
+            seen.high + min(margin, input_.bounds.high - seen.high)};
   }
 
   // Whether one bucket, or a few neighbours together, would get more of the sample than chance explains.
   template <class Digit>
-  [[nodiscard]] __device__ bool is_crowded_by(const Digit& digit_of) const {
-    constexpr int neighbours = 8;
+  [[nodiscard]] __device__ bool is_skewed_by(const Digit& digit_of) const {
+    constexpr int neighbours = Tuning::skew_window_buckets;
     clear_counts();
     ::atomicAdd(shared_.counts + digit_of(mine_), 1U);
     __syncthreads();
@@ -57,66 +59,68 @@ class key_sample {
     unsigned together = alone;
 #pragma unroll
     for (int distance = 1; distance < neighbours; distance *= 2) together += shuffle_xor(together, distance);
-    return block_any(alone > 5 * per_bucket || together > 2 * neighbours * per_bucket);
+    return block_any(alone > Tuning::skewed_bucket_means * per_bucket ||
+                     together > Tuning::skewed_window_means * neighbours * per_bucket);
   }
 
-  __device__ void draw_more() {
+  __device__ void draw_extra() {
     if (!is_long()) return;
 #pragma unroll
-    for (int k = 0; k < more; ++k) more_[k] = draw(my_thread() * more + k, split_tuning::threads * more);
+    for (int k = 0; k < extra; ++k) extra_[k] = draw(my_thread() * extra + k, partition_threads * extra);
   }
 
-  // These two need `draw_more`. This one also stores the curve in a short form.
-  __device__ void fit_curve(const even_cut<ordinal>& cut, std::uint16_t* shares_before) const {
-    static_assert(share_curve::cells == 2 * split_tuning::threads);
+  // Fits the CDF table to the sample, and stores its values in `cdf_values` too. `draw_extra` must have been called.
+  __device__ void fit_cdf(const linear_classifier<ordered_bits>& linear, std::uint16_t* cdf_values) const {
+    static_assert(cdf_table::cells == 2 * partition_threads);
     const int cell = 2 * my_thread();
-    unsigned* counts = shared_.curve.steps;
+    unsigned* counts = shared_.cdf.steps;
     counts[cell] = counts[cell + 1] = 0;
     __syncthreads();
-    histogram_cells(counts, [&](ordinal place) { return share_curve::cell_of(cut.fraction_at(place)); });
+    histogram_sample(counts, [&](ordered_bits ordered) { return cdf_table::cell_of(linear.fraction_at(ordered)); });
     const unsigned before = device::block_exclusive_sum(counts[cell] + counts[cell + 1], shared_.sums);
-    const auto share = [&](unsigned count) { return count * (share_curve::whole * 1024 / size()) / 1024; };
+    const auto share = [&](unsigned count) { return count * (cdf_table::one * 1024 / size()) / 1024; };
     const unsigned shares[] = {share(before), share(before + counts[cell]),
                                share(before + counts[cell] + counts[cell + 1])};
 #pragma unroll
     for (int k = 0; k < 2; ++k) {
-      shared_.curve.set(cell + k, shares[k], shares[k + 1]);
-      shares_before[cell + k + 1] = static_cast<std::uint16_t>(shares[k + 1]);
+      shared_.cdf.set(cell + k, shares[k], shares[k + 1]);
+      cdf_values[cell + k + 1] = static_cast<std::uint16_t>(shares[k + 1]);
     }
-    if (cell == 0) shares_before[0] = 0;
+    if (cell == 0) cdf_values[0] = 0;
   }
 
-  // The least ordinal of each of the first `Ways` threads' buckets. A few sorted keys cut the range into steps, the
-  // whole sample tells the share of each step, and quantiles are interpolated within the steps.
-  [[nodiscard]] __device__ ordinal splitter(interval<ordinal> range) const {
+  // Returns splitter d to thread d, for d below `Ways`. A sorted subset of the sample divides the range into steps, the
+  // whole sample gives each step's share, and the quantiles are interpolated within the steps. `draw_extra` must have
+  // been called.
+  [[nodiscard]] __device__ ordered_bits splitter(interval<ordered_bits> range) const {
     const int digit = my_thread() % Ways;
     if (my_thread() % per_bucket == 0) shared_.points[my_thread() / per_bucket] = mine_;
     __syncthreads();
-    device::bitonic_sort(shared_.points, Ways, [](ordinal a, ordinal b) { return a < b; });
-    if (my_thread() < Ways) shared_.tree.set(digit, digit == 0 ? range.low : set_apart(digit));
+    device::bitonic_sort(shared_.points, Ways, [](ordered_bits a, ordered_bits b) { return a < b; });
+    if (my_thread() < Ways) shared_.tree.set(digit, digit == 0 ? range.low : splitter_from_point(digit));
     clear_counts();
-    histogram_cells(shared_.counts, [&](ordinal place) { return shared_.tree(place); });
+    histogram_sample(shared_.counts, [&](ordered_bits ordered) { return shared_.tree(ordered); });
     const unsigned before = device::block_exclusive_sum(my_thread() < Ways ? shared_.counts[digit] : 0, shared_.sums);
     if (my_thread() <= Ways) shared_.counts[my_thread()] = before;
     __syncthreads();
 
     if (my_thread() < Ways) {
       const unsigned rank = digit * (size() / Ways);
-      const int step = device::last_within(shared_.counts, rank);
-      const ordinal low = shared_.tree.get(step);
-      const ordinal next = step + 1 < Ways ? shared_.tree.get(step + 1) : range.high;
+      const int step = device::last_at_most(shared_.counts, rank);
+      const ordered_bits low = shared_.tree.get(step);
+      const ordered_bits next = step + 1 < Ways ? shared_.tree.get(step + 1) : range.high;
       const float share = __fdividef(static_cast<float>(rank - shared_.counts[step]),
                                      static_cast<float>(shared_.counts[step + 1] - shared_.counts[step]));
-      shared_.points[digit] = low + static_cast<ordinal>(static_cast<float>(next - low) * share);
+      shared_.points[digit] = low + static_cast<ordered_bits>(static_cast<float>(next - low) * share);
     }
     __syncthreads();
-    return set_apart(digit);
+    return splitter_from_point(digit);
   }
 
  private:
-  [[nodiscard]] __device__ ordinal draw(int index, int samples) const {
+  [[nodiscard]] __device__ ordered_bits draw(int index, int samples) const {
     return items_.order(
-        items_.keys.side(whole_.in_spare)[whole_.begin + device::sampled_position(index, whole_.count / samples)]);
+        items_.keys.select(input_.in_spare)[input_.begin + device::sampled_position(index, input_.count / samples)]);
   }
 
   __device__ void clear_counts() const {
@@ -124,41 +128,40 @@ class key_sample {
     __syncthreads();
   }
 
-  // A key that is two points in a row is frequent. It gets a bucket to itself, which then needs no more sorting.
-  [[nodiscard]] __device__ ordinal set_apart(int digit) const {
-    const ordinal point = shared_.points[digit];
-    return digit > 1 && point == shared_.points[digit - 1] && point < whole_.bounds.high ? point + 1 : point;
+  // A key that is at two points in a row is frequent. It gets an equality bucket, which needs no more sorting.
+  [[nodiscard]] __device__ ordered_bits splitter_from_point(int digit) const {
+    const ordered_bits point = shared_.points[digit];
+    return digit > 1 && point == shared_.points[digit - 1] && point < input_.bounds.high ? point + 1 : point;
   }
 
-  // Short segments need no more than the first keys, as their buckets are far smaller than a leaf.
-  [[nodiscard]] __device__ bool is_long() const { return whole_.count > split_tuning::longest_lightly_sampled; }
-  [[nodiscard]] __device__ unsigned size() const { return split_tuning::threads * (is_long() ? more + 1 : 1); }
+  // Short segments need no extra samples, because their buckets are far smaller than a leaf.
+  [[nodiscard]] __device__ bool is_long() const { return input_.count > Tuning::max_keys_without_extra_samples; }
+  [[nodiscard]] __device__ unsigned size() const { return partition_threads * (is_long() ? extra + 1 : 1); }
 
-  template <std::invocable<ordinal> Index>
-  __device__ void histogram_cells(unsigned* counts, Index index_of) const {
+  template <std::invocable<ordered_bits> Index>
+  __device__ void histogram_sample(unsigned* counts, Index index_of) const {
     ::atomicAdd(counts + index_of(mine_), 1U);
     if (is_long()) {
 #pragma unroll
-      for (const ordinal place : more_) ::atomicAdd(counts + index_of(place), 1U);
+      for (const ordered_bits ordered : extra_) ::atomicAdd(counts + index_of(ordered), 1U);
     }
     __syncthreads();
   }
 
   const Items& items_;
-  const segment<ordinal>& whole_;
-  sample_shared<ordinal, Ways>& shared_;
-  ordinal mine_;
-  ordinal more_[more] = {};
+  const segment<ordered_bits>& input_;
+  sample_shared<ordered_bits, Ways>& shared_;
+  ordered_bits mine_;
+  ordered_bits extra_[extra] = {};
 };
 
-// For each of the first `Ways` threads, the least ordinal whose digit is at least the thread's index.
-template <int Ways, class Ordinal, std::invocable<Ordinal> Digit>
-__device__ Ordinal first_with_my_digit(interval<Ordinal> range, Digit digit_of) {
+// Returns to thread d, for d below `Ways`, the smallest ordered bits whose digit is at least d.
+template <int Ways, class Bits, std::invocable<Bits> Digit>
+__device__ Bits first_with_my_digit(interval<Bits> range, Digit digit_of) {
 #pragma unroll 1
   while (my_thread() < Ways && range.span() > 0) {
-    const Ordinal middle = range.low + range.span() / 2;
-    range = digit_of(middle) < threadIdx.x ? interval<Ordinal>{middle + 1, range.high}
-                                           : interval<Ordinal>{range.low, middle};
+    const Bits middle = range.low + range.span() / 2;
+    range = digit_of(middle) < threadIdx.x ? interval<Bits>{middle + 1, range.high} : interval<Bits>{range.low, middle};
   }
   return range.low;
 }

@@ -1,5 +1,5 @@
-// Sorts segments on the GPU. For numbers, each segment joins the radix sort where its length belongs: long ones are
-// split, and others are leaves or short segments.
+// The segmented sorts on the GPU. For numbers, a segment's length decides where it enters the radix sort: a long one is
+// partitioned, a medium one is a leaf, and a short one is sorted by a subwarp.
 #pragma once
 
 #include <cstdint>
@@ -13,36 +13,37 @@
 namespace weft::detail {
 namespace device {
 
-inline constexpr int listed_per_thread = 4;
-
 // Checks each segment, and lists it by its length.
 template <cuda_policy Policy, class Job, class Segments>
-__global__ void __launch_bounds__(index_threads)
+__global__ void __launch_bounds__(tuning_for<Policy>::list_segments::threads)
     list_segments(const __grid_constant__ Job job, Segments segments, unsigned* any_short) {
+  constexpr int threads = tuning_for<Policy>::list_segments::threads;
+  constexpr int per_thread = tuning_for<Policy>::list_segments::segments_per_thread;
   await_previous_kernel();
   allow_next_kernel();
-  const auto index = [](int k) { return (block_id() * listed_per_thread + k) * index_threads + thread_id(); };
-  item_range ranges[listed_per_thread];
+  const auto index = [](int k) { return (block_id() * per_thread + k) * threads + thread_id(); };
+  item_range ranges[per_thread];
 #pragma unroll
-  for (int k = 0; k < listed_per_thread; ++k) ranges[k] = segments[min(index(k), segments.size() - 1)];
+  for (int k = 0; k < per_thread; ++k) ranges[k] = segments[min(index(k), segments.size() - 1)];
   bool sees_short = false;
 #pragma unroll
-  for (int k = 0; k < listed_per_thread; ++k) {
+  for (int k = 0; k < per_thread; ++k) {
     if (index(k) >= segments.size() || !segments.check(index(k), ranges[k])) continue;
     const std::int64_t count = ranges[k].count();
-    if (count <= short_tuning::longest) {
+    if (count <= max_short_segment<tuning_for<Policy>>) {
       sees_short |= count > 1;
     } else if (count <= job.leaf_capacity) {
-      job.leaves.add(piece(ranges[k].begin, count, false));
+      job.leaves.add(item_span(ranges[k].begin, count, false));
     } else if (const unsigned slot = ::atomicAdd(job.first_segments, 1U); slot < job.queue_capacity) {
-      job.queue[slot] = {ranges[k].begin, count, {0, job.items.order.kept}, 0, false};
+      job.queue[slot] = {ranges[k].begin, count, {0, job.items.order.mask}, 0, false};
     }
   }
   if (block_any(sees_short) && thread_id() == 0) *any_short = 1;
 }
 
+// Empties the queue and the lists if any offset was bad, so that the later kernels write nothing.
 template <class Job, class Segments>
-struct forget_if_rejected {
+struct clear_if_rejected {
   Job job;
   Segments segments;
   unsigned* any_short;
@@ -65,7 +66,7 @@ class segmented_radix_plan {
         offsets_(offsets),
         segments_(segments),
         workspace_(policy, items, n.bound, {tiny_leaf, medium_leaf, huge_leaf},
-                   std::min(segments, n.bound / short_tuning::longest), {}) {}
+                   std::min(segments, n.bound / max_short_segment<tuning_for<Policy>>), {}) {}
 
   void lay_out(scratch_layout& layout) {
     rejected_ = layout.take<std::uint64_t>(1);
@@ -76,25 +77,28 @@ class segmented_radix_plan {
   void run() const {
     using Job = typename sort_workspace<Policy, Items>::job_type;
     using Segments = segment_list<Offsets>;
+    using List = typename tuning_for<Policy>::list_segments;
+    using Short = typename tuning_for<Policy>::sort_short_segments;
     const Job& job = workspace_.job();
     const Segments segments(policy_, call_, offsets_, segments_, n_, rejected_);
     auto* first_word = reinterpret_cast<uint4*>(rejected_);
     detail::map(policy_, repeat_view<uint4>{}, first_word,
                 {workspace_.words_to_zero() - first_word + workspace_.count_to_zero()});
-    // A user's code may read offsets with __ldg, which ptxas can move above the wait for the previous kernel.
-    constexpr bool early = std::is_pointer_v<Offsets> || evenly_spaced<Offsets>;
+    // A user's iterator may read offsets with __ldg, which ptxas can move above the wait for the previous kernel.
+    // Programmatic dependent launch is therefore only for offsets that weft reads itself.
+    constexpr bool dependent_launch = std::is_pointer_v<Offsets> || evenly_spaced<Offsets>;
     device::launch(policy_, list_segments<Policy, Job, Segments>,
-                   {ceil_div(segments_, index_threads * listed_per_thread), index_threads, 0, early}, job, segments,
-                   any_short_);
-    detail::for_each_index(policy_, {1}, forget_if_rejected<Job, Segments>{job, segments, any_short_});
+                   {ceil_div(segments_, List::threads * List::segments_per_thread), List::threads, 0, dependent_launch},
+                   job, segments, any_short_);
+    detail::for_each_index(policy_, {1}, clear_if_rejected<Job, Segments>{job, segments, any_short_});
 
-    const std::int64_t most_blocks = sm_count() * short_tuning::blocks_per_processor;
-    const auto per_warp = static_cast<int>(clamp<std::int64_t>(segments_ / most_blocks, 1, warp_size));
-    device::launch(policy_, sort_short_segments<Policy, Items, Segments>,
-                   {std::min(ceil_div(segments_, per_warp * short_tuning::warps), most_blocks),
-                    short_tuning::warps * warp_size, 0, true},
-                   job.items, segments, per_warp, any_short_);
-    workspace_.split_and_finish();
+    const std::int64_t max_blocks = sm_count() * Short::max_blocks_per_sm;
+    const auto per_warp = static_cast<int>(clamp<std::int64_t>(segments_ / max_blocks, 1, warp_size));
+    device::launch(
+        policy_, sort_short_segments<Policy, Items, Segments>,
+        {std::min(ceil_div(segments_, per_warp * Short::warps), max_blocks), Short::warps * warp_size, 0, true},
+        job.items, segments, per_warp, any_short_);
+    workspace_.partition_and_sort_leaves();
   }
 
  private:
@@ -134,7 +138,8 @@ void segmented_radix_sort(const Policy& policy, const char* call, const Items& i
   if (n.bound == 0 || segments == 0) return device::only_check(policy, call, offsets, segments, n);
   device::with_key_patterns<Order>(policy, items.keys, n, [&](typename Order::pattern* keys) {
     device::sort_with_values(policy, items.values, n, [&](auto values) {
-      return device::segmented_radix_plan(policy, call, device::items_of(order, keys, values), n, offsets, segments);
+      return device::segmented_radix_plan(policy, call, device::items_of<Policy>(order, keys, values), n, offsets,
+                                          segments);
     });
   });
 }

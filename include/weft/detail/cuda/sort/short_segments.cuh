@@ -1,5 +1,5 @@
-// Sorts segments that are too short to be worth a leaf, with networks in registers. A segment gets a *team* of as few
-// lanes as can hold it, so a warp sorts up to 32 at once.
+// Sorts segments that are too short to be worth a block, with sorting networks in registers. A segment gets the
+// smallest subwarp that can hold it, so one warp sorts up to 32 segments at once.
 #pragma once
 
 #include <cstdint>
@@ -11,60 +11,56 @@
 
 namespace weft::detail::device {
 
-// Measured on an H100 80GB HBM3.
-struct short_tuning {
-  static constexpr int warps = 4;
-  static constexpr int per_lane = 8;
-  static constexpr int longest = per_lane * warp_size;
-  static constexpr int blocks_per_processor = 64;
-};
+template <class Tuning>
+inline constexpr int max_short_segment = Tuning::sort_short_segments::items_per_thread * warp_size;
 
-// An ordinal, and the item's index in its segment to break ties.
-template <class Ordinal>
-struct ordinal_with_origin {
-  unsigned origin;
-  Ordinal place;
+// A key's ordered bits, and the item's index in its segment to break ties.
+template <class Bits>
+struct indexed_bits {
+  unsigned source;
+  Bits ordered;
 
-  __device__ bool operator<(const ordinal_with_origin& other) const {
-    if constexpr (sizeof(Ordinal) == sizeof(unsigned)) {
-      return (std::uint64_t{place} << 32 | origin) < (std::uint64_t{other.place} << 32 | other.origin);
+  __device__ bool operator<(const indexed_bits& other) const {
+    if constexpr (sizeof(Bits) == sizeof(unsigned)) {
+      return (std::uint64_t{ordered} << 32 | source) < (std::uint64_t{other.ordered} << 32 | other.source);
     } else {
-      return (place < other.place) | ((place == other.place) & (origin < other.origin));  // with no branches
+      return (ordered < other.ordered) | ((ordered == other.ordered) & (source < other.source));  // branchless
     }
   }
 };
 
 template <class Items>
-class team_sorter {
-  using ordinal = typename Items::ordinal;
-  using sorted = std::conditional_t<Items::stable, ordinal_with_origin<ordinal>, ordinal>;
-  static constexpr int per_lane = short_tuning::per_lane;
+class subwarp_sorter {
+  using ordered_bits = typename Items::ordered_bits;
+  using sorted = std::conditional_t<Items::stable, indexed_bits<ordered_bits>, ordered_bits>;
+  static constexpr int per_lane = Items::tuning::sort_short_segments::items_per_thread;
+  static constexpr int max_length = max_short_segment<typename Items::tuning>;
 
  public:
-  // What tells a result: its origin or, if it is not stable, its ordinal.
-  using result = std::conditional_t<Items::stable, unsigned, ordinal>;
+  // What identifies a sorted item: its source index in a stable sort, and otherwise its ordered bits.
+  using result = std::conditional_t<Items::stable, unsigned, ordered_bits>;
 
   struct shared_state {
-    std::int64_t teams[warp_size];  // each one's first position and length
-    result results[short_tuning::longest + short_tuning::longest / warp_size];
+    std::int64_t subwarps[warp_size];  // the first position and the length of each subwarp's segment
+    result results[max_length + max_length / warp_size];
   };
 
-  __device__ team_sorter(const Items& items, shared_state& shared) : items_(items), shared_(shared) {}
+  __device__ subwarp_sorter(const Items& items, shared_state& shared) : items_(items), shared_(shared) {}
 
-  // Each lane brings a segment, which may be empty or long.
+  // Each lane passes one segment. Empty and long segments are skipped.
   __device__ void sort(item_range mine) const {
-    const bool is_short = mine.count() > 1 && mine.count() <= short_tuning::longest;
-    const int my_size = is_short ? 32 - __clz((static_cast<int>(mine.count()) - 1) / per_lane) : -1;
+    const bool is_short = mine.count() > 1 && mine.count() <= max_length;
+    const int my_log_lanes = is_short ? 32 - __clz((static_cast<int>(mine.count()) - 1) / per_lane) : -1;
     for (unsigned waiting = ballot(is_short); waiting != 0;) {
-      const int size = shuffle(my_size, __ffs(static_cast<int>(waiting)) - 1);  // teams have 2^size lanes
-      const unsigned alike = ballot(my_size == size) & waiting;
-      const int team = __popc(alike & lanes_below());
-      const bool chosen = (alike >> lane_id() & 1) != 0 && team < warp_size >> size;
-      shared_.teams[lane_id()] = 0;
+      const int log_lanes = shuffle(my_log_lanes, __ffs(static_cast<int>(waiting)) - 1);
+      const unsigned alike = ballot(my_log_lanes == log_lanes) & waiting;
+      const int subwarp = __popc(alike & lanes_below());
+      const bool chosen = (alike >> lane_id() & 1) != 0 && subwarp < warp_size >> log_lanes;
+      shared_.subwarps[lane_id()] = 0;
       __syncwarp();
-      if (chosen) shared_.teams[team] = mine.begin << length_bits | mine.count();
+      if (chosen) shared_.subwarps[subwarp] = mine.begin << length_bits | mine.count();
       __syncwarp();
-      sort_teams(size);
+      sort_subwarps(log_lanes);
       waiting &= ~ballot(chosen);
     }
   }
@@ -72,66 +68,70 @@ class team_sorter {
  private:
   static constexpr int length_bits = 16;
 
-  [[nodiscard]] __device__ std::int64_t begin_of(int team) const { return shared_.teams[team] >> length_bits; }
-  [[nodiscard]] __device__ int length_of(int team) const { return static_cast<std::uint16_t>(shared_.teams[team]); }
+  [[nodiscard]] __device__ std::int64_t begin_of(int subwarp) const { return shared_.subwarps[subwarp] >> length_bits; }
+  [[nodiscard]] __device__ int length_of(int subwarp) const {
+    return static_cast<std::uint16_t>(shared_.subwarps[subwarp]);
+  }
   [[nodiscard]] __device__ result& result_at(int slot) const { return shared_.results[slot + slot / warp_size]; }
 
-  __device__ void sort_teams(int size) const {
-    const int lanes = 1 << size;
-    const auto* keys = items_.keys.home + begin_of(lane_id() >> size);
-    const int length = length_of(lane_id() >> size);
+  __device__ void sort_subwarps(int log_lanes) const {
+    const int lanes = 1 << log_lanes;
+    const auto* keys = items_.keys.original + begin_of(lane_id() >> log_lanes);
+    const int length = length_of(lane_id() >> log_lanes);
     sorted mine[per_lane];
 #pragma unroll
     for (int k = 0; k < per_lane; ++k) {
       const int index = k * lanes + (lane_id() & (lanes - 1));
-      const ordinal place = index < length ? items_.order(keys[index]) : ~ordinal{0};
+      const ordered_bits ordered = index < length ? items_.order(keys[index]) : ~ordered_bits{0};
       if constexpr (Items::stable) {
-        mine[k] = {static_cast<unsigned>(index), place};
+        mine[k] = {static_cast<unsigned>(index), ordered};
       } else {
-        mine[k] = place;
+        mine[k] = ordered;
       }
     }
     device::sort_across_lanes(mine, lanes);
 #pragma unroll
     for (int k = 0; k < per_lane; ++k) {
       if constexpr (Items::stable) {
-        result_at(lane_id() * per_lane + k) = mine[k].origin;
+        result_at(lane_id() * per_lane + k) = mine[k].source;
       } else {
         result_at(lane_id() * per_lane + k) = mine[k];
       }
     }
     __syncwarp();
     if constexpr (Items::stable) {
-      rewrite(items_.keys.home, size, [](const auto* segment, unsigned origin) { return segment[origin]; });
+      rewrite(items_.keys.original, log_lanes, [](const auto* segment, unsigned source) { return segment[source]; });
     } else {
-      rewrite(items_.keys.home, size,
-              [&](const auto* /*segment*/, ordinal place) { return items_.order.key_at(place); });
+      rewrite(items_.keys.original, log_lanes,
+              [&](const auto* /*segment*/, ordered_bits ordered) { return items_.order.key_from(ordered); });
     }
     if constexpr (Items::has_values) {
-      rewrite(items_.values.home, size, [](const auto* segment, unsigned origin) { return segment[origin]; });
+      rewrite(items_.values.original, log_lanes, [](const auto* segment, unsigned source) { return segment[source]; });
     }
     __syncwarp();
   }
 
-  // Neighbouring lanes write neighbouring items, once all are read.
+  // Permutes the segments in place, with coalesced stores. All items are read before any is written.
   template <class T, class ItemFor>
-  __device__ void rewrite(T* array, int size, ItemFor item_for) const {
-    const auto for_present = [&](auto visit) {
+  __device__ void rewrite(T* array, int log_lanes, ItemFor item_for) const {
+    const auto for_each_valid = [&](auto visit) {
 #pragma unroll
       for (int k = 0; k < per_lane; ++k) {
         const int slot = k * warp_size + lane_id();
-        const int team = slot / per_lane >> size;
-        const int index = slot & ((per_lane << size) - 1);
-        if (index < length_of(team)) visit(k, array + begin_of(team), index, result_at(slot));
+        const int subwarp = slot / per_lane >> log_lanes;
+        const int index = slot & ((per_lane << log_lanes) - 1);
+        if (index < length_of(subwarp)) visit(k, array + begin_of(subwarp), index, result_at(slot));
       }
     };
     if constexpr (Items::stable) {
       T held[per_lane];
-      for_present([&](int k, const T* segment, int /*index*/, result told) { held[k] = item_for(segment, told); });
+      for_each_valid(
+          [&](int k, const T* segment, int /*index*/, result outcome) { held[k] = item_for(segment, outcome); });
       __syncwarp();
-      for_present([&](int k, T* segment, int index, result /*told*/) { segment[index] = held[k]; });
+      for_each_valid([&](int k, T* segment, int index, result /*outcome*/) { segment[index] = held[k]; });
     } else {
-      for_present([&](int /*k*/, T* segment, int index, result told) { segment[index] = item_for(segment, told); });
+      for_each_valid(
+          [&](int /*k*/, T* segment, int index, result outcome) { segment[index] = item_for(segment, outcome); });
     }
   }
 
@@ -141,20 +141,21 @@ class team_sorter {
 
 // Each warp takes `per_warp` segments at a time.
 template <cuda_policy Policy, class Items, class Segments>
-__global__ void __launch_bounds__(short_tuning::warps* warp_size)
+__global__ void __launch_bounds__(Items::tuning::sort_short_segments::warps* warp_size)
     sort_short_segments(Items items, Segments segments, int per_warp, const unsigned* any_short) {
-  __shared__ typename team_sorter<Items>::shared_state shared[short_tuning::warps];
+  constexpr int warps = Items::tuning::sort_short_segments::warps;
+  __shared__ typename subwarp_sorter<Items>::shared_state shared[warps];
   await_previous_kernel();
   allow_next_kernel();
   if (*any_short == 0) return;
   const auto range_at = [&](std::int64_t first) {
     return lane_id() < per_warp && first + lane_id() < segments.size() ? segments[first + lane_id()] : item_range{0, 0};
   };
-  const std::int64_t stride = std::int64_t{gridDim.x} * short_tuning::warps * per_warp;
-  std::int64_t first = (block_id() * short_tuning::warps + warp_id()) * per_warp;
+  const std::int64_t stride = std::int64_t{gridDim.x} * warps * per_warp;
+  std::int64_t first = (block_id() * warps + warp_id()) * per_warp;
   for (item_range mine = range_at(first); first < segments.size(); first += stride) {
     const item_range next = range_at(first + stride);
-    team_sorter<Items>(items, shared[warp_id()]).sort(mine);
+    subwarp_sorter<Items>(items, shared[warp_id()]).sort(mine);
     mine = next;
   }
 }

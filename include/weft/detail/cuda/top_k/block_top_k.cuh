@@ -1,4 +1,5 @@
-// A block finds the k best of any number of entries, for a k of at most its threads, in the same shared memory.
+// Block-level top-k: finds the k best of any number of entries in a fixed amount of shared memory. k is at most the
+// block's number of threads.
 #pragma once
 
 #include <cstddef>
@@ -10,59 +11,50 @@
 
 namespace weft::detail::device {
 
-// Measured on an H100 80GB HBM3.
-struct podium_tuning {
-  static constexpr int most_threads = 1024;
-  static constexpr int slots_per_thread = 2;
-  static constexpr int finalists_per_place = 2;
-  static constexpr int most_counted = 32;  // comparisons for each thread
-  static constexpr std::size_t largest_entry = 24;
-};
-
 template <class Key>
 struct entry {
   Key key;
   std::int64_t position;
 };
 
-// Each thread fetches this many candidates together, one from each row as long as the block.
-inline constexpr int rows_at_once = 4;
-
+// A thread fetches several candidates at once, one from each row of a block-striped arrangement.
 __device__ inline int candidate_at(int next, int row) { return next + row * thread_count() + thread_id(); }
 
-// Whether it is known to be a strict weak order. Under any other, a block must still choose distinct entries.
+// Whether `Less` is known to be a strict weak order. Under any other comparator, a block must still choose distinct
+// entries.
 template <class Less>
 inline constexpr bool is_known_order = false;
 
 template <number Key, class Compare>
 inline constexpr bool is_known_order<key_comparison<Key, Compare>> = true;
 
-template <class Less>
-class podium {
+template <class Tuning, class Less>
+class block_top_k {
+  static constexpr int rows_at_once = Tuning::loads_per_thread;
   using key = typename Less::key;
 
  public:
-  // The block has a power of two of threads, and `slots` has `slots_per_thread` for each.
-  __device__ podium(const Less& less, int k, entry<key>* slots, unsigned& filled)
+  // The block size must be a power of two, and `slots` must have `slots_per_thread` entries for each thread.
+  __device__ block_top_k(const Less& less, int k, entry<key>* slots, unsigned& filled)
       : less_(less), k_(k), slots_(slots), filled_(filled) {}
 
-  __device__ const entry<key>& operator[](int place) const { return slots_[place]; }
+  __device__ const entry<key>& operator[](int rank) const { return slots_[rank]; }
 
-  // Puts the best candidates in order, and returns how many it kept. If there is a `bar`, at least k of them reach it.
-  // Each round offers entries and sorts them. A barrier must precede this.
+  // Sorts the best candidates into the first slots, and returns how many it kept. If a `threshold` is given, at least k
+  // candidates must reach it. Each iteration fills the slots and sorts them. A barrier must precede this.
   template <class Candidates>
-  __device__ int select(const Candidates& candidates, maybe<entry<key>> bar) const {
+  __device__ int select(const Candidates& candidates, maybe<entry<key>> threshold) const {
     const int count = candidates.count();
-    const bool takes_all = count <= min(2 * podium_tuning::finalists_per_place * k_ - 1, thread_count());
-    bool is_given = bar.present;
+    const bool takes_all = count <= min(2 * Tuning::partial_maxima_per_k * k_ - 1, thread_count());
+    bool is_given = threshold.present;
     progress done;
 #pragma unroll 1
     for (;;) {
-      const bool collects = bar.present && !takes_all;
-      const int filled = offer(candidates, collects, bar.value, done);
+      const bool collects = threshold.present && !takes_all;
+      const int filled = fill_slots(candidates, collects, threshold.value, done);
       const bool overflows = done.next < count;
-      if (overflows && is_given) {  // a bar of these entries' own should be much higher
-        bar.present = is_given = false;
+      if (overflows && is_given) {  // a threshold from these candidates should be much higher
+        threshold.present = is_given = false;
         done = {};
         continue;
       }
@@ -71,45 +63,47 @@ class podium {
       }
       sort(filled);
       if (takes_all || (collects && !overflows)) return min(filled, k_);
-      bar = {slots_[k_ - 1], true};
+      threshold = {slots_[k_ - 1], true};
       if (!overflows) done = {};
       done.kept = overflows ? k_ : 0;
     }
   }
 
-  // Sorts the first slots. Few entries are quickest to rank by counting, with as many lanes for each as there are.
+  // Sorts the first `count` slots. Few entries are quickest to rank by counting, with the block's lanes divided among
+  // them.
   __device__ void sort(int count) const {
-    if (count > thread_count() || count * count > podium_tuning::most_counted * thread_count()) {
-      return device::bitonic_sort(slots_, count, [&](const entry<key>& a, const entry<key>& b) { return beats(a, b); });
+    if (count > thread_count() || count * count > Tuning::max_rank_comparisons * thread_count()) {
+      return device::bitonic_sort(slots_, count,
+                                  [&](const entry<key>& a, const entry<key>& b) { return precedes(a, b); });
     }
     const int shift = clamp(__clz(count - 1) - __clz(thread_count() - 1), 0, 5);
     const int index = thread_id() >> shift;
     const int lanes = 1 << shift;
     const entry<key> mine = slots_[index];
-    int place = 0;
+    int rank = 0;
 #pragma unroll 4
     for (int other = thread_id() & (lanes - 1); other < count && index < count; other += lanes)
-      place += beats(slots_[other], mine);
-    for (int distance = 1; distance < lanes; distance *= 2) place += shuffle_xor(place, distance);
+      rank += precedes(slots_[other], mine);
+    for (int distance = 1; distance < lanes; distance *= 2) rank += shuffle_xor(rank, distance);
     const bool is_writer = index < count && (thread_id() & (lanes - 1)) == 0;
     __syncthreads();
     if constexpr (!is_known_order<Less>) {
-      // Each entry claims its place first. If two want the same one, all go back to where they were.
-      auto* owner = reinterpret_cast<int*>(slots_ + min(place, count - 1));
+      // Each entry first claims the slot of its rank. If two claim the same slot, all entries stay where they were.
+      auto* owner = reinterpret_cast<int*>(slots_ + min(rank, count - 1));
       if (is_writer) ::atomicExch(owner, index);
       __syncthreads();
-      if (device::block_any(is_writer && (place >= count || *owner != index))) place = index;
+      if (device::block_any(is_writer && (rank >= count || *owner != index))) rank = index;
     }
-    if (is_writer) slots_[place] = mine;
+    if (is_writer) slots_[rank] = mine;
     __syncthreads();
   }
 
  private:
-  // Where an offer that filled the slots goes on.
+  // Where `fill_slots` resumes after the slots overflowed.
   struct progress {
     int next = 0;
-    unsigned settled = 0;  // this thread's rows from there
-    int kept = 0;          // slots that stay
+    unsigned stored = 0;  // a mask of this thread's rows from `next` on that are stored already
+    int kept = 0;         // the slots that keep their entries
   };
 
   template <class Candidates>
@@ -119,52 +113,55 @@ class podium {
     return min(candidates.count(), k_);
   }
 
-  [[nodiscard]] __device__ bool beats(const entry<key>& a, const entry<key>& b) const {
+  [[nodiscard]] __device__ bool precedes(const entry<key>& a, const entry<key>& b) const {
     return !less_(a.key, b.key) && (a.position < b.position || less_(b.key, a.key));
   }
 
-  // Returns how many slots it filled: with the entries that reach the bar if it `collects`, and otherwise with
-  // finalists.
+  // Fills slots and returns how many. They get the entries that reach the threshold if it `collects`, and otherwise the
+  // partial maxima.
   template <class Candidates>
-  __device__ int offer(const Candidates& candidates, bool collects, const entry<key>& bar, progress& done) const {
+  __device__ int fill_slots(const Candidates& candidates, bool collects, const entry<key>& threshold,
+                            progress& done) const {
     const int count = candidates.count();
-    const unsigned capacity = podium_tuning::slots_per_thread * thread_count();
+    const unsigned capacity = Tuning::slots_per_thread * thread_count();
     auto best = zero_bytes<entry<key>>();
     if (thread_id() == 0) filled_ = done.kept;
     __syncthreads();
 #pragma unroll 1
-    for (; done.next < count; done.next += rows_at_once * thread_count(), done.settled = 0) {
+    for (; done.next < count; done.next += rows_at_once * thread_count(), done.stored = 0) {
       const auto mine = candidates.fetch(done.next);
       if (done.next == 0) best = mine[0];
       bool is_left_out = false;
 #pragma unroll
       for (int r = 0; r < rows_at_once; ++r) {
-        if (device::candidate_at(done.next, r) >= count || (done.settled >> r & 1) != 0) continue;
+        if (device::candidate_at(done.next, r) >= count || (done.stored >> r & 1) != 0) continue;
         if (!collects) {
-          if (beats(mine[r], best)) best = mine[r];
-        } else if (!beats(bar, mine[r])) {
+          if (precedes(mine[r], best)) best = mine[r];
+        } else if (!precedes(threshold, mine[r])) {
           const unsigned slot = atomicAdd(&filled_, 1U);
           is_left_out |= slot >= capacity;
           if (slot >= capacity) continue;
           slots_[slot] = mine[r];
-          done.settled |= 1U << r;
+          done.stored |= 1U << r;
         }
       }
       if (collects && block_any(is_left_out)) return static_cast<int>(capacity);
     }
-    return collects ? static_cast<int>(filled_) : name_finalists(min(count, thread_count()), best);
+    return collects ? static_cast<int>(filled_) : store_partial_maxima(min(count, thread_count()), best);
   }
 
-  // The k-th best among the bests of the threads' shares is a bar that at least k reach, and seldom many more.
-  [[nodiscard]] __device__ int name_finalists(int finalists, entry<key> best) const {
+  // Stores the maximum of each subwarp's candidates. The k-th best of those is a threshold that at least k candidates
+  // reach, and seldom many more.
+  [[nodiscard]] __device__ int store_partial_maxima(int partial_maxima, entry<key> best) const {
     int lanes = 1;
-    for (; lanes < warp_size && finalists / 2 >= podium_tuning::finalists_per_place * k_; lanes *= 2, finalists /= 2) {
+    for (; lanes < warp_size && partial_maxima / 2 >= Tuning::partial_maxima_per_k * k_;
+         lanes *= 2, partial_maxima /= 2) {
       const entry<key> other = device::shuffle_down(best, lanes);
-      if (beats(other, best)) best = other;
+      if (precedes(other, best)) best = other;
     }
     if ((thread_id() & (lanes - 1)) == 0) slots_[thread_id() / lanes] = best;
     __syncthreads();
-    return finalists;
+    return partial_maxima;
   }
 
   const Less& less_;

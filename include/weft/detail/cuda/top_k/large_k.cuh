@@ -1,4 +1,4 @@
-// The k greatest keys for any k, by stable sorts: first of the champions, and then of the keys in the best groups.
+// Top-k for any k, by two stable sorts: first of the group maxima, and then of the keys in the k best groups.
 #pragma once
 
 #include <bit>
@@ -15,18 +15,18 @@
 namespace weft::detail::device {
 
 template <class Less>
-struct reversed {
+struct reversed_order {
   Less less;
   __device__ bool operator()(const typename Less::key& a, const typename Less::key& b) const { return less(b, a); }
 };
 
-// Copies of keys with their positions, which it sorts greatest first. `Compare` is the caller's.
+// Holds copies of keys with their positions, and sorts them greatest first. `Compare` is the caller's comparator.
 template <cuda_policy Policy, class Compare, class Less>
-class ranking {
+class candidate_sorter {
   using key = typename Less::key;
 
  public:
-  ranking(const Policy& policy, std::int64_t n, const Less& less)
+  candidate_sorter(const Policy& policy, std::int64_t n, const Less& less)
       : policy_(policy),
         less_(less),
         keys_(detail::scratch<key>(policy, n)),
@@ -45,7 +45,7 @@ class ranking {
     if constexpr (radix_order<Compare, key>) {
       detail::radix_sort(policy_, columns{keys(), positions()}, n, order(), wanted);
     } else {
-      detail::merge_sort(policy_, columns{keys(), positions()}, n, reversed<Less>{less_});
+      detail::merge_sort(policy_, columns{keys(), positions()}, n, reversed_order<Less>{less_});
     }
   }
 
@@ -55,7 +55,7 @@ class ranking {
       detail::segmented_radix_sort(policy_, inner_call, columns{keys(), positions()}, n, offsets, segments, order());
     } else {
       detail::segmented_merge_sort(policy_, inner_call, columns{keys(), positions()}, n, offsets, segments,
-                                   reversed<Less>{less_});
+                                   reversed_order<Less>{less_});
     }
   }
 
@@ -70,10 +70,11 @@ class ranking {
   buffer<std::int64_t, device_memory> positions_;
 };
 
-// Near the square root, a group's size leaves as many champions as candidates.
-inline int group_size(std::int64_t keys, std::int64_t k) {
+// A group size near the square root of `keys / k` makes the two sorts about equally long.
+template <class Tuning>
+int group_size(std::int64_t keys, std::int64_t k) {
   const auto root = static_cast<unsigned>(std::sqrt(static_cast<double>(keys) / static_cast<double>(k)));
-  return static_cast<int>(std::bit_floor(clamp(root, 8U, 1U << 16)));
+  return static_cast<int>(std::bit_floor(clamp(root, 8U, unsigned{Tuning::max_large_k_group_keys})));
 }
 
 struct flag_group {
@@ -89,7 +90,8 @@ struct list_group {
   __device__ void operator()(std::int64_t i) const { in_order[chosen_through[best_groups[i]] - 1] = best_groups[i]; }
 };
 
-// The positions in the chosen groups, in rising order, and then those after the last whole group.
+// Maps an index to the positions in the chosen groups, in ascending order, and then to those after the last whole
+// group.
 struct candidate_position {
   const std::int64_t* chosen;
   std::int64_t k;
@@ -105,13 +107,14 @@ struct candidate_position {
 template <class Compare, cuda_policy Policy, class Keys, class Out, class Less>
 void select_large_k(const Policy& policy, const Keys& keys, length n, std::int64_t k, const Out& out,
                     const Less& less) {
-  const int group = group_size(n.bound, k);
+  using Tuning = typename tuning_for<Policy>::top_k;
+  const int group = device::group_size<Tuning>(n.bound, k);
   const std::int64_t groups = n.bound / group;
-  const bool prunes = n.stored == nullptr && groups > 2 * k;
+  const bool prunes = n.stored == nullptr && groups > Tuning::min_groups_per_k * k;
   const length candidates = prunes ? length{k * group + n.bound % group} : n;
-  const ranking<Policy, Compare, Less> best(policy, std::max(candidates.bound, prunes ? groups : 0), less);
+  const candidate_sorter<Policy, Compare, Less> best(policy, std::max(candidates.bound, prunes ? groups : 0), less);
   if (prunes) {
-    device::launch_champions(policy, keys, n, group, less, best.keys());
+    device::launch_group_maxima(policy, keys, n, group, less, best.keys());
     detail::map(policy, iota_view<std::int64_t>{0}, best.positions(), {groups});
     best.sort({groups}, {k - 1, k - 1});
     const auto flags = detail::zeroed_scratch(policy, groups);
@@ -133,7 +136,7 @@ void select_large_k(const Policy& policy, const Keys& keys, length n, std::int64
 }
 
 template <class Key, class Segments, class Out>
-struct copy_leader {
+struct copy_top_of_segment {
   const Key* keys;
   const std::int64_t* positions;
   Segments segments;

@@ -1,5 +1,4 @@
-// The k greatest keys on the GPU, of a whole range or of its segments. `Out` has the keys, and their indices as its
-// values.
+// Top-k on the GPU, of a whole range or of its segments. `Out` has the keys, and their indices as its values.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +10,7 @@
 namespace weft::detail {
 namespace device {
 
-// The kernels compare in over a hundred places, and a user's comparator may be long.
+// Keeps a user's comparator from being inlined. It may be long, and the kernels compare in over a hundred places.
 template <class Key, class Compare>
 struct comparison_out_of_line {
   using key = Key;
@@ -29,16 +28,16 @@ auto less_for(const Compare& compare) {
   }
 }
 
-template <class Key>
-concept podium_key = sizeof(entry<Key>) <= podium_tuning::largest_entry;
+template <class Key, class Policy>
+concept fits_block_top_k = sizeof(entry<Key>) <= tuning_for<Policy>::top_k::max_entry_bytes;
 
 }  // namespace device
 
 template <class Key, cuda_policy Policy, class Keys, class Out, class Compare>
 void top_k(const Policy& policy, const Keys& keys, length n, std::int64_t k, const Out& out, const Compare& compare) {
   const auto less = device::less_for<Key>(compare);
-  if constexpr (device::podium_key<Key>) {
-    if (k <= device::tournament_tuning::most_alone)
+  if constexpr (device::fits_block_top_k<Key, Policy>) {
+    if (k <= device::tuning_for<Policy>::top_k::max_unsegmented_k)
       return device::select_small_k(policy, keys, n, device::one_segment{n}, static_cast<int>(k), out, less);
   }
   device::select_large_k<Compare>(policy, keys, n, k, out, less);
@@ -51,15 +50,15 @@ void segmented_top_k(const Policy& policy, const Keys& keys, length n, const Off
   auto less = device::less_for<Key>(compare);
   const device::checked_segments checked(policy, "segmented_top_k", offsets, segments, n);
   const Segments& list = checked.list;
-  if constexpr (device::podium_key<Key>) {
-    if (k <= device::podium_tuning::most_threads)
+  if constexpr (device::fits_block_top_k<Key, Policy>) {
+    if (k <= device::tuning_for<Policy>::top_k::max_threads)
       return device::select_small_k(policy, keys, n, list, static_cast<int>(k), out, less);
   }
-  const device::ranking<Policy, Compare, decltype(less)> best(policy, n.bound, less);
+  const device::candidate_sorter<Policy, Compare, decltype(less)> best(policy, n.bound, less);
   best.fill(keys, iota_view<std::int64_t>{0}, n);
   best.sort(n, offsets, segments);
   detail::for_each_index(policy, {segments * k},
-                         device::copy_leader<Key, Segments, Out>{best.keys(), best.positions(), list, k, out});
+                         device::copy_top_of_segment<Key, Segments, Out>{best.keys(), best.positions(), list, k, out});
 }
 
 }  // namespace weft::detail

@@ -1,4 +1,4 @@
-// The keys are level 0 of a tournament, and each further level holds the champions of the one below.
+// A tournament tree. The keys are level 0, and each higher level holds the group maxima of the level below.
 #pragma once
 
 #include <cstdint>
@@ -7,34 +7,26 @@
 
 namespace weft::detail::device {
 
-// Measured on an H100 80GB HBM3.
-struct tournament_tuning {
-  static constexpr int most_levels = 8;
-  static constexpr int most_at_top = 1 << 14;
-  static constexpr int candidates = 4096;  // at each level, as far as the limits on a group allow
-  static constexpr int least_group = 16;
-  static constexpr int greatest_group = 128;
-  static constexpr int most_alone = 400;  // with one segment, sorts are quicker for a larger k
-};
-
-template <class Key>
-struct tournament {
-  int shift;  // a group is 2^shift
+template <class Tuning, class Key>
+struct tournament_tree {
+  int shift;  // a group has 2^shift entries
   int top;
-  const Key* champions[tournament_tuning::most_levels + 1];
+  const Key* maxima[Tuning::max_levels + 1];
 
-  // The entries of a level that stand only for keys of the segment.
+  // The entries of a level whose groups lie wholly inside the segment.
   [[nodiscard]] __device__ item_range within(item_range segment, int level) const {
     return {-(-segment.begin >> level * shift), segment.end >> level * shift};
   }
 };
 
-// One segment's way down. At the first level, all entries are candidates. Below that, they are the members of the
-// chosen groups, and then the entries before the first group and after the last.
-template <class Key, class Keys>
-class descent {
+// The candidates on each level of one segment's descent. On the starting level, all entries are candidates. Below it,
+// they are the entries of the chosen groups, followed by those before the first whole group and after the last.
+template <class Tuning, class Key, class Keys>
+class tree_descent {
+  static constexpr int rows_at_once = Tuning::loads_per_thread;
+
  public:
-  __device__ descent(const tournament<Key>& levels, const Keys& keys, item_range segment, int k)
+  __device__ tree_descent(const tournament_tree<Tuning, Key>& levels, const Keys& keys, item_range segment, int k)
       : levels_(levels), keys_(keys), segment_(segment) {
     while (level_ < levels.top && levels.within(segment, level_ + 1).count() > 2 * k) ++level_;
     const item_range range = levels.within(segment, level_);
@@ -45,7 +37,7 @@ class descent {
   [[nodiscard]] __device__ int level() const { return level_; }
   [[nodiscard]] __device__ int count() const { return count_; }
 
-  // `chosen` are entries of this level, which must stay until the next step.
+  // `chosen` lists entries of the current level, and must stay unchanged until the next step.
   __device__ void step_down(const std::int64_t* chosen, int groups) {
     const item_range above = levels_.within(segment_, level_);
     const item_range range = levels_.within(segment_, --level_);
@@ -57,7 +49,7 @@ class descent {
     count_ = in_groups_ + static_cast<int>(range.count() - grouped_);
   }
 
-  // This thread's candidates among those from `next` on. Past the end, they repeat the last.
+  // Loads this thread's candidates among those from `next` on. Rows past the end repeat the last candidate.
   [[nodiscard]] __device__ packet<entry<Key>, rows_at_once> fetch(int next) const {
     packet<std::int64_t, rows_at_once> positions;
     packet<entry<Key>, rows_at_once> entries;
@@ -68,7 +60,7 @@ class descent {
       for (int r = 0; r < rows_at_once; ++r)
         entries.set(r, entry<Key>{device::convert<Key>(device::read(view, positions[r])), positions[r]});
     };
-    level_ > 0 ? read_from(levels_.champions[level_]) : read_from(keys_);
+    level_ > 0 ? read_from(levels_.maxima[level_]) : read_from(keys_);
     return entries;
   }
 
@@ -79,7 +71,7 @@ class descent {
     return begin_ + outside + (outside < before_groups_ ? 0 : grouped_);
   }
 
-  const tournament<Key>& levels_;
+  const tournament_tree<Tuning, Key>& levels_;
   const Keys& keys_;
   item_range segment_;
   const std::int64_t* chosen_ = nullptr;

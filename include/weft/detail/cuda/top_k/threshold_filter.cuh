@@ -1,5 +1,5 @@
-// The quick way down a tournament. One bar, which k entries of the first level reach, serves all levels, so nothing is
-// sorted on the way. It fails if many keys tie, or if great keys lie together.
+// The fast path down the tournament tree. One threshold, which k entries of the starting level reach, filters every
+// level, so nothing is sorted on the way. It fails if many keys tie, or if the greatest keys are clustered.
 #pragma once
 
 #include <cstdint>
@@ -7,29 +7,27 @@
 
 namespace weft::detail::device {
 
-// The bar takes the square of about 2 k comparisons.
-inline constexpr int most_shortlisted = 128;
-
-template <class Less>
-class shortlist {
+template <class Tuning, class Less>
+class threshold_filter {
+  static constexpr int rows_at_once = Tuning::loads_per_thread;
   using key = typename Less::key;
 
  public:
   static constexpr int failed = -1;
 
-  // The block has at least 2 k threads. `slots` has two for each, and `chosen` one.
-  __device__ shortlist(const Less& less, int k, entry<key>* slots, std::int64_t* chosen, unsigned& counter)
+  // The block must have at least 2 k threads. `slots` has two entries for each thread, and `chosen` has one.
+  __device__ threshold_filter(const Less& less, int k, entry<key>* slots, std::int64_t* chosen, unsigned& counter)
       : less_(less), k_(k), slots_(slots), chosen_(chosen), counter_(counter) {}
 
-  // Puts into the slots some keys that include the k best, and returns their number. A barrier must precede this.
+  // Fills the slots with a superset of the k best keys, and returns its size, or `failed`. A barrier must precede this.
   template <class Descent>
-  __device__ int draw_up(Descent candidates) const {
+  __device__ int collect(Descent candidates) const {
     const int threads = thread_count();
-    if (k_ > most_shortlisted || (candidates.level() == 0 && candidates.count() < 4 * k_)) return failed;
-    const key bar = find_bar(candidates);
+    if (k_ > Tuning::max_filtered_k || (candidates.level() == 0 && candidates.count() < 4 * k_)) return failed;
+    const key threshold = find_threshold(candidates);
 #pragma unroll 1
     for (;;) {
-      const int passed = sift(candidates, bar);
+      const int passed = filter(candidates, threshold);
       if (passed > threads || passed < k_) return failed;
       if (candidates.level() == 0) return passed;
       if (thread_id() < passed) chosen_[thread_id()] = slots_[thread_id()].position;
@@ -38,9 +36,9 @@ class shortlist {
   }
 
  private:
-  // The k-th best among the bests of the threads' shares.
+  // Returns the k-th best among the maxima of the subwarps' candidates.
   template <class Descent>
-  __device__ key find_bar(const Descent& candidates) const {
+  __device__ key find_threshold(const Descent& candidates) const {
     constexpr int index_bits = 10;
     const auto better = [&](const key& a, const key& b) { return less_(a, b) ? b : a; };
     key best = zero_bytes<key>();
@@ -61,25 +59,25 @@ class shortlist {
     const int lanes = 1 << shift;
     const int index = thread_id() >> shift;
     const int lane = thread_id() & (lanes - 1);
-    key* finalists = reinterpret_cast<key*>(slots_ + thread_count());
-    if (lane == 0) finalists[index] = best;
+    key* partial_maxima = reinterpret_cast<key*>(slots_ + thread_count());
+    if (lane == 0) partial_maxima[index] = best;
     if (thread_id() == 0) counter_ = 0;
     __syncthreads();
-    unsigned place = 0;
+    unsigned rank = 0;
 #pragma unroll 8
-    for (int other = lane; other < count && index < count; other += lanes) place += less_(best, finalists[other]);
-    for (int distance = 1; distance < lanes; distance *= 2) place += shuffle_xor(place, distance);
-    const unsigned last_placed =
-        warp_max(index < count && place < static_cast<unsigned>(k_) ? place << index_bits | index : 0U);
-    if (lane_id() == 0) atomicMax(&counter_, last_placed);
+    for (int other = lane; other < count && index < count; other += lanes) rank += less_(best, partial_maxima[other]);
+    for (int distance = 1; distance < lanes; distance *= 2) rank += shuffle_xor(rank, distance);
+    const unsigned last_ranked =
+        warp_max(index < count && rank < static_cast<unsigned>(k_) ? rank << index_bits | index : 0U);
+    if (lane_id() == 0) atomicMax(&counter_, last_ranked);
     __syncthreads();
-    return finalists[counter_ & ((1 << index_bits) - 1)];
+    return partial_maxima[counter_ & ((1 << index_bits) - 1)];
   }
 
-  // Returns how many candidates reach the bar. The slots get one of them for each thread at most.
+  // Returns how many candidates reach the threshold, and stores as many of them as the block has threads.
   template <class Descent>
-  __device__ int sift(const Descent& candidates, const key& bar) const {
-    __syncthreads();  // the counter has been read
+  __device__ int filter(const Descent& candidates, const key& threshold) const {
+    __syncthreads();  // all threads have read the counter
     if (thread_id() == 0) counter_ = 0;
     __syncthreads();
 #pragma unroll 1
@@ -87,7 +85,7 @@ class shortlist {
       const auto mine = candidates.fetch(next);
 #pragma unroll
       for (int r = 0; r < rows_at_once; ++r) {
-        if (less_(mine[r].key, bar) || candidate_at(next, r) >= candidates.count()) continue;
+        if (less_(mine[r].key, threshold) || candidate_at(next, r) >= candidates.count()) continue;
         const auto slot = static_cast<int>(atomicAdd(&counter_, 1U));
         if (slot < thread_count()) slots_[slot] = mine[r];
       }
