@@ -62,7 +62,10 @@ WEFT_HOST_DEVICE auto combine_maps(const checks<Policy>& check, set_rule rule, c
 
 }  // namespace detail
 
-/// The keys of either range.
+/// Writes the keys that are in either input, in order, and returns their number. The inputs are multisets sorted by
+/// `compare`. `out` must be as long as both inputs together, and overlap nothing. The options are
+/// `[, compare][, into]`. Waits for the count unless given `into`. Throws std::invalid_argument for a short output or
+/// overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto set_union(const Policy& policy, const Left& left, const Right& right, Out&& out,
@@ -70,7 +73,10 @@ WEFT_HOST_DEVICE auto set_union(const Policy& policy, const Left& left, const Ri
   return detail::combine_sets(detail::checks(policy, "set_union"), detail::union_rule(), left, right, out, options...);
 }
 
-/// The keys of both ranges.
+/// Writes the keys that are in both inputs, in order, and returns their number. The inputs are multisets sorted by
+/// `compare`. `out` must be as long as the shorter input, and overlap nothing. The options are `[, compare][, into]`.
+/// Waits for the count unless given `into`. Throws std::invalid_argument for a short output or overlap, and
+/// std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto set_intersection(const Policy& policy, const Left& left, const Right& right, Out&& out,
@@ -79,7 +85,10 @@ WEFT_HOST_DEVICE auto set_intersection(const Policy& policy, const Left& left, c
                               options...);
 }
 
-/// The keys of `left` that are not in `right`.
+/// Writes the keys of the left input that are not in the right, in order, and returns their number. The inputs are
+/// multisets sorted by `compare`. `out` must be as long as the left input, and overlap nothing. The options are
+/// `[, compare][, into]`. Waits for the count unless given `into`. Throws std::invalid_argument for a short output or
+/// overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto set_difference(const Policy& policy, const Left& left, const Right& right, Out&& out,
@@ -88,7 +97,10 @@ WEFT_HOST_DEVICE auto set_difference(const Policy& policy, const Left& left, con
                               options...);
 }
 
-/// The keys of just one of the ranges.
+/// Writes the keys that are in only one of the inputs, in order, and returns their number. The inputs are multisets
+/// sorted by `compare`. `out` must be as long as both inputs together, and overlap nothing. The options are
+/// `[, compare][, into]`. Waits for the count unless given `into`. Throws std::invalid_argument for a short output or
+/// overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto set_symmetric_difference(const Policy& policy, const Left& left, const Right& right, Out&& out,
@@ -97,8 +109,11 @@ WEFT_HOST_DEVICE auto set_symmetric_difference(const Policy& policy, const Left&
                               left, right, out, options...);
 }
 
-// The same, and each key takes its value with it. Of two keys that match, the left one is taken.
-
+/// Writes the keys that are in either input, with their values, in order, and returns their number. Of two keys that
+/// match, the left one is taken. The inputs are multisets sorted by `compare`, with a value for each key. Each output
+/// must be as long as both inputs together, and overlap nothing. The options are `[, compare][, into]`. Waits for the
+/// count unless given `into`. Throws std::invalid_argument for wrong lengths or overlap, and std::bad_alloc if there is
+/// no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           input_range RightValues, output_range OutKeys, output_range OutValues, class... Options>
   requires detail::up_to<1, Options...>
@@ -109,6 +124,11 @@ WEFT_HOST_DEVICE auto set_union_by_key(const Policy& policy, const LeftKeys& lef
                               left_values, right_values, out_keys, out_values, options...);
 }
 
+/// Writes the keys that are in both inputs, with their values, in order, and returns their number. Of two keys that
+/// match, the left one is taken. The inputs are multisets sorted by `compare`, with a value for each left key. Each
+/// output must be as long as the shorter input, and overlap nothing. The options are `[, compare][, into]`. Waits for
+/// the count unless given `into`. Throws std::invalid_argument for wrong lengths or overlap, and std::bad_alloc if
+/// there is no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           output_range OutKeys, output_range OutValues, class... Options>
   requires detail::up_to<1, Options...>
@@ -120,6 +140,10 @@ WEFT_HOST_DEVICE auto set_intersection_by_key(const Policy& policy, const LeftKe
                               right_keys, left_values, never_read, out_keys, out_values, options...);
 }
 
+/// Writes the keys of the left input that are not in the right, with their values, in order, and returns their number.
+/// The inputs are multisets sorted by `compare`, with a value for each key. Each output must be as long as the left
+/// input, and overlap nothing. The options are `[, compare][, into]`. Waits for the count unless given `into`. Throws
+/// std::invalid_argument for wrong lengths or overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           input_range RightValues, output_range OutKeys, output_range OutValues, class... Options>
   requires detail::up_to<1, Options...>
@@ -131,6 +155,10 @@ WEFT_HOST_DEVICE auto set_difference_by_key(const Policy& policy, const LeftKeys
                               right_keys, left_values, right_values, out_keys, out_values, options...);
 }
 
+/// Writes the keys that are in only one of the inputs, with their values, in order, and returns their number. The
+/// inputs are multisets sorted by `compare`, with a value for each key. Each output must be as long as both inputs
+/// together, and overlap nothing. The options are `[, compare][, into]`. Waits for the count unless given `into`.
+/// Throws std::invalid_argument for wrong lengths or overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           input_range RightValues, output_range OutKeys, output_range OutValues, class... Options>
   requires detail::up_to<1, Options...>
@@ -143,8 +171,10 @@ WEFT_HOST_DEVICE auto set_symmetric_difference_by_key(const Policy& policy, cons
                               out_keys, out_values, options...);
 }
 
-// The iterator forms, as Thrust has them. With `into`, they store the count.
-
+/// Writes the keys that are in either input, in order, and returns the end of the output. The inputs are multisets
+/// sorted by `compare`. `out` must have room for the result, and overlap nothing. The options are
+/// `[, compare][, into]`. Waits for the count unless given `into`, which gets that count. Throws std::invalid_argument
+/// for a reversed range or overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right, detail::random_access Out,
           class... Options>
 WEFT_HOST_DEVICE auto set_union(const Policy& policy, Left left_first, const Left& left_last, Right right_first,
@@ -155,6 +185,10 @@ WEFT_HOST_DEVICE auto set_union(const Policy& policy, Left left_first, const Lef
                          detail::past(detail::returned{}, out));
 }
 
+/// Writes the keys that are in both inputs, in order, and returns the end of the output. The inputs are multisets
+/// sorted by `compare`. `out` must have room for the result, and overlap nothing. The options are
+/// `[, compare][, into]`. Waits for the count unless given `into`, which gets that count. Throws std::invalid_argument
+/// for a reversed range or overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right, detail::random_access Out,
           class... Options>
 WEFT_HOST_DEVICE auto set_intersection(const Policy& policy, Left left_first, const Left& left_last, Right right_first,
@@ -164,6 +198,10 @@ WEFT_HOST_DEVICE auto set_intersection(const Policy& policy, Left left_first, co
                                 options..., detail::past(detail::returned{}, out));
 }
 
+/// Writes the keys of the left input that are not in the right, in order, and returns the end of the output. The inputs
+/// are multisets sorted by `compare`. `out` must have room for the result, and overlap nothing. The options are
+/// `[, compare][, into]`. Waits for the count unless given `into`, which gets that count. Throws std::invalid_argument
+/// for a reversed range or overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right, detail::random_access Out,
           class... Options>
 WEFT_HOST_DEVICE auto set_difference(const Policy& policy, Left left_first, const Left& left_last, Right right_first,
@@ -173,6 +211,10 @@ WEFT_HOST_DEVICE auto set_difference(const Policy& policy, Left left_first, cons
                               options..., detail::past(detail::returned{}, out));
 }
 
+/// Writes the keys that are in only one of the inputs, in order, and returns the end of the output. The inputs are
+/// multisets sorted by `compare`. `out` must have room for the result, and overlap nothing. The options are
+/// `[, compare][, into]`. Waits for the count unless given `into`, which gets that count. Throws std::invalid_argument
+/// for a reversed range or overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right, detail::random_access Out,
           class... Options>
 WEFT_HOST_DEVICE auto set_symmetric_difference(const Policy& policy, Left left_first, const Left& left_last,
@@ -183,6 +225,11 @@ WEFT_HOST_DEVICE auto set_symmetric_difference(const Policy& policy, Left left_f
                                         detail::open_range(out), options..., detail::past(detail::returned{}, out));
 }
 
+/// Writes the keys that are in either input, with their values, in order, and returns the ends of both outputs. Of two
+/// keys that match, the left one is taken. The inputs are multisets sorted by `compare`, with a value for each key.
+/// Each output must have room for the result, and overlap nothing. The options are `[, compare][, into]`. Waits for the
+/// count unless given `into`, which gets that count. Throws std::invalid_argument for a reversed range or overlap, and
+/// std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right,
           detail::random_access LeftValues, detail::random_access RightValues, detail::random_access OutKeys,
           detail::random_access OutValues, class... Options>
@@ -196,6 +243,11 @@ WEFT_HOST_DEVICE auto set_union_by_key(const Policy& policy, Left left_first, co
                                 detail::past(detail::returned{}, out_keys, out_values));
 }
 
+/// Writes the keys that are in both inputs, with their values, in order, and returns the ends of both outputs. Of two
+/// keys that match, the left one is taken. The inputs are multisets sorted by `compare`, with a value for each left
+/// key. Each output must have room for the result, and overlap nothing. The options are `[, compare][, into]`. Waits
+/// for the count unless given `into`, which gets that count. Throws std::invalid_argument for a reversed range or
+/// overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right,
           detail::random_access LeftValues, detail::random_access OutKeys, detail::random_access OutValues,
           class... Options>
@@ -209,6 +261,11 @@ WEFT_HOST_DEVICE auto set_intersection_by_key(const Policy& policy, Left left_fi
                                        detail::past(detail::returned{}, out_keys, out_values));
 }
 
+/// Writes the keys of the left input that are not in the right, with their values, in order, and returns the ends of
+/// both outputs. The inputs are multisets sorted by `compare`, with a value for each key. Each output must have room
+/// for the result, and overlap nothing. The options are `[, compare][, into]`. Waits for the count unless given `into`,
+/// which gets that count. Throws std::invalid_argument for a reversed range or overlap, and std::bad_alloc if there is
+/// no memory for scratch.
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right,
           detail::random_access LeftValues, detail::random_access RightValues, detail::random_access OutKeys,
           detail::random_access OutValues, class... Options>
@@ -223,6 +280,11 @@ WEFT_HOST_DEVICE auto set_difference_by_key(const Policy& policy, Left left_firs
                                      detail::past(detail::returned{}, out_keys, out_values));
 }
 
+/// Writes the keys that are in only one of the inputs, with their values, in order, and returns the ends of both
+/// outputs. The inputs are multisets sorted by `compare`, with a value for each key. Each output must have room for the
+/// result, and overlap nothing. The options are `[, compare][, into]`. Waits for the count unless given `into`, which
+/// gets that count. Throws std::invalid_argument for a reversed range or overlap, and std::bad_alloc if there is no
+/// memory for scratch.
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right,
           detail::random_access LeftValues, detail::random_access RightValues, detail::random_access OutKeys,
           detail::random_access OutValues, class... Options>

@@ -6,6 +6,7 @@
 
 #include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/core/mistakes.hpp>
+#include <weft/sort/bits.hpp>
 #include <weft/sort/is_sorted.hpp>
 #include <weft/sort/merge.hpp>
 #include <weft/sort/segmented.hpp>

@@ -11,7 +11,7 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
-// The end of the sorted start, given the first pair of neighbours that is out of order.
+// Gives the length of the sorted prefix, from the first pair of neighbours that is out of order.
 struct second_of_pair {
   length keys;
   WEFT_HOST_DEVICE std::int64_t operator()(std::int64_t pair, std::int64_t /*pairs*/) const {
@@ -30,7 +30,8 @@ WEFT_HOST_DEVICE auto find_inversion(const checks<Policy>& check, const Keys& ke
 
 }  // namespace detail
 
-/// `is_sorted_until(policy, keys[, compare][, into])` is the length of the longest sorted start of `keys`.
+/// Returns the length of the longest sorted prefix of `keys`. The options are `[, compare][, into]`. Waits for the
+/// result unless given `into`. Throws std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Keys, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto is_sorted_until(const Policy& policy, const Keys& keys, Options... options) {
@@ -38,21 +39,26 @@ WEFT_HOST_DEVICE auto is_sorted_until(const Policy& policy, const Keys& keys, Op
                                 detail::second_of_pair{detail::length_of(keys)}, options...);
 }
 
-/// `is_sorted(policy, keys[, compare][, into])` is whether no key is less than the one before it.
+/// Returns whether no key is less than the one before it. The options are `[, compare][, into]`. Waits for the result
+/// unless given `into`. Throws std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Keys, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto is_sorted(const Policy& policy, const Keys& keys, Options... options) {
   return detail::find_inversion(detail::checks(policy, "is_sorted"), keys, detail::whether_hit{false}, options...);
 }
 
-// The iterator forms, as Thrust has them. With `into`, they store what the range forms would.
-
+/// Returns an iterator to the end of the longest sorted prefix of [first, last). The options are `[, compare][, into]`.
+/// Waits for the result unless given `into`, which gets the prefix's length. Throws std::invalid_argument for a
+/// reversed range, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, detail::random_access Keys, class... Options>
 WEFT_HOST_DEVICE auto is_sorted_until(const Policy& policy, Keys first, const Keys& last, Options... options) {
   return weft::is_sorted_until(policy, detail::between("is_sorted_until", first, last), options...,
                                detail::past(detail::returned{}, first));
 }
 
+/// Returns whether no key in [first, last) is less than the one before it. The options are `[, compare][, into]`. Waits
+/// for the result unless given `into`. Throws std::invalid_argument for a reversed range, and std::bad_alloc if there
+/// is no memory for scratch.
 template <execution_policy Policy, detail::random_access Keys, class... Options>
 WEFT_HOST_DEVICE auto is_sorted(const Policy& policy, Keys first, const Keys& last, Options... options) {
   return weft::is_sorted(policy, detail::between("is_sorted", first, last), options...);

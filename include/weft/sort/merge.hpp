@@ -20,7 +20,9 @@ WEFT_HOST_DEVICE void merge_sorted(const Policy& policy, const Sorted& runs, con
 
 }  // namespace detail
 
-/// Merges two sorted ranges into `out`, which must not overlap them. Of keys that tie, those of `left` come first.
+/// Merges two ranges that are sorted by `compare` into `out`, which must have room for both and overlap neither. Of
+/// keys that tie, the left ones come first. Does not wait for the GPU. Throws std::invalid_argument for a short output
+/// or overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out,
           detail::comparator Compare = std::less<>>
 WEFT_HOST_DEVICE void merge(const Policy& policy, const Left& left, const Right& right, Out&& out,
@@ -29,7 +31,10 @@ WEFT_HOST_DEVICE void merge(const Policy& policy, const Left& left, const Right&
   detail::merge_sorted(policy, detail::check_two_sorted(detail::checks(policy, "merge"), left, right, out, n), compare);
 }
 
-/// The same, and each key takes its value with it.
+/// Merges two ranges of keys that are sorted by `compare`, and moves each key's value with it. Of keys that tie, the
+/// left ones come first. Each input has as many values as keys. The outputs must have room for both inputs, and overlap
+/// nothing. Does not wait for the GPU. Throws std::invalid_argument for wrong lengths or overlap, and std::bad_alloc if
+/// there is no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           input_range RightValues, output_range OutKeys, output_range OutValues,
           detail::comparator Compare = std::less<>>
@@ -43,8 +48,9 @@ WEFT_HOST_DEVICE void merge_by_key(const Policy& policy, const LeftKeys& left_ke
   detail::merge_sorted(policy, runs, compare);
 }
 
-// The iterator forms, as Thrust has them.
-
+/// Merges two iterator ranges that are sorted by `compare` to `out`, which must overlap neither, and returns the end of
+/// the output. Of keys that tie, the left ones come first. Does not wait for the GPU. Throws std::invalid_argument for
+/// a reversed range or overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right, detail::random_access Out,
           detail::comparator Compare = std::less<>>
 WEFT_HOST_DEVICE Out merge(const Policy& policy, Left left_first, const Left& left_last, Right right_first,
@@ -56,6 +62,10 @@ WEFT_HOST_DEVICE Out merge(const Policy& policy, Left left_first, const Left& le
   return merged.end();
 }
 
+/// Merges two iterator ranges of keys that are sorted by `compare`, moves each key's value with it, and returns the
+/// ends of both outputs, which must overlap nothing. Of keys that tie, the left ones come first. Does not wait for the
+/// GPU. Throws std::invalid_argument for a reversed range or overlap, and std::bad_alloc if there is no memory for
+/// scratch.
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right,
           detail::random_access LeftValues, detail::random_access RightValues, detail::random_access OutKeys,
           detail::random_access OutValues, detail::comparator Compare = std::less<>>

@@ -7,6 +7,7 @@
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/sort/arguments.hpp>
 #include <weft/detail/views/offsets.hpp>
+#include <weft/sort/bits.hpp>
 
 namespace weft {
 namespace detail {
@@ -32,7 +33,11 @@ void sort_segments(const checks<Policy>& check, const checked_columns<Items>& gi
 
 }  // namespace detail
 
-/// Sorts each segment of `keys` in place, as `sort` would.
+/// Sorts each segment of `keys` in place, as `sort` would. Segment s is the items from `offsets[s]` up to
+/// `offsets[s + 1]`. Items in no segment stay as they are. `order` is a comparator or `weft::bits`. Does not wait for
+/// the GPU. Throws std::invalid_argument for `offsets` that overlap the keys or for bits outside the key, and
+/// std::bad_alloc if there is no memory for scratch. Offsets that descend or leave the keys throw std::invalid_argument
+/// too, on the GPU as a fault at the next wait.
 template <execution_policy Policy, output_range Keys, detail::integer_range Offsets,
           detail::operation Order = std::less<>>
 void segmented_sort(const Policy& policy, Keys&& keys, const Offsets& offsets, Order order = {}) {
@@ -40,7 +45,11 @@ void segmented_sort(const Policy& policy, Keys&& keys, const Offsets& offsets, O
   detail::sort_segments(check, detail::columns_of(check, keys), offsets, order);
 }
 
-/// Sorts each segment of `keys` stably, and moves the equally many `values` with them.
+/// Sorts each segment of `keys` in place, stably, and moves the equally many `values` with them. Segment s is the items
+/// from `offsets[s]` up to `offsets[s + 1]`. `order` is a comparator or `weft::bits`. Does not wait for the GPU. Throws
+/// std::invalid_argument for unequal lengths, any overlap or bits outside the key, and std::bad_alloc if there is no
+/// memory for scratch. Offsets that descend or leave the keys throw std::invalid_argument too, on the GPU as a fault at
+/// the next wait.
 template <execution_policy Policy, output_range Keys, output_range Values, detail::integer_range Offsets,
           detail::operation Order = std::less<>>
 void segmented_sort_by_key(const Policy& policy, Keys&& keys, Values&& values, const Offsets& offsets,

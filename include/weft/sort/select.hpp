@@ -71,21 +71,29 @@ void select_top_of_segments(const Policy& policy, const Keys& keys, const Offset
 
 }  // namespace detail
 
-/// Fills `out_keys` with the greatest of `keys`, greatest first. Ties go to the lowest index. With `std::greater`, the
-/// least come first.
+/// Fills `out_keys` with the greatest of `keys`, greatest first; k is its length. Ties go to the lowest index. With
+/// `std::greater`, the smallest come first. Does not wait for the GPU. Throws std::invalid_argument for an output that
+/// is longer than `keys` or overlaps it, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Keys, output_range OutKeys, detail::comparator Compare = std::less<>>
 void top_k(const Policy& policy, const Keys& keys, OutKeys&& out_keys, Compare compare = {}) {
   detail::select_top(policy, keys, compare, out_keys);
 }
 
-/// The same, and `out_indices` gets their indices.
+/// Fills `out_keys` with the greatest of `keys`, greatest first, and `out_indices` with their indices; k is the length
+/// of `out_keys`. Ties go to the lowest index. With `std::greater`, the smallest come first. Does not wait for the GPU.
+/// Throws std::invalid_argument for a k above the length of `keys`, overlap, or `out_indices` that is too short or of
+/// too narrow a type, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Keys, output_range OutKeys, output_range OutIndices,
           detail::comparator Compare = std::less<>>
 void top_k(const Policy& policy, const Keys& keys, OutKeys&& out_keys, OutIndices&& out_indices, Compare compare = {}) {
   detail::select_top(policy, keys, compare, out_keys, out_indices);
 }
 
-/// `top_k` of each segment, into `k` slots for each. The slots that a short segment cannot fill stay as they are.
+/// Writes the `k` greatest keys of segment s, greatest first, from `out_keys[s * k]` on. Segment s is the items from
+/// `offsets[s]` up to `offsets[s + 1]`. Slots that a short segment cannot fill stay as they are. Does not wait for the
+/// GPU. Throws std::invalid_argument for a negative `k`, a short output or overlap, and std::bad_alloc if there is no
+/// memory for scratch. Offsets that descend or leave the keys throw std::invalid_argument too, on the GPU as a fault at
+/// the next wait.
 template <execution_policy Policy, input_range Keys, detail::integer_range Offsets, output_range OutKeys,
           detail::comparator Compare = std::less<>>
 void segmented_top_k(const Policy& policy, const Keys& keys, const Offsets& offsets, std::int64_t k, OutKeys&& out_keys,
@@ -93,7 +101,11 @@ void segmented_top_k(const Policy& policy, const Keys& keys, const Offsets& offs
   detail::select_top_of_segments(policy, keys, offsets, k, compare, out_keys);
 }
 
-/// The same, and `out_indices` gets their indices, counted from the start of the segment.
+/// Writes the `k` greatest keys of segment s, greatest first, from `out_keys[s * k]` on, and their indices within the
+/// segment to `out_indices`. Ties go to the lowest index, and slots that a short segment cannot fill stay as they are.
+/// Does not wait for the GPU. Throws std::invalid_argument for a negative `k`, a short output, too narrow an index type
+/// or overlap, and std::bad_alloc if there is no memory for scratch. Offsets that descend or leave the keys throw
+/// std::invalid_argument too, on the GPU as a fault at the next wait.
 template <execution_policy Policy, input_range Keys, detail::integer_range Offsets, output_range OutKeys,
           output_range OutIndices, detail::comparator Compare = std::less<>>
 void segmented_top_k(const Policy& policy, const Keys& keys, const Offsets& offsets, std::int64_t k, OutKeys&& out_keys,
@@ -102,7 +114,8 @@ void segmented_top_k(const Policy& policy, const Keys& keys, const Offsets& offs
 }
 
 /// Reorders `keys` so that index `nth` has the key that a sort would put there. No key before it is greater, and none
-/// after it is less. If `nth` is the length, it does nothing.
+/// after it is less. If `nth` is the length, it does nothing. Does not wait for the GPU. Throws std::invalid_argument
+/// for an `nth` that is negative or above the length, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, output_range Keys, detail::comparator Compare = std::less<>>
 WEFT_HOST_DEVICE void nth_element(const Policy& policy, Keys&& keys, std::int64_t nth, Compare compare = {}) {
   const auto n = detail::length_of(keys);
@@ -113,7 +126,9 @@ WEFT_HOST_DEVICE void nth_element(const Policy& policy, Keys&& keys, std::int64_
   if (nth < n.bound) detail::sort_columns<false>(check, items, compare, {nth, nth});
 }
 
-/// The iterator form, as the standard library has it.
+/// Reorders [first, last) so that `nth` points at the key that a sort would put there. No key before it is greater, and
+/// none after it is less. If `nth` is `last`, it does nothing. Does not wait for the GPU. Throws std::invalid_argument
+/// for a reversed range or an `nth` outside it, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, detail::random_access Keys, detail::comparator Compare = std::less<>>
 WEFT_HOST_DEVICE void nth_element(const Policy& policy, Keys first, Keys nth, const Keys& last, Compare compare = {}) {
   weft::nth_element(policy, detail::between("nth_element", first, last), nth - first, compare);

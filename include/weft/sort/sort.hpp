@@ -5,6 +5,7 @@
 #include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/sort/arguments.hpp>
+#include <weft/sort/bits.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
@@ -32,35 +33,48 @@ WEFT_HOST_DEVICE void sort_columns(const checks<Policy>& check, const checked_co
 
 }  // namespace detail
 
-/// Sorts `keys` in place. Every bit pattern survives. Needs scratch of about the keys' size.
+/// Sorts `keys` in place. Keys that tie may change their order, but every bit pattern survives. `order` is a comparator
+/// or `weft::bits`. Needs scratch of about the data's size. Does not wait for the GPU. Throws std::invalid_argument for
+/// bits outside the key, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, output_range Keys, detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void sort(const Policy& policy, Keys&& keys, Order order = {}) {
   const detail::checks check(policy, "sort");
   detail::sort_columns<false>(check, detail::columns_of(check, keys), order);
 }
 
-/// The same, and keys that tie keep their order.
+/// Sorts `keys` in place. Keys that tie keep their order. `order` is a comparator or `weft::bits`. Needs scratch of
+/// about the data's size. Does not wait for the GPU. Throws std::invalid_argument for bits outside the key, and
+/// std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, output_range Keys, detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void stable_sort(const Policy& policy, Keys&& keys, Order order = {}) {
   const detail::checks check(policy, "stable_sort");
   detail::sort_columns<true>(check, detail::columns_of(check, keys), order);
 }
 
-/// Sorts `keys` stably, and moves the equally many `values` with them.
+/// Sorts `keys` in place, stably, and moves `values` with them. The two must be equally long and must not overlap.
+/// `order` is a comparator or `weft::bits`. Needs scratch of about the data's size. Does not wait for the GPU. Throws
+/// std::invalid_argument for unequal lengths, overlap or bits outside the key, and std::bad_alloc if there is no memory
+/// for scratch.
 template <execution_policy Policy, output_range Keys, output_range Values, detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void sort_by_key(const Policy& policy, Keys&& keys, Values&& values, Order order = {}) {
   const detail::checks check(policy, "sort_by_key");
   detail::sort_columns<true>(check, detail::columns_of(check, keys, values), order);
 }
 
-/// Another name for `sort_by_key`, which is always stable.
+/// Sorts `keys` in place, stably, and moves `values` with them. The two must be equally long and must not overlap. This
+/// is another name for `sort_by_key`. `order` is a comparator or `weft::bits`. Does not wait for the GPU. Throws
+/// std::invalid_argument for unequal lengths, overlap or bits outside the key, and std::bad_alloc if there is no memory
+/// for scratch.
 template <execution_policy Policy, output_range Keys, output_range Values, detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void stable_sort_by_key(const Policy& policy, Keys&& keys, Values&& values, Order order = {}) {
   const detail::checks check(policy, "stable_sort_by_key");
   detail::sort_columns<true>(check, detail::columns_of(check, keys, values), order);
 }
 
-/// Fills `indices` with the positions of `keys` in their stable order. The keys stay as they are.
+/// Fills `indices` with the positions of `keys` in stable sorted order, and leaves the keys as they are. `indices` must
+/// be at least as long as `keys`, must not overlap it, and must be of an integer type that can number it. `order` is a
+/// comparator or `weft::bits`. Does not wait for the GPU. Throws std::invalid_argument for `indices` that break those
+/// rules or for bits outside the key, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Keys, output_range Indices, detail::operation Order = std::less<>>
 void argsort(const Policy& policy, const Keys& keys, Indices&& indices, Order order = {}) {
   using Key = detail::range_value_t<const Keys>;
@@ -87,18 +101,25 @@ void argsort(const Policy& policy, const Keys& keys, Indices&& indices, Order or
   }
 }
 
-// The iterator forms, as Thrust has them.
-
+/// Sorts [first, last) in place. Keys that tie may change their order, but every bit pattern survives. `order` is a
+/// comparator or `weft::bits`. Does not wait for the GPU. Throws std::invalid_argument for a reversed range or bits
+/// outside the key, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, detail::random_access Keys, detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void sort(const Policy& policy, Keys first, const Keys& last, Order order = {}) {
   weft::sort(policy, detail::between("sort", first, last), order);
 }
 
+/// Sorts [first, last) in place. Keys that tie keep their order. `order` is a comparator or `weft::bits`. Does not wait
+/// for the GPU. Throws std::invalid_argument for a reversed range or bits outside the key, and std::bad_alloc if there
+/// is no memory for scratch.
 template <execution_policy Policy, detail::random_access Keys, detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void stable_sort(const Policy& policy, Keys first, const Keys& last, Order order = {}) {
   weft::stable_sort(policy, detail::between("stable_sort", first, last), order);
 }
 
+/// Sorts the keys in [first, last) in place, stably, and moves as many items from `values` on with them. The two must
+/// not overlap. `order` is a comparator or `weft::bits`. Does not wait for the GPU. Throws std::invalid_argument for a
+/// reversed range, overlap or bits outside the key, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Values,
           detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void sort_by_key(const Policy& policy, Keys first, const Keys& last, Values values, Order order = {}) {
@@ -106,6 +127,10 @@ WEFT_HOST_DEVICE void sort_by_key(const Policy& policy, Keys first, const Keys& 
   weft::sort_by_key(policy, keys, keys.alike(values), order);
 }
 
+/// Sorts the keys in [first, last) in place, stably, and moves as many items from `values` on with them. The two must
+/// not overlap. This is another name for `sort_by_key`. `order` is a comparator or `weft::bits`. Does not wait for the
+/// GPU. Throws std::invalid_argument for a reversed range, overlap or bits outside the key, and std::bad_alloc if there
+/// is no memory for scratch.
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Values,
           detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void stable_sort_by_key(const Policy& policy, Keys first, const Keys& last, Values values,
