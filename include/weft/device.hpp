@@ -1,4 +1,4 @@
-// What the GPUs of this machine are, and what they allow.
+// Lists this machine's GPUs and their properties.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -13,33 +13,33 @@
 
 namespace weft {
 
+/// The properties of one GPU, as `query_device` returns them.
 struct device_info {
-  int index;
-  std::string name;
-  int capability;  // 90 for sm_90
-  int processors;
-  int threads_per_processor;
-  int warp_size;
+  int index;                  ///< the CUDA device ordinal
+  std::string name;           ///< the product name
+  int capability;             ///< the compute capability: 90 for sm_90
+  int processors;             ///< the number of SMs
+  int threads_per_processor;  ///< the maximum number of resident threads on an SM
+  int warp_size;              ///< in threads
 
-  // In bytes.
-  std::size_t memory;
-  std::size_t free_memory;
-  std::size_t l2_cache;
-  std::size_t constant_memory;
-  std::size_t shared_per_processor;
-  std::size_t shared_per_block;       // without asking
-  std::size_t most_shared_per_block;  // for a kernel that asks
+  std::size_t memory;                 ///< bytes of global memory
+  std::size_t free_memory;            ///< bytes of global memory that were free at the query
+  std::size_t l2_cache;               ///< bytes of L2 cache
+  std::size_t constant_memory;        ///< bytes of constant memory
+  std::size_t shared_per_processor;   ///< bytes of shared memory on an SM
+  std::size_t shared_per_block;       ///< bytes of shared memory that a block can have by default
+  std::size_t most_shared_per_block;  ///< bytes of shared memory that a block can have if its kernel opts in
 
-  int most_threads_per_block;
-  std::array<int, 3> largest_block;
-  std::array<int, 3> largest_grid;
+  int most_threads_per_block;        ///< the maximum number of threads in a block
+  std::array<int, 3> largest_block;  ///< the maximum block dimensions: x, y and z
+  std::array<int, 3> largest_grid;   ///< the maximum grid dimensions: x, y and z
 
-  bool prefetches_managed_memory;
-  bool reaches_pageable_memory;  // such as a std::vector's
-  std::vector<int> peers;        // the other GPUs whose memory this one can reach
+  bool prefetches_managed_memory;  ///< whether `prefetch` has an effect (concurrent managed access)
+  bool reaches_pageable_memory;    ///< whether kernels can access pageable memory, such as a std::vector's
+  std::vector<int> peers;          ///< the other GPUs whose memory this one can access
 };
 
-/// The number of GPUs, which is 0 if there is no driver.
+/// Returns the number of GPUs, which is 0 if there is no usable driver. Throws `cuda_error` for any other failure.
 inline int device_count() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
@@ -48,10 +48,11 @@ inline int device_count() {
   return status == cudaSuccess ? count : 0;
 }
 
-/// The index of the GPU that this thread's calls run on.
+/// Returns the index of the GPU that this thread's calls run on. Throws `cuda_error` if there is none.
 inline int current_device() { return detail::current_device(); }
 
-/// Describes a GPU. Asking for its free memory starts CUDA on it.
+/// Returns the properties of a GPU. Reading its free memory creates a CUDA context on it. Throws std::invalid_argument
+/// if there is no GPU of that index, and `cuda_error` if CUDA fails.
 inline device_info query_device(int index = current_device()) {
   const int count = device_count();
   if (index < 0 || index >= count)
@@ -64,9 +65,9 @@ inline device_info query_device(int index = current_device()) {
   detail::check(cudaMemGetInfo(&free_memory, &memory), "querying the GPU");
   std::vector<int> peers;
   for (int other = 0; other < count; ++other) {
-    int reaches = 0;
-    if (other != index) detail::check(cudaDeviceCanAccessPeer(&reaches, index, other), "querying the GPU");
-    if (reaches != 0) peers.push_back(other);
+    int can_access = 0;
+    if (other != index) detail::check(cudaDeviceCanAccessPeer(&can_access, index, other), "querying the GPU");
+    if (can_access != 0) peers.push_back(other);
   }
   return {.index = index,
           .name = gpu.name,

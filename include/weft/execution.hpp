@@ -6,6 +6,7 @@
 #include <weft/execution/host_policy.hpp>
 
 #ifdef WEFT_HAS_CUDA_RUNTIME
+#include <weft/execution/cuda_error.hpp>
 #include <weft/execution/event.hpp>
 #include <weft/execution/gpu_policy.hpp>
 #include <weft/execution/stream.hpp>

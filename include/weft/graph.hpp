@@ -1,4 +1,4 @@
-// Work that is recorded once, and replayed with one launch.
+// CUDA graphs: work that is recorded once by stream capture, and replayed with one launch.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -12,20 +12,22 @@
 
 namespace weft {
 
-/// A CUDA graph, ready to launch. It refers to the memory that its calls were given, which must outlive its replays.
+/// Owns an instantiated CUDA graph. It refers to the memory that its calls were given, which must outlive its replays.
 class graph {
  public:
-  /// Records what `body(ex)` queues on `ex`, and runs none of it. `ex` is like `policy`, but has a stream of its own,
-  /// and the graph owns its scratch unless `policy` names a resource. A call that would wait throws.
+  /// Records what `body(ex)` queues on `ex`, and runs none of it. `ex` is a copy of `policy` with a stream of its own.
+  /// The graph owns its scratch unless `policy` has a memory resource. Rethrows what `body` throws: a call that would
+  /// wait throws `cuda_error`, and one that lacks scratch throws std::bad_alloc.
   template <detail::cuda_policy Policy, std::invocable<const Policy&> Body>
   graph(const Policy& policy, Body&& body) {
-    own_->on = weft::stream();
-    const Policy ex = policy.on(own_->on);
-    record(ex.stream(), [&] { body(memory_of(policy).has_resource() ? ex : ex.with(own_->scratch)); });
+    resources_->capture_stream = weft::stream();
+    const Policy ex = policy.on(resources_->capture_stream);
+    record(ex.stream(), [&] { body(memory_of(policy).has_resource() ? ex : ex.with(resources_->scratch)); });
   }
 
-  /// Records what `body()` queues on a stream or a policy. Small scratch becomes allocation nodes, and the graph owns
-  /// the rest.
+  /// Records what `body()` queues on a stream or a policy, and runs none of it. Scratch under 8 MiB becomes allocation
+  /// nodes, and the graph owns the rest. Throws std::invalid_argument for the legacy default stream. Rethrows what
+  /// `body` throws: a call that would wait throws `cuda_error`, and one that lacks scratch throws std::bad_alloc.
   template <std::invocable Body>
   graph(detail::any_stream stream, Body&& body) {
     if (stream.handle == cudaStreamLegacy) {
@@ -34,33 +36,37 @@ class graph {
     record(stream.handle, body);
   }
 
-  /// Takes over a graph, which it will destroy.
+  /// Takes ownership of an existing graph, which it instantiates and will destroy. Throws `cuda_error` if CUDA fails.
   static graph adopt(cudaGraph_t handle) {
     graph adopted;
-    adopted.description_ = description(handle);
+    adopted.graph_ = graph_handle(handle);
     adopted.instantiate();
     return adopted;
   }
 
-  /// Queues the work on a stream or a policy, and does not wait. Replays of one graph run one after the other.
+  /// Launches the graph on a stream or a policy, and does not wait. Replays of one graph run one after the other. The
+  /// next wait for that stream throws any fault that the kernels find. Throws `cuda_error` if the launch fails.
   void replay(detail::any_stream stream) const {
     detail::memory_in_use used(stream.handle);
-    if (own_ != nullptr) own_->prepare_replay(stream.handle, used);
+    if (resources_ != nullptr) resources_->prepare_replay(stream.handle, used);
     detail::check(cudaGraphLaunch(executable_, stream.handle), "replaying a graph");
   }
 
-  [[nodiscard]] cudaGraph_t get() const noexcept { return description_; }
+  /// Returns the CUDA graph, which this object still owns.
+  [[nodiscard]] cudaGraph_t get() const noexcept { return graph_; }
+
+  /// Returns the instantiated CUDA graph, which this object still owns.
   [[nodiscard]] cudaGraphExec_t executable() const noexcept { return executable_; }
 
  private:
-  using description = detail::owned_handle<cudaGraph_t, cudaGraphDestroy>;
-  using instance = detail::owned_handle<cudaGraphExec_t, cudaGraphExecDestroy>;
+  using graph_handle = detail::owned_handle<cudaGraph_t, cudaGraphDestroy>;
+  using executable_handle = detail::owned_handle<cudaGraphExec_t, cudaGraphExecDestroy>;
 
   // What the recorded calls need for as long as the graph lives.
   struct resources {
-    weft::stream on = weft::stream::adopt(nullptr);
+    weft::stream capture_stream = weft::stream::adopt(nullptr);
     detail::graph_memory scratch;  // freeing it waits for the replays that still run
-    detail::recording calls;
+    detail::graph_capture calls;
 
     ~resources() {
       if (calls.faults != nullptr) detail::fault_channel::instance().release(calls.faults);
@@ -74,17 +80,17 @@ class graph {
 
   graph() = default;
 
-  // Only this thread is held to the rules of capture.
+  // The capture mode is thread-local, so other threads may still make the CUDA calls that capture forbids.
   void record(cudaStream_t stream, auto&& body) {
     detail::check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "starting to record a graph");
-    detail::recording& calls = own_->calls;
-    calls.scratch = detail::resource_ref::stream_ordered(own_->scratch);
-    calls.outer = std::exchange(detail::recording::latest(), &calls);
+    detail::graph_capture& calls = resources_->calls;
+    calls.scratch = detail::resource_ref::stream_ordered(resources_->scratch);
+    calls.outer = std::exchange(detail::graph_capture::innermost(), &calls);
     const auto end_capture = [&] {
-      detail::recording::latest() = calls.outer;
+      detail::graph_capture::innermost() = calls.outer;
       cudaGraph_t recorded = nullptr;
       const cudaError_t status = cudaStreamEndCapture(stream, &recorded);
-      description_ = description(recorded);
+      graph_ = graph_handle(recorded);
       return status;
     };
     try {
@@ -99,14 +105,14 @@ class graph {
   }
 
   void instantiate() {
-    cudaGraphExec_t made = nullptr;
-    detail::check(cudaGraphInstantiate(&made, description_, 0), "preparing a graph");
-    executable_ = instance(made);
+    cudaGraphExec_t instantiated = nullptr;
+    detail::check(cudaGraphInstantiate(&instantiated, graph_, 0), "preparing a graph");
+    executable_ = executable_handle(instantiated);
   }
 
-  std::unique_ptr<resources> own_ = std::make_unique<resources>();
-  description description_;
-  instance executable_;
+  std::unique_ptr<resources> resources_ = std::make_unique<resources>();
+  graph_handle graph_;
+  executable_handle executable_;
 };
 
 }  // namespace weft

@@ -39,9 +39,10 @@ struct omp_scheduler {
 
 }  // namespace detail
 
+/// The type of `weft::par_omp`.
 using omp_policy = detail::basic_host_policy<detail::omp_scheduler>;
 
-/// Runs on OpenMP's threads.
+/// The policy that runs on OpenMP's threads. A call has finished when it returns, and rethrows an operator's exception.
 inline constexpr omp_policy par_omp{};
 
 }  // namespace weft

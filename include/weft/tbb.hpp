@@ -18,7 +18,7 @@ struct tbb_scheduler {
 
   template <std::invocable<std::int64_t> Body>
   static void parallel_chunks(std::int64_t count, const Body& body) {
-    // With a context of its own, the loop is not cut short in silence when a user's enclosing task is cancelled.
+    // An isolated context keeps the loop from stopping early, with no error, when a user's enclosing task is cancelled.
     tbb::task_group_context context(tbb::task_group_context::isolated);
     tbb::parallel_for(std::int64_t{0}, count, body, context);
   }
@@ -26,9 +26,11 @@ struct tbb_scheduler {
 
 }  // namespace detail
 
+/// The type of `weft::par_tbb`.
 using tbb_policy = detail::basic_host_policy<detail::tbb_scheduler>;
 
-/// Runs on the threads of the current TBB arena.
+/// The policy that runs on the threads of the current TBB arena. A call has finished when it returns, and rethrows an
+/// operator's exception.
 inline constexpr tbb_policy par_tbb{};
 
 }  // namespace weft

@@ -18,33 +18,42 @@
 
 namespace weft {
 
+/// A vector in pageable host memory, with std::vector's interface. Elements must be copyable as bytes.
 template <class T>
 using host_vector = detail::basic_vector<T, detail::host_memory>;
 
+/// One value in pageable host memory, to pass to `into` under a host policy.
 template <class T>
 using host_scalar = detail::basic_scalar<T, detail::host_memory>;
 
 #ifdef WEFT_HAS_CUDA_RUNTIME
+/// A vector in GPU memory, with std::vector's interface. Elements must be copyable as bytes. Each access to an element
+/// from the host is a copy that waits. Its members wait, unless `make_vector` has ordered it on a policy's stream.
 template <class T>
 using device_vector = detail::basic_vector<T, detail::device_memory>;
 
+/// One value in GPU memory. Pass it to `into` to receive a result without waiting. `value()` waits and reads it.
 template <class T>
 using device_scalar = detail::basic_scalar<T, detail::device_memory>;
 
-/// In host memory that the GPU can reach, so copies of it do not wait.
+/// A vector in pinned (page-locked) host memory, which every policy can reach and `weft::copy` copies without waiting.
+/// Call `synchronize()` before the host uses its `data()` or iterators.
 template <class T>
 using pinned_vector = detail::basic_vector<T, detail::pinned_memory>;
 
+/// One value in pinned (page-locked) host memory, which every policy can reach. `value()` waits and reads it.
 template <class T>
 using pinned_scalar = detail::basic_scalar<T, detail::pinned_memory>;
 
-/// In memory that moves to whichever side uses it. See `prefetch`.
+/// A vector in managed (unified) memory, whose pages migrate to the processor that uses them; see `prefetch`. Call
+/// `synchronize()` before the host uses its `data()` or iterators.
 template <class T>
 using managed_vector = detail::basic_vector<T, detail::managed_memory>;
 #endif
 
-/// A vector of the kind that `policy` works on, ordered on its stream and allocated from its resource. It holds
-/// `count` times `value`, which may be `no_init`. Does not wait.
+/// Returns a vector of `count` copies of `value`, which may be `no_init`, in the memory that `policy` works on. It is
+/// ordered on the policy's stream and allocated from its resource, and both must outlive it. Does not wait. Throws
+/// std::bad_alloc.
 template <class T, detail::policy_with_memory Policy, class Value = T>
   requires std::same_as<Value, no_init_t> || std::convertible_to<Value, T>
 auto make_vector(const Policy& policy, std::size_t count = 0, const Value& value = Value()) {
@@ -53,7 +62,9 @@ auto make_vector(const Policy& policy, std::size_t count = 0, const Value& value
   return vector;
 }
 
-/// The same, with a copy of `values`, converted to `T` if that is given. Waits if the values come from the host.
+/// Returns a copy of `values`, converted to `T` if that is given, in the memory that `policy` works on. It is ordered
+/// on the policy's stream and allocated from its resource, and both must outlive it. Waits, unless the values are a
+/// device container of that type on that stream. Throws std::bad_alloc.
 template <class T = void, detail::policy_with_memory Policy, input_range Range>
 auto make_vector(const Policy& policy, const Range& values) {
   using element = std::conditional_t<std::is_void_v<T>, detail::range_value_t<const Range>, T>;
@@ -62,7 +73,8 @@ auto make_vector(const Policy& policy, const Range& values) {
   return vector;
 }
 
-/// A scalar of the kind that `policy` works on, to pass to `into`. Does not wait.
+/// Returns a scalar that holds `value` in the memory that `policy` works on, to pass to `into`. It is ordered on the
+/// policy's stream and allocated from its resource, and both must outlive it. Does not wait. Throws std::bad_alloc.
 template <class T, detail::policy_with_memory Policy>
 auto make_scalar(const Policy& policy, const T& value = T()) {
   return detail::basic_scalar<T, typename Policy::memory_type>(value, memory_of(policy));

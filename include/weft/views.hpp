@@ -14,12 +14,14 @@
 #if defined(WEFT_HAS_CUDA_RUNTIME) && __has_include(<cuda/std/tuple>)
 #include <cuda/std/tuple>
 namespace weft {
+/// The element of `views::zip` is a `weft::tuple`, whose members `weft::get` reads. They are libcu++'s here.
 using ::cuda::std::get;
 using ::cuda::std::tuple;
 }  // namespace weft
 #else
 #include <tuple>
 namespace weft {
+/// The element of `views::zip` is a `weft::tuple`, whose members `weft::get` reads. They are std's here.
 using std::get;
 using std::tuple;
 }  // namespace weft
@@ -40,7 +42,8 @@ WEFT_HOST_DEVICE zip_view<tuple, First, Rest...> zip_of(const First& first, cons
 
 namespace views {
 
-/// The integers from `first` up to, but not including, `last`, in their common type.
+/// Returns a view of the integers from `first` up to, but not including, `last`, in their common type. Throws
+/// std::invalid_argument if `last < first`, if that type cannot hold either, or if there are more than 2^60.
 template <detail::integer First, detail::integer Last>
 WEFT_HOST_DEVICE auto iota(First first, Last last) {
   using T = std::common_type_t<First, Last>;
@@ -49,17 +52,19 @@ WEFT_HOST_DEVICE auto iota(First first, Last last) {
   }
   using Size = std::conditional_t<detail::word_integer<T>, std::uint64_t, detail::uint128>;
   const Size size = static_cast<Size>(last) - static_cast<Size>(first);
-  detail::require_countable({"views::iota", "last"}, size);
+  detail::require_length_in_limit({"views::iota", "last"}, size);
   return detail::lazy_range<>(detail::iota_view<T>{static_cast<T>(first)}, static_cast<std::int64_t>(size));
 }
 
-/// The integers from 0 up to, but not including, `count`.
+/// Returns a view of the integers from 0 up to, but not including, `count`. Throws std::invalid_argument if `count` is
+/// negative or more than 2^60.
 template <detail::integer T>
 WEFT_HOST_DEVICE auto iota(T count) {
   return views::iota(T{0}, count);
 }
 
-/// The offsets of `segments` that each have `length` items, such as the rows of a matrix.
+/// Returns a view of the `segments + 1` offsets of segments that each have `length` items, such as a matrix's rows.
+/// Throws std::invalid_argument if either is negative, or if the number of items nears 2^60.
 WEFT_HOST_DEVICE inline auto even_offsets(std::int64_t segments, std::int64_t length) {
   detail::require_at_least({"views::even_offsets", "segments"}, segments, 0);
   detail::require_at_least({"views::even_offsets", "length"}, length, 0);
@@ -69,81 +74,87 @@ WEFT_HOST_DEVICE inline auto even_offsets(std::int64_t segments, std::int64_t le
   return detail::lazy_range<>(detail::transformed(detail::multiple_of{length}, detail::index_view{0}), segments + 1);
 }
 
-/// `count` times `value`.
+/// Returns a view of `count` copies of `value`. Throws std::invalid_argument if `count` is negative.
 template <class T>
 WEFT_HOST_DEVICE auto repeat(T value, std::int64_t count) {
   detail::require_at_least({"views::repeat", "count"}, count, 0);
   return detail::lazy_range<>(detail::repeat_view<detail::plain_t<T>>{value}, count);
 }
 
-/// `function(item)` for each item of `range`. An algorithm may call it more than once for an item.
+/// Returns a read-only view of `function(item)` for each item of `range`, which must outlive it. An algorithm may call
+/// `function` more than once for an item.
 template <detail::viewable Range, class Function>
 WEFT_HOST_DEVICE auto transform(Range&& range, Function function) {
-  return detail::as_long_as(range,
-                            detail::lazy_start<Range>(detail::transformed(function, detail::view_beneath(range))));
+  return detail::with_length_of(
+      range, detail::lazy_begin<Range>(detail::transformed(function, detail::underlying_view(range))));
 }
 
-/// A `weft::tuple` of the ranges' items at each index. It can be written if they can. They must be equally long.
+/// Returns a view whose element i is a `weft::tuple` of the ranges' elements i. It is writable if they all are. The
+/// ranges must outlive it. Throws std::invalid_argument unless they are equally long.
 template <detail::viewable First, detail::viewable... Rest>
 WEFT_HOST_DEVICE auto zip(First&& first, Rest&&... rest) {
   auto n = detail::length_of(first);
-  [[maybe_unused]] const auto meet = [&](const auto& range) {
+  [[maybe_unused]] const auto match_length = [&](const auto& range) {
     if (n.bound == detail::longest_range) n.bound = detail::length_of(range).bound;
     if (detail::length_of(range).bound != detail::longest_range)
       detail::require_same_length({"views::zip", "rest"}, range, "first", n);
   };
-  (meet(rest), ...);
-  const auto start =
-      detail::lazy_start<First, Rest...>(detail::zip_of(detail::view_beneath(first), detail::view_beneath(rest)...));
+  (match_length(rest), ...);
+  const auto start = detail::lazy_begin<First, Rest...>(
+      detail::zip_of(detail::underlying_view(first), detail::underlying_view(rest)...));
   if constexpr (detail::leading<First>) {
-    return detail::leading_range<std::remove_const_t<decltype(start)>, std::remove_cvref_t<First>::count_on_device>(
-        start, n);
+    return detail::stored_length_range<std::remove_const_t<decltype(start)>,
+                                       std::remove_cvref_t<First>::count_on_device>(start, n);
   } else {
     return detail::counted_range(start, n.bound);
   }
 }
 
-/// `range[index]` for each of the `indices`. It can be written if `range` can.
+/// Returns a view of `range[index]` for each of the `indices`. It is writable if `range` is, and both must outlive it.
+/// An index outside `range` makes the call that uses the view throw std::invalid_argument, and on the GPU is a fault.
 template <detail::viewable Range, detail::viewable Indices>
   requires detail::integer_range<Indices>
 WEFT_HOST_DEVICE auto gather(Range&& range, Indices&& indices) {
-  auto source = detail::view_beneath(range);
-  auto map = detail::view_beneath(indices);
+  auto source = detail::underlying_view(range);
+  auto map = detail::underlying_view(indices);
   using view = detail::gather_view<decltype(source), decltype(map)>;
   const view gathered{source, detail::length_of(range).bound, map, {{"views::gather", "indices"}}};
-  return detail::as_long_as(indices, detail::lazy_start<Range, Indices>(gathered));
+  return detail::with_length_of(indices, detail::lazy_begin<Range, Indices>(gathered));
 }
 
-/// Every `step`-th item of `range`, from its first. It can be written if `range` can.
+/// Returns a view of every `step`-th item of `range`, from its first. It is writable if `range` is, which must outlive
+/// it. Throws std::invalid_argument if `step` is less than 1.
 template <detail::viewable Range>
 WEFT_HOST_DEVICE auto stride(Range&& range, std::int64_t step) {
   detail::require_at_least({"views::stride", "step"}, step, 1);
-  auto source = detail::view_beneath(range);
+  auto source = detail::underlying_view(range);
   const std::int64_t n = detail::size_of(range);
   return detail::lazy_range<Range>(detail::stride_view<decltype(source)>{source, step},
                                    n == 0 ? 0 : (n - 1) / step + 1);
 }
 
-/// The items of `range`, last first. It can be written if `range` can.
+/// Returns a view of `range` in reverse order. It is writable if `range` is, which must outlive it.
 template <detail::viewable Range>
 WEFT_HOST_DEVICE auto reverse(Range&& range) {
-  const auto view = detail::reversed<detail::leading<Range>>(detail::view_beneath(range), detail::length_of(range));
-  return detail::as_long_as(range, detail::lazy_start<Range>(view));
+  const auto view = detail::reversed<detail::leading<Range>>(detail::underlying_view(range), detail::length_of(range));
+  return detail::with_length_of(range, detail::lazy_begin<Range>(view));
 }
 
-/// An output that forgets what is written to it. Without `count`, it is long enough for any call.
+/// Returns an output range that discards what is written to it. Without `count`, it is long enough for any call. Throws
+/// std::invalid_argument if `count` is negative.
 WEFT_HOST_DEVICE inline auto discard(std::int64_t count = detail::longest_range) {
   detail::require_at_least({"views::discard", "count"}, count, 0);
   return detail::lazy_range<>(detail::discard_view{}, count);
 }
 
-/// An output that writes `function(value)` to `range` when it is given `value`.
+/// Returns an output range that writes `function(value)` to `range` for each `value` written to it. It cannot be read,
+/// and `range` must outlive it.
 template <detail::viewable Range, class Function>
   requires output_range<Range>
 WEFT_HOST_DEVICE auto transform_output(Range&& range, Function function) {
-  auto target = detail::view_beneath(range);
+  auto target = detail::underlying_view(range);
   const detail::transform_output_view<Function, decltype(target)> view{function, target};
-  return detail::as_long_as(range, detail::lazy_start<Range>(view));
+  return detail::with_length_of(range, detail::lazy_begin<Range>(view));
 }
 
 }  // namespace views

@@ -5,6 +5,7 @@
 
 namespace weft {
 
+/// The storage order of a dense matrix: the elements of each row are contiguous, or those of each column.
 enum class layout : std::uint8_t { row_major, col_major };
 
 }  // namespace weft

@@ -1,13 +1,11 @@
-// The one description of a number. Every algorithm consults it for the order, the accumulator and the conversions.
+// Describes the types that are numbers. Every algorithm takes their order, accumulator and conversions from here.
 //
-// It depends neither on the dialect nor on CUDA's __CUDA_NO_* macros.
+// The description depends neither on the C++ dialect nor on CUDA's __CUDA_NO_* macros.
 #pragma once
 
-#include <climits>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
+#include <string_view>
 #include <type_traits>
+#include <weft/detail/core/built_in_numbers.hpp>
 #include <weft/detail/core/config.hpp>
 #include <weft/detail/core/type_names.hpp>
 
@@ -23,45 +21,7 @@ struct float_format {
 
 namespace detail {
 
-using int128 = __int128_t;
-using uint128 = __uint128_t;
-
-// std::integral holds for 128 bits only in GNU's dialect.
-template <class T>
-concept integer =
-    std::integral<T> || std::same_as<std::remove_cv_t<T>, int128> || std::same_as<std::remove_cv_t<T>, uint128>;
-
-// An integer that can be an index, an offset or a count.
-template <class T>
-concept word_integer = integer<T> && sizeof(T) <= sizeof(std::uint64_t);
-
-template <class T>
-concept ieee_real = std::same_as<T, float> || std::same_as<T, double>;
-
-template <class T>
-concept built_in_number =
-    integer<T> || ieee_real<std::remove_cv_t<T>> || std::same_as<std::remove_cv_t<T>, long double>;
-
-template <class T>
-inline constexpr int width_of = sizeof(T) * CHAR_BIT;
-
-template <integer T>
-inline constexpr bool is_signed = static_cast<T>(-1) < T{1};
-
-template <integer T>
-inline constexpr T greatest_of = static_cast<T>(~uint128{0} >> (width_of<uint128> - width_of<T> + int{is_signed<T>}));
-
-template <integer T>
-inline constexpr T least_of = is_signed<T> ? static_cast<T>(-greatest_of<T> - 1) : T{0};
-
-template <std::size_t Bytes>
-using unsigned_t = std::conditional_t<
-    Bytes == 16, uint128,
-    std::conditional_t<
-        Bytes == 8, std::uint64_t,
-        std::conditional_t<Bytes == 4, std::uint32_t, std::conditional_t<Bytes == 2, std::uint16_t, std::uint8_t>>>>;
-
-// The formats of CUDA's small floats, and of those of PyTorch, Eigen and CUTLASS. Other types have no bits here.
+// Returns the format of a small float of CUDA, PyTorch, Eigen or CUTLASS, and {0, 0} for any other type.
 template <class T>
 consteval float_format known_format() {
   const std::string_view name = template_name<T>();
@@ -79,7 +39,8 @@ template <class T>
 concept known_float =
     small_class<T> && 1 + known_format<T>().exponent_bits + known_format<T>().fraction_bits == width_of<T>;
 
-// It must name the conversion to float, since a class that converts to an integer reaches float too.
+// A small class that converts to and from float. It must declare `operator float` itself, because a class that converts
+// to an integer is convertible to float too.
 template <class T>
 concept float_wrapper = small_class<T> && !known_float<T> && std::is_constructible_v<T, float> &&
                         requires(const T& value) { value.operator float(); };
@@ -108,7 +69,7 @@ struct default_number_traits<T> {
 /// Specialise this to make a type of your own a number. `accumulator` names the built-in type in which weft adds and
 /// compares it, and to and from which it converts. A small float may also give its `float_format` as `format`: weft
 /// then converts its bits, sorts it by radix, and multiplies it on tensor cores. An empty specialisation says that a
-/// type is no number.
+/// type is not a number.
 template <class T>
 struct number_traits : detail::default_number_traits<T> {};
 
@@ -117,7 +78,7 @@ namespace detail {
 template <class T>
 concept number = built_in_number<typename number_traits<std::remove_cv_t<T>>::accumulator>;
 
-// A number that is no built-in type, such as half.
+// A number that is not a built-in type, such as half.
 template <class T>
 concept wrapped_number = number<T> && !built_in_number<T>;
 
@@ -127,7 +88,7 @@ concept formatted_float = wrapped_number<T> && requires { number_traits<std::rem
 template <formatted_float T>
 inline constexpr float_format format_of = number_traits<std::remove_cv_t<T>>::format;
 
-// Half or bfloat16, under any name.
+// Half or bfloat16, from any library.
 template <class T>
 concept short_float = formatted_float<T> && sizeof(T) == 2 && format_of<T>.has_infinity &&
                       (format_of<T>.exponent_bits == 5 || format_of<T>.exponent_bits == 8);
@@ -135,6 +96,7 @@ concept short_float = formatted_float<T> && sizeof(T) == 2 && format_of<T>.has_i
 template <class T>
 concept half_float = short_float<T> && format_of<T>.exponent_bits == 5;
 
+// The accumulator of a wrapped number. Any other type is unchanged.
 template <class T>
 struct widened : std::type_identity<T> {};
 

@@ -9,32 +9,39 @@
 
 namespace weft {
 
+/// The type of `no_timing`.
 struct no_timing_t {
   explicit no_timing_t() = default;
 };
 
-/// For an event that only orders work, which is cheaper.
+/// Makes an `event` that orders work but cannot be timed, which is cheaper (cudaEventDisableTiming).
 inline constexpr no_timing_t no_timing{};
 
-/// A point in a stream of the current device, to wait for, to order another stream after, or to take the time of.
+/// Owns a CUDA event of the current device. It marks a point in a stream, which the host can wait for or time, and
+/// another stream can be ordered after. It can be moved, and converts to `cudaEvent_t`.
 class event : public detail::owned_handle<cudaEvent_t, cudaEventDestroy> {
  public:
+  /// Creates an event that can be timed. Throws `cuda_error` if CUDA fails.
   event() : owned_handle(create(cudaEventDefault)) {}
+
+  /// Creates an event that cannot be timed, which is cheaper. Throws `cuda_error` if CUDA fails.
   explicit event(no_timing_t /*tag*/) : owned_handle(create(cudaEventDisableTiming)) {}
 
-  /// Takes over an event, which it will destroy.
+  /// Takes ownership of an existing event, and will destroy it.
   static event adopt(cudaEvent_t handle) { return event(handle); }
 
-  /// Moves the point to the end of what is queued on a stream or a policy.
+  /// Records the event after all work that is queued so far on a stream or a policy. Does not wait. Throws `cuda_error`
+  /// if CUDA fails.
   void record(detail::any_stream stream) const {
     detail::check(cudaEventRecord(get(), stream.handle), "recording an event");
     stream_ = detail::stream_key(stream.handle);
   }
 
-  /// Whether the work before the point has finished.
+  /// Returns whether the work before the event has finished. Does not wait. Throws `cuda_error` if CUDA fails.
   [[nodiscard]] bool is_done() const { return detail::is_ready(cudaEventQuery(get()), "querying an event"); }
 
-  /// Waits for that work, and throws any fault that a kernel has found on its stream.
+  /// Waits for the work before the event. Throws any fault that a kernel found on the stream where `record` was last
+  /// called, and `cuda_error` if CUDA fails.
   void synchronize() const {
     detail::check(cudaEventSynchronize(get()), "waiting for an event");
     detail::fault_channel::instance().raise_pending(stream_);
@@ -49,10 +56,11 @@ class event : public detail::owned_handle<cudaEvent_t, cudaEventDestroy> {
     return handle;
   }
 
-  mutable detail::stream_key stream_;  // on which it was last recorded
+  mutable detail::stream_key stream_;  // the stream on which the event was last recorded
 };
 
-/// Waits for two recorded events, and returns the GPU's time from one to the other.
+/// Waits for two events, and returns the GPU's time from `start` to `stop` in seconds. Throws `cuda_error` unless both
+/// have been recorded and were made without `no_timing`.
 inline double seconds_between(cudaEvent_t start, cudaEvent_t stop) {
   for (cudaEvent_t point : {start, stop}) detail::check(cudaEventSynchronize(point), "waiting for an event");
   float milliseconds = 0;
@@ -63,27 +71,27 @@ inline double seconds_between(cudaEvent_t start, cudaEvent_t stop) {
 
 namespace detail {
 
-// A parameter that takes an event, or a stream or policy, which stands for all that is queued on it.
-class earlier_work {
+// The parameter of `order_after`: an event, or a stream or a policy, which stands for all work queued on it so far.
+class stream_dependency {
  public:
-  earlier_work(cudaEvent_t point) : point_(point) {}
-  earlier_work(const event& point) : point_(point) {}
+  stream_dependency(cudaEvent_t point) : event_(point) {}
+  stream_dependency(const event& point) : event_(point) {}
 
   template <class Stream, bool PerThread = default_stream_is_per_thread>
     requires std::convertible_to<const Stream&, any_stream>
-  earlier_work(const Stream& stream) : own_(no_timing), point_(own_) {
+  stream_dependency(const Stream& stream) : owned_(no_timing), event_(owned_) {
     if constexpr (std::convertible_to<const Stream&, cudaStream_t>) {
-      own_.record(detail::explicit_stream<PerThread>(stream));
+      owned_.record(detail::explicit_stream<PerThread>(stream));
     } else {
-      own_.record(stream);
+      owned_.record(stream);
     }
   }
 
-  void precede(cudaStream_t stream) const { check(cudaStreamWaitEvent(stream, point_), "ordering a stream"); }
+  void make_stream_wait(cudaStream_t stream) const { check(cudaStreamWaitEvent(stream, event_), "ordering a stream"); }
 
  private:
-  event own_ = event::adopt(nullptr);
-  cudaEvent_t point_;
+  event owned_ = event::adopt(nullptr);
+  cudaEvent_t event_;
 };
 
 }  // namespace detail

@@ -10,6 +10,7 @@
 #include <weft/detail/cuda/runtime/current_device.hpp>
 #include <weft/detail/memory/resource.hpp>
 #include <weft/execution/event.hpp>
+#include <weft/memory/scratch_pool.hpp>
 
 namespace weft {
 namespace detail {
@@ -25,14 +26,16 @@ class basic_gpu_policy {
   using memory_type = device_memory;
   using memory_use = memory_in_use;
 
-  /// The same policy on another stream: a `weft::stream` or a `cudaStream_t`.
+  /// Returns a copy of this policy that queues its work on `stream`, a `weft::stream` or a `cudaStream_t`. The policy
+  /// does not own the stream.
   [[nodiscard]] basic_gpu_policy on(cudaStream_t stream) const {
     basic_gpu_policy policy = *this;
     policy.stream_ = stream;
     return policy;
   }
 
-  /// The same policy, with scratch from `resource`, which must outlive it.
+  /// Returns a copy of this policy that allocates scratch from `resource`, a stream-ordered memory resource with
+  /// libcu++'s interface. The resource must outlive the policy and the containers made for it.
   template <stream_resource Resource>
   [[nodiscard]] basic_gpu_policy with(Resource& resource) const {
     basic_gpu_policy policy = *this;
@@ -40,13 +43,16 @@ class basic_gpu_policy {
     return policy;
   }
 
-  /// Never null: the default stream is `cudaStreamLegacy`, or `cudaStreamPerThread` in a file that is built for that.
+  /// Returns the policy's stream, which is never null: the default stream is `cudaStreamLegacy`, or
+  /// `cudaStreamPerThread` in a file built with `--default-stream per-thread`.
   [[nodiscard]] cudaStream_t stream() const { return detail::explicit_stream<PerThread>(stream_); }
 
-  /// Later work starts after an event, or after all that is queued so far on a stream or a policy. Does not wait.
-  void order_after(const earlier_work& earlier) const { earlier.precede(stream()); }
+  /// Makes later work on the policy's stream start after an event, or after all work queued so far on a stream or a
+  /// policy. The host does not wait. Throws `cuda_error` if CUDA fails.
+  void order_after(const stream_dependency& earlier) const { earlier.make_stream_wait(stream()); }
 
-  /// Waits for everything queued on the policy's stream, and throws any fault that a kernel has found.
+  /// Waits for all work queued on the policy's stream. Throws any fault that a kernel found on it, and `cuda_error` if
+  /// CUDA fails.
   void synchronize() const { detail::wait_for(stream()); }
 
   friend device_memory memory_of(const basic_gpu_policy& policy) { return {policy.stream(), policy.resource_}; }
@@ -60,6 +66,7 @@ class basic_gpu_policy {
 
 }  // namespace detail
 
+/// The type of `weft::gpu`. It depends on the file's architectures and default stream.
 #ifdef __CUDA_ARCH_LIST__
 using gpu_policy = detail::basic_gpu_policy<detail::default_stream_is_per_thread, __CUDA_ARCH_LIST__>;
 #elif defined(__CUDACC__)
@@ -68,7 +75,8 @@ using gpu_policy = detail::basic_gpu_policy<detail::default_stream_is_per_thread
 using gpu_policy = detail::basic_gpu_policy<detail::default_stream_is_per_thread>;
 #endif
 
-/// Runs on the current device's default stream. Not inline, because its type differs from file to file.
+/// The policy that runs on the current device's default stream. `gpu.on(stream)` selects another stream. The variable
+/// is not inline, because its type differs from file to file.
 constexpr gpu_policy gpu{};
 
 }  // namespace weft

@@ -10,7 +10,7 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
-// `Scheduler::parallel_chunks(count, body)` calls `body(chunk)` once for each chunk, and passes on what it throws.
+// `Scheduler::parallel_chunks(count, body)` calls `body(chunk)` once for each chunk, and rethrows its exceptions.
 template <class Scheduler>
 class basic_host_policy {
  public:
@@ -18,7 +18,8 @@ class basic_host_policy {
   using memory_type = host_memory;
   using scheduler = Scheduler;
 
-  /// The same policy, with scratch from `resource`, which must outlive it.
+  /// Returns a copy of this policy that allocates scratch from `resource`, a `std::pmr::memory_resource` or a
+  /// synchronous resource with libcu++'s interface. The resource must outlive the policy and its containers.
   template <host_resource Resource>
   [[nodiscard]] basic_host_policy with(Resource& resource) const {
     basic_host_policy policy;
@@ -26,7 +27,7 @@ class basic_host_policy {
     return policy;
   }
 
-  /// Does nothing: a host call has finished when it returns.
+  /// Does nothing, because a call on a host policy has finished when it returns.
   void synchronize() const {}
 
   friend host_memory memory_of(const basic_host_policy& policy) { return policy.memory_; }
@@ -47,9 +48,10 @@ struct sequential_scheduler {
 
 }  // namespace detail
 
+/// The type of `weft::seq`.
 using seq_policy = detail::basic_host_policy<detail::sequential_scheduler>;
 
-/// Runs on the calling thread, which may be one of a kernel.
+/// The policy that runs on the calling thread, which may be a thread of a kernel.
 #ifdef __CUDA_ARCH__
 __device__ constexpr seq_policy seq{};
 #else

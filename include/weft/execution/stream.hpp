@@ -10,40 +10,49 @@
 
 namespace weft {
 
-/// The GPU starts the blocks of a stream with a higher level first. 0 is the lowest and the default, and a level that
-/// the GPU lacks becomes the nearest that it has.
+/// The priority of a stream. The GPU schedules the blocks of a stream with a higher level first. 0 is the lowest and
+/// the default, and a level outside the GPU's range is clamped to it.
 struct stream_priority {
   int level = 0;
 };
 
+/// The highest stream priority that the GPU has.
 inline constexpr stream_priority highest_priority{std::numeric_limits<int>::max()};
 
-/// A stream on the current device that runs independently of the default stream. It must outlive the containers that
-/// were made on it.
+/// Owns a non-blocking CUDA stream of the current device, which does not synchronise with the default stream. It can be
+/// moved, and converts to `cudaStream_t`. It must outlive the containers that were made on it.
 class stream : public detail::owned_handle<cudaStream_t, cudaStreamDestroy> {
  public:
+  /// Creates a stream of the default priority. Throws `cuda_error` if CUDA fails.
   stream() : stream(stream_priority{}) {}
+
+  /// Creates a stream of the given priority. Throws `cuda_error` if CUDA fails.
   explicit stream(stream_priority priority) : owned_handle(create(priority)) {}
 
-  /// Takes over a stream, which it will destroy. To only use one, pass it to `gpu.on`.
+  /// Takes ownership of an existing stream, and will destroy it. To use a stream without owning it, pass it to
+  /// `gpu.on`.
   static stream adopt(cudaStream_t handle) { return stream(handle); }
 
+  /// Returns the stream's priority, as clamped to the GPU's range. Throws `cuda_error` if CUDA fails.
   [[nodiscard]] stream_priority priority() const {
     int number = 0;
     detail::check(cudaStreamGetPriority(get(), &number), "querying a stream");
     return {-number};
   }
 
-  /// Later work on this stream starts after what `earlier` stands for: an event, or all that is queued so far on a
-  /// stream or a policy. The host does not wait.
-  void order_after(const detail::earlier_work& earlier) const { earlier.precede(detail::any_stream(*this).handle); }
+  /// Makes later work on this stream start after an event, or after all work queued so far on a stream or a policy. The
+  /// host does not wait. Throws `cuda_error` if CUDA fails.
+  void order_after(const detail::stream_dependency& earlier) const {
+    earlier.make_stream_wait(detail::any_stream(*this).handle);
+  }
 
-  /// Whether everything queued so far has finished.
+  /// Returns whether all work queued so far has finished. Does not wait. Throws `cuda_error` if CUDA fails.
   [[nodiscard]] bool is_done() const {
     return detail::is_ready(cudaStreamQuery(detail::any_stream(*this).handle), "querying a stream");
   }
 
-  /// Waits for everything queued so far, and throws any fault that a kernel has found.
+  /// Waits for all work queued so far. Throws any fault that a kernel found on the stream, and `cuda_error` if CUDA
+  /// fails.
   void synchronize() const { detail::wait_for(detail::any_stream(*this).handle); }
 
  private:

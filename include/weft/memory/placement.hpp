@@ -1,4 +1,4 @@
-// Brings memory nearer to where it will be used: pins a user's own, and moves the pages of managed memory.
+// Pins a user's host memory, and prefetches managed memory.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -8,6 +8,7 @@
 #include <weft/detail/core/pointers.hpp>
 #include <weft/detail/cuda/memory/device_memory.hpp>
 #include <weft/detail/cuda/runtime/handle.hpp>
+#include <weft/memory/scratch_pool.hpp>
 
 namespace weft {
 namespace detail {
@@ -34,7 +35,7 @@ inline cudaError_t start_prefetch(memory_block block, int device, cudaStream_t s
 }
 #endif
 
-// A GPU that cannot move pages on request moves them at each launch.
+// A GPU without concurrent managed access cannot prefetch. It migrates the pages at each launch instead.
 inline void prefetch_to(int device, const char* call, cudaStream_t stream, memory_block block) {
   if (block.bytes == 0) return;
   if (kind_of_memory(block.address) != cudaMemoryTypeManaged) reject({call, "range"}, "is not in managed memory");
@@ -44,23 +45,26 @@ inline void prefetch_to(int device, const char* call, cudaStream_t stream, memor
 
 }  // namespace detail
 
-/// Starts to move a range of managed memory to the current GPU, in the order of a stream or a policy. It is only a
-/// hint, and a graph does not record it.
+/// Starts to migrate a range of managed memory to the current GPU, in the order of a stream or a policy. Does not wait.
+/// It is only a hint, which a graph does not record. Throws std::invalid_argument unless the memory is managed.
 template <detail::contiguous_range Range>
 void prefetch(detail::any_stream stream, const Range& range) {
   detail::prefetch_to(detail::current_device(), "prefetch", stream.handle, detail::block_of(range));
 }
 
-/// The same, to the host.
+/// Starts to migrate a range of managed memory to the host, in the order of a stream or a policy. Does not wait. It is
+/// only a hint, which a graph does not record. Throws std::invalid_argument unless the memory is managed.
 template <detail::contiguous_range Range>
 void prefetch_to_host(detail::any_stream stream, const Range& range) {
   detail::prefetch_to(cudaCpuDeviceId, "prefetch_to_host", stream.handle, detail::block_of(range));
 }
 
-/// Pins a range of ordinary host memory while it lives, so that copies of it do not wait and kernels can reach it.
-/// Its end waits for the work that uses the range. The range must not move meanwhile.
+/// Pins a range of pageable host memory for its own lifetime (cudaHostRegister), so that copies of the range are
+/// asynchronous and kernels can reach it. The range must not be reallocated or freed meanwhile.
 class pinned_scope {
  public:
+  /// Pins `range`. Throws std::invalid_argument if it is already pinned, managed or on a GPU, and std::bad_alloc or
+  /// `cuda_error` if CUDA cannot pin it.
   template <detail::contiguous_range Range>
   explicit pinned_scope(Range& range) : block_(detail::block_of(range)) {
     if (block_.bytes == 0) return;
@@ -74,10 +78,11 @@ class pinned_scope {
   pinned_scope(const pinned_scope&) = delete;
   pinned_scope& operator=(const pinned_scope&) = delete;
 
+  /// Waits for the work that weft has queued on the range, and unpins it. Leaves any fault for a later call to throw.
   ~pinned_scope() {
     if (block_.bytes == 0) return;
     const detail::relaxed_capture allows_unpinning;
-    detail::ignoring_errors([&] { work_.wait_quietly(); });
+    detail::ignoring_errors([&] { work_.wait_deferring_faults(); });
     work_ = {};
     detail::forget(cudaHostUnregister(block_.address));
   }

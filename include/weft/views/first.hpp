@@ -12,6 +12,7 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
+// Whether a lazy scalar can be a `length`: a stored integer, plus or minus constants.
 template <class Count>
 inline constexpr bool is_count = false;
 
@@ -22,7 +23,7 @@ template <of_32_or_64_bits T, bool OnDevice>
 inline constexpr bool is_count<scalar_at<T, OnDevice>> = true;
 
 template <scalar_op Op, class Count, word_integer T>
-inline constexpr bool is_count<scalar_expression<Op, Count, known_scalar<T>>> =
+inline constexpr bool is_count<scalar_expression<Op, Count, constant_scalar<T>>> =
     is_count<Count> && (Op == scalar_op::add || Op == scalar_op::subtract);  // NOLINT(modernize-avoid-c-style-cast)
 
 template <class T, bool OnDevice>
@@ -32,22 +33,23 @@ length stored_length(std::int64_t bound, scalar_at<T, OnDevice> count) {
 }
 
 template <scalar_op Op, class Count, class T>
-length stored_length(std::int64_t bound, const scalar_expression<Op, Count, known_scalar<T>>& count) {
-  constexpr int most = 1 << 30;
+length stored_length(std::int64_t bound, const scalar_expression<Op, Count, constant_scalar<T>>& count) {
+  constexpr int max_shift = 1 << 30;
   length n = detail::stored_length(bound, count.left);
   const double shift = n.shift + (Op == scalar_op::add ? 1 : -1) * static_cast<double>(count.right.value);
-  if (shift < -most || shift > most)
-    reject({"first", "count"}, "adds the constant ", shift, ", whose size must be at most ", most);
+  if (shift < -max_shift || shift > max_shift)
+    reject({"first", "count"}, "adds the constant ", shift, ", whose size must be at most ", max_shift);
   n.shift = static_cast<std::int32_t>(shift);
-  n.least = -n.shift;
+  n.min_stored = -n.shift;
   return n;
 }
 
 }  // namespace detail
 
-/// The first `count` items of `range`, or all if it has fewer. `count` is an integer in the policy's memory, which the
-/// work reads when it runs: a scalar container or a pointer, or `scalar + 1` and the like. It may also be a plain
-/// integer. A negative count is an error.
+/// Returns a view of the first `count` items of `range`, or of all if it has fewer. `count` is a plain integer, or a
+/// 32-bit or 64-bit one in the policy's memory: a scalar container or a pointer, optionally plus or minus a constant. A
+/// count in memory is read when the work runs, so the host does not wait. Throws std::invalid_argument for a null
+/// pointer, a constant beyond 2^30, or a negative count, which is a fault if a kernel finds it.
 template <detail::viewable Range, class Count>
 auto first(Range&& range, Count&& count) {
   if constexpr (detail::word_integer<std::remove_cvref_t<Count>>) {
@@ -57,7 +59,7 @@ auto first(Range&& range, Count&& count) {
                            std::cmp_less(count, size) ? static_cast<std::int64_t>(count) : size);
   } else {
     const auto stored = detail::as_lazy(static_cast<Count&&>(count));
-    using result = detail::leading_range<detail::iterator_t<Range>, decltype(stored)::on_device>;
+    using result = detail::stored_length_range<detail::iterator_t<Range>, decltype(stored)::on_device>;
     constexpr bool is_count = detail::is_count<std::remove_const_t<decltype(stored)>>;
     static_assert(
         is_count,

@@ -1,4 +1,4 @@
-// A small table that travels with the call that uses it.
+// A small table that is passed to kernels by value.
 #pragma once
 
 #include <array>
@@ -33,16 +33,25 @@ class constant_table {
  public:
   using value_type = T;
 
+  /// Copies the values of a built-in array or a braced list.
   constant_table(const T (&values)[N]) : items_(detail::from_bytes<items>(values)) {}
+
+  /// Copies the values of a std::array.
   constant_table(const std::array<T, N>& values) : items_(detail::from_bytes<items>(values.data())) {}
 
+  /// Returns value `i`, without checking bounds.
   [[nodiscard]] WEFT_HOST_DEVICE const T& operator[](std::int64_t i) const { return items_.values[i]; }
+
+  /// Returns the number of values.
   [[nodiscard]] WEFT_HOST_DEVICE static constexpr std::size_t size() { return N; }
 
+  /// Returns a read-only iterator to the first value. The iterator holds its own copy of the table.
   [[nodiscard]] WEFT_HOST_DEVICE auto begin() const {
     using view = detail::transform_view<items, detail::index_view>;
     return detail::lazy_iterator<view, false>(view{items_, {0}});
   }
+
+  /// Returns an iterator past the last value.
   [[nodiscard]] WEFT_HOST_DEVICE auto end() const { return begin() + N; }
 
  private:

@@ -31,6 +31,7 @@ struct accumulator : std::type_identity<Base> {};
 template <class Base, class Next, class... Rest>
 struct accumulator<Base, Next, Rest...> : accumulator<typename wide_enough<Base, Next>::type, Rest...> {};
 
+// `First`, or `Second` if that is `none`.
 template <class First, class Second>
 using first_given_t = std::conditional_t<std::same_as<First, none>, Second, First>;
 

@@ -7,8 +7,8 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// The first index from `begin` to `end` for which `precedes(index)` is false. The number of steps
-// does not depend on the answers, and a warp stays together.
+// Returns the first index from `begin` to `end` for which `precedes(index)` is false, like std::partition_point. The
+// number of steps does not depend on the answers, so a warp does not diverge.
 template <class Precedes>
 WEFT_HOST_DEVICE std::int64_t bisect(std::int64_t begin, std::int64_t end, const Precedes& precedes) {
   if (begin >= end) return begin;

@@ -1,4 +1,4 @@
-// The functions of <bit>, which a kernel cannot call.
+// Population count and bit scans, since a kernel cannot call those of <bit>. The scans need a word that is not 0.
 #pragma once
 
 #include <cstdint>

@@ -7,7 +7,8 @@
 
 namespace weft::detail {
 
-// Looser than std::is_trivially_copyable, which pairs and tuples fail only for their assignment operators.
+// This is looser than std::is_trivially_copyable, which pairs and tuples fail only because of their assignment
+// operators.
 template <class T>
 concept bytewise_copyable = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>;
 
@@ -24,7 +25,7 @@ WEFT_HOST_DEVICE T from_bytes(const void* bytes) {
   return slot.value;
 }
 
-// A placeholder, to be overwritten or ignored. It never reaches a user's operator.
+// Returns a placeholder whose bytes are all zero, to be overwritten or ignored. It must never reach a user's operator.
 template <class T>
 WEFT_HOST_DEVICE T zero_bytes() {
   uninitialized<T> slot;

@@ -1,4 +1,4 @@
-// What this translation unit can do: compile kernels, only call the CUDA runtime, or neither.
+// Macros and constants that adapt weft to the compiler, the compilation pass and shared libraries.
 #pragma once
 
 // Unlike #error, a missing file stops the compiler before it reports hundreds more.
@@ -6,21 +6,17 @@
 #include "weft needs C++20: pass -std=c++20"
 #endif
 
-#ifdef __CUDACC__
-/// Marks a function or lambda that every policy can call. Empty under a host compiler.
-#define WEFT_HOST_DEVICE __host__ __device__
-#else
-#define WEFT_HOST_DEVICE
-#endif
+#include <weft/common/macros.hpp>
 
-// Between these two, `__host__ __device__` code may call functions that exist on one side only, which `weft::seq` needs
-// to serve both. nvcc cannot tell which side will run an instance, so it would warn about every host-only operator.
+// Between these two macros, `__host__ __device__` code may call host-only or device-only functions, which `weft::seq`
+// needs in order to work in both places. nvcc cannot tell where an instantiation will run, so it would otherwise warn
+// about every host-only operator.
 #if defined(__NVCC__) && !defined(WEFT_CHECK_KERNEL_CALLS)
 #define WEFT_DETAIL_BEGIN_HOST_DEVICE \
   _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20011, 20013, 20014, 20015")
 #define WEFT_DETAIL_END_HOST_DEVICE _Pragma("nv_diagnostic pop")
-// nvcc gives the call of a destructor no place, so the region misses it. This precedes a function that makes values of
-// the caller's types, such as strings.
+// nvcc gives a destructor call no source location, so the macros above do not silence its warning. This one precedes a
+// function that creates values of the caller's types, such as strings.
 #define WEFT_DETAIL_DESTROYS_VALUES _Pragma("nv_exec_check_disable")
 #else
 #define WEFT_DETAIL_BEGIN_HOST_DEVICE
@@ -29,11 +25,12 @@
 #endif
 
 // Each shared library may have a CUDA runtime of its own, which knows only that library's kernels and errors. A
-// function that is handed either must therefore not be replaced by another library's copy. It stands between these two.
+// function that takes a kernel or a status code must therefore not be replaced by another library's copy. Declaring it
+// between these two macros gives it hidden visibility.
 #define WEFT_DETAIL_BEGIN_PER_LIBRARY _Pragma("GCC visibility push(hidden)")
 #define WEFT_DETAIL_END_PER_LIBRARY _Pragma("GCC visibility pop")
 
-// A function that holds state which all shared libraries must share, even those built with -fvisibility=hidden.
+// Marks state, or a function that holds it, which all shared libraries must share even under -fvisibility=hidden.
 #define WEFT_DETAIL_PER_PROCESS [[gnu::visibility("default")]]
 
 namespace weft::detail {
@@ -44,14 +41,14 @@ inline constexpr bool compiling_for_device = true;
 inline constexpr bool compiling_for_device = false;
 #endif
 
-// Whether this is code for kernels, and they may not call `constexpr` functions of the host.
+// Whether this is the device pass without --expt-relaxed-constexpr, so kernels cannot call host `constexpr` functions.
 #if defined(__NVCC__) && !defined(__CUDACC_RELAXED_CONSTEXPR__)
 inline constexpr bool kernels_lack_constexpr = compiling_for_device;
 #else
 inline constexpr bool kernels_lack_constexpr = false;
 #endif
 
-// For an assertion that fails only when it is reached.
+// A dependent `false`, for a static_assert that fails only when its template is instantiated.
 template <class...>
 inline constexpr bool never = false;
 
@@ -62,12 +59,3 @@ struct anything {
 };
 
 }  // namespace weft::detail
-
-#if !defined(WEFT_NO_CUDA) && __has_include(<cuda_runtime_api.h>)
-/// Defined when streams and device containers are available.
-#define WEFT_HAS_CUDA_RUNTIME
-#ifdef __CUDACC__
-/// Defined when algorithms can run on `weft::gpu`.
-#define WEFT_HAS_GPU_POLICY
-#endif
-#endif

@@ -1,4 +1,4 @@
-// The one conversion between the types of elements, accumulators and outputs.
+// Converts between the types of elements, accumulators and outputs.
 #pragma once
 
 #include <concepts>
@@ -35,7 +35,7 @@ WEFT_HOST_DEVICE Tuple tuple_of(const Members&... members) {
   }
 }
 
-// Whether a cast may not compile, or may round twice.
+// Whether a plain cast is unsuitable, because it may not compile or may round twice.
 template <class To, class From>
 concept needs_conversion = !std::same_as<To, From> && ((number<To> && number<From>) || alike_tuples<To, From>) &&
                            (has_wrapped_number<To>::value || has_wrapped_number<From>::value || standard_pair<To>);
@@ -70,7 +70,7 @@ concept needs_conversion = !std::same_as<To, From> && ((number<To> && number<Fro
 WEFT_DETAIL_DESTROYS_VALUES
 WEFT_DETAIL_CONVERSIONS(WEFT_HOST_DEVICE, detail)
 
-// A wrapped number as its accumulator.
+// Converts a number to its accumulator type.
 template <number T>
 WEFT_HOST_DEVICE widened_t<T> widen(const T& value) {
   return detail::convert<widened_t<T>>(value);
@@ -85,16 +85,16 @@ concept holds_all_of = integer<To> && integer<From> && (is_signed<To> || !is_sig
 template <class To, class From>
 concept may_overflow = integer<To> && !std::same_as<To, bool> && number<From> && !holds_all_of<To, widened_t<From>>;
 
-// Whether `value` lies within the integer type `To`, once it has lost its fraction.
+// Returns whether the integer type `To` can hold `value`, after truncation toward zero.
 template <integer To, built_in_number From>
 WEFT_HOST_DEVICE bool fits(From value) {
   if constexpr (integer<From>) {
     const auto converted = static_cast<To>(value);
     return static_cast<From>(converted) == value && (converted > 0) == (value > 0);
   } else {
-    constexpr From half_of_end = (greatest_of<To> >> 1) + 1;
-    const bool is_above_least = is_signed<To> ? value >= -2 * half_of_end || value + 2 * half_of_end > -1 : value > -1;
-    return !detail::is_nan(value) && is_above_least && value / 2 < half_of_end;
+    constexpr From half_limit = (greatest_of<To> >> 1) + 1;
+    const bool is_above_min = is_signed<To> ? value >= -2 * half_limit || value + 2 * half_limit > -1 : value > -1;
+    return !detail::is_nan(value) && is_above_min && value / 2 < half_limit;
   }
 }
 

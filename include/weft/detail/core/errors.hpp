@@ -1,4 +1,4 @@
-// How weft words the errors that the host can see.
+// Builds the messages of the errors that the host detects, and throws them.
 #pragma once
 
 #include <charconv>
@@ -17,13 +17,14 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// One part of a message. Its type is erased, so that the many places that can fail share the code that words it.
-class text_part {
+// One part of a message. Its type is erased, so that the many places that can fail share one copy of the formatting
+// code.
+class message_part {
  public:
-  text_part(const char* text) : text_(text) {}
+  message_part(const char* text) : text_(text) {}
 
   template <built_in_number Number>
-  text_part(const Number& number) : text_(&number), append_(append_number<Number>) {}
+  message_part(const Number& number) : text_(&number), append_(append_number<Number>) {}
 
   void append_to(std::string& message) const {
     append_ != nullptr ? append_(message, text_) : static_cast<void>(message += static_cast<const char*>(text_));
@@ -43,20 +44,20 @@ class text_part {
   void (*append_)(std::string&, const void*) = nullptr;
 };
 
-[[gnu::cold, gnu::noinline]] inline std::string joined(std::initializer_list<text_part> parts) {
+[[gnu::cold, gnu::noinline]] inline std::string join_parts(std::initializer_list<message_part> parts) {
   std::string message;
-  for (const text_part& part : parts) part.append_to(message);
+  for (const message_part& part : parts) part.append_to(message);
   return message;
 }
 
 template <class... Parts>
 std::string join(const Parts&... parts) {
-  return detail::joined({parts...});
+  return detail::join_parts({parts...});
 }
 
 template <class Error>
-[[noreturn, gnu::cold, gnu::noinline]] void raise(std::initializer_list<text_part> parts) {
-  throw Error(joined(parts));
+[[noreturn, gnu::cold, gnu::noinline]] void raise(std::initializer_list<message_part> parts) {
+  throw Error(join_parts(parts));
 }
 
 // One argument of one public call.
@@ -73,17 +74,19 @@ template <class Error = void, class... Parts>
   __builtin_unreachable();
 }
 #else
+// Throws an `Error` that names the call and the argument, followed by the parts of `problem`.
 template <class Error = std::invalid_argument, class... Parts>
 [[noreturn]] WEFT_HOST_DEVICE void reject(argument argument_name, const Parts&... problem) {
   detail::raise<Error>({"weft::", argument_name.call, ": `", argument_name.name, "` ", problem...});
 }
 #endif
 
-WEFT_HOST_DEVICE inline void require_at_least(argument argument_name, std::int64_t value, std::int64_t least) {
-  if (value < least) reject(argument_name, "is ", value, ", but must be at least ", least);
+WEFT_HOST_DEVICE inline void require_at_least(argument argument_name, std::int64_t value, std::int64_t min_value) {
+  if (value < min_value) reject(argument_name, "is ", value, ", but must be at least ", min_value);
 }
 
-// One end of an interval, in the type of both. C++ would turn a negative one into a huge unsigned number.
+// Converts one end of an interval to the common type of both, and rejects a value that this changes. C++ would turn a
+// negative end into a huge unsigned number.
 template <class T, class Given>
 WEFT_HOST_DEVICE T bound_as(argument argument_name, Given bound) {
   if constexpr (integer<T> && built_in_number<Given>) {
@@ -98,7 +101,8 @@ WEFT_HOST_DEVICE T bound_as(argument argument_name, Given bound) {
 
 class out_of_memory : public std::bad_alloc {
  public:
-  explicit out_of_memory(const std::string& problem) : message_("weft: " + problem) {}
+  [[gnu::cold, gnu::noinline]] explicit out_of_memory(const std::string& problem)
+      : message_(join_parts({"weft: ", problem.c_str()})) {}
   [[nodiscard]] const char* what() const noexcept override { return message_.what(); }
 
  private:

@@ -9,14 +9,14 @@
 
 namespace weft::detail {
 
-// Far from underflow, which fast math flushes, and from overflow.
+// Returns whether a value is 0, or is far both from overflow and from underflow, which fast math flushes to zero.
 WEFT_HOST_DEVICE inline bool is_moderate(double value) {
   constexpr int margin = 200;
   const real_parts<double> real(value);
   return real.magnitude() == 0 || (real.exponent() > margin && real.exponent() < 2047 - margin);
 }
 
-// A number as the sum of three doubles, the largest first.
+// A floating-point expansion: a number as the exact sum of three doubles, the largest first.
 struct exact_number {
   static constexpr int count = 3;
   double parts[count] = {};
@@ -24,24 +24,26 @@ struct exact_number {
   [[nodiscard]] WEFT_HOST_DEVICE bool is_double() const { return real_parts<double>(parts[1]).magnitude() == 0; }
   [[nodiscard]] WEFT_HOST_DEVICE bool is_finite() const { return real_parts<double>(parts[0]).is_finite(); }
 
-  // It is rounded.
+  // Returns the difference, rounded to a double.
   [[nodiscard]] WEFT_HOST_DEVICE double minus(const exact_number& other) const {
     return detail::as_computed(parts[0] - other.parts[0]) + detail::as_computed(parts[1] - other.parts[1]) +
            (parts[2] - other.parts[2]);
   }
 
-  // Whether both are moderate doubles, whose difference needs no rounding. One of these tests is always exact (Dekker).
+  // Returns whether both are doubles far from the range's limits, and their difference needs no rounding. One of the
+  // two tests is always exact, as in Dekker's Fast2Sum.
   [[nodiscard]] WEFT_HOST_DEVICE bool is_exactly_apart_from(const exact_number& other) const {
     if (!is_double() || !other.is_double() || !is_moderate(parts[0]) || !is_moderate(other.parts[0])) return false;
-    const double apart = detail::as_computed(parts[0] - other.parts[0]);
-    return detail::as_computed(parts[0] - apart) == other.parts[0] &&
-           detail::as_computed(other.parts[0] + apart) == parts[0];
+    const double difference = detail::as_computed(parts[0] - other.parts[0]);
+    return detail::as_computed(parts[0] - difference) == other.parts[0] &&
+           detail::as_computed(other.parts[0] + difference) == parts[0];
   }
 };
 
 template <class T>
 concept fits_in_double = ieee_real<T> || (integer<T> && sizeof(T) < sizeof(double));
 
+// Converts a built-in number to an expansion.
 template <built_in_number T>
 WEFT_HOST_DEVICE exact_number exactly(T value) {
   exact_number number;
@@ -67,7 +69,8 @@ WEFT_HOST_DEVICE exact_number exactly(T value) {
   return number;
 }
 
-// Whether m a < n b, for whole numbers of up to 32 bits. A fused multiply-add gives each product's rounding error.
+// Returns whether m * a < n * b, for integers m and n of up to 32 bits. A fused multiply-add gives each product's
+// rounding error.
 WEFT_HOST_DEVICE inline bool product_is_less(std::int64_t m, double a, std::int64_t n, double b) {
   const auto times = [](std::int64_t whole, double real) {
     return detail::as_computed(static_cast<double>(whole) * real);
@@ -84,25 +87,27 @@ struct weighted_number {
   std::int64_t weight;
 };
 
-// Whether a + b + c is negative. It adds the terms from the largest exponent down, until the rest cannot matter.
+// Returns whether the exact weighted sum a + b + c is negative. It adds the terms from the largest exponent down, until
+// the rest cannot change the sign.
 [[gnu::noinline]] WEFT_HOST_DEVICE inline bool sum_is_negative(weighted_number a, weighted_number b,
                                                                weighted_number c = {}) {
-  constexpr int most_terms = 3 * exact_number::count;
+  constexpr int max_terms = 3 * exact_number::count;
   constexpr int decisive_bits = 90;  // all the terms together have fewer
-  int128 amounts[most_terms];
-  int places[most_terms];
+  int128 significands[max_terms];
+  int exponents[max_terms];
   int count = 0;
   const auto insert = [&](const weighted_number& term) {
     for (const double part : term.number.parts) {
       const real_parts<double> real(part);
       if (real.magnitude() == 0) break;
       int k = count++;
-      for (; k > 0 && places[k - 1] < real.place(); --k) {
-        amounts[k] = amounts[k - 1];
-        places[k] = places[k - 1];
+      for (; k > 0 && exponents[k - 1] < real.place(); --k) {
+        significands[k] = significands[k - 1];
+        exponents[k] = exponents[k - 1];
       }
-      amounts[k] = int128{real.is_negative() ? -term.weight : term.weight} * static_cast<std::int64_t>(real.mantissa());
-      places[k] = real.place();
+      significands[k] =
+          int128{real.is_negative() ? -term.weight : term.weight} * static_cast<std::int64_t>(real.mantissa());
+      exponents[k] = real.place();
     }
   };
   insert(a);
@@ -112,16 +117,17 @@ struct weighted_number {
   int128 sum = 0;
   for (int k = 0; k < count; ++k) {
     if (sum != 0) {
-      const int shift = places[k - 1] - places[k];
+      const int shift = exponents[k - 1] - exponents[k];
       if (shift >= decisive_bits || (sum < 0 ? -sum : sum) >> (decisive_bits - shift) != 0) break;
       sum *= int128{1} << shift;
     }
-    sum += amounts[k];
+    sum += significands[k];
   }
   return sum < 0;
 }
 
-// `<` on the true values, with NaNs greater than all else. C++ would first convert one to the other's type.
+// Returns `a < b` on the exact values, with NaN greater than every number. C++ would first convert one operand to the
+// other's type.
 template <built_in_number A, built_in_number B>
 WEFT_HOST_DEVICE bool is_exactly_less(A a, B b) {
   if constexpr (integer<A> && integer<B>) {

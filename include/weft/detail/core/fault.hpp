@@ -1,5 +1,5 @@
-// Bad data, which is found only while the work runs. The host throws at once. A kernel records the fault, and the host
-// throws the same exception when it next waits for that stream: see fault_channel.hpp.
+// A fault is bad data that is found only while the work runs. On the host it throws at once. A kernel records it, and
+// the host throws the same exception when it next waits for that stream: see detail/cuda/runtime/fault_channel.hpp.
 #pragma once
 
 #include <cstdint>
@@ -11,18 +11,18 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// Each kind has a bad value, and up to three more numbers.
+// Every fault has a bad value, and up to three details, which are listed here for each kind.
 enum class fault_kind : std::uint8_t {
   index,   // the number of elements
-  offset,  // its index, and the least and the most that it may be
+  offset,  // its index, and its minimum and maximum
   negative_count,
   negative_size,
-  too_many_items,  // the most that the offsets hold, and whether the total is only a lower bound
+  too_many_items,  // the maximum of the offsets' type, and whether the total is only a lower bound
   overflow,        // the width of the target in bits, and whether it is signed
   falling_edge,    // its index, and whether it is a number
 };
 
-// A number of any built-in type. One that neither 64-bit integer holds is rounded to a double.
+// A number of any built-in type. A value that fits in neither int64 nor uint64 is rounded to a double.
 class fault_value {
  public:
   fault_value() = default;
@@ -61,7 +61,7 @@ struct fault {
   fault_value value;
   std::int64_t details[3];
 
-  // It is never 0.
+  // The checksum is never 0, which marks an empty record.
   [[nodiscard]] WEFT_HOST_DEVICE std::uint64_t checksum() const {
     std::uint64_t sum = static_cast<std::uint8_t>(kind);
     const auto mix = [&](std::uint64_t word) { sum = sum * 0x9e3779b97f4a7c15 + word; };
@@ -98,28 +98,31 @@ struct fault {
   }
 }
 
-// In pinned host memory, so that the host can look at it without a copy. It has arrived once the checksum agrees. A
-// flag would need a fence, and any fence in a kernel makes ptxas wait for the results of all its atomics.
+// A recorded fault. It lies in pinned host memory, so that the host can read it without a copy, and is complete once
+// the checksum matches. A ready flag would need a memory fence, and any fence in a kernel makes ptxas wait for the
+// results of all its atomics.
 struct fault_record {
   fault found;
   std::uint64_t checksum;
 };
 
-// In the GPU's memory, because each access to the host's takes a microsecond, and every thread may find a fault.
+// The flag that a thread claims before it writes the record. It lies in device memory, because each access to host
+// memory takes a microsecond, and every thread may find a fault.
 struct fault_slot {
   unsigned is_claimed;
   fault_record* record;
 };
 
-// Where the faults in one argument of one call go.
+// Reports the faults in one argument of one call.
 struct fault_sink {
   argument argument_name{};
   fault_slot* slot = nullptr;  // null on the host, and in calls that a kernel makes
 
-  // It returns only in a kernel that the host launched.
+  // Records the fault and returns, in a kernel that the host launched. Without a slot it throws on the host, and fails
+  // an assertion in a kernel.
   WEFT_HOST_DEVICE void report(fault_kind kind, fault_value value, std::int64_t first = 0, std::int64_t second = 0,
                                std::int64_t third = 0) const {
-    if (!compiling_for_device || slot == nullptr) stop({kind, argument_name, value, {first, second, third}});
+    if (!compiling_for_device || slot == nullptr) fail({kind, argument_name, value, {first, second, third}});
     record(kind, value, first, second, third);
   }
 
@@ -133,12 +136,12 @@ struct fault_sink {
   }
 
  private:
-  [[noreturn]] WEFT_HOST_DEVICE static void stop(const fault& found) { detail::reject(found.argument_name); }
+  [[noreturn]] WEFT_HOST_DEVICE static void fail(const fault& found) { detail::reject(found.argument_name); }
 #else
   WEFT_HOST_DEVICE void record(fault_kind /*kind*/, auto... /*values*/) const {}
 
  private:
-  [[noreturn]] WEFT_HOST_DEVICE static void stop(const fault& found) { detail::raise_fault(found); }
+  [[noreturn]] WEFT_HOST_DEVICE static void fail(const fault& found) { detail::raise_fault(found); }
 #endif
 };
 

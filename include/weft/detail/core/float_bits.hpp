@@ -1,7 +1,7 @@
 // Operations on floats whose results no compiler flag changes.
 //
-// Fast math flushes subnormals, assumes that there are no NaNs, and divides roughly. So the host works on the bits, and
-// kernels name the PTX instruction.
+// Fast math flushes subnormals to zero, assumes that there are no NaNs, and approximates division. So the host works on
+// the bits, and kernels use inline PTX.
 #pragma once
 
 #include <cstdint>
@@ -13,13 +13,13 @@
 
 namespace weft::detail {
 
-// A real is its mantissa times 2 to the power of its place, in units of the least subnormal.
+// The fields of an IEEE 754 float. Its magnitude is `mantissa() * 2^place()`, in units of the smallest subnormal.
 template <ieee_real T>
 struct real_parts {
   using pattern = unsigned_t<sizeof(T)>;
   static constexpr int digits = std::numeric_limits<T>::digits;
   static constexpr int special_exponent = 2 * std::numeric_limits<T>::max_exponent - 1;
-  static constexpr int least_exponent = std::numeric_limits<T>::min_exponent - digits;  // of the least subnormal
+  static constexpr int least_exponent = std::numeric_limits<T>::min_exponent - digits;  // of the smallest subnormal
   static constexpr pattern hidden_bit = pattern{1} << (digits - 1);
   static constexpr pattern infinity = pattern{special_exponent} << (digits - 1);
   static constexpr pattern sign_bit = pattern{1} << (width_of<T> - 1);
@@ -39,15 +39,15 @@ struct real_parts {
   }
   [[nodiscard]] WEFT_HOST_DEVICE int place() const { return detail::max(exponent(), 1) - 1; }
 
-  // A NaN counts as both infinities, since their sum is one.
+  // A NaN counts as both infinities, since their sum is a NaN.
   [[nodiscard]] WEFT_HOST_DEVICE bool is_infinite(bool negative) const {
     return exponent() == special_exponent && (fraction() != 0 || is_negative() == negative);
   }
 
-  // An integer that rises with the value. Both zeros share one, and all NaNs share the greatest.
+  // Returns an integer that is ordered as the value is. Both zeros map to 0, and all NaNs to the maximum.
   [[nodiscard]] WEFT_HOST_DEVICE std::make_signed_t<pattern> rank() const {
-    const auto size = static_cast<std::make_signed_t<pattern>>(detail::min(magnitude(), infinity + 1));
-    return bits - sign_bit <= infinity ? -size : size;
+    const auto unsigned_bits = static_cast<std::make_signed_t<pattern>>(detail::min(magnitude(), infinity + 1));
+    return bits - sign_bit <= infinity ? -unsigned_bits : unsigned_bits;
   }
 
   WEFT_HOST_DEVICE static T sum_of_infinities(bool positive, bool negative) {
@@ -58,10 +58,10 @@ struct real_parts {
   pattern bits;
 };
 
-// The bits, without the sign, of the float of another format that is nearest to mantissa * 2^exponent. Ties go to the
-// even one. On overflow they are at least those of infinity. `mantissa` must be less than 2^62.
-WEFT_HOST_DEVICE inline std::uint64_t nearest_magnitude(int exponent_bits, int fraction_bits, std::uint64_t mantissa,
-                                                        int exponent) {
+// Rounds mantissa * 2^exponent to a float of the given format, to nearest even, and returns its bits without the sign.
+// On overflow they are at least those of infinity. `mantissa` must be less than 2^62.
+WEFT_HOST_DEVICE inline std::uint64_t round_to_format(int exponent_bits, int fraction_bits, std::uint64_t mantissa,
+                                                      int exponent) {
   if (mantissa == 0) return 0;
   const int least_exponent = 2 - (1 << (exponent_bits - 1)) - fraction_bits;
   const int place = max(exponent + highest_one(mantissa) - fraction_bits - least_exponent, 0);
@@ -75,21 +75,21 @@ WEFT_HOST_DEVICE inline std::uint64_t nearest_magnitude(int exponent_bits, int f
   return (static_cast<std::uint64_t>(min(place, (1 << exponent_bits) - 1)) << fraction_bits) + mantissa;
 }
 
-// value * 2^exponent, rounded once to a `To`.
+// Returns value * 2^exponent, rounded once to a `To`, like scalbn.
 template <ieee_real To, ieee_real From>
 WEFT_HOST_DEVICE To scaled_by_bits(From value, int exponent) {
   using to = real_parts<To>;
   const real_parts<From> from(value);
   if (!from.is_finite()) return to::sum_of_infinities(from.is_infinite(false), from.is_infinite(true));
-  const std::uint64_t size = detail::nearest_magnitude(width_of<To> - to::digits, to::digits - 1, from.mantissa(),
-                                                       from.place() + from.least_exponent + exponent);
-  const auto bits = static_cast<typename to::pattern>(detail::min<std::uint64_t>(size, to::infinity) |
+  const std::uint64_t unsigned_bits = detail::round_to_format(
+      width_of<To> - to::digits, to::digits - 1, from.mantissa(), from.place() + from.least_exponent + exponent);
+  const auto bits = static_cast<typename to::pattern>(detail::min<std::uint64_t>(unsigned_bits, to::infinity) |
                                                       (from.is_negative() ? to::sign_bit : 0));
   return detail::from_bytes<To>(&bits);
 }
 
 #ifdef __CUDA_ARCH__
-// `<`, except that NaNs are equal to each other and greater than infinity.
+// Returns `a < b`, except that NaNs are equal to each other and greater than infinity.
 WEFT_HOST_DEVICE inline bool ranks_below(float a, float b) {
   unsigned below = 0;
   asm("{ .reg .pred p; setp.ltu.f32 p, %1, %2; setp.num.and.f32 p, %1, %1, p; selp.u32 %0, 1, 0, p; }"
@@ -132,7 +132,7 @@ WEFT_HOST_DEVICE inline float quotient_of(float dividend, float divisor) {
 
 WEFT_HOST_DEVICE inline double quotient_of(double dividend, double divisor) { return ::__ddiv_rn(dividend, divisor); }
 
-// Keeps the compiler from regrouping the arithmetic before and after it. nvcc never does that.
+// Keeps the compiler from reassociating arithmetic across this value. nvcc never does that in device code.
 template <class T>
 WEFT_HOST_DEVICE T as_computed(T value) {
   return value;
@@ -161,7 +161,7 @@ WEFT_HOST_DEVICE T absolute(T value) {
   return detail::from_bytes<T>(&bits);
 }
 
-// The compiler may not multiply by a reciprocal instead, which could underflow.
+// The barriers keep the compiler from multiplying by a reciprocal instead, which could underflow.
 template <ieee_real T>
 WEFT_HOST_DEVICE T quotient_of(T dividend, T divisor) {
   return detail::as_computed(dividend) / detail::as_computed(divisor);
@@ -178,7 +178,7 @@ WEFT_HOST_DEVICE bool is_nan([[maybe_unused]] T value) {
   }
 }
 
-// The cast, except that it keeps subnormals.
+// Casts a number, and keeps subnormals that fast math would flush.
 template <built_in_number To, built_in_number From>
 WEFT_HOST_DEVICE To cast_exactly(From value) {
   if constexpr (std::same_as<From, float> && !integer<To> && sizeof(To) > sizeof(float)) {

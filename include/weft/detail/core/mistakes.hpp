@@ -7,7 +7,7 @@
 
 namespace weft::detail {
 
-// The streamed and the distributed policy, which have overloads of their own.
+// A streamed or a distributed policy. These have overloads of their own.
 template <class Policy>
 concept wrapping_policy =
     requires(const Policy& policy) { stage_of(policy); } || requires(const Policy& policy) { link_of(policy); };

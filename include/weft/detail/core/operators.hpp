@@ -19,8 +19,8 @@ inline constexpr bool is_instance_of_any = false;
 template <template <class> class Op, class T, template <class> class... Ops>
 inline constexpr bool is_instance_of_any<Op<T>, Ops...> = (std::is_same_v<Op<T>, Ops<T>> || ...);
 
-// A user may specialise std::less and its kin for a type of their own. The library's own definition still has the
-// typedefs of C++17, and takes its operands by reference.
+// Whether a user has specialised std::less or a similar operator for a type of their own. The standard library's
+// definition is recognised by its C++17 typedefs, and by taking its operands by reference.
 template <class Function>
 inline constexpr bool is_specialised = false;
 
@@ -30,7 +30,7 @@ inline constexpr bool is_specialised<Op<T>> = !requires {
   static_cast<typename Op<T>::result_type (Op<T>::*)(const T&, const T&) const>(&Op<T>::operator());
 } && !requires { static_cast<typename Op<T>::result_type (Op<T>::*)(const T&) const>(&Op<T>::operator()); };
 
-// A kernel cannot call these without an extra compiler flag.
+// A function object of <functional>. A kernel cannot call these without --expt-relaxed-constexpr.
 template <class Function>
 concept standard_operator =
     std::is_same_v<Function, std::identity> ||
@@ -62,7 +62,7 @@ template <class Wide, class First, std::same_as<First>... Rest>
   requires(!std::is_same_v<Wide, bool>)
 struct wrapped_result<Wide, First, Rest...> : std::type_identity<First> {};
 
-// What a standard operator gives for wrapped numbers.
+// The result type of a standard operator on wrapped numbers.
 template <class Function, class... Arguments>
 struct standard_result : std::invoke_result<Function, Arguments...> {};
 
@@ -78,7 +78,7 @@ struct standard_result<Op<T>, Arguments...>
                          std::invoke_result<Op<T>, std::conditional_t<number<Arguments>, T, void>...>> {};
 // NOLINTEND(modernize-use-transparent-functors)
 
-// An accumulator, for an operator that takes only the wrapped number that was accumulated.
+// Converts an accumulator back to the wrapped number that was accumulated, for an operator that takes only that type.
 template <class Accessor, class Wide>
 struct narrowing {
   Wide value;
@@ -95,8 +95,9 @@ concept takes_narrowed =
     (has_real<Arguments>::value && ...) &&
     requires(Function& function, narrowing<Accessor, Arguments>... operands) { function(operands...); };
 
-// Defines `call_standard(op, arguments...)`, which does what those would. It is a macro because an execution space
-// cannot be a template argument, and only a `__device__` copy makes a host-only `operator+` a compile error.
+// Defines `call_standard(op, arguments...)`, which evaluates a standard operator without calling it. It is a macro
+// because an execution space cannot be a template argument, and only a `__device__` copy makes a host-only `operator+`
+// a compile error.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define WEFT_DETAIL_STANDARD_OPERATORS(space, scope)                                                                  \
   template <template <class> class Op, class A>                                                                       \
@@ -147,13 +148,13 @@ concept takes_narrowed =
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-// One of weft's own functions, written once for all back ends. Its first argument is the back end's *side*, whose
-// `call`, `read` and `write` reach the caller's operators and views. The GPU's side is `__device__` only, so a
-// host-only operator is still a compile error there.
+// One of weft's own function objects, written once for all back ends, which declares its return type as
+// `accessor_result`. Its first argument is the back end's accessor, whose `call`, `read` and `write` reach the caller's
+// operators and views. The GPU's accessor is `__device__` only, so a host-only operator is still a compile error there.
 template <class Function>
 concept composite = requires { typename Function::composite_result; };
 
-// A template on the function alone, so that all its calls give one error between them.
+// This depends on the function alone, so that all calls of one function give a single error.
 template <class Function>
 struct cannot_be_called : anything {
   static_assert(never<Function>,
@@ -161,7 +162,7 @@ struct cannot_be_called : anything {
                 "A struct needs its own comparator or operator, and only weft::gpu can call a __device__ lambda");
 };
 
-// Whether `predicate` gives `Wanted`.
+// A function object that tests whether `predicate` returns `Wanted`.
 template <class Predicate, bool Wanted = true>
 struct holds {
   using composite_result = bool;

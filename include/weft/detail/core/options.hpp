@@ -1,4 +1,4 @@
-// The end of a call such as `unique(policy, keys[, equal][, into])`, where each argument may be left out.
+// Parses the optional last arguments of a call such as `unique(policy, keys[, equal][, into])`.
 #pragma once
 
 #include <weft/common/concepts.hpp>
@@ -11,16 +11,17 @@ namespace weft::detail {
 template <class T>
 concept operation = operand<T> && !input_range<T> && !random_access<T>;
 
-// Up to `Most` operations, and then where the result goes.
-template <int Most, class... Options>
-concept up_to = ((operation<Options> || destination<Options>) && ...) && (0 + ... + int{operation<Options>}) <= Most;
+// Up to `MaxOperations` operations, and then the destination of the result.
+template <int MaxOperations, class... Options>
+concept up_to =
+    ((operation<Options> || destination<Options>) && ...) && (0 + ... + int{operation<Options>}) <= MaxOperations;
 
 template <int Position = 0, class Default>
 WEFT_HOST_DEVICE Default given_or(const Default& fallback) {
   return fallback;
 }
 
-// The operation at `Position`, or `fallback`.
+// Returns the operation at `Position`, or `fallback` if there is none.
 template <int Position = 0, class Default, class First, class... Rest>
 WEFT_HOST_DEVICE auto given_or(const Default& fallback, const First& first, const Rest&... rest) {
   if constexpr (destination<First>) {
@@ -34,7 +35,7 @@ WEFT_HOST_DEVICE auto given_or(const Default& fallback, const First& first, cons
 
 WEFT_HOST_DEVICE inline returned destination_in() { return {}; }
 
-// The first destination counts, so an iterator form can append its own, which an `into` overrides.
+// Returns the first destination, so an iterator form can append its own, which a user's `into` overrides.
 template <class First, class... Rest>
 WEFT_HOST_DEVICE auto destination_in(const First& first, const Rest&... rest) {
   if constexpr (destination<First>) {

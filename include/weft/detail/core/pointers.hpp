@@ -1,4 +1,4 @@
-// Finds the raw pointer behind an iterator, and tells whether its type alone says that it points at the GPU.
+// Finds the raw pointer behind an iterator, and tells whether its type alone shows that it points into GPU memory.
 #pragma once
 
 #include <type_traits>
@@ -17,7 +17,8 @@ concept device_iterator_type = own_device_iterator<Iterator> || own_device_itera
                                Iterator::reads_device_memory ||
                                is_cccl_template<typename std::iterator_traits<Iterator>::reference>("device_reference");
 
-// `x[i]` of a device container refers to memory that a call may overwrite, so a value that is given thus is read first.
+// The value type behind a proxy reference. `x[i]` of a device container refers to memory that a call may overwrite, so
+// an argument that is passed that way is read before the call starts.
 template <class T>
 struct plain_type : std::type_identity<T> {};
 
@@ -39,7 +40,8 @@ WEFT_HOST_DEVICE std::conditional_t<std::is_same_v<T, plain_t<T>>, const T&, pla
   return value;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the call
 }
 
-// A raw pointer if the elements are contiguous, the view behind a lazy range, and the iterator itself otherwise.
+// Returns a raw pointer if the elements are contiguous, the view behind a lazy range, and otherwise the iterator
+// itself.
 WEFT_DETAIL_DESTROYS_VALUES
 template <random_access Iterator>
 WEFT_HOST_DEVICE auto unwrap(Iterator it) {

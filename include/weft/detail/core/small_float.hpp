@@ -48,10 +48,10 @@ struct float_codec {
 #endif
     const real_parts<From> real(value);
     if (real.is_nan()) return sign - 1;
-    constexpr unsigned most = sizeof(T) == 1 && has_infinity ? greatest_number - 1 : greatest_number;
-    const std::uint64_t size =
-        detail::nearest_magnitude(exponent_bits, fraction_bits, real.mantissa(), real.place() + real.least_exponent);
-    return static_cast<pattern>(detail::min<std::uint64_t>(size, most) | (real.is_negative() ? sign : 0));
+    constexpr unsigned max_magnitude = sizeof(T) == 1 && has_infinity ? greatest_number - 1 : greatest_number;
+    const std::uint64_t magnitude =
+        detail::round_to_format(exponent_bits, fraction_bits, real.mantissa(), real.place() + real.least_exponent);
+    return static_cast<pattern>(detail::min<std::uint64_t>(magnitude, max_magnitude) | (real.is_negative() ? sign : 0));
   }
 
  private:
@@ -61,20 +61,21 @@ struct float_codec {
       return bits << shift;
     } else {
       constexpr unsigned rebias = (128U - (1U << (exponent_bits - 1))) << (real_parts<float>::digits - 1);
-      constexpr float least = 1.0F / static_cast<float>(uint128{1} << ((1 << (exponent_bits - 1)) - 2 + fraction_bits));
-      const unsigned size = bits & (sign - 1);
-      const unsigned subnormal = real_parts<float>(static_cast<float>(size) * least).bits;
-      const unsigned special = real_parts<float>::infinity | (size > greatest_number ? 1U << 22 : 0);
-      const bool is_special = size >= greatest_number + (has_infinity ? 0 : 1);
-      return (is_special                   ? special
-              : size >> fraction_bits == 0 ? subnormal
-                                           : (size << shift) + rebias) |
+      constexpr float min_subnormal =
+          1.0F / static_cast<float>(uint128{1} << ((1 << (exponent_bits - 1)) - 2 + fraction_bits));
+      const unsigned magnitude = bits & (sign - 1);
+      const unsigned subnormal = real_parts<float>(static_cast<float>(magnitude) * min_subnormal).bits;
+      const unsigned special = real_parts<float>::infinity | (magnitude > greatest_number ? 1U << 22 : 0);
+      const bool is_special = magnitude >= greatest_number + (has_infinity ? 0 : 1);
+      return (is_special                        ? special
+              : magnitude >> fraction_bits == 0 ? subnormal
+                                                : (magnitude << shift) + rebias) |
              (bits & sign) << (width_of<float> - width_of<T>);
     }
   }
 };
 
-// Linear algebra reads every small float as this type. So all types of one format share their kernels.
+// Linear algebra reads every small float as this type, so that all types of one format share their kernels.
 template <int ExponentBits, int FractionBits, bool HasInfinity = true>
 struct [[gnu::may_alias]] small_float {
   small_float() = default;

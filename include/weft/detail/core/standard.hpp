@@ -1,8 +1,8 @@
-// The little that weft needs of <algorithm>, <functional>, <iterator>, <memory>, <mutex> and <ranges>: min, max, heaps,
-// the operators, iterator traits, the uninitialized algorithms, and lock_guard.
+// The few things that weft needs from <algorithm>, <functional>, <iterator>, <memory>, <mutex> and <ranges>: min, max,
+// heaps, the operators, iterator traits, the uninitialized algorithms, and lock_guard.
 //
-// nvcc parses each header three times, and those six would take a fifth of a program's build. In libstdc++, <string>
-// and <vector> bring nearly all of that little.
+// nvcc parses each header three times, and those six would take a fifth of a program's build time. In libstdc++,
+// <string> and <vector> already provide nearly all that is needed.
 #pragma once
 
 #include <string>

@@ -10,7 +10,7 @@ struct tracer {
   void (*end)();
 };
 
-// A pointer and not a macro, so that files which differ in what they include still share their code.
+// This is a pointer and not a macro, so that files with and without <weft/nvtx.hpp> compile to the same code.
 inline const tracer* installed_tracer = nullptr;
 
 #ifdef __CUDA_ARCH__

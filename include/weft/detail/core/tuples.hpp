@@ -10,7 +10,8 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// A class that derives from one of these has none, because it may have an order of its own.
+// Describes the members of a pair, a tuple or an array. A class derived from one is not treated as such, because it may
+// have an order of its own.
 template <class T>
 struct members_of {};
 
@@ -49,7 +50,7 @@ WEFT_HOST_DEVICE auto* elements_of(const Array& array) {
   return reinterpret_cast<const typename members_of<Array>::element*>(&array);
 }
 
-// A kernel cannot call std::get either, so pairs and arrays do without.
+// A kernel cannot call std::get, so the members of pairs and arrays are accessed directly.
 template <std::size_t Index, tuple_like Tuple>
 WEFT_HOST_DEVICE const auto& member(const Tuple& tuple) {
   if constexpr (array_like<Tuple>) {

@@ -7,14 +7,14 @@
 namespace weft::detail {
 
 template <class T>
-constexpr std::string_view signature_naming() {
+constexpr std::string_view pretty_function_of() {
   return __PRETTY_FUNCTION__;
 }
 
-// With its namespaces, and without its arguments.
+// Returns the name of a type with its namespaces, and without its template arguments.
 template <class T>
 consteval std::string_view template_name() {
-  std::string_view type = signature_naming<T>();
+  std::string_view type = pretty_function_of<T>();
   type.remove_prefix(type.find("T = ") + 4);
   return type.substr(0, type.find_first_of("<;]"));
 }

@@ -1,5 +1,5 @@
-// Integers of several 32-bit words, least significant first, and reals as such integers. Adding integers is
-// associative, so sums that go through them have the same bits in any order.
+// Multi-word integers of 32-bit limbs, least significant first, and reals in fixed point as such integers. Integer
+// addition is associative, so sums that use them have the same bits in any order.
 //
 // Each addition takes a `fetch_add(word, amount)`, which may be atomic: a carry is then just one more addition.
 #pragma once
@@ -22,7 +22,7 @@ struct plain_add {
   WEFT_HOST_DEVICE limb operator()(limb* word, limb amount) const { return (*word += amount) - amount; }
 };
 
-// Adds to one word, and returns what is left for the next.
+// Adds to one limb, and returns the carry for the next.
 template <class FetchAdd>
 WEFT_HOST_DEVICE std::uint64_t add_to_limb(limb* word, std::uint64_t amount, FetchAdd fetch_add) {
   const auto low = static_cast<limb>(amount);
@@ -30,7 +30,7 @@ WEFT_HOST_DEVICE std::uint64_t add_to_limb(limb* word, std::uint64_t amount, Fet
   return (amount >> limb_bits) + (carries ? 1 : 0);
 }
 
-// words += amount << shift. There must be enough of them.
+// Computes words += amount << shift. There must be enough words for the carry.
 template <class FetchAdd>
 WEFT_HOST_DEVICE void add_shifted(limb* words, std::uint64_t amount, int shift, FetchAdd fetch_add) {
   words += shift / limb_bits;
@@ -40,7 +40,7 @@ WEFT_HOST_DEVICE void add_shifted(limb* words, std::uint64_t amount, int shift, 
   while (rest != 0) rest = detail::add_to_limb(++words, rest, fetch_add);
 }
 
-// In two's complement, where it has a sign.
+// A multi-word integer. A signed one is in two's complement.
 template <int Words>
 struct wide_integer {
   limb words[Words];
@@ -65,7 +65,7 @@ struct wide_integer {
     }
   }
 
-  // The 64 bits from bit `first` up. Those outside the integer are zero.
+  // Returns the 64 bits from bit `first` up. Those outside the integer are zero.
   [[nodiscard]] WEFT_HOST_DEVICE std::uint64_t bits_from(int first) const {
     std::uint64_t bits = 0;
     for (int w = 0; w < Words; ++w) {
@@ -76,7 +76,7 @@ struct wide_integer {
   }
 };
 
-// The real nearest to a signed integer whose lowest bit has `place`. Ties go to the even one.
+// Rounds `number * 2^place`, in units of the smallest subnormal, to the nearest `T`, with ties to even.
 template <ieee_real T, int Words>
 WEFT_HOST_DEVICE T nearest_real(const wide_integer<Words>& number, int place) {
   using parts = real_parts<T>;

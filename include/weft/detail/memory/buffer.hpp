@@ -1,4 +1,4 @@
-// Owned, uninitialised storage: the inside of a container, and an algorithm's scratch.
+// Owned, uninitialised storage, for containers and for algorithms' scratch.
 #pragma once
 
 #include <cstddef>
@@ -10,17 +10,18 @@
 
 namespace weft::detail {
 
-// The types of users' containers stand apart, so that a user's own `join(v)` or `describe(v)` finds no helper of ours.
-namespace basics {}
-using namespace basics;
+// The containers live in a namespace of their own, so that argument-dependent lookup for a user's `join(v)` or
+// `describe(v)` finds nothing in weft::detail.
+namespace adl_barrier {}
+using namespace adl_barrier;
 
-// For memory that no queued work can be using.
+// The tracker of memory that no queued work can be using.
 struct untracked {
   void wait() const {}
 };
 
-// `Memory` is host_memory or device_memory. The storage of a container is `Tracked`: it knows the work that is queued
-// on it, and outlives that.
+// `Memory` is host_memory or device_memory. A container's storage is `Tracked`: it knows the work that is queued on it,
+// and is freed only after that work.
 template <class T, class Memory, bool Tracked = false>
 class buffer {
  public:
@@ -74,7 +75,8 @@ class buffer {
   [[no_unique_address]] tracker work_;
 };
 
-// On the GPU, scratch is released in stream order, so it may go out of scope while its kernels still run.
+// Allocates scratch for `count` elements. On the GPU it is freed in stream order, so it may go out of scope while its
+// kernels still run.
 template <class T, policy_with_memory Policy>
 buffer<T, typename Policy::memory_type> scratch(const Policy& policy, std::int64_t count) {
   return {memory_of(policy), static_cast<std::size_t>(count)};

@@ -7,8 +7,8 @@ namespace weft::detail {
 
 using address_waiter = void (*)(const void* address);
 
-// Null until the program has such memory. A pointer and not a macro, so that files with and without CUDA share their
-// code.
+// This is null until the program has pinned or managed memory. It is a function pointer and not a macro, so that files
+// built with and without CUDA compile to the same code.
 WEFT_DETAIL_PER_PROCESS inline address_waiter installed_waiter = nullptr;
 
 inline void install_waiter(address_waiter waiter) { __atomic_store_n(&installed_waiter, waiter, __ATOMIC_RELAXED); }

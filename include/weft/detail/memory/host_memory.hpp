@@ -1,4 +1,4 @@
-// Ordinary memory, as containers and host policies use it.
+// Pageable host memory, as containers and host policies use it.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@
 #include <weft/detail/memory/host_access.hpp>
 #include <weft/detail/memory/resource.hpp>
 
-namespace weft::detail::basics {
+namespace weft::detail::adl_barrier {
 
 class host_memory {
  public:
@@ -31,8 +31,8 @@ class host_memory {
   static untracked track(const void* /*block*/, std::size_t /*bytes*/) { return {}; }
   static void untrack(untracked /*work*/) {}
 
-  // Makes it safe to change a container's elements, and to read them.
-  static void follow(const auto& work) { work.wait(); }
+  // Both wait for a container's queued work: `order_after` before its elements change, and `wait` before they are read.
+  static void order_after(const auto& work) { work.wait(); }
   static void wait(const auto& work) { work.wait(); }
 
   [[nodiscard]] void* allocate(block_request request) const {
@@ -57,7 +57,7 @@ class host_memory {
     std::uninitialized_fill_n(to, count, value);
   }
 
-  // The two places may overlap.
+  // Copies like memmove: the source and the target may overlap.
   template <class T>
   void shift(T* to, const T* from, std::size_t count) const {
     if (count != 0) std::memmove(static_cast<void*>(to), from, count * sizeof(T));
@@ -91,4 +91,4 @@ class host_memory {
   resource_ref resource_;
 };
 
-}  // namespace weft::detail::basics
+}  // namespace weft::detail::adl_barrier

@@ -38,7 +38,7 @@ inline constexpr std::size_t large_scratch_bytes = std::size_t{8} << 20;
 struct block_request {
   std::size_t bytes;
   std::size_t alignment;
-  bool is_scratch = true;  // or else it is a container's
+  bool is_scratch = true;  // false for a container's storage
 };
 
 class resource_ref {

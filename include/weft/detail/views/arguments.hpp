@@ -29,6 +29,7 @@ template <class Range>
 concept integer_range =
     input_range<Range> && (word_integer<range_value_t<Range>> || std::same_as<range_value_t<Range>, none>);
 
+// Rejects a host policy for device memory, and any policy but `seq` and `nested` in a kernel.
 template <bool KnownOnDevice, execution_policy Policy>
 WEFT_HOST_DEVICE void require_policy_fits(const char* call) {
   static_assert(!KnownOnDevice || !host_policy<Policy>,
@@ -38,6 +39,7 @@ WEFT_HOST_DEVICE void require_policy_fits(const char* call) {
     reject({call, "policy"}, "must be weft::seq or weft::nested in a kernel");
 }
 
+// Rejects an output that may have fewer than `needed` elements.
 template <input_range Range>
 WEFT_HOST_DEVICE void require_room(argument argument_name, const Range& range, length needed) {
   const std::int64_t size = detail::length_of(range).bound;
@@ -61,26 +63,26 @@ WEFT_HOST_DEVICE void require_same_length(argument argument_name, const Range& r
   }
 }
 
-// For an output of counts or indices of `n` keys.
+// Rejects an output of counts or indices of `n` keys whose type cannot hold `max_value`.
 template <class T>
-WEFT_HOST_DEVICE void require_type_holds(argument argument_name, std::int64_t most, length n) {
+WEFT_HOST_DEVICE void require_type_holds(argument argument_name, std::int64_t max_value, length n) {
   if constexpr (word_integer<T>) {
-    constexpr auto greatest = static_cast<std::uint64_t>(std::is_same_v<T, bool> ? 1 : greatest_of<T>);
-    if (most > 0 && static_cast<std::uint64_t>(most) > greatest) {
-      reject(argument_name, "holds numbers up to ", +greatest, ", but there are ", n.bound, " keys");
+    constexpr auto type_max = static_cast<std::uint64_t>(std::is_same_v<T, bool> ? 1 : greatest_of<T>);
+    if (max_value > 0 && static_cast<std::uint64_t>(max_value) > type_max) {
+      reject(argument_name, "holds numbers up to ", +type_max, ", but there are ", n.bound, " keys");
     }
   } else if constexpr (integer_pair<T>) {
-    detail::require_type_holds<decltype(T::first)>(argument_name, most, n);
-    detail::require_type_holds<decltype(T::second)>(argument_name, most, n);
+    detail::require_type_holds<decltype(T::first)>(argument_name, max_value, n);
+    detail::require_type_holds<decltype(T::second)>(argument_name, max_value, n);
   }
 }
 
-// One range of a call, checked.
+// One range argument of a call, after its checks.
 template <class View>
 struct checked_range {
   argument argument_name;
   View view;
-  length n;  // how much of it the call uses, as far as that is known
+  length n;  // how much of the range the call uses, as far as that is known
 
   template <class... Others>
   WEFT_HOST_DEVICE void require_apart_from(const checked_range<Others>&... others) const {
@@ -95,13 +97,13 @@ struct checked_range {
   }
 };
 
-// Only a call on the GPU has to remember its memory.
+// Only a call on the GPU has to track the memory that it uses.
 template <execution_policy Policy>
 struct call_memory {
   WEFT_HOST_DEVICE explicit call_memory(const Policy& /*policy*/) {}
 };
 
-// The union keeps host-only code out of the pass that compiles kernels, which would warn about it.
+// The union keeps the host-only constructor and destructor out of the device compilation pass, which would warn.
 template <execution_policy Policy>
   requires cuda_policy<Policy>
 class call_memory<Policy> {
@@ -127,8 +129,8 @@ class call_memory<Policy> {
   };
 };
 
-// Checks the arguments of one public call, each by its name. It must live until the call has queued all its work: the
-// containers that the call uses then learn of that work. A profiler shows the call for as long.
+// Checks the arguments of one public call, each by its name. The object must live until the call has queued all its
+// work, because its destructor records that work on the call's containers. Its lifetime is also the call's NVTX range.
 template <execution_policy Policy>
 class checks {
  public:
@@ -139,7 +141,7 @@ class checks {
   [[nodiscard]] WEFT_HOST_DEVICE const char* call() const { return call_; }
   [[nodiscard]] WEFT_HOST_DEVICE call_memory<Policy>& memory() const { return memory_; }
 
-  // Where the work reports bad data in an argument.
+  // Returns the reporter for bad data in the argument `name`.
   [[nodiscard]] WEFT_HOST_DEVICE fault_sink faults(const char* name) const {
     if constexpr (cuda_policy<Policy>) {
       return {{call_, name}, fault_slot_of(policy_)};
@@ -148,7 +150,7 @@ class checks {
     }
   }
 
-  // Refuses memory that the policy cannot reach: while compiling if the type tells, and by asking CUDA otherwise.
+  // Rejects memory that the policy cannot access: at compile time if the type shows it, and otherwise by querying CUDA.
   template <bool KnownOnDevice = false>
   WEFT_HOST_DEVICE void require_reachable(const char* name, const void* address) const {
     detail::require_policy_fits<KnownOnDevice, Policy>(call_);
@@ -169,7 +171,7 @@ class checks {
     scalar.for_each_address([&](const void* address) { require_reachable(name, address); });
   }
 
-  // The length of a range. If it lies in memory, a negative one is a fault.
+  // Returns the length of a range. A length that is stored in memory and negative is a fault.
   template <input_range Range>
   [[nodiscard]] WEFT_HOST_DEVICE length checked_length(const Range& range) const {
     length n = detail::length_of(range);
@@ -187,7 +189,7 @@ class checks {
     return named(name, view_of(name, range, n.bound), n);
   }
 
-  // An input that must be as long as `partner`.
+  // Checks an input that must be as long as `partner`.
   template <input_range Range, class Other>
   WEFT_HOST_DEVICE auto input(const char* name, Range& range, const checked_range<Other>& partner) const {
     detail::require_same_length({call_, name}, range, partner.argument_name.name, partner.n);
@@ -196,6 +198,7 @@ class checks {
     return checked;
   }
 
+  // Checks an output that must have at least `needed` elements.
   template <output_range Range>
   WEFT_HOST_DEVICE auto output(const char* name, Range& range, length needed) const {
     static_assert(!std::is_same_v<iterator_t<Range>, std::vector<bool>::iterator>,
@@ -203,9 +206,9 @@ class checks {
     detail::require_room({call_, name}, range, needed);
     auto checked = input(name, range);
     if (needed.stored != nullptr) {
-      detail::for_each_array(checked.view, needed.bound, [&]<class T>(T* first, std::int64_t count, walk way) {
+      detail::for_each_array(checked.view, needed.bound, [&]<class T>(T* first, std::int64_t count, walk pattern) {
         const auto distance = reinterpret_cast<std::uintptr_t>(needed.stored) - reinterpret_cast<std::uintptr_t>(first);
-        if (way.is_contiguous() && distance / sizeof(T) < static_cast<std::uintptr_t>(count))
+        if (pattern.is_contiguous() && distance / sizeof(T) < static_cast<std::uintptr_t>(count))
           detail::reject(checked.argument_name, "holds the count that is the call's length");
       });
     }
@@ -218,7 +221,7 @@ class checks {
     return output(name, range, checked_length(range));
   }
 
-  // The destination among a call's last arguments.
+  // Finds and checks the destination among a call's last arguments.
   template <class... Options>
   [[nodiscard]] WEFT_HOST_DEVICE auto result(const Options&... options) const {
     const auto found = detail::destination_in(options...);
@@ -226,8 +229,8 @@ class checks {
     return found;
   }
 
-  // The destination of a number of type `T`, which is `none` if the host cannot see it. A value that an integer target
-  // cannot hold is a fault.
+  // Checks the destination of a number of type `T`, which is `none` if the host cannot see the type. A value that an
+  // integer target cannot hold is a fault.
   template <class T, class... Options>
   [[nodiscard]] WEFT_HOST_DEVICE auto result_for(const Options&... options) const {
     auto found = result(options...);
@@ -236,7 +239,7 @@ class checks {
     return found;
   }
 
-  // The destination of a count or an index, which is at most `n`.
+  // Checks the destination of a count or an index, which is at most `n`.
   template <class... Options>
   [[nodiscard]] WEFT_HOST_DEVICE auto count_of(length n, const Options&... options) const {
     auto found = result(options...);
@@ -246,26 +249,28 @@ class checks {
 
  private:
   template <bool KnownOnDevice>
-  struct reach_check {
+  struct reachability_check {
     const checks& check;
     const char* name;
 
-    WEFT_HOST_DEVICE void operator()(const auto* first, std::int64_t count, walk /*way*/) const {
+    WEFT_HOST_DEVICE void operator()(const auto* first, std::int64_t count, walk /*pattern*/) const {
       if (count > 0) check.template require_reachable<KnownOnDevice>(name, static_cast<const void*>(first));
     }
 
-    // The middle, since a user may shift an iterator past either end, and take care not to read there.
+    // Checks another library's iterator at its middle element, since a user may offset an iterator past either end of
+    // its array and take care not to read there.
     template <class Iterator>
       requires cuda_policy<Policy>
     void operator()(const Iterator& first, std::int64_t count) const {
       if (count > 0)
-        detail::for_each_pointer(first + count / 2, [&](const auto* near) { check.require_near(name, near); });
+        detail::for_each_pointer(first + count / 2,
+                                 [&](const auto* pointer) { check.require_reachable_nearby(name, pointer); });
     }
   };
 
-  // For a pointer that may rightly be null, or lie just outside an allocation.
+  // Checks a pointer that may validly be null, or lie just outside an allocation.
   template <class T>
-  void require_near(const char* name, const T* pointer) const {
+  void require_reachable_nearby(const char* name, const T* pointer) const {
     const auto* address = reinterpret_cast<const char*>(pointer);
     if (address != nullptr && !memory_->add_if_registered(address) && !memory_->add_if_registered(address - 1) &&
         !memory_->add_if_registered(address + sizeof(T))) {
@@ -279,9 +284,10 @@ class checks {
     auto view = detail::view_at(detail::begin_of(range));
     using View = decltype(view);
     detail::require_policy_fits<on_device, Policy>(call_);
-    detail::require_countable({call_, name}, static_cast<std::uint64_t>(n));
-    detail::for_each_array(view, n, reach_check < on_device && std::is_pointer_v < View >> {*this, name});
-    if constexpr (cuda_policy<Policy> && open_ended<Range> && std::is_pointer_v<View>) require_near(name, view);
+    detail::require_length_in_limit({call_, name}, static_cast<std::uint64_t>(n));
+    detail::for_each_array(view, n, reachability_check < on_device && std::is_pointer_v < View >> {*this, name});
+    if constexpr (cuda_policy<Policy> && open_ended<Range> && std::is_pointer_v<View>)
+      require_reachable_nearby(name, view);
     if constexpr (cuda_policy<Policy> && contains<gather_view, View>) {
       detail::for_each_part(view, [&](auto& part) {
         if constexpr (requires { part.faults.slot; }) part.faults.slot = fault_slot_of(policy_);

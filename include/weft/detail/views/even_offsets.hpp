@@ -1,4 +1,4 @@
-// Offsets that rise in equal steps. The host knows all about them, so no kernel has to check them.
+// Evenly spaced offsets. The host can compute them, so no kernel has to check them.
 #pragma once
 
 #include <concepts>
@@ -17,7 +17,7 @@ struct multiple_of {
 template <class Offsets>
 concept evenly_spaced = std::same_as<Offsets, transform_view<multiple_of, index_view>>;
 
-// The most items that a segment can have.
+// Returns an upper bound on the length of a segment.
 template <class Offsets>
 std::int64_t longest_segment(const Offsets& offsets, length items) {
   if constexpr (evenly_spaced<Offsets>) {
@@ -27,7 +27,7 @@ std::int64_t longest_segment(const Offsets& offsets, length items) {
   }
 }
 
-// Whether the host can tell that the offsets are valid. It throws if it can tell that they are not.
+// Returns whether the host can prove the offsets valid, and throws if it can prove them invalid.
 template <class Offsets>
 bool are_known_to_fit(const char* call, const Offsets& offsets, std::int64_t segments, length items) {
   if constexpr (evenly_spaced<Offsets>) {

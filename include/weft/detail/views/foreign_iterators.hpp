@@ -1,4 +1,4 @@
-// Finds the memory beneath the iterator adaptors of Thrust, libcu++ and the standard library.
+// Finds the arrays that the iterator adaptors of Thrust, libcu++ and the standard library read.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace weft::detail {
 
-// Each of these dereferences its `base()`. A counting iterator, for one, does not.
+// An iterator that dereferences its `base()`. Some others, such as a counting iterator, have a `base()` but do not.
 template <class Iterator>
 concept adaptor =
     requires(const Iterator& it) { requires random_access<std::remove_cvref_t<decltype(it.base())>>; } &&
@@ -33,7 +33,7 @@ void for_each_pointer(const Iterator& it, const Visit& visit) {
   } else if constexpr (requires { requires tuple_like<std::remove_cvref_t<decltype(it.get_iterator_tuple())>>; }) {
     in_each(it.get_iterator_tuple());
   } else if constexpr (requires { requires tuple_like<std::remove_cvref_t<decltype(it.__iterators())>>; }) {
-    in_each(it.__iterators());  // cuda::zip_iterator has no other way in
+    in_each(it.__iterators());  // cuda::zip_iterator has no public accessor
   }
 }
 

@@ -1,4 +1,5 @@
-// Calls operators and reaches the elements of views, one at a time: on a CPU, or under `weft::seq` in a kernel.
+// The host accessor, which calls operators and accesses the elements of views one at a time: on a CPU, or under
+// `weft::seq` in a kernel.
 #pragma once
 
 #include <cstdint>
@@ -16,9 +17,10 @@ namespace weft::detail::host_access {
 using detail::convert;
 WEFT_DETAIL_STANDARD_OPERATORS(WEFT_HOST_DEVICE, host_access)
 
-// Goes just before the call of a user's function. In a kernel, nvcc makes the call of a host-only function unreachable,
-// and so drops all that leads to it. Here that leaves only the failing branch. Otherwise ptxas removes this.
-// The loop must not end at the assertion: nvcc leaves a kernel alone if all its paths are unreachable.
+// Call this just before a user's function, so that a host-only one fails an assertion in a kernel. nvcc treats such a
+// call as unreachable and removes every path that leads to it, which here leaves only the failing branch. If the call
+// is valid, ptxas removes this code. The loop must continue after the assertion, because nvcc does not prune a kernel
+// in which all paths are unreachable.
 #ifdef __CUDA_ARCH__
 WEFT_HOST_DEVICE __forceinline__ void require_next_call_to_exist() {
   for (;;) {
@@ -33,7 +35,7 @@ WEFT_HOST_DEVICE __forceinline__ void require_next_call_to_exist() {
 WEFT_HOST_DEVICE inline void require_next_call_to_exist() {}
 #endif
 
-// A struct, so that the overloads can call each other whatever their order.
+// The accessor is a struct so that its overloads can call each other in any order of declaration.
 struct accessor {
   template <class To, class From>
   WEFT_HOST_DEVICE static To convert(From&& value) {
@@ -114,10 +116,10 @@ struct accessor {
     return read(found.source, found.index);
   }
 
-  // A bad index throws here, so every element that `at` returns is real.
+  // Returns whether `at(view, i)` is an existing element. It always is on the host, where a bad index throws.
   WEFT_HOST_DEVICE static bool reaches(const auto& /*view*/, std::int64_t /*i*/) { return true; }
 
-  // The element itself where there is one, so that it can be assigned or changed.
+  // Returns a reference to the element if it is stored, so that it can be assigned or changed, and its value otherwise.
   template <class View>
   WEFT_HOST_DEVICE static decltype(auto) at(const View& view, std::int64_t i) {
     if constexpr (random_access<View>) {
@@ -157,7 +159,7 @@ struct accessor {
 
   WEFT_HOST_DEVICE static void copy_bytes(void* to, const void* from, int count) { std::memcpy(to, from, count); }
 
-  // The element, to move from if it is stored, and a copy otherwise.
+  // Returns an rvalue reference to the element if it is stored, and its value otherwise.
   template <class View>
   WEFT_HOST_DEVICE static decltype(auto) take(const View& view, std::int64_t i) {
     if constexpr (std::is_lvalue_reference_v<decltype(read(view, i))>) {
@@ -185,7 +187,7 @@ using host_accessor = host_access::accessor;
 
 namespace own_swap {
 
-// It makes the general `swap` of any library ambiguous.
+// This declaration makes the unconstrained `swap` of any library ambiguous, so that only a type's own is found.
 template <class T>
 void swap(T& a, T& b) = delete;
 
@@ -194,14 +196,14 @@ concept exists = requires(Reference a) { swap(a, a); };
 
 }  // namespace own_swap
 
-// A type's own `swap`, which argument-dependent lookup finds. Those of the libraries do what moves would, and a kernel
-// cannot call all of them.
+// Whether argument-dependent lookup finds a type's own `swap`. Those of std and CCCL are excluded: they do what moves
+// would, and a kernel cannot call all of them.
 template <class A, class B>
 concept has_own_swap =
     std::is_lvalue_reference_v<A> && std::is_same_v<A, B> && !is_std_type<std::remove_cvref_t<A>>() &&
     !is_cccl_type<std::remove_cvref_t<A>>() && own_swap::exists<A>;
 
-// Exchanges two elements, on any side.
+// Exchanges two elements through any accessor.
 WEFT_DETAIL_DESTROYS_VALUES
 template <class Accessor, class A, class B>
 WEFT_HOST_DEVICE void swap_elements(const A& a, std::int64_t i, const B& b, std::int64_t j) {

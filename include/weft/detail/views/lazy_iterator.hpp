@@ -1,4 +1,4 @@
-// The iterator of a lazy range. Algorithms take the view out of it; dereferencing it reads one element.
+// The iterator of a lazy range. Algorithms extract its view, and dereferencing it reads one element.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,8 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// What `*iterator` is. The host cannot call a `__device__` function, so it is not asked what one returns.
+// The type of `*iterator`. It comes from `value_t`, because host code cannot call a `__device__` function to find its
+// return type.
 template <class View>
 struct lazy_reference : std::type_identity<value_t<View>> {
   static constexpr bool writable = false;
@@ -80,7 +81,7 @@ class lazy_iterator {
   WEFT_HOST_DEVICE lazy_iterator operator-(difference_type n) const { return *this + -n; }
   WEFT_HOST_DEVICE difference_type operator-(const lazy_iterator& other) const { return index_ - other.index_; }
 
-  // Written out, because a kernel cannot use the standard library's result of <=>.
+  // The comparisons are written out, because a kernel cannot use the standard library's result of <=>.
   WEFT_HOST_DEVICE bool operator==(const lazy_iterator& other) const { return index_ == other.index_; }
   WEFT_HOST_DEVICE bool operator<(const lazy_iterator& other) const { return index_ < other.index_; }
   WEFT_HOST_DEVICE bool operator>(const lazy_iterator& other) const { return index_ > other.index_; }
@@ -106,19 +107,19 @@ concept viewable =
                            is_cccl_template<std::remove_const_t<Range>>("span"));
 
 template <input_range Range>
-WEFT_HOST_DEVICE auto view_beneath(Range& range) {
+WEFT_HOST_DEVICE auto underlying_view(Range& range) {
   return detail::view_at(detail::begin_of(range));
 }
 
-// The iterator of a view that was made from `Sources`.
+// Returns the first iterator of a view that was made from `Sources`.
 template <input_range... Sources, class View>
-WEFT_HOST_DEVICE auto lazy_start(const View& view) {
+WEFT_HOST_DEVICE auto lazy_begin(const View& view) {
   return lazy_iterator<View, (device_iterator_type<iterator_t<Sources>> || ...)>(view);
 }
 
 template <input_range... Sources, class View>
 WEFT_HOST_DEVICE auto lazy_range(const View& view, std::int64_t size) {
-  return counted_range(detail::lazy_start<Sources...>(view), size);
+  return counted_range(detail::lazy_begin<Sources...>(view), size);
 }
 
 }  // namespace weft::detail

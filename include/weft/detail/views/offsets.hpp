@@ -7,7 +7,7 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// How many segments the offsets describe at most.
+// Returns an upper bound on the number of segments.
 template <integer_range Offsets>
 WEFT_HOST_DEVICE std::int64_t segment_count(const char* call, const Offsets& offsets) {
   const std::int64_t size = detail::length_of(offsets).bound;
@@ -27,10 +27,11 @@ struct offset_or_last {
   }
 };
 
-// A primitive gets as many segments as there could be. With `Leading`, those past the true number are empty.
-template <bool Leading, class Offsets>
+// Returns offsets for the upper bound on the number of segments, which is what a primitive gets. If the true number is
+// stored in memory, the segments past it are empty.
+template <bool HasStoredLength, class Offsets>
 WEFT_HOST_DEVICE auto padded_offsets(const Offsets& offsets, length n) {
-  if constexpr (Leading) {
+  if constexpr (HasStoredLength) {
     return detail::transformed(offset_or_last<Offsets>{offsets, n}, index_view{0});
   } else {
     return offsets;

@@ -35,7 +35,7 @@ struct checked_pairs {
   length n;
 };
 
-// For a call that copies some of them, or of their totals, to outputs with room for all.
+// Checks a call that writes some of the pairs, or their totals, to outputs that have room for all of them.
 template <execution_policy Policy, input_range Keys, input_range Values, output_range OutKeys, output_range OutValues>
 WEFT_HOST_DEVICE auto check_pairs(const checks<Policy>& check, const Keys& keys, const Values& values,
                                   OutKeys& out_keys, OutValues& out_values) {

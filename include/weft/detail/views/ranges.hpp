@@ -1,4 +1,4 @@
-// The ranges that an iterator form hands to its range form.
+// The ranges that weft makes itself: from the iterators of an iterator form, and for `weft::first`.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@ class counted_range {
   [[nodiscard]] WEFT_HOST_DEVICE Iterator end() const { return first_ + count_; }
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size() const { return count_; }
 
-  // An equally long range elsewhere.
+  // Returns a range of this length that starts at `first`.
   template <random_access Other>
   [[nodiscard]] WEFT_HOST_DEVICE counted_range<Other> alike(Other first) const {
     return {first, count_};
@@ -29,13 +29,13 @@ class counted_range {
 };
 
 template <integer Unsigned>
-WEFT_HOST_DEVICE void require_countable(argument argument_name, Unsigned size) {
+WEFT_HOST_DEVICE void require_length_in_limit(argument argument_name, Unsigned size) {
   if (size > static_cast<std::uint64_t>(longest_range))
     reject(argument_name, "gives a length of ", size, ", but the limit is 2^60");
 }
 
-// Iterator forms declare `last` as a reference. An array then does not decay to match it, so a call on several arrays
-// finds only the range form.
+// Returns the range from `first` to `last`. Iterator forms declare `last` as a reference, so that an array does not
+// decay to match it, and a call on several arrays finds only the range form.
 template <random_access Iterator>
 WEFT_HOST_DEVICE counted_range<Iterator> between(const char* call, Iterator first, Iterator last) {
   const auto count = static_cast<std::int64_t>(last - first);
@@ -53,12 +53,12 @@ WEFT_HOST_DEVICE counted_range<Iterator> first_n(Iterator first, std::int64_t co
   return {first, max<std::int64_t>(count, 0)};
 }
 
-// A range whose length only the caller knows, such as the output of `copy_if`. It passes every check of lengths, and
-// its size is what it must have at least, which can be checked for overlap.
+// A range whose length only the caller knows, such as the output of the iterator form of `copy_if`. It passes every
+// length check. `size()` is the length that it must have at least, which the overlap checks use.
 template <random_access Iterator>
 class open_range {
  public:
-  static constexpr bool is_open = true;
+  static constexpr bool unsized = true;
 
   WEFT_HOST_DEVICE explicit open_range(Iterator first, bool is_used = false) : first_(first), is_used_(is_used) {}
   [[nodiscard]] WEFT_HOST_DEVICE Iterator begin() const { return first_; }
@@ -70,16 +70,16 @@ class open_range {
 };
 
 template <class Range>
-concept open_ended = Range::is_open;
+concept open_ended = Range::unsized;
 
-// What `weft::first` gives. Whatever asks for its size or its end would take all of the range, so that does not
-// compile.
+// The range that `weft::first` returns, whose length is stored in the policy's memory. Code that used its size or its
+// end would process the whole range, so both are compile errors.
 template <random_access Iterator, bool CountOnDevice>
-class leading_range {
+class stored_length_range {
  public:
   static constexpr bool count_on_device = CountOnDevice;
 
-  WEFT_HOST_DEVICE leading_range(Iterator first, length n) : first_(first), n_(n) {}
+  WEFT_HOST_DEVICE stored_length_range(Iterator first, length n) : first_(first), n_(n) {}
   [[nodiscard]] WEFT_HOST_DEVICE Iterator begin() const { return first_; }
   [[nodiscard]] WEFT_HOST_DEVICE Iterator end() const { return first_ + size(); }
   [[nodiscard]] WEFT_HOST_DEVICE length stored_length() const { return n_; }
@@ -107,11 +107,11 @@ WEFT_HOST_DEVICE length length_of(const Range& range) {
   }
 }
 
-// A range from `first` on that is as long as `model`.
+// Returns a range that starts at `first` and is as long as `model`.
 template <input_range Model, random_access Iterator>
-WEFT_HOST_DEVICE auto as_long_as(const Model& model, Iterator first) {
+WEFT_HOST_DEVICE auto with_length_of(const Model& model, Iterator first) {
   if constexpr (leading<Model>) {
-    return leading_range<Iterator, Model::count_on_device>(first, model.stored_length());
+    return stored_length_range<Iterator, Model::count_on_device>(first, model.stored_length());
   } else {
     return counted_range(first, detail::size_of(model));
   }

@@ -1,4 +1,4 @@
-// Walks through the views that a view is made of: to move its start, and to find the memory beneath it.
+// Traverses the views that a view is made of, to move its start or to find the arrays that it uses.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// The view that starts `n` elements later.
+// Returns the view that starts `n` elements later.
 template <class View>
 WEFT_HOST_DEVICE View shifted(const View& view, std::int64_t n) {
   if constexpr (random_access<View>) {
@@ -38,11 +38,11 @@ WEFT_HOST_DEVICE View shifted(const View& view, std::int64_t n) {
   } else if constexpr (requires { view.indices; }) {
     return {view.source, view.size, detail::shifted(view.indices, n), view.faults};
   } else {
-    return view;  // the same at every index
+    return view;  // the view has one value at every index
   }
 }
 
-// The first `n` elements, last first.
+// Returns a view of the first `n` elements in reverse order.
 template <class View>
 WEFT_HOST_DEVICE reverse_view<View> reversed(const View& view, std::int64_t n) {
   return {detail::shifted(view, n)};
@@ -54,10 +54,11 @@ struct mirrored_index {
   WEFT_HOST_DEVICE std::int64_t operator()(auto /*accessor*/, std::int64_t i) const { return n.read() - 1 - i; }
 };
 
-// The same. With `Leading`, only the work knows where the elements end.
-template <bool Leading, class View>
+// Returns a view of the first `n` elements in reverse order. A stored length is known only when the work runs, so the
+// view is then a gather.
+template <bool HasStoredLength, class View>
 WEFT_HOST_DEVICE auto reversed(const View& view, length n) {
-  if constexpr (Leading) {
+  if constexpr (HasStoredLength) {
     using indices = transform_view<mirrored_index, index_view>;
     return gather_view<View, indices>{view, n.bound, {{n}, {0}}, {{"reverse", "range"}}};
   } else {
@@ -65,7 +66,7 @@ WEFT_HOST_DEVICE auto reversed(const View& view, length n) {
   }
 }
 
-// The view of the elements from an iterator on.
+// Returns the view of the elements that start at an iterator.
 template <random_access Iterator>
 WEFT_HOST_DEVICE auto view_at(const Iterator& first) {
   return detail::unwrap(first);
@@ -94,25 +95,26 @@ WEFT_HOST_DEVICE void for_each_part(View& view, const Visit& visit) {
   }
 }
 
-// How a view's indices move through an array.
+// The access pattern of a view on one array: strided, or gathered.
 struct walk {
-  std::int64_t step = 1;      // from one element to the next, or 0 if other indices choose them
-  std::uint64_t indices = 0;  // a hash of those
+  std::int64_t step = 1;      // the stride in elements, or 0 for a gather
+  std::uint64_t indices = 0;  // a hash that identifies a gather's indices
 
   [[nodiscard]] WEFT_HOST_DEVICE bool is_gathered() const { return step == 0; }
   [[nodiscard]] WEFT_HOST_DEVICE bool is_contiguous() const { return step == 1 || step == -1; }
 
   WEFT_HOST_DEVICE void mix(std::uint64_t word) { indices = (indices ^ word) * 0x100000001b3; }
 
-  [[nodiscard]] WEFT_HOST_DEVICE walk times(std::int64_t factor) const {
+  [[nodiscard]] WEFT_HOST_DEVICE walk strided(std::int64_t factor) const {
     walk scaled{step * factor, indices};
     if (is_gathered()) scaled.mix(factor);
     return scaled;
   }
 
-  // Indices are told apart by their arrays, their shape, and the bytes of their functions.
+  // Returns the pattern of a gather through `view`. The hash covers the indices' arrays, the structure of their view,
+  // and the bytes of their functions.
   template <class Indices>
-  [[nodiscard]] WEFT_HOST_DEVICE walk through(const Indices& view) const {
+  [[nodiscard]] WEFT_HOST_DEVICE walk gathered_by(const Indices& view) const {
     walk gathered{0, indices};
     gathered.mix(step);
     detail::for_each_part(view, [&]<class Part>(const Part& part) {
@@ -136,7 +138,7 @@ struct walk {
   template <class T>
   static consteval std::uint64_t hash_of_name() {
     std::uint64_t hash = 0;
-    for (const char letter : signature_naming<T>()) hash = hash * 131 + letter;
+    for (const char letter : pretty_function_of<T>()) hash = hash * 131 + letter;
     return hash;
   }
 
@@ -148,38 +150,42 @@ struct walk {
   }
 };
 
-// Calls `visit(first, count, walk)` for each contiguous array that the first `n` elements of a view use. For another
-// library's iterator it calls `visit(iterator, count)`, if it can.
+// Calls `visit(first, count, pattern)` for each contiguous array that the first `n` elements of a view use. For another
+// library's iterator it calls `visit(iterator, count)`, if `visit` has that overload.
 template <class View, class Visit>
-WEFT_HOST_DEVICE void for_each_array(const View& view, std::int64_t n, const Visit& visit, walk way = {}) {
+WEFT_HOST_DEVICE void for_each_array(const View& view, std::int64_t n, const Visit& visit, walk pattern = {}) {
   if constexpr (std::is_pointer_v<View>) {
-    visit(view, n, way);
+    visit(view, n, pattern);
   } else if constexpr (random_access<View>) {
     if constexpr (requires { visit(view, n); }) visit(view, n);
   } else if constexpr (requires { view.function, view.source; }) {
-    detail::for_each_array(view.source, n, visit, way);
+    detail::for_each_array(view.source, n, visit, pattern);
   } else if constexpr (requires { view.function, view.target; }) {
-    detail::for_each_array(view.target, n, visit, way);
+    detail::for_each_array(view.target, n, visit, pattern);
   } else if constexpr (requires { view.function, view.left; }) {
-    detail::for_each_array(view.left, n, visit, way);
-    detail::for_each_array(view.right, n, visit, way);
+    detail::for_each_array(view.left, n, visit, pattern);
+    detail::for_each_array(view.right, n, visit, pattern);
   } else if constexpr (requires { view.keys; }) {
-    detail::for_each_array(view.keys, n, visit, way);
-    detail::for_each_array(view.values, n, visit, way);
+    detail::for_each_array(view.keys, n, visit, pattern);
+    detail::for_each_array(view.values, n, visit, pattern);
   } else if constexpr (requires { view.rest; }) {
-    detail::for_each_array(view.first, n, visit, way);
-    detail::for_each_array(view.rest, n, visit, way);
+    detail::for_each_array(view.first, n, visit, pattern);
+    detail::for_each_array(view.rest, n, visit, pattern);
   } else if constexpr (requires { view.end; }) {
-    detail::for_each_array(detail::shifted(view.end, -n), n, visit, way.times(-1));
+    detail::for_each_array(detail::shifted(view.end, -n), n, visit, pattern.strided(-1));
   } else if constexpr (requires { view.step; }) {
-    detail::for_each_array(view.source, n == 0 ? 0 : (n - 1) * view.step + 1, visit, way.times(n > 1 ? view.step : 1));
+    detail::for_each_array(view.source, n == 0 ? 0 : (n - 1) * view.step + 1, visit,
+                           pattern.strided(n > 1 ? view.step : 1));
   } else if constexpr (requires { view.indices; }) {
-    detail::for_each_array(view.source, n == 0 ? 0 : max<std::int64_t>(view.size, 0), visit, way.through(view.indices));
+    detail::for_each_array(view.source, n == 0 ? 0 : max<std::int64_t>(view.size, 0), visit,
+                           pattern.gathered_by(view.indices));
     if constexpr (random_access<decltype(view.indices)> && !std::is_pointer_v<decltype(view.indices)>) {
-      detail::for_each_array(view.indices, n, visit, way);
+      detail::for_each_array(view.indices, n, visit, pattern);
     } else {
-      const auto only_read = [&](const auto* first, std::int64_t count, walk how) { visit(first, count, how); };
-      detail::for_each_array(view.indices, n, only_read, way);
+      const auto visit_read_only = [&](const auto* first, std::int64_t count, walk index_pattern) {
+        visit(first, count, index_pattern);
+      };
+      detail::for_each_array(view.indices, n, visit_read_only, pattern);
     }
   }
 }

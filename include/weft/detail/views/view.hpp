@@ -1,7 +1,7 @@
 // A view is what a primitive indexes: a raw pointer, a random-access iterator, or one of the lazy types here.
 //
-// The lazy types are plain data, and each back end has its own code to read them. The GPU's is `__device__` only, so a
-// host-only operator is a compile error there, and not a kernel that does nothing.
+// The lazy types are plain data, and each back end has its own accessor to read them. The GPU's is `__device__` only,
+// so a host-only operator is a compile error there, and not a kernel that does nothing.
 #pragma once
 
 #include <concepts>
@@ -17,7 +17,7 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// The same value at every index.
+// `value` at every index.
 template <class T>
 struct repeat_view {
   T value;
@@ -31,7 +31,8 @@ struct iota_view {
 
 using index_view = iota_view<std::int64_t>;
 
-// Tuples of the parts' elements. It is a list, not a tuple, so that only users of `views::zip` include one.
+// Tuples of the parts' elements. The parts form a recursive list, not a tuple, so that only users of `views::zip`
+// include a tuple header.
 template <template <class...> class Tuple, class... Parts>
 struct zip_view {};
 
@@ -117,13 +118,13 @@ struct transform_output_view {
   Target target;
 };
 
-// What those two have in place of an element, for a zip to hold.
+// The proxy reference of an output-only view, which a zip's tuple holds in place of an element.
 template <class Accessor, class View>
 struct output_slot {
   const View& view;
   std::int64_t index;
 
-  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy assigns through itself
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): assignment writes the element, not the proxy
   WEFT_HOST_DEVICE const output_slot& operator=(const auto& value) const {
     Accessor::write(view, index, value);
     return *this;
@@ -247,7 +248,7 @@ inline constexpr bool contains<Kind, zip_view<Tuple, Parts...>> = (contains<Kind
 template <class View>
 concept output_only = requires(View view) { view.receive; } || requires(View view) { view.function, view.target; };
 
-// The same as a cast to `T`, in which a call accumulates or compares items whose type the host could not see.
+// Casts an item whose type the host could not see to `T`, the type in which the call accumulates or compares.
 template <class T>
 struct assume_type {
   using composite_result = T;
@@ -261,7 +262,7 @@ struct assume_type {
   }
 };
 
-// The view, with a type that the host knows.
+// Returns the view itself if the host knows its element type, and otherwise the view cast to `T`.
 template <class T, class View>
 WEFT_HOST_DEVICE auto typed_as(const View& view) {
   if constexpr (std::is_same_v<value_t<View>, none> && !std::is_same_v<T, none>) {
@@ -275,9 +276,10 @@ template <class Source>
 struct location {
   const Source& source;
   std::int64_t index;
-  bool is_valid = true;  // or else a kernel has met a bad index, and has reported it
+  bool is_valid = true;  // false if a kernel has met a bad index, which it has reported
 };
 
+// Finds element i of a reversed, strided or gathered view in that view's source.
 template <class Accessor, reordering View>
 WEFT_HOST_DEVICE auto locate(const View& view, std::int64_t i) {
   if constexpr (requires { view.end; }) {

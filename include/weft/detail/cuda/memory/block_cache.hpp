@@ -10,7 +10,8 @@
 
 namespace weft::detail {
 
-// A block that is given back serves later requests from the same stream, which the caller names by any number.
+// A caching allocator. A released block serves later requests from the same stream, which the caller identifies by any
+// number.
 class block_cache {
  public:
   block_cache() = default;
@@ -21,11 +22,11 @@ class block_cache {
     for (const block& each : blocks_) free(each);
   }
 
-  // The smallest idle block that is large enough and at most `most_bytes`, or null.
-  void* reuse(unsigned long long stream, std::size_t bytes, std::size_t most_bytes = ~std::size_t{0}) {
+  // Returns the stream's smallest idle block that has from `bytes` to `max_bytes` bytes, or null.
+  void* reuse(unsigned long long stream, std::size_t bytes, std::size_t max_bytes = ~std::size_t{0}) {
     block* best = nullptr;
     for (block& each : blocks_) {
-      const bool fits = each.is_idle && each.stream == stream && each.bytes >= bytes && each.bytes <= most_bytes;
+      const bool fits = each.is_idle && each.stream == stream && each.bytes >= bytes && each.bytes <= max_bytes;
       if (fits && (best == nullptr || each.bytes < best->bytes)) best = &each;
     }
     if (best == nullptr) return nullptr;
@@ -33,6 +34,7 @@ class block_cache {
     return best->address;
   }
 
+  // Allocates a new block, which starts in use.
   cudaError_t add(void** address, std::size_t bytes) {
     const relaxed_capture allows_allocation;
     blocks_.reserve(blocks_.size() + 1);
@@ -41,8 +43,8 @@ class block_cache {
     return status;
   }
 
-  // Returns whether the block is one of these.
-  bool give_back(unsigned long long stream, const void* address) noexcept {
+  // Marks a block as idle on `stream`. Returns false if the block is not from this cache.
+  bool release(unsigned long long stream, const void* address) noexcept {
     for (block& each : blocks_) {
       if (each.address != address) continue;
       each.stream = stream;
@@ -58,15 +60,19 @@ class block_cache {
     return total;
   }
 
-  // Frees idle blocks while it holds more than `keep` bytes. cudaFree waits for the work that still uses them.
-  void trim(std::size_t keep) {
+  // Frees idle blocks while the cache holds more than `keep` bytes. cudaFree waits for the work that still uses them.
+  [[gnu::cold, gnu::noinline]] void trim(std::size_t keep) {
     std::size_t held = bytes();
-    std::erase_if(blocks_, [&](const block& each) {
-      if (!each.is_idle || held <= keep) return false;
-      held -= each.bytes;
-      free(each);
-      return true;
-    });
+    auto kept_end = blocks_.begin();
+    for (const block& each : blocks_) {
+      if (each.is_idle && held > keep) {
+        held -= each.bytes;
+        free(each);
+      } else {
+        *kept_end++ = each;
+      }
+    }
+    blocks_.erase(kept_end, blocks_.end());
   }
 
  private:

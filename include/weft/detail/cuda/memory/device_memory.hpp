@@ -16,7 +16,7 @@
 #include <weft/detail/memory/host_memory.hpp>
 #include <weft/detail/memory/resource.hpp>
 
-namespace weft::detail::basics {
+namespace weft::detail::adl_barrier {
 
 class device_memory {
  public:
@@ -27,23 +27,24 @@ class device_memory {
 
   using tracker = tracked_block;
 
-  // Tied to no stream: every operation has finished when it returns, and cudaFree waits for the memory's users.
+  // Makes synchronous memory: every operation has finished when it returns, and cudaFree waits for the memory's users.
   constexpr device_memory() = default;
 
-  // Ordered on `stream`: only copies from the host wait.
+  // Makes stream-ordered memory: operations are queued on `stream`, and only copies from the host or another stream
+  // wait.
   device_memory(cudaStream_t stream, resource_ref resource) : stream_(stream), resource_(resource), ordered_(true) {}
 
   [[nodiscard]] bool has_resource() const { return static_cast<bool>(resource_); }
   [[nodiscard]] bool is_rehearsal() const { return resource_.is_rehearsal(); }
   [[nodiscard]] bool is_recording() const { return is_capturing(stream()); }
 
-  struct route {
-    bool crosses;      // between the host and a GPU
-    bool is_pageable;  // at one end or both
+  struct copy_kind {
+    bool crosses;      // the copy is between the host and a GPU
+    bool is_pageable;  // the source, the target or both are pageable
   };
 
-  // Each end may be known to be on a GPU.
-  static route route_between(bool from_gpu, const void* from, bool to_gpu, const void* to) {
+  // Classifies a copy. `from_gpu` and `to_gpu` say that a pointer is known to be device memory, which saves a query.
+  static copy_kind route_between(bool from_gpu, const void* from, bool to_gpu, const void* to) {
     if (from == nullptr || to == nullptr) return {};
     const cudaMemoryType source = from_gpu ? cudaMemoryTypeDevice : kind_of_memory(from);
     const cudaMemoryType target = to_gpu ? cudaMemoryTypeDevice : kind_of_memory(to);
@@ -54,17 +55,17 @@ class device_memory {
   void start_transfer(void* to, const void* from, std::size_t bytes) const { start_copy(to, from, bytes, stream()); }
 
   // The first allocation binds the memory to the device that is current then.
-  [[nodiscard]] void* allocate(block_request request) {
+  [[gnu::noinline]] [[nodiscard]] void* allocate(block_request request) {
     if (device_ < 0) device_ = current_device();
     const device_scope scope(device_);
-    if (!ordered_) return allocate_plainly(request.bytes);
+    if (!ordered_) return allocate_synchronously(request.bytes);
     if (!resource_ && request.is_scratch) resource_ = scratch_of_graph(request.bytes);
     if (resource_) return resource_.allocate(request, stream_);
     pool_ = &scratch_pool::current();
     return pool_->allocate(request.bytes, stream_);
   }
 
-  void deallocate(void* block, block_request request) const noexcept {
+  [[gnu::noinline]] void deallocate(void* block, block_request request) const noexcept {
     const device_scope scope(device_);
     if (resource_) {
       resource_.deallocate(block, request, stream_);
@@ -80,15 +81,16 @@ class device_memory {
     return {block, bytes, device_, stream()};
   }
 
-  void untrack(tracked_block work) const noexcept {
+  // Orders the free that comes next after the work queued on a container.
+  [[gnu::noinline]] void untrack(tracked_block work) const noexcept {
     const device_scope scope(device_);
-    detail::ignoring_errors([&] { ordered_ ? work.precede(stream_) : work.wait_quietly(); });
+    detail::ignoring_errors([&] { ordered_ ? work.make_stream_wait(stream_) : work.wait_deferring_faults(); });
   }
 
-  // The operations that come next on a container follow the work that is queued on it.
-  void follow(const tracked_block& work) const {
+  // Orders a container's next operations after the work that is queued on it.
+  [[gnu::noinline]] void order_after(const tracked_block& work) const {
     const device_scope scope(device_);
-    ordered_ ? work.precede(stream_) : work.wait();
+    ordered_ ? work.make_stream_wait(stream_) : work.wait();
   }
 
   void wait(const tracked_block& work) const {
@@ -109,10 +111,10 @@ class device_memory {
     memory_in_use used(stream());
     used.add_if_tracked(static_cast<void*>(to));
     fill_bytes(reinterpret_cast<unsigned char*>(to), count, reinterpret_cast<const unsigned char*>(&value), sizeof(T));
-    finish();
+    wait_if_synchronous();
   }
 
-  // The two places may overlap.
+  // Copies like memmove: the source and the target may overlap.
   template <class T>
   void shift(T* to, const T* from, std::size_t count) const {
     const buffer<T, device_memory> staged(*this, count);
@@ -141,19 +143,20 @@ class device_memory {
  private:
   [[nodiscard]] cudaStream_t stream() const { return explicit_stream<false>(stream_); }
 
-  static void* allocate_plainly(std::size_t bytes) {
+  static void* allocate_synchronously(std::size_t bytes) {
     void* block = nullptr;
     if (const cudaError_t status = cudaMalloc(&block, bytes); status != cudaSuccess) {
       forget(status);
-      scratch_pool::current().insist(bytes, nullptr, [&] { return cudaMalloc(&block, bytes); });
+      scratch_pool::current().allocate_with_retry(bytes, nullptr, [&] { return cudaMalloc(&block, bytes); });
     }
     return block;
   }
 
-  // In a graph, CUDA gives an allocation the memory of an earlier one only if that was as large. So a weft::graph holds
-  // large scratch itself.
+  // Returns the resource of the weft::graph being recorded, if that should hold this scratch. CUDA lets an allocation
+  // node reuse the memory of an earlier one only if that was at least as large, so a weft::graph holds large scratch
+  // itself.
   [[nodiscard]] resource_ref scratch_of_graph(std::size_t bytes) const {
-    const recording* graph = recording::of(stream_);
+    const graph_capture* graph = graph_capture::of(stream_);
     return graph != nullptr && (bytes >= large_scratch_bytes || current_pool() == nullptr) ? graph->scratch
                                                                                            : resource_ref();
   }
@@ -168,7 +171,7 @@ class device_memory {
   void copy_between_containers(void* to, const void* from, std::size_t bytes, cudaStream_t source_stream) const {
     const tracked_block source = tracked_block::at(from);
     if (ordered_ && source_stream == stream() && (!source || source.device() == device_)) {
-      source.precede(stream());
+      source.make_stream_wait(stream());
       start_tracked_copy(to, from, bytes);
       return;
     }
@@ -179,13 +182,15 @@ class device_memory {
     copy_and_wait(to, from, bytes, stream());
   }
 
-  void finish() const {
+  void wait_if_synchronous() const {
     if (!ordered_) wait_for(stream());
   }
 
-  // Memsets write the first elements, one column of equal bytes at a time, and copies then double them. Copying the
-  // value from the host instead could wait, and a graph would keep its address.
-  void fill_bytes(unsigned char* to, std::size_t count, const unsigned char* value, std::size_t size) const {
+  // Fills with a value of any size. Strided memsets write the first elements, one run of equal bytes at a time, and
+  // copies then double the filled part. Copying the value from the host instead could wait, and a graph would keep its
+  // host address.
+  [[gnu::noinline]] void fill_bytes(unsigned char* to, std::size_t count, const unsigned char* value,
+                                    std::size_t size) const {
     const auto end_of_run = [&](std::size_t first) {
       std::size_t last = first;
       while (last < size && value[last] == value[first]) ++last;
@@ -195,13 +200,13 @@ class device_memory {
       check(cudaMemsetAsync(to, value[0], count * size, stream()), "filling memory");
       return;
     }
-    constexpr std::size_t most_seeds = 4096;
-    const std::size_t seeds = std::min(count, most_seeds);
+    constexpr std::size_t max_memset_elements = 4096;
+    const std::size_t memset_elements = std::min(count, max_memset_elements);
     for (std::size_t first = 0; first < size; first = end_of_run(first)) {
-      check(cudaMemset2DAsync(to + first, size, value[first], end_of_run(first) - first, seeds, stream()),
+      check(cudaMemset2DAsync(to + first, size, value[first], end_of_run(first) - first, memset_elements, stream()),
             "filling memory");
     }
-    for (std::size_t done = seeds; done < count; done *= 2) {
+    for (std::size_t done = memset_elements; done < count; done *= 2) {
       start_copy(to + done * size, to, std::min(done, count - done) * size, stream());
     }
   }
@@ -213,4 +218,4 @@ class device_memory {
   bool ordered_ = false;
 };
 
-}  // namespace weft::detail::basics
+}  // namespace weft::detail::adl_barrier

@@ -1,4 +1,4 @@
-// The kinds of memory that both the host and the GPU can reach. Containers treat them as the host's.
+// Pinned and managed memory, which both the host and the GPU can access. Containers treat both as host memory.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -8,7 +8,7 @@
 #include <weft/detail/cuda/runtime/errors.hpp>
 #include <weft/detail/memory/host_memory.hpp>
 
-namespace weft::detail::basics {
+namespace weft::detail::adl_barrier {
 
 // Freeing either kind waits for the current GPU's work, so a container is safe to destroy at any time.
 struct mapped_memory : host_memory {
@@ -17,7 +17,7 @@ struct mapped_memory : host_memory {
   static tracked_block track(const void* block, std::size_t bytes) { return {block, bytes}; }
 
   static void untrack(tracked_block work) noexcept {
-    detail::ignoring_errors([&] { work.wait_quietly(); });
+    detail::ignoring_errors([&] { work.wait_deferring_faults(); });
   }
 };
 
@@ -49,4 +49,4 @@ struct managed_memory : mapped_memory {
   }
 };
 
-}  // namespace weft::detail::basics
+}  // namespace weft::detail::adl_barrier

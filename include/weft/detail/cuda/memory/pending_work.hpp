@@ -1,12 +1,13 @@
-// The work that is queued on some memory: an event after its latest use on each stream.
+// The work that is queued on some memory, held as one event after the latest use on each stream.
 //
-// An event, unlike a stream, is weft's own. So it can be waited for after the user has destroyed the stream, or while
-// another thread records a graph on it.
+// weft owns the events, unlike the streams. So it can wait for them after the user has destroyed a stream, or while
+// another thread captures a graph on it.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
-#include <atomic>
+#include <cstddef>
+#include <cstdint>
 #include <vector>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/runtime/context.hpp>
@@ -25,15 +26,15 @@ class pending_work {
     for (const use& each : uses_) each.destroy();
   }
 
-  // Adds all that is queued on a stream of the current context, which must not be capturing.
-  void add(cudaStream_t stream) {
+  // Adds all work queued so far on a stream of the current context, which must not be capturing.
+  [[gnu::noinline]] void add(cudaStream_t stream) {
     const unsigned long long id = unique_id(stream);
     const relaxed_capture allows_queries;
     const std::lock_guard lock(mutex_);
     std::size_t index = 0;
     while (index < uses_.size() && uses_[index].stream_id != id) ++index;
     if (index == uses_.size()) {
-      forget_finished();
+      prune_finished();
       index = uses_.size();
       uses_.reserve(index + 1);
       use added{id, stream_key(stream), context::current(), nullptr};
@@ -42,12 +43,13 @@ class pending_work {
     }
     check(cudaEventRecord(uses_[index].event, stream), "recording an event");
     ++version_;
-    is_pending_.store(true, std::memory_order_release);
+    set_pending(true);
   }
 
-  // Later work on `stream` starts after it. A stream that is capturing cannot wait for it, so then the host does.
-  void precede(cudaStream_t stream) {
-    if (!is_pending_.load(std::memory_order_acquire)) return;
+  // Makes later work on `stream` start after the pending work. A capturing stream cannot wait for events from outside
+  // its capture, so in that case the host waits.
+  [[gnu::noinline]] void make_stream_wait(cudaStream_t stream) {
+    if (!is_pending()) return;
     if (is_capturing(stream)) {
       wait_on_host();
       return;
@@ -58,15 +60,15 @@ class pending_work {
     }
   }
 
-  // Waits for it, and throws any fault that its streams have found.
-  void wait() {
-    if (!is_pending_.load(std::memory_order_acquire)) return;
+  // Waits for the pending work, and throws any fault that was found on its streams.
+  [[gnu::noinline]] void wait() {
+    if (!is_pending()) return;
     for (const use& each : wait_on_host()) fault_channel::instance().raise_pending(each.stream);
   }
 
-  // Waits for it, and leaves any fault for a later call.
-  void wait_quietly() {
-    if (is_pending_.load(std::memory_order_acquire)) wait_on_host();
+  // Waits for the pending work, and leaves any fault for a later call to throw.
+  void wait_deferring_faults() {
+    if (is_pending()) wait_on_host();
   }
 
  private:
@@ -81,15 +83,19 @@ class pending_work {
     }
   };
 
-  // The mutex is free meanwhile, so that other threads can queue work.
-  std::vector<use> wait_on_host() {
+  // The built-ins save every user of weft from compiling <atomic>.
+  [[nodiscard]] bool is_pending() const { return __atomic_load_n(&is_pending_, __ATOMIC_ACQUIRE); }
+  void set_pending(bool value) { __atomic_store_n(&is_pending_, value, __ATOMIC_RELEASE); }
+
+  // Waits for the events and returns them. The mutex is released during the wait, so that other threads can queue work.
+  [[gnu::noinline]] std::vector<use> wait_on_host() {
     const relaxed_capture allows_waiting;
     std::vector<use> awaited;
     std::uint64_t version = 0;
     {
       const std::lock_guard lock(mutex_);
-      // A host function in a stream has that stream's order, and would wait for ever for the work behind it.
-      if (!uses_.empty() && uses_.front().owner.is_calling_back()) return {};
+      // A host function is already ordered in its stream, and would deadlock if it waited for the work queued after it.
+      if (!uses_.empty() && uses_.front().owner.is_in_host_function()) return {};
       awaited = uses_;
       version = version_;
       ++waiters_;
@@ -101,28 +107,32 @@ class pending_work {
     const std::lock_guard lock(mutex_);
     --waiters_;
     check(status, "waiting for the GPU");
-    if (version == version_) is_pending_.store(false, std::memory_order_release);
+    if (version == version_) set_pending(false);
     return awaited;
   }
 
-  // Keeps the list short when streams come and go.
-  void forget_finished() {
-    if (waiters_ != 0 || uses_.size() < next_cleaning_) return;
-    std::erase_if(uses_, [](const use& each) {
-      if (each.owner.is_alive() && cudaEventQuery(each.event) == cudaErrorNotReady) return false;
-      each.destroy();
-      return true;
-    });
-    next_cleaning_ = 2 * uses_.size() + first_cleaning;
+  // Drops finished events, which keeps the list short when a program creates many streams.
+  [[gnu::cold, gnu::noinline]] void prune_finished() {
+    if (waiters_ != 0 || uses_.size() < prune_threshold_) return;
+    auto kept_end = uses_.begin();
+    for (const use& each : uses_) {
+      if (each.owner.is_alive() && cudaEventQuery(each.event) == cudaErrorNotReady) {
+        *kept_end++ = each;
+      } else {
+        each.destroy();
+      }
+    }
+    uses_.erase(kept_end, uses_.end());
+    prune_threshold_ = 2 * uses_.size() + min_prune_threshold;
   }
 
-  static constexpr std::size_t first_cleaning = 8;
+  static constexpr std::size_t min_prune_threshold = 8;
 
   std::mutex mutex_;
   std::vector<use> uses_;
-  std::atomic<bool> is_pending_ = false;
-  std::uint64_t version_ = 0;  // counts the additions
-  std::size_t next_cleaning_ = first_cleaning;
+  bool is_pending_ = false;    // read without the mutex
+  std::uint64_t version_ = 0;  // the number of calls of `add`
+  std::size_t prune_threshold_ = min_prune_threshold;
   int waiters_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// The stream-ordered pool that scratch comes from. It is weft's own, so its settings touch nobody else's memory.
+// The stream-ordered memory pool that scratch comes from. It is private, so its settings affect no other library.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -12,22 +12,21 @@
 #include <weft/detail/cuda/runtime/errors.hpp>
 #include <weft/detail/cuda/runtime/streams.hpp>
 
-namespace weft {
-namespace detail {
+namespace weft::detail {
 
 class scratch_pool {
  public:
-  WEFT_DETAIL_PER_PROCESS static scratch_pool& current() {
+  WEFT_DETAIL_PER_PROCESS [[gnu::noinline]] static scratch_pool& current() {
     static auto& pools = *new per_context<scratch_pool>;
     return pools.get([] { return scratch_pool(); });
   }
 
-  // Null on a GPU that has no memory pools, such as a vGPU.
+  // The handle is null on a GPU that has no memory pools, such as a vGPU.
   [[nodiscard]] cudaMemPool_t handle() const { return handle_; }
 
   [[nodiscard]] void* allocate(std::size_t bytes, cudaStream_t stream) {
     void* block = nullptr;
-    insist(bytes, stream, [&] {
+    allocate_with_retry(bytes, stream, [&] {
       return handle_ != nullptr ? cudaMallocFromPoolAsync(&block, bytes, handle_, stream)
                                 : allocate_from_cache(&block, bytes, stream);
     });
@@ -37,25 +36,23 @@ class scratch_pool {
   void deallocate(void* block, std::size_t bytes, cudaStream_t stream) {
     if (handle_ != nullptr) {
       forget(cudaFreeAsync(block, stream));
-      if (bytes >= least_awaited_bytes && !is_capturing(stream)) large_frees_.add(stream);
+      if (bytes >= large_free_bytes && !is_capturing(stream)) large_frees_.add(stream);
     } else if (!is_capturing(stream)) {
       const std::lock_guard lock(mutex_);
-      cache_.give_back(unique_id(stream), block);
+      cache_.release(unique_id(stream), block);
     }
   }
 
-  // Calls `attempt()`, which allocates `bytes` in any way and returns CUDA's status. If memory is short, it waits for
-  // what is queued to be freed, on `stream` if there is one and on others, and tries again.
+  // Calls `attempt()`, which allocates `bytes` in any way and returns CUDA's status. If memory is short, this waits for
+  // the queued frees, on `stream` if there is one and on other streams, and tries again.
   template <class Attempt>
-  void insist(std::size_t bytes, cudaStream_t stream, const Attempt& attempt) {
-    constexpr int most_retries = 4;  // other threads may take what was freed
-    cudaError_t status = attempt();
-    for (int retry = 0; retry < most_retries && status == cudaErrorMemoryAllocation; ++retry) {
-      forget(status);
-      if (!reclaim(bytes, stream)) break;
-      status = attempt();
+  void allocate_with_retry(std::size_t bytes, cudaStream_t stream, const Attempt& attempt) {
+    constexpr int max_retries = 4;  // other threads may take what was freed
+    for (int retry = 0;; ++retry) {
+      const cudaError_t status = attempt();
+      if (status == cudaSuccess) return;
+      reclaim_or_throw(status, bytes, stream, retry < max_retries);
     }
-    if (status != cudaSuccess) check(status, join("allocating ", bytes, " bytes on GPU ", current_device()).c_str());
   }
 
   [[nodiscard]] std::size_t size() {
@@ -73,10 +70,14 @@ class scratch_pool {
   }
 
  private:
-  // The event that follows a free would slow a small call.
-  static constexpr std::size_t least_awaited_bytes = std::size_t{64} << 20;
+  // A free of at least this size is followed by an event, so that `reclaim` can wait for it. That event would slow a
+  // small call.
+  static constexpr std::size_t large_free_bytes = std::size_t{64} << 20;
 
-  scratch_pool() {
+  // Without memory pools, a request may get a cached block of twice its size plus this many bytes.
+  static constexpr std::size_t max_cache_slack_bytes = std::size_t{1} << 20;
+
+  [[gnu::cold]] scratch_pool() {
     if (device_attribute(cudaDevAttrMemoryPoolsSupported) == 0) return;
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
@@ -92,25 +93,35 @@ class scratch_pool {
     check(cudaMemPoolSetAttribute(handle_, cudaMemPoolReuseAllowInternalDependencies, &wait_on_other_streams), action);
   }
 
-  cudaError_t allocate_from_cache(void** block, std::size_t bytes, cudaStream_t stream) {
+  [[gnu::noinline, gnu::visibility("hidden")]] cudaError_t allocate_from_cache(void** block, std::size_t bytes,
+                                                                               cudaStream_t stream) {
     if (is_capturing(stream))
       throw cuda_error(cudaErrorNotSupported, "capturing scratch without memory pools, which only weft::graph can do,");
     const std::lock_guard lock(mutex_);
-    *block = cache_.reuse(unique_id(stream), bytes, 2 * bytes + (std::size_t{1} << 20));
+    *block = cache_.reuse(unique_id(stream), bytes, 2 * bytes + max_cache_slack_bytes);
     if (*block != nullptr) return cudaSuccess;
-    if (cache_.bytes(true) > 2 * bytes + least_awaited_bytes) cache_.trim(0);
+    if (cache_.bytes(true) > 2 * bytes + large_free_bytes) cache_.trim(0);
     return cache_.add(block, bytes);
   }
 
-  // Returns false at once if not even all of the pool's memory would be enough.
-  bool reclaim(std::size_t bytes, cudaStream_t stream) {
+  // This and `allocate_from_cache` are hidden because a status code must stay with one library's CUDA runtime.
+  [[gnu::cold, gnu::noinline, gnu::visibility("hidden")]] void reclaim_or_throw(cudaError_t status, std::size_t bytes,
+                                                                                cudaStream_t stream, bool may_retry) {
+    forget(status);
+    if (status == cudaErrorMemoryAllocation && may_retry && reclaim(bytes, stream)) return;
+    raise_cuda(status, join("allocating ", bytes, " bytes on GPU ", current_device()).c_str());
+  }
+
+  // Waits for queued frees, and returns the pool's idle memory to the driver. Returns false at once if not even all of
+  // the pool's memory would be enough.
+  [[gnu::cold]] bool reclaim(std::size_t bytes, cudaStream_t stream) {
     const relaxed_capture allows_waiting;
     std::size_t available = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&available, &total), "querying the GPU");
     if (bytes > available + size()) return false;
     if (stream != nullptr && !is_capturing(stream)) check(cudaStreamSynchronize(stream), "waiting for the GPU");
-    large_frees_.wait_quietly();
+    large_frees_.wait_deferring_faults();
     trim(0);
     return true;
   }
@@ -123,13 +134,4 @@ class scratch_pool {
 
 inline cudaMemPool_t current_pool() { return scratch_pool::current().handle(); }
 
-}  // namespace detail
-
-/// The bytes that the current device's scratch pool holds, in use or not.
-inline std::size_t scratch_pool_size() { return detail::scratch_pool::current().size(); }
-
-/// Hands the pool's idle memory back to the system, down to `keep` bytes. Scratch is idle once the stream that used
-/// it has been synchronised.
-inline void trim_scratch_pool(std::size_t keep = 0) { detail::scratch_pool::current().trim(keep); }
-
-}  // namespace weft
+}  // namespace weft::detail

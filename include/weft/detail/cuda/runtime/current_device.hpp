@@ -1,4 +1,4 @@
-// Questions about the current GPU, and a way to visit another.
+// Queries the current GPU, and changes the thread's device or capture mode for a scope.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -13,7 +13,7 @@ inline int current_device() {
   return device;
 }
 
-inline int device_attribute(cudaDeviceAttr attribute) {
+[[gnu::noinline]] inline int device_attribute(cudaDeviceAttr attribute) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, attribute, current_device()), "querying the GPU");
   return value;
@@ -35,7 +35,7 @@ class relaxed_capture {
 // shut down, the calls inside the scope fail too.
 class device_scope {
  public:
-  explicit device_scope(int device) noexcept {
+  [[gnu::noinline]] explicit device_scope(int device) noexcept {
     forget(cudaGetDevice(&previous_));
     switched_ = device >= 0 && device != previous_;
     if (switched_) forget(cudaSetDevice(device));

@@ -1,4 +1,4 @@
-// Brings a value that a kernel computes to where the caller wants it.
+// Delivers a value that a kernel computes to its destination: the caller, or the target of `into`.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -17,29 +17,30 @@ namespace weft::detail::device {
 
 inline constexpr std::size_t page_bytes = 4096;
 
-// A loan of pinned host memory that a kernel writes directly, which spares the copy after it. The pages are kept for
-// good, since unpinning waits for the whole GPU.
+// Borrows a page of mapped pinned memory. A kernel writes its result there directly, which saves a copy to the host.
+// The pages are never freed, since unpinning waits for the whole GPU.
 template <std::size_t Bytes>
 class mailbox {
  public:
   mailbox() {
-    const std::lock_guard lock(shelf().mutex);
-    page_ = shelf().first != nullptr ? std::exchange(shelf().first, shelf().first->next) : new page;
+    const std::lock_guard lock(free_list().mutex);
+    page_ = free_list().first != nullptr ? std::exchange(free_list().first, free_list().first->next) : new page;
   }
 
   mailbox(const mailbox&) = delete;
   mailbox& operator=(const mailbox&) = delete;
 
   ~mailbox() {
-    const std::lock_guard lock(shelf().mutex);
-    page_->next = std::exchange(shelf().first, page_);
+    const std::lock_guard lock(free_list().mutex);
+    page_->next = std::exchange(free_list().first, page_);
   }
 
   [[nodiscard]] const void* on_host() const { return page_->contents; }
 
-  // Asks every time, because cudaDeviceReset unpins the page. The pointer's attributes lack its address on the GPU if
-  // this is the thread's first use of CUDA.
-  [[nodiscard]] void* on_device() const {
+  // Returns the page's address for kernels. It checks each time that the page is pinned, because cudaDeviceReset unpins
+  // it. cudaPointerGetAttributes gives no device address if this is the thread's first use of CUDA, so the address has
+  // a query of its own.
+  [[gnu::noinline]] [[nodiscard]] void* on_device() const {
     if (detail::kind_of_memory(page_->contents) != cudaMemoryTypeHost) {
       detail::check(::cudaHostRegister(page_->contents, Bytes, cudaHostRegisterPortable | cudaHostRegisterMapped),
                     "pinning memory");
@@ -55,33 +56,34 @@ class mailbox {
     page* next;
   };
 
-  struct idle_pages {
+  struct page_list {
     std::mutex mutex;
     page* first = nullptr;
   };
 
-  static idle_pages& shelf() {
-    static auto& pages = *new idle_pages;  // never destroyed: global objects may use it at exit
+  static page_list& free_list() {
+    static auto& pages = *new page_list;  // never destroyed: global objects may use it at exit
     return pages;
   }
 
   page* page_;
 };
 
-// `compute(target)` queues the work that writes the value. The target may be the stored count of one of the `lengths`,
-// which some block may read after another has the result.
+// Calls `compute(target)`, which queues the work that writes the value, and then returns the value or leaves it stored.
+// The target of `into` may be the stored count of one of the `lengths`, which one block may still read after another
+// has written the result. The value then goes through scratch.
 template <class T, cuda_policy Policy, destination Result, class Compute, std::same_as<length>... Lengths>
 auto deliver(const Policy& policy, const Result& result, Compute compute, [[maybe_unused]] Lengths... lengths) {
   if constexpr (is_stored<Result>) {
-    const bool is_read = ((lengths.stored == result.target) || ...);
-    const auto aside = detail::scratch<typename Result::value_type>(policy, is_read ? 1 : 0);
-    compute(is_read ? aside.data() : result.target);
-    detail::start_copy(result.target, aside.data(), aside.size() * sizeof(*result.target), policy.stream());
+    const bool aliases_length = ((lengths.stored == result.target) || ...);
+    const auto staging = detail::scratch<typename Result::value_type>(policy, aliases_length ? 1 : 0);
+    compute(aliases_length ? staging.data() : result.target);
+    detail::start_copy(result.target, staging.data(), staging.size() * sizeof(*result.target), policy.stream());
   } else {
-    const mailbox<round_up(sizeof(T), page_bytes)> box;
-    compute(static_cast<T*>(box.on_device()));
+    const mailbox<round_up(sizeof(T), page_bytes)> page;
+    compute(static_cast<T*>(page.on_device()));
     policy.synchronize();
-    return detail::hand_over(result, detail::from_bytes<T>(box.on_host()));
+    return detail::hand_over(result, detail::from_bytes<T>(page.on_host()));
   }
 }
 

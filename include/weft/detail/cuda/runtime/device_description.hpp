@@ -18,14 +18,14 @@ struct device_description {
   std::int64_t l2_bytes;
 };
 
-// Peak rates, which only the cost models need. The driver takes about a millisecond to answer these.
+// Peak rates, which only the cost models need. Querying them takes the driver about a millisecond.
 struct device_rates {
   double cycles_per_nanosecond;  // of an SM
   double bytes_per_nanosecond;   // of global memory
   int floats_per_double;         // how many times slower double arithmetic is
 };
 
-WEFT_DETAIL_PER_PROCESS inline device_description& stored_description() {
+WEFT_DETAIL_PER_PROCESS [[gnu::noinline]] inline device_description& stored_description() {
   static auto& known = *new per_context<device_description>;
   return known.get([] {
     return device_description{.capability = 10 * device_attribute(cudaDevAttrComputeCapabilityMajor) +
@@ -38,7 +38,7 @@ WEFT_DETAIL_PER_PROCESS inline device_description& stored_description() {
   });
 }
 
-WEFT_DETAIL_PER_PROCESS inline device_rates& stored_rates() {
+WEFT_DETAIL_PER_PROCESS [[gnu::noinline]] inline device_rates& stored_rates() {
   static auto& known = *new per_context<device_rates>;
   return known.get([] {
     constexpr double gigahertz_per_kilohertz = 1e-6;

@@ -1,42 +1,20 @@
 // Turns the CUDA runtime's status codes into exceptions.
+//
+// Large non-template functions in runtime/ and memory/ are `noinline`, and rarely run ones are `cold`. Their cost lies
+// in the CUDA calls that they make, and inlining them into every algorithm would only lengthen users' builds.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
-#include <stdexcept>
 #include <weft/detail/core/errors.hpp>
+#include <weft/execution/cuda_error.hpp>
 
-namespace weft {
-namespace detail {
-
-// CUDA calls a driver that is missing too old.
-inline const char* advice_for(cudaError_t code) {
-  if (code == cudaErrorInsufficientDriver)
-    return ". There is no GPU to use: install a newer NVIDIA driver, or any at all";
-  return code == cudaErrorNoDevice ? ". There is no GPU to use: see nvidia-smi and CUDA_VISIBLE_DEVICES" : "";
-}
-
-}  // namespace detail
-
-/// A failure of the CUDA runtime, other than lack of memory.
-class cuda_error : public std::runtime_error {
- public:
-  cuda_error(cudaError_t code, const char* action)
-      : std::runtime_error(detail::join("weft: ", action, " failed: ", cudaGetErrorString(code), " (",
-                                        cudaGetErrorName(code), ")", detail::advice_for(code))),
-        code_(code) {}
-
-  [[nodiscard]] cudaError_t code() const noexcept { return code_; }
-
- private:
-  cudaError_t code_;
-};
-
-namespace detail {
+namespace weft::detail {
 
 WEFT_DETAIL_BEGIN_PER_LIBRARY
 
-// Keeps a failure of ours out of the user's next cudaGetLastError. Success leaves an error of theirs in place.
+// Clears CUDA's last error after a failed call of weft's, so that the user's next cudaGetLastError does not report it.
+// After a successful call it does nothing, so an error of the user's stays in place.
 inline void forget(cudaError_t status) noexcept {
   if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
 }
@@ -53,7 +31,8 @@ inline void check(cudaError_t status, const char* action) {
 
 WEFT_DETAIL_END_PER_LIBRARY
 
-// For destructors. A global container ends after the runtime has shut down, and has freed everything.
+// Runs `work` and swallows its exceptions, for destructors. A global container is destroyed after the CUDA runtime has
+// shut down and freed everything, so its CUDA calls fail.
 template <class Work>
 void ignoring_errors(const Work& work) noexcept {
   try {
@@ -62,5 +41,4 @@ void ignoring_errors(const Work& work) noexcept {
   }
 }
 
-}  // namespace detail
-}  // namespace weft
+}  // namespace weft::detail

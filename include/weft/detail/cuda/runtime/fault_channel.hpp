@@ -1,4 +1,4 @@
-// Carries the faults that kernels find to the host. Each stream has a slot, which a good call never touches.
+// Carries the faults that kernels find to the host. Each stream has a slot, which a call without faults never touches.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -22,22 +22,22 @@ class fault_channel {
     return channel;
   }
 
-  // The slot of a stream of the current context. An empty key stands for the graphs that users capture themselves:
-  // weft cannot tell where those run, so a wait for any stream reports their faults.
-  fault_slot* slot_for(const stream_key& stream) {
+  // Returns the slot of a stream of the current context. An empty key stands for the graphs that users capture
+  // themselves: weft cannot tell where those run, so a wait for any stream reports their faults.
+  [[gnu::noinline]] fault_slot* slot_for(const stream_key& stream) {
     const context current = context::current();
     const std::lock_guard lock(mutex_);
     for (const entry& each : entries_) {
-      if (each.use == user::stream && each.stream == stream && each.owner == current) return each.slot;
+      if (each.use == slot_use::stream && each.stream == stream && each.owner == current) return each.slot;
     }
-    return take(current, user::stream, stream);
+    return acquire(current, slot_use::stream, stream);
   }
 
-  // A slot for one graph, until `release`.
-  fault_slot* slot_for_graph() {
+  // Reserves a slot for one graph, until `release`.
+  [[gnu::cold, gnu::noinline]] fault_slot* slot_for_graph() {
     const context current = context::current();
     const std::lock_guard lock(mutex_);
-    return take(current, user::graph, {});
+    return acquire(current, slot_use::graph, {});
   }
 
   // A graph's faults belong to the stream that replayed it last.
@@ -48,16 +48,16 @@ class fault_channel {
 
   void release(const fault_slot* slot) noexcept {
     const std::lock_guard lock(mutex_);
-    graph_entry(slot).use = user::nobody;
+    graph_entry(slot).use = slot_use::unused;
   }
 
-  // Throws a fault that has been recorded on a stream, and forgets the stream's others.
-  void raise_pending(const stream_key& stream) {
+  // Throws one fault that has been recorded on a stream, if there is any, and discards the stream's other faults.
+  [[gnu::noinline]] void raise_pending(const stream_key& stream) {
     const std::lock_guard lock(mutex_);
     fault first{};
     bool has_fault = false;
     for (const entry& each : entries_) {
-      if (!(each.stream == stream || each.stream.is_empty()) || !each.is_ready()) continue;
+      if (!(each.stream == stream || each.stream.is_empty()) || !each.has_fault_record()) continue;
       if (!std::exchange(has_fault, true)) first = each.record->found;
       each.clear();
     }
@@ -65,25 +65,25 @@ class fault_channel {
   }
 
  private:
-  enum class user : std::uint8_t { nobody, stream, graph };
+  enum class slot_use : std::uint8_t { unused, stream, graph };
 
   struct entry {
     context owner;
     fault_slot* slot;
     fault_record* record;
-    cudaStream_t copies;  // a stream on which writing a slot waits for no other work
-    user use;
+    cudaStream_t copy_stream;  // a private stream, so that writing a slot waits for no other work
+    slot_use use;
     stream_key stream;
 
-    [[nodiscard]] bool is_ready() const {
+    [[nodiscard]] bool has_fault_record() const {
       const std::uint64_t checksum = __atomic_load_n(&record->checksum, __ATOMIC_ACQUIRE);
       return checksum != 0 && checksum == record->found.checksum();
     }
 
-    void clear() const {
+    [[gnu::cold, gnu::noinline]] void clear() const {
       __atomic_store_n(&record->checksum, 0, __ATOMIC_RELEASE);
       const unsigned unclaimed = 0;
-      if (owner.is_alive()) upload(&slot->is_claimed, &unclaimed, sizeof(unclaimed), copies);
+      if (owner.is_alive()) upload(&slot->is_claimed, &unclaimed, sizeof(unclaimed), copy_stream);
     }
   };
 
@@ -101,48 +101,49 @@ class fault_channel {
 
   entry& graph_entry(const fault_slot* slot) {
     std::size_t index = entries_.size() - 1;  // a later context may have the same addresses
-    while (entries_[index].slot != slot || entries_[index].use != user::graph) --index;
+    while (entries_[index].slot != slot || entries_[index].use != slot_use::graph) --index;
     return entries_[index];
   }
 
-  fault_slot* take(const context& current, user use, const stream_key& stream) {
+  [[gnu::cold, gnu::noinline]] fault_slot* acquire(const context& current, slot_use use, const stream_key& stream) {
     for (std::size_t index = 0;; ++index) {
       if (index == entries_.size()) add_page(current);
       entry& each = entries_[index];
-      if (each.use != user::nobody || each.owner != current || each.is_ready()) continue;
+      if (each.use != slot_use::unused || each.owner != current || each.has_fault_record()) continue;
       each.use = use;
       each.stream = stream;
       return each.slot;
     }
   }
 
-  // Pages are kept for good, since freeing them waits for the whole GPU.
-  void add_page(const context& current) {
+  // Pages are never freed, since freeing them waits for the whole GPU.
+  [[gnu::cold]] void add_page(const context& current) {
     const char* action = "preparing to report faults";
     const relaxed_capture allows_allocation;
     entries_.reserve(entries_.size() + slots_per_page);
     void* slots = nullptr;
     void* records = nullptr;
-    cudaStream_t copies = nullptr;
+    cudaStream_t copy_stream = nullptr;
     check(cudaMalloc(&slots, slots_per_page * sizeof(fault_slot)), action);
     auto* page = new record_page{};
     check(cudaHostRegister(page, sizeof(*page), cudaHostRegisterPortable | cudaHostRegisterMapped), action);
     check(cudaHostGetDevicePointer(&records, page, 0), action);
-    check(cudaStreamCreateWithFlags(&copies, cudaStreamNonBlocking), action);
+    check(cudaStreamCreateWithFlags(&copy_stream, cudaStreamNonBlocking), action);
 
-    fault_slot image[slots_per_page];
-    for (int i = 0; i < slots_per_page; ++i) image[i] = {0, static_cast<fault_record*>(records) + i};
-    upload(slots, image, sizeof(image), copies);
+    fault_slot initial_slots[slots_per_page];
+    for (int i = 0; i < slots_per_page; ++i) initial_slots[i] = {0, static_cast<fault_record*>(records) + i};
+    upload(slots, initial_slots, sizeof(initial_slots), copy_stream);
     if (entries_.empty()) std::atexit([] { instance().print_pending(); });
     for (int i = 0; i < slots_per_page; ++i)
-      entries_.push_back({current, static_cast<fault_slot*>(slots) + i, page->records + i, copies, user::nobody, {}});
+      entries_.push_back(
+          {current, static_cast<fault_slot*>(slots) + i, page->records + i, copy_stream, slot_use::unused, {}});
   }
 
-  void print_pending() {
+  [[gnu::cold]] void print_pending() {
     const std::lock_guard lock(mutex_);
     for (const entry& each : entries_) {
       try {
-        if (each.is_ready()) raise_fault(each.record->found);
+        if (each.has_fault_record()) raise_fault(each.record->found);
       } catch (const std::exception& error) {
         std::fprintf(stderr, "%s (found on the GPU, and no call waited for it)\n", error.what());
       }
@@ -154,7 +155,7 @@ class fault_channel {
 };
 
 // Waits for a stream, and throws any fault that its kernels found.
-inline void wait_for(cudaStream_t stream) {
+[[gnu::noinline]] inline void wait_for(cudaStream_t stream) {
   check(cudaStreamSynchronize(stream), "waiting for the GPU");
   fault_channel::instance().raise_pending(stream_key(stream));
 }

@@ -1,4 +1,4 @@
-// What streams, events and graphs share: they own a CUDA handle, and hand it out.
+// The owner of a CUDA handle, on which streams, events and graphs are built.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -28,11 +28,14 @@ class owned_handle {
     if (handle_ != nullptr) detail::forget(Destroy(handle_));
   }
 
+  /// Returns the CUDA handle, which this object still owns.
   [[nodiscard]] Handle get() const noexcept { return handle_; }
+
+  /// Converts to the CUDA handle, which this object still owns.
   operator Handle() const& noexcept { return get(); }
   operator Handle() const&& = delete;  // the handle would dangle
 
-  /// Gives up the handle, which the caller must then destroy.
+  /// Gives up ownership and returns the CUDA handle, which the caller must then destroy.
   [[nodiscard]] Handle release() noexcept { return std::exchange(handle_, nullptr); }
 
  private:
@@ -50,7 +53,7 @@ struct any_stream {
 };
 
 WEFT_DETAIL_BEGIN_PER_LIBRARY
-// For the status of a query.
+// Turns the status of cudaStreamQuery or cudaEventQuery into a bool, and throws if it is an error.
 inline bool is_ready(cudaError_t status, const char* action) {
   if (status != cudaErrorNotReady) check(status, action);
   return status == cudaSuccess;

@@ -17,11 +17,11 @@
 
 namespace weft::detail::device {
 
-// The shared memory that a block can have on every GPU that this file's code can run on.
+// The bytes of shared memory that a block can have on every GPU that this file's code can run on.
 template <cuda_policy Policy>
 inline constexpr std::size_t shared_budget = std::size_t{Policy::oldest_architecture >= 800 ? 99 : 64} * 1024;
 
-// The same for the current GPU.
+// The bytes of shared memory that a block can have on the current GPU.
 inline int shared_limit() { return current_description().shared_per_block; }
 
 inline std::int64_t sm_count() { return current_description().sm_count; }
@@ -32,13 +32,15 @@ __device__ T& dynamic_shared() {
   return *reinterpret_cast<T*>(weft_shared_bytes);
 }
 
+// A launch configuration. The grid and the block are one-dimensional.
 struct grid {
   std::int64_t blocks;
   int threads;
-  std::size_t shared_bytes = 0;
-  // Start while the previous kernel still runs. The kernel must call await_previous_kernel first.
+  std::size_t shared_bytes = 0;  // of dynamic shared memory
+  // Allows programmatic dependent launch: the kernel may start while the previous one still runs, so it must call
+  // await_previous_kernel first.
   bool dependent_launch = false;
-  int cluster = 1;  // blocks that share their shared memory; more than one needs sm_90
+  int cluster = 1;  // blocks in a thread block cluster; more than one needs sm_90
 };
 
 inline void require_grid_holds(std::int64_t blocks) {
@@ -49,7 +51,8 @@ inline void require_grid_holds(std::int64_t blocks) {
 
 WEFT_DETAIL_BEGIN_PER_LIBRARY
 
-// A kernel, as the driver knows it. The runtime's calls for this clear an error that the user has yet to collect.
+// Reads and sets a kernel's attributes through the driver API. The runtime's functions for this would clear an error
+// that the user has yet to collect with cudaGetLastError.
 class loaded_kernel {
  public:
   template <class... Parameters>
@@ -62,22 +65,24 @@ class loaded_kernel {
     static_bytes_ = static_cast<int>(round_up(static_bytes_, dynamic_alignment));
   }
 
-  // The dynamic shared memory that a block can have. A user's operator may have static shared memory.
+  // The bytes of dynamic shared memory that a block can have. The kernel's static shared memory, which may come from a
+  // user's operator, counts against the limit.
   [[nodiscard]] int shared_room() const { return shared_limit() - static_bytes_; }
 
-  void allow_shared_bytes(std::size_t bytes) const {
-    constexpr std::size_t without_asking = std::size_t{48} * 1024;
-    if (bytes + static_bytes_ <= without_asking) return;
+  // Opts in to more than 48 KiB of shared memory if `bytes` needs it, and throws if the GPU has too little.
+  [[gnu::noinline]] void allow_shared_bytes(std::size_t bytes) const {
+    constexpr std::size_t default_limit = std::size_t{48} * 1024;
+    if (bytes + static_bytes_ <= default_limit) return;
     static auto* const set =
         detail::driver_function<cudaError_t(cudaFunction_t, cudaFuncAttribute, int)>("cuFuncSetAttribute");
-    const int room = shared_room();
-    if (bytes > static_cast<std::size_t>(room)) {
+    const int max_bytes = shared_room();
+    if (bytes > static_cast<std::size_t>(max_bytes)) {
       detail::raise<std::invalid_argument>({"weft: the call needs ", bytes,
                                             " bytes of shared memory and its operators ", static_bytes_,
                                             ", but this GPU has ", shared_limit()});
     }
-    // Asks for the most, not for what this launch needs: other host threads launch the same kernel.
-    check(set(function_, cudaFuncAttributeMaxDynamicSharedMemorySize, room), "reserving shared memory");
+    // The limit is set to the maximum, not to this launch's need, because other host threads launch the same kernel.
+    check(set(function_, cudaFuncAttributeMaxDynamicSharedMemorySize, max_bytes), "reserving shared memory");
   }
 
  private:
@@ -88,17 +93,20 @@ class loaded_kernel {
 template <cuda_policy Policy>
 __global__ void architecture_probe() {}
 
-// Asks about the code and not the card, since a new GPU may be running code for an old one.
+// Returns whether programmatic dependent launch is available. This checks the architecture of the loaded code and not
+// of the GPU, since a new GPU may be running code that was compiled for an old one.
 template <cuda_policy Policy>
 bool supports_dependent_launch() {
-  static auto& answers = *new per_context<bool>;
-  return answers.get([] {
+  static auto& supported = *new per_context<bool>;
+  return supported.get([] {
     cudaFuncAttributes attributes{};
     detail::check(::cudaFuncGetAttributes(&attributes, architecture_probe<Policy>), "loading kernels");
     return attributes.ptxVersion >= 90;
   });
 }
 
+// Launches a kernel on the policy's stream, unless the grid is empty. Throws std::invalid_argument if the GPU cannot
+// provide the blocks or the shared memory.
 template <cuda_policy Policy, class... Parameters, class... Arguments>
 void launch(const Policy& policy, void (*kernel)(Parameters...), grid shape, const Arguments&... arguments) {
   require_grid_holds(shape.blocks);

@@ -1,4 +1,4 @@
-// Cuts one block of scratch into arrays.
+// Divides one scratch allocation into aligned arrays.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace weft::detail::device {
 
-// With no storage, it only adds up the sizes.
+// With null storage, `take` returns null and only adds up the sizes, so one function can both size and divide scratch.
 class scratch_layout {
  public:
   explicit scratch_layout(std::byte* storage = nullptr) : storage_(storage) {}

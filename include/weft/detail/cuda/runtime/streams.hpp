@@ -1,7 +1,7 @@
-// What weft asks about CUDA's streams.
+// Identifies CUDA streams, and queries their capture state.
 //
-// The null stream never passes beyond a public call. Its meaning depends on a file's flags, and the linker keeps just
-// one file's copy of an inline function.
+// Public calls replace the null stream with cudaStreamLegacy or cudaStreamPerThread at once. Its meaning depends on a
+// file's flags, and the linker keeps only one file's copy of an inline function.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -11,7 +11,7 @@
 
 namespace weft::detail {
 
-// It differs from file to file, so it may appear only as a template argument.
+// This constant differs from file to file, so it may be used only as a template argument.
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 constexpr bool default_stream_is_per_thread = true;
 #else
@@ -23,8 +23,8 @@ cudaStream_t explicit_stream(cudaStream_t stream) {
   return stream != nullptr ? stream : PerThread ? cudaStreamPerThread : cudaStreamLegacy;
 }
 
-// CUDA's number for the graph that is being captured from a stream, or 0.
-inline unsigned long long capture_id(cudaStream_t stream) {
+// Returns the ID of the capture that a stream is part of: 0 if there is none, and all ones if it has been invalidated.
+[[gnu::noinline]] inline unsigned long long capture_id(cudaStream_t stream) {
   if (stream == cudaStreamLegacy) return 0;
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   unsigned long long id = 0;
@@ -34,19 +34,20 @@ inline unsigned long long capture_id(cudaStream_t stream) {
 
 inline bool is_capturing(cudaStream_t stream) { return capture_id(stream) != 0; }
 
-// Unlike a handle, it is never used again for another stream. The stream must not be capturing.
+// Returns a stream's ID, which unlike its handle is never reused for another stream. The stream must not be capturing.
 inline unsigned long long unique_id(cudaStream_t stream) {
   unsigned long long id = 0;
   check(cudaStreamGetId(stream, &id), "querying a stream");
   return id;
 }
 
-// Tells streams apart while they live. The handles of the default streams stand for one on each device or thread.
+// Identifies a stream for its lifetime. A handle alone does not: cudaStreamLegacy is a different stream on each device,
+// and cudaStreamPerThread also on each thread.
 class stream_key {
  public:
   stream_key() = default;
 
-  explicit stream_key(cudaStream_t stream) : handle_(stream) {
+  [[gnu::noinline]] explicit stream_key(cudaStream_t stream) : handle_(stream) {
     if (stream == cudaStreamLegacy || stream == cudaStreamPerThread) device_ = current_device();
     if (stream == cudaStreamPerThread) thread_ = this_thread();
   }

@@ -1,4 +1,4 @@
-// What a weft::graph gathers from the calls that it records.
+// What a weft::graph collects from the calls that it captures.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -10,38 +10,38 @@
 
 namespace weft::detail {
 
-struct recording {
+struct graph_capture {
   unsigned long long capture = 0;
   resource_ref scratch;
-  fault_slot* faults = nullptr;        // made for the first call that needs it
+  fault_slot* faults = nullptr;        // reserved by the first call that needs it
   std::vector<const void*> addresses;  // of the containers that the calls use
-  recording* outer = nullptr;          // the one that this thread had begun before
+  graph_capture* outer = nullptr;      // the capture that this thread began before this one
 
-  WEFT_DETAIL_PER_PROCESS static recording*& latest() {
-    thread_local recording* begun = nullptr;
-    return begun;
+  WEFT_DETAIL_PER_PROCESS static graph_capture*& innermost() {
+    thread_local graph_capture* capture_of_thread = nullptr;
+    return capture_of_thread;
   }
 
-  void add(const void* address) {
+  [[gnu::cold, gnu::noinline]] void add(const void* address) {
     for (const void* known : addresses) {
       if (known == address) return;
     }
     addresses.push_back(address);
   }
 
-  // The recording that this thread has begun and that `stream` is part of, or null.
-  static recording* of(cudaStream_t stream) {
-    recording* found = latest();
+  // Returns the capture that this thread has begun and that `stream` is part of, or null.
+  [[gnu::noinline]] static graph_capture* of(cudaStream_t stream) {
+    graph_capture* found = innermost();
     const unsigned long long id = found != nullptr ? capture_id(stream) : 0;
     while (found != nullptr && found->capture != id) found = found->outer;
     return found;
   }
 };
 
-// Where the kernels that are queued next on `stream` record their faults.
-inline fault_slot* fault_slot_for(cudaStream_t stream) {
+// Returns the slot in which the kernels that are queued next on `stream` record their faults.
+[[gnu::noinline]] inline fault_slot* fault_slot_for(cudaStream_t stream) {
   fault_channel& channel = fault_channel::instance();
-  if (recording* graph = recording::of(stream)) {
+  if (graph_capture* graph = graph_capture::of(stream)) {
     if (graph->faults == nullptr) graph->faults = channel.slot_for_graph();
     return graph->faults;
   }
