@@ -1,7 +1,4 @@
-// Selecting some items of a range, in order. The headers in weft/compact/ hold one part each.
-//
-// Each call returns how many items it kept, and waits for that unless it is given `into`. An output must be as long as
-// the input, and must not overlap it.
+// Stream compaction: selecting, removing and partitioning items. The headers in weft/compact/ hold one part each.
 #pragma once
 
 #include <weft/compact/copy_if.hpp>

@@ -6,6 +6,7 @@
 #include <weft/grid/axes.hpp>
 #include <weft/grid/for_each.hpp>
 #include <weft/grid/stencil.hpp>
+#include <weft/grid/window.hpp>
 
 namespace weft {
 WEFT_DETAIL_FOR_EACH(WEFT_DETAIL_EXPLAIN_MISTAKE, for_each_2d, reduce_columns, reduce_rows, stencil)

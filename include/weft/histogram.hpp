@@ -1,4 +1,4 @@
-// Histograms. A bin holds its lower edge and not its upper one. Values in no bin, NaNs among them, are left out.
+// Histograms, with even bins or given edges, of counts or of weights.
 #pragma once
 
 #include <concepts>
@@ -15,7 +15,7 @@
 namespace weft {
 namespace detail {
 
-// Names the result of a function whose arguments may have types that the host cannot see.
+// Declares the result type of a function, since the host may be unable to see the types of its arguments.
 template <class Function, class Result>
 struct with_result {
   using composite_result = Result;
@@ -25,6 +25,8 @@ struct with_result {
 
 template <histogram_rule Rule, int CellWords, int Words, execution_policy Policy, class Function, class First,
           class... Rest>
+// Accumulates `update(bin, ...)` into cells. On the GPU, even bins are first estimated without branches, and the exact
+// view decides only the values that the estimate leaves undecided.
 auto histogram_of(const Policy& policy, length n, length bins, Function update, const First& first,
                   const Rest&... rest) {
   const with_result<Function, bin_update<Words>> typed{update};
@@ -37,7 +39,7 @@ auto histogram_of(const Policy& policy, length n, length bins, Function update, 
   }
 }
 
-// Each value's bin, and where the bins' totals go.
+// One checked call: the view of each value's bin, and the range that receives the bins' totals.
 template <execution_policy Policy, class Bins, class Totals>
 class histogram_call {
  public:
@@ -49,7 +51,8 @@ class histogram_call {
     write(detail::transformed(count_in{}, cells.data()), bins_.n.bound);
   }
 
-  // Reals take two passes: the first finds each bin's scale, and the second adds integers.
+  // Sums the weights of each bin. Floating-point weights take two passes: the first finds each bin's maximum exponent,
+  // and the second adds the weights in fixed point.
   template <input_range Weights>
   void add(const Weights& weights) const {
     const auto in = check_.input("weights", weights, bins_);
@@ -67,7 +70,7 @@ class histogram_call {
     } else {
       constexpr int words = fixed_point<T>::words;
       const auto exponents = detail::histogram_of<histogram_rule::greatest, 1, 1>(
-          policy_, in.n, totals_.n, raise_exponent<T>{}, bins_.view, amounts);
+          policy_, in.n, totals_.n, weight_exponent<T>{}, bins_.view, amounts);
       const fixed_point<T> scaled{exponents.data()};
       const auto cells = detail::histogram_of<histogram_rule::sum, words, words>(policy_, in.n, totals_.n, scaled,
                                                                                  bins_.view, amounts);
@@ -76,7 +79,7 @@ class histogram_call {
   }
 
  private:
-  // Bytes have so few values that it is quicker to count each value, and then find its bin.
+  // Returns each bin's count. For 8-bit values, it is faster to count each of the 256 values and then bin those counts.
   [[nodiscard]] auto counted_cells() const {
     const auto& [bin_of, values] = bins_.view;
     using value = value_t<std::remove_cvref_t<decltype(values)>>;
@@ -90,13 +93,13 @@ class histogram_call {
     }
   }
 
-  // `most` is the largest that a total can be, if that is known.
+  // Writes the totals, and checks that they fit the output's type. `max_total` bounds them, or is -1 if nothing does.
   template <class Results>
-  void write(const Results& results, std::int64_t most = -1) const {
+  void write(const Results& results, std::int64_t max_total = -1) const {
     using Out = value_t<Totals>;
     if constexpr (may_overflow<Out, value_t<Results>>) {
-      const require_fit<Out> checked{most >= 0 && detail::fits<Out>(most) ? fault_sink()
-                                                                          : check_.faults(totals_.argument_name.name)};
+      const require_fit<Out> checked{
+          max_total >= 0 && detail::fits<Out>(max_total) ? fault_sink() : check_.faults(totals_.argument_name.name)};
       detail::map(policy_, detail::transformed(checked, results), totals_.view, totals_.n);
     } else {
       detail::map(policy_, results, totals_.view, totals_.n);
@@ -109,15 +112,15 @@ class histogram_call {
   checked_range<Totals> totals_;
 };
 
-// `make_bins(totals)` gives the function from a value to its bin.
+// Checks the values and the totals. `make_bins(totals)` returns the function from a value to its bin.
 template <execution_policy Policy, input_range Values, output_range Totals, class MakeBins>
 auto check_histogram(const checks<Policy>& check, const Values& values, Totals& totals, MakeBins make_bins) {
-  constexpr std::int64_t most_bins = std::int64_t{1} << 31;
+  constexpr std::int64_t max_bins = std::int64_t{1} << 31;
   const auto in = check.input("values", values);
   const auto out = check.output("counts", totals, {detail::size_of(totals)});
   out.require_apart_from(in);
-  if (out.n.bound < 1 || out.n.bound > most_bins) {
-    reject(out.argument_name, "has ", out.n.bound, " elements, but there must be from 1 to ", most_bins, " bins");
+  if (out.n.bound < 1 || out.n.bound > max_bins) {
+    reject(out.argument_name, "has ", out.n.bound, " elements, but there must be from 1 to ", max_bins, " bins");
   }
   auto bins = detail::transformed(make_bins(out), in.view);
   return histogram_call(check, checked_range<decltype(bins)>{in.argument_name, bins, in.n}, out);
@@ -133,40 +136,57 @@ auto check_histogram(const checks<Policy>& check, const Values& values, Totals& 
 template <execution_policy Policy, input_range Values, output_range Totals, input_range Edges>
 auto check_histogram_with(const checks<Policy>& check, const Values& values, Totals& totals, const Edges& edges) {
   return detail::check_histogram(check, values, totals, [&](const auto& out) {
-    const auto borders = check.input("edges", edges);
+    const auto checked_edges = check.input("edges", edges);
     if (detail::size_of(edges) != out.n.bound + 1) {
-      reject(borders.argument_name, "has ", borders.n.bound, " elements, but ", out.n.bound, " bins need ",
+      reject(checked_edges.argument_name, "has ", checked_edges.n.bound, " elements, but ", out.n.bound, " bins need ",
              out.n.bound + 1);
     }
-    out.require_apart_from(borders);
-    detail::for_each_index(check.policy(), {out.n.bound},
-                           require_rising_edges<decltype(borders.view)>{borders.view, check.faults("edges")});
-    return given_bins<decltype(borders.view)>{borders.view, out.n.bound};
+    out.require_apart_from(checked_edges);
+    detail::for_each_index(
+        check.policy(), {out.n.bound},
+        require_rising_edges<decltype(checked_edges.view)>{checked_edges.view, check.faults("edges")});
+    return given_bins<decltype(checked_edges.view)>{checked_edges.view, out.n.bound};
   });
 }
 
 }  // namespace detail
 
-/// Sets `counts` to how many of the `values` fall in each of `counts.size()` even bins from `low` up to `high`. A
-/// count that the type of `counts` cannot hold is a `std::overflow_error`.
+/// Sets `counts` to the number of `values` in each of `counts.size()` even bins from `low` up to `high`. A bin includes
+/// only its lower edge, and values in no bin are left out, as are NaNs. There must be 1 to 2^31 bins and a finite
+/// `low < high`, and `counts` must not overlap `values`. Does not wait for the GPU. Throws std::invalid_argument for
+/// bad bins, forbidden overlap or unreachable memory, std::bad_alloc for scratch, and std::overflow_error if an integer
+/// target cannot hold the result (on the GPU, at the next wait).
 template <execution_policy Policy, input_range Values, output_range Counts, detail::number Low, detail::number High>
 void histogram(const Policy& policy, const Values& values, Counts&& counts, Low low, High high) {
   detail::check_histogram(detail::checks(policy, "histogram"), values, counts, low, high).count();
 }
 
-/// Counts the `values` in the bins between `edges`, of which there is one more than bins. Edges that fall are an error.
+/// Sets `counts[b]` to the number of `values` in [edges[b], edges[b + 1]). Other values and NaNs are left out. There
+/// must be 1 to 2^31 bins and one more edge, and `counts` must overlap neither input. Does not wait for the GPU. Throws
+/// std::invalid_argument for wrong lengths, overlap or unreachable memory, and std::bad_alloc for scratch. Decreasing
+/// edges throw std::invalid_argument, and a count that its type cannot hold throws std::overflow_error; on the GPU,
+/// both are thrown at the next wait.
 template <execution_policy Policy, input_range Values, output_range Counts, input_range Edges>
 void histogram(const Policy& policy, const Values& values, Counts&& counts, const Edges& edges) {
   detail::check_histogram_with(detail::checks(policy, "histogram"), values, counts, edges).count();
 }
 
-/// Sums each value's weight instead. Reals give the same bits on every policy, in any order of the input.
+/// Sets `sums` to the total weight of the `values` in each of 1 to 2^31 even bins from `low` up to `high`; a bin
+/// includes only its lower edge. `weights` must be as long as `values`, and `sums` must overlap neither. Floating-point
+/// sums have the same bits on every policy and in any input order. Does not wait for the GPU. Throws
+/// std::invalid_argument for a wrong length, bad bins, forbidden overlap or unreachable memory, std::bad_alloc for
+/// scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU, at the next wait).
 template <execution_policy Policy, input_range Values, input_range Weights, output_range Sums, detail::number Low,
           detail::number High>
 void histogram(const Policy& policy, const Values& values, const Weights& weights, Sums&& sums, Low low, High high) {
   detail::check_histogram(detail::checks(policy, "histogram"), values, sums, low, high).add(weights);
 }
 
+/// Sets `sums[b]` to the total weight of the `values` in [edges[b], edges[b + 1]), for 1 to 2^31 bins, with the same
+/// bits on every policy and in any input order. `weights` must be as long as `values`, and `sums` must overlap no
+/// input. Does not wait for the GPU. Throws std::invalid_argument for wrong lengths, overlap or unreachable memory, and
+/// std::bad_alloc for scratch. Decreasing edges throw std::invalid_argument, and an integer sum that its type cannot
+/// hold throws std::overflow_error; on the GPU, both are thrown at the next wait.
 template <execution_policy Policy, input_range Values, input_range Weights, output_range Sums, input_range Edges>
 void histogram(const Policy& policy, const Values& values, const Weights& weights, Sums&& sums, const Edges& edges) {
   detail::check_histogram_with(detail::checks(policy, "histogram"), values, sums, edges).add(weights);

@@ -6,6 +6,7 @@
 #include <weft/reduce/by_key.hpp>
 #include <weft/reduce/extrema.hpp>
 #include <weft/reduce/reduce.hpp>
+#include <weft/reduce/reproducible.hpp>
 #include <weft/reduce/segmented.hpp>
 #include <weft/reduce/transform_and_reduce.hpp>
 

@@ -1,5 +1,5 @@
-// Everything on segments but sorting. Segment s is the items from `offsets[s]` up to `offsets[s + 1]`. The work is
-// shared evenly, whatever their lengths.
+// The segmented algorithms, except for sorts and top-k. Segment s is the items from `offsets[s]` up to
+// `offsets[s + 1]`. The work is load-balanced, whatever the lengths of the segments.
 #pragma once
 
 #include <weft/detail/core/hide_macros.hpp>

@@ -7,15 +7,21 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 
-/// Copies the items that satisfy `keep` to the front of `out`, in order, and returns how many there were.
+/// Copies the items that satisfy `keep` to the front of `out`, in order, and returns how many there were. `out` must be
+/// at least as long as `in`, and must not overlap it.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Out, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto copy_if(const Policy& policy, const In& in, Out&& out, Predicate keep, Result count = {}) {
   return detail::select_copy(detail::checks(policy, "copy_if"), in, detail::none{}, out, keep, count);
 }
 
-/// `copy_if(policy, in, stencil, out[, keep][, into])` copies the items where `keep(stencil[i])`. Without `keep`, the
-/// stencil holds flags.
+/// `copy_if(policy, in, stencil, out[, keep][, into])` copies the items for which `keep(stencil[i])` to the front of
+/// `out`, in order, and returns how many there were. Without `keep`, the stencil holds flags. `stencil` must be as long
+/// as `in`. `out` must be at least as long, and must overlap neither.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, input_range Stencil, output_range Out, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto copy_if(const Policy& policy, const In& in, const Stencil& stencil, Out&& out,
@@ -24,7 +30,10 @@ WEFT_HOST_DEVICE auto copy_if(const Policy& policy, const In& in, const Stencil&
                              detail::given_or(std::identity{}, options...), detail::destination_in(options...));
 }
 
-/// Copies the items that do not equal `value`.
+/// Copies the items that do not equal `value` to the front of `out`, in order, and returns how many it copied. `out`
+/// must be at least as long as `in`, and must not overlap it.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Out, class T,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_copy(const Policy& policy, const In& in, Out&& out, T value, Result count = {}) {
@@ -32,7 +41,10 @@ WEFT_HOST_DEVICE auto remove_copy(const Policy& policy, const In& in, Out&& out,
                              detail::fails<detail::equals<detail::plain_t<T>>>{{value}}, count);
 }
 
-/// Copies the items that do not satisfy `drop`.
+/// Copies the items that do not satisfy `drop` to the front of `out`, in order, and returns how many it copied. `out`
+/// must be at least as long as `in`, and must not overlap it.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Out, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, const In& in, Out&& out, Predicate drop, Result count = {}) {
@@ -40,7 +52,10 @@ WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, const In& in, Out&& o
                              detail::fails<Predicate>{drop}, count);
 }
 
-/// Copies the items except where `drop(stencil[i])`.
+/// Copies the items for which `drop(stencil[i])` is false to the front of `out`, in order, and returns how many it
+/// copied. `stencil` must be as long as `in`. `out` must be at least as long, and must overlap neither.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, input_range Stencil, output_range Out, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, const In& in, const Stencil& stencil, Out&& out,
@@ -49,14 +64,20 @@ WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, const In& in, const S
                              count);
 }
 
-/// Moves the items that do not equal `value` to the front. What lies behind them is then not specified.
+/// Moves the items that do not equal `value` to the front of `range`, in order, and returns how many it kept. What lies
+/// behind them is then not specified.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, output_range Range, class T, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove(const Policy& policy, Range&& range, T value, Result count = {}) {
   return detail::select_in_place(detail::checks(policy, "remove"), range, detail::none{},
                                  detail::fails<detail::equals<detail::plain_t<T>>>{{value}}, count);
 }
 
-/// The same for the items that do not satisfy `drop`.
+/// Moves the items that do not satisfy `drop` to the front of `range`, in order, and returns how many it kept. What
+/// lies behind them is then not specified.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, output_range Range, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Range&& range, Predicate drop, Result count = {}) {
@@ -64,7 +85,11 @@ WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Range&& range, Predicate d
                                  detail::fails<Predicate>{drop}, count);
 }
 
-/// The same for the items except where `drop(stencil[i])`.
+/// Moves the items for which `drop(stencil[i])` is false to the front of `range`, in order, and returns how many it
+/// kept. What lies behind them is then not specified. `stencil` must be as long as `range`, and must be `range` itself
+/// or not overlap it.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, output_range Range, input_range Stencil, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Range&& range, const Stencil& stencil, Predicate drop,
@@ -73,8 +98,12 @@ WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Range&& range, const Stenc
                                  count);
 }
 
-// The iterator forms, as Thrust has them. With `into`, they store the count.
+// Iterator overloads, with Thrust's argument order and return values.
 
+/// Copies the items of [first, last) that satisfy `keep` to `out`, in order, and returns the end of the output. `into`
+/// stores their number. The output needs room for them and must not overlap the input, which is not checked.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto copy_if(const Policy& policy, In first, const In& last, Out out, Predicate keep,
@@ -83,6 +112,11 @@ WEFT_HOST_DEVICE auto copy_if(const Policy& policy, In first, const In& last, Ou
                        detail::past(count, out));
 }
 
+/// Copies the items of [first, last) for which `keep(stencil[i])` to `out`, in order, and returns the end of the
+/// output. `into` stores their number. The output needs room for them and must not overlap the inputs, which is not
+/// checked.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Stencil, detail::random_access Out,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto copy_if(const Policy& policy, In first, const In& last, Stencil stencil, Out out, Predicate keep,
@@ -91,6 +125,10 @@ WEFT_HOST_DEVICE auto copy_if(const Policy& policy, In first, const In& last, St
   return weft::copy_if(policy, in, in.alike(stencil), detail::open_range(out), keep, detail::past(count, out));
 }
 
+/// Copies the items of [first, last) that do not equal `value` to `out`, in order, and returns the end of the output.
+/// `into` stores their number. The output needs room for them and must not overlap the input, which is not checked.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, detail::operand T,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_copy(const Policy& policy, In first, const In& last, Out out, T value, Result count = {}) {
@@ -98,6 +136,10 @@ WEFT_HOST_DEVICE auto remove_copy(const Policy& policy, In first, const In& last
                            detail::past(count, out));
 }
 
+/// Copies the items of [first, last) that do not satisfy `drop` to `out`, in order, and returns the end of the output.
+/// `into` stores their number. The output needs room for them and must not overlap the input, which is not checked.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, In first, const In& last, Out out, Predicate drop,
@@ -106,6 +148,11 @@ WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, In first, const In& l
                               detail::past(count, out));
 }
 
+/// Copies the items of [first, last) for which `drop(stencil[i])` is false to `out`, in order, and returns the end of
+/// the output. `into` stores their number. The output needs room for them and must not overlap the inputs, which is not
+/// checked.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Stencil, detail::random_access Out,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, In first, const In& last, Stencil stencil, Out out,
@@ -114,12 +161,20 @@ WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, In first, const In& l
   return weft::remove_copy_if(policy, in, in.alike(stencil), detail::open_range(out), drop, detail::past(count, out));
 }
 
+/// Moves the items of [first, last) that do not equal `value` to the front, in order, and returns their end. `into`
+/// stores their number. What lies behind them is then not specified.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Iterator, detail::operand T,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove(const Policy& policy, Iterator first, const Iterator& last, T value, Result count = {}) {
   return weft::remove(policy, detail::between("remove", first, last), value, detail::past(count, first));
 }
 
+/// Moves the items of [first, last) that do not satisfy `drop` to the front, in order, and returns their end. `into`
+/// stores their number. What lies behind them is then not specified.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Iterator, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Iterator first, const Iterator& last, Predicate drop,
@@ -127,6 +182,11 @@ WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Iterator first, const Iter
   return weft::remove_if(policy, detail::between("remove_if", first, last), drop, detail::past(count, first));
 }
 
+/// Moves the items of [first, last) for which `drop(stencil[i])` is false to the front, in order, and returns their
+/// end. `into` stores their number. What lies behind them is then not specified. The stencil must start at `first` or
+/// not overlap the items.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Iterator, detail::random_access Stencil,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Iterator first, const Iterator& last, Stencil stencil,

@@ -1,5 +1,4 @@
-// Separating the items that satisfy a predicate from the others. Each call returns how many satisfy it. Given a
-// `stencil`, it tests `stencil[i]` in place of the item.
+// Partitioning: separating the items that satisfy a predicate from the others.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +13,9 @@ namespace detail {
 
 template <execution_policy Policy, input_range In, class Stencil, output_range Chosen, output_range Others,
           class Predicate, destination Result>
-WEFT_HOST_DEVICE auto split_copy(const checks<Policy>& check, const In& range, const Stencil& stencil, Chosen& chosen,
-                                 Others& others, const Predicate& predicate, const Result& result) {
+WEFT_HOST_DEVICE auto partition_to_outputs(const checks<Policy>& check, const In& range, const Stencil& stencil,
+                                           Chosen& chosen, Others& others, const Predicate& predicate,
+                                           const Result& result) {
   const auto in = detail::tested_by(check, check.input("in", range), stencil);
   const auto first = in.output(check, "chosen", chosen);
   const auto second = in.output(check, "others", others);
@@ -36,9 +36,10 @@ struct append_others {
   }
 };
 
+// Compacts the chosen items in place and the others into scratch, and then appends the others.
 template <execution_policy Policy, output_range Range, class Stencil, class Predicate, destination Result>
-auto split_stably(const checks<Policy>& check, Range& range, const Stencil& stencil, const Predicate& predicate,
-                  const Result& result) {
+auto partition_stably(const checks<Policy>& check, Range& range, const Stencil& stencil, const Predicate& predicate,
+                      const Result& result) {
   const Policy& policy = check.policy();
   const auto in = detail::tested_in_place(check, range, stencil);
   const auto destination = check.count_of(in.items.n, result);
@@ -53,10 +54,10 @@ auto split_stably(const checks<Policy>& check, Range& range, const Stencil& sten
   });
 }
 
-// One thread swaps instead, which needs no scratch.
+// A sequential policy swaps items, which needs no scratch. The others use the stable partition.
 template <execution_policy Policy, output_range Range, class Stencil, class Predicate, destination Result>
-WEFT_HOST_DEVICE auto split_in_any_order(const checks<Policy>& check, Range& range, const Stencil& stencil,
-                                         Predicate predicate, const Result& result) {
+WEFT_HOST_DEVICE auto partition_in_any_order(const checks<Policy>& check, Range& range, const Stencil& stencil,
+                                             Predicate predicate, const Result& result) {
   if constexpr (sequential_policy<Policy>) {
     const auto in = detail::tested_in_place(check, range, stencil);
     const auto destination = check.count_of(in.items.n, result);
@@ -69,12 +70,12 @@ WEFT_HOST_DEVICE auto split_in_any_order(const checks<Policy>& check, Range& ran
     }
     return detail::hand_over(destination, chosen);
   } else {
-    return detail::split_stably(check, range, stencil, predicate, result);
+    return detail::partition_stably(check, range, stencil, predicate, result);
   }
 }
 
 template <destination Result, class Chosen, class Others>
-WEFT_HOST_DEVICE auto past_both(const Result& result, Chosen chosen, Others others, std::int64_t n) {
+WEFT_HOST_DEVICE auto partition_ends(const Result& result, Chosen chosen, Others others, std::int64_t n) {
   return detail::returning(result, [=](std::int64_t count) {
     return detail::pair_of<Chosen, Others>(chosen + count, others + (n - count));
   });
@@ -82,78 +83,121 @@ WEFT_HOST_DEVICE auto past_both(const Result& result, Chosen chosen, Others othe
 
 }  // namespace detail
 
-/// Copies the items that satisfy `predicate` to `chosen`, and the rest to `others`. Both keep their order.
+/// Copies the items that satisfy `predicate` to `chosen`, and the rest to `others`, both in order. Returns the number
+/// chosen. Each output must be at least as long as `in`, and must overlap no other range.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Chosen, output_range Others,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, const In& in, Chosen&& chosen, Others&& others,
                                      Predicate predicate, Result count = {}) {
-  return detail::split_copy(detail::checks(policy, "partition_copy"), in, detail::none{}, chosen, others, predicate,
-                            count);
+  return detail::partition_to_outputs(detail::checks(policy, "partition_copy"), in, detail::none{}, chosen, others,
+                                      predicate, count);
 }
 
+/// Copies `in[i]` to `chosen` where `predicate(stencil[i])`, and otherwise to `others`, both in order. Returns the
+/// number chosen. `stencil` must be as long as `in`. Each output must be at least as long, and must overlap no other
+/// range.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, input_range Stencil, output_range Chosen, output_range Others,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, const In& in, const Stencil& stencil, Chosen&& chosen,
                                      Others&& others, Predicate predicate, Result count = {}) {
-  return detail::split_copy(detail::checks(policy, "partition_copy"), in, stencil, chosen, others, predicate, count);
+  return detail::partition_to_outputs(detail::checks(policy, "partition_copy"), in, stencil, chosen, others, predicate,
+                                      count);
 }
 
-/// Another name for `partition_copy`, which is always stable.
+/// Copies the items that satisfy `predicate` to `chosen`, and the rest to `others`, both in order, as `partition_copy`
+/// does. Returns the number chosen. Each output must be at least as long as `in`, and must overlap no other range.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Chosen, output_range Others,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, const In& in, Chosen&& chosen, Others&& others,
                                             Predicate predicate, Result count = {}) {
-  return detail::split_copy(detail::checks(policy, "stable_partition_copy"), in, detail::none{}, chosen, others,
-                            predicate, count);
+  return detail::partition_to_outputs(detail::checks(policy, "stable_partition_copy"), in, detail::none{}, chosen,
+                                      others, predicate, count);
 }
 
+/// Copies `in[i]` to `chosen` where `predicate(stencil[i])`, and otherwise to `others`, both in order, as
+/// `partition_copy` does. Returns the number chosen. `stencil` must be as long as `in`. Each output must be at least as
+/// long, and must overlap no other range.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, input_range Stencil, output_range Chosen, output_range Others,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, const In& in, const Stencil& stencil, Chosen&& chosen,
                                             Others&& others, Predicate predicate, Result count = {}) {
-  return detail::split_copy(detail::checks(policy, "stable_partition_copy"), in, stencil, chosen, others, predicate,
-                            count);
+  return detail::partition_to_outputs(detail::checks(policy, "stable_partition_copy"), in, stencil, chosen, others,
+                                      predicate, count);
 }
 
-/// Moves the items that satisfy `predicate` before the others, in no set order.
+/// Moves the items that satisfy `predicate` before the others, in no set order, and returns their number. A parallel
+/// policy needs scratch of the range's size.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, output_range Range, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto partition(const Policy& policy, Range&& range, Predicate predicate, Result count = {}) {
-  return detail::split_in_any_order(detail::checks(policy, "partition"), range, detail::none{}, predicate, count);
+  return detail::partition_in_any_order(detail::checks(policy, "partition"), range, detail::none{}, predicate, count);
 }
 
+/// Moves the items for which `predicate(stencil[i])` before the others, in no set order, and returns their number.
+/// `stencil` must be as long as `range`, and must be `range` itself or not overlap it. A parallel policy needs scratch
+/// of the range's size.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, output_range Range, input_range Stencil, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto partition(const Policy& policy, Range&& range, const Stencil& stencil, Predicate predicate,
                                 Result count = {}) {
-  return detail::split_in_any_order(detail::checks(policy, "partition"), range, stencil, predicate, count);
+  return detail::partition_in_any_order(detail::checks(policy, "partition"), range, stencil, predicate, count);
 }
 
-/// The same, and both groups keep their order. Needs scratch of the range's size.
+/// Moves the items that satisfy `predicate` before the others, and returns their number. Both groups keep their order.
+/// Needs scratch of the range's size.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, output_range Range, detail::operation Predicate,
           detail::destination Result = detail::returned>
 auto stable_partition(const Policy& policy, Range&& range, Predicate predicate, Result count = {}) {
-  return detail::split_stably(detail::checks(policy, "stable_partition"), range, detail::none{}, predicate, count);
+  return detail::partition_stably(detail::checks(policy, "stable_partition"), range, detail::none{}, predicate, count);
 }
 
+/// Moves the items for which `predicate(stencil[i])` before the others, and returns their number. Both groups keep
+/// their order. `stencil` must be as long as `range`, and must be `range` itself or not overlap it. Needs scratch of
+/// the range's size.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, output_range Range, input_range Stencil, detail::operation Predicate,
           detail::destination Result = detail::returned>
 auto stable_partition(const Policy& policy, Range&& range, const Stencil& stencil, Predicate predicate,
                       Result count = {}) {
-  return detail::split_stably(detail::checks(policy, "stable_partition"), range, stencil, predicate, count);
+  return detail::partition_stably(detail::checks(policy, "stable_partition"), range, stencil, predicate, count);
 }
 
-// The iterator forms, as Thrust has them. With `into`, they store the count.
+// Iterator overloads, with Thrust's argument order and return values.
 
+/// Copies the items of [first, last) that satisfy `predicate` to `chosen`, and the rest to `others`, both in order.
+/// Returns the ends of both outputs; `into` stores the number chosen. Each output needs room for its items and must
+/// overlap no other range, which is not checked.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Chosen, detail::random_access Others,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, In first, const In& last, Chosen chosen, Others others,
                                      Predicate predicate, Result count = {}) {
   const auto in = detail::between("partition_copy", first, last);
   return weft::partition_copy(policy, in, detail::open_range(chosen), detail::open_range(others), predicate,
-                              detail::past_both(count, chosen, others, in.size()));
+                              detail::partition_ends(count, chosen, others, in.size()));
 }
 
+/// Copies item i of [first, last) to `chosen` where `predicate(stencil[i])`, and otherwise to `others`, both in order.
+/// Returns the ends of both outputs; `into` stores the number chosen. Each output needs room for its items and must
+/// overlap no other range, which is not checked.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Stencil,
           detail::random_access Chosen, detail::random_access Others, detail::operation Predicate,
           detail::destination Result = detail::returned>
@@ -161,18 +205,28 @@ WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, In first, const In& l
                                      Others others, Predicate predicate, Result count = {}) {
   const auto in = detail::between("partition_copy", first, last);
   return weft::partition_copy(policy, in, in.alike(stencil), detail::open_range(chosen), detail::open_range(others),
-                              predicate, detail::past_both(count, chosen, others, in.size()));
+                              predicate, detail::partition_ends(count, chosen, others, in.size()));
 }
 
+/// Copies the items of [first, last) that satisfy `predicate` to `chosen`, and the rest to `others`, both in order.
+/// Returns the ends of both outputs; `into` stores the number chosen. Each output needs room for its items and must
+/// overlap no other range, which is not checked.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Chosen, detail::random_access Others,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, In first, const In& last, Chosen chosen,
                                             Others others, Predicate predicate, Result count = {}) {
   const auto in = detail::between("stable_partition_copy", first, last);
   return weft::stable_partition_copy(policy, in, detail::open_range(chosen), detail::open_range(others), predicate,
-                                     detail::past_both(count, chosen, others, in.size()));
+                                     detail::partition_ends(count, chosen, others, in.size()));
 }
 
+/// Copies item i of [first, last) to `chosen` where `predicate(stencil[i])`, and otherwise to `others`, both in order.
+/// Returns the ends of both outputs; `into` stores the number chosen. Each output needs room for its items and must
+/// overlap no other range, which is not checked.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Stencil,
           detail::random_access Chosen, detail::random_access Others, detail::operation Predicate,
           detail::destination Result = detail::returned>
@@ -181,9 +235,13 @@ WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, In first, cons
   const auto in = detail::between("stable_partition_copy", first, last);
   return weft::stable_partition_copy(policy, in, in.alike(stencil), detail::open_range(chosen),
                                      detail::open_range(others), predicate,
-                                     detail::past_both(count, chosen, others, in.size()));
+                                     detail::partition_ends(count, chosen, others, in.size()));
 }
 
+/// Moves the items of [first, last) that satisfy `predicate` before the others, in no set order, and returns their end.
+/// `into` stores their number. A parallel policy needs scratch of the range's size.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Iterator, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto partition(const Policy& policy, Iterator first, const Iterator& last, Predicate predicate,
@@ -191,6 +249,11 @@ WEFT_HOST_DEVICE auto partition(const Policy& policy, Iterator first, const Iter
   return weft::partition(policy, detail::between("partition", first, last), predicate, detail::past(count, first));
 }
 
+/// Moves the items of [first, last) for which `predicate(stencil[i])` before the others, in no set order, and returns
+/// their end. `into` stores their number. The stencil must start at `first` or not overlap the items. A parallel policy
+/// needs scratch of the range's size.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Iterator, detail::random_access Stencil,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto partition(const Policy& policy, Iterator first, const Iterator& last, Stencil stencil,
@@ -199,6 +262,10 @@ WEFT_HOST_DEVICE auto partition(const Policy& policy, Iterator first, const Iter
   return weft::partition(policy, range, range.alike(stencil), predicate, detail::past(count, first));
 }
 
+/// Moves the items of [first, last) that satisfy `predicate` before the others, and returns their end. `into` stores
+/// their number. Both groups keep their order. Needs scratch of the range's size.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Iterator, detail::operation Predicate,
           detail::destination Result = detail::returned>
 auto stable_partition(const Policy& policy, Iterator first, const Iterator& last, Predicate predicate,
@@ -207,6 +274,11 @@ auto stable_partition(const Policy& policy, Iterator first, const Iterator& last
                                 detail::past(count, first));
 }
 
+/// Moves the items of [first, last) for which `predicate(stencil[i])` before the others, and returns their end. `into`
+/// stores their number. Both groups keep their order. The stencil must start at `first` or not overlap the items. Needs
+/// scratch of the range's size.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Iterator, detail::random_access Stencil,
           detail::operation Predicate, detail::destination Result = detail::returned>
 auto stable_partition(const Policy& policy, Iterator first, const Iterator& last, Stencil stencil, Predicate predicate,

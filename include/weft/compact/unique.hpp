@@ -1,4 +1,4 @@
-// Keeping the first of each run of equal neighbouring keys. Each call ends in `[, equal][, into]`.
+// Keeping the first key of each run of equal neighbouring keys.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ WEFT_HOST_DEVICE auto first_of_runs(const Options&... options) {
 }
 
 template <class Keys, class Equal>
-struct starts_run {
+struct is_run_head {
   using composite_result = bool;
   Keys keys;
   fails<Equal> differ;
@@ -30,7 +30,10 @@ struct starts_run {
 
 }  // namespace detail
 
-/// Moves those keys to the front. What lies behind them is then not specified.
+/// `unique(policy, keys[, equal][, into])` moves the first key of each run of equal keys to the front, in order, and
+/// returns the number of runs. What lies behind them is then not specified.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, output_range Keys, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto unique(const Policy& policy, Keys&& keys, Options... options) {
@@ -38,7 +41,10 @@ WEFT_HOST_DEVICE auto unique(const Policy& policy, Keys&& keys, Options... optio
                                  detail::first_of_runs(options...), detail::destination_in(options...));
 }
 
-/// Copies them to `out`.
+/// `unique_copy(policy, keys, out[, equal][, into])` copies the first key of each run of equal keys to the front of
+/// `out`, in order, and returns the number of runs. `out` must be at least as long as `keys`, and must not overlap it.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, output_range Out, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto unique_copy(const Policy& policy, const Keys& keys, Out&& out, Options... options) {
@@ -46,7 +52,9 @@ WEFT_HOST_DEVICE auto unique_copy(const Policy& policy, const Keys& keys, Out&& 
                              detail::first_of_runs(options...), detail::destination_in(options...));
 }
 
-/// Only counts them.
+/// `unique_count(policy, keys[, equal][, into])` returns the number of runs of equal neighbouring keys.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto unique_count(const Policy& policy, const Keys& keys, Options... options) {
@@ -56,7 +64,7 @@ WEFT_HOST_DEVICE auto unique_count(const Policy& policy, const Keys& keys, Optio
   const detail::fails<decltype(equal)> differ{equal};
   const auto count = check.count_of(in.n, options...);
   if constexpr (detail::leading<Keys>) {
-    const detail::starts_run<decltype(in.view), decltype(equal)> starts{in.view, differ};
+    const detail::is_run_head<decltype(in.view), decltype(equal)> starts{in.view, differ};
     return detail::reduce(policy, detail::transformed(starts, detail::index_view{0}), in.n, std::int64_t{0},
                           std::plus<>{}, count);
   } else {
@@ -66,7 +74,11 @@ WEFT_HOST_DEVICE auto unique_count(const Policy& policy, const Keys& keys, Optio
   }
 }
 
-/// `unique`, and each key takes its value with it.
+/// `unique_by_key(policy, keys, values[, equal][, into])` moves the first key of each run of equal keys, and its value,
+/// to the front, in order, and returns the number of runs. What lies behind them is then not specified. The ranges must
+/// be equally long, and must not overlap.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, output_range Keys, output_range Values, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto unique_by_key(const Policy& policy, Keys&& keys, Values&& values, Options... options) {
@@ -76,7 +88,11 @@ WEFT_HOST_DEVICE auto unique_by_key(const Policy& policy, Keys&& keys, Values&& 
                                                       detail::none{}, check.count_of(n, options...));
 }
 
-/// `unique_copy`, and each key takes its value with it.
+/// `unique_by_key_copy(policy, keys, values, out_keys, out_values[, equal][, into])` copies the first key of each run
+/// of equal keys, and its value, in order, and returns the number of runs. `values` must be as long as `keys`, and the
+/// outputs at least as long. An output must overlap no other range.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, input_range Values, output_range OutKeys, output_range OutValues,
           class... Options>
   requires detail::up_to<1, Options...>
@@ -88,25 +104,42 @@ WEFT_HOST_DEVICE auto unique_by_key_copy(const Policy& policy, const Keys& keys,
                                                        pairs.out, detail::none{}, check.count_of(pairs.n, options...));
 }
 
-// The iterator forms, as Thrust has them. With `into`, they store the count.
+// Iterator overloads, with Thrust's argument order and return values.
 
+/// `unique(policy, first, last[, equal][, into])` moves the first key of each run of equal keys to the front, in order,
+/// and returns their end. `into` stores their number. What lies behind them is then not specified.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Keys, class... Options>
 WEFT_HOST_DEVICE auto unique(const Policy& policy, Keys first, const Keys& last, Options... options) {
   return weft::unique(policy, detail::between("unique", first, last), options...,
                       detail::past(detail::returned{}, first));
 }
 
+/// `unique_copy(policy, first, last, out[, equal][, into])` copies the first key of each run of equal keys, in order,
+/// and returns the end of the output. `into` stores their number. The output needs room for them and must not overlap
+/// the input, which is not checked.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Out, class... Options>
 WEFT_HOST_DEVICE auto unique_copy(const Policy& policy, Keys first, const Keys& last, Out out, Options... options) {
   return weft::unique_copy(policy, detail::between("unique_copy", first, last), detail::open_range(out), options...,
                            detail::past(detail::returned{}, out));
 }
 
+/// `unique_count(policy, first, last[, equal][, into])` returns the number of runs of equal neighbouring keys.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Keys, class... Options>
 WEFT_HOST_DEVICE auto unique_count(const Policy& policy, Keys first, const Keys& last, Options... options) {
   return weft::unique_count(policy, detail::between("unique_count", first, last), options...);
 }
 
+/// `unique_by_key(policy, first, last, values[, equal][, into])` moves the first key of each run of equal keys, and its
+/// value, to the front, in order. Returns the ends of both; `into` stores the number of runs. The keys and the values
+/// must not overlap.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Values, class... Options>
 WEFT_HOST_DEVICE auto unique_by_key(const Policy& policy, Keys first, const Keys& last, Values values,
                                     Options... options) {
@@ -115,6 +148,11 @@ WEFT_HOST_DEVICE auto unique_by_key(const Policy& policy, Keys first, const Keys
                              detail::past(detail::returned{}, first, values));
 }
 
+/// `unique_by_key_copy(policy, first, last, values, out_keys, out_values[, equal][, into])` copies the first key of
+/// each run of equal keys, and its value, in order. Returns the ends of both outputs; `into` stores the number of runs.
+/// An output needs room for the runs, and must overlap no other range.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Values,
           detail::random_access OutKeys, detail::random_access OutValues, class... Options>
 WEFT_HOST_DEVICE auto unique_by_key_copy(const Policy& policy, Keys first, const Keys& last, Values values,

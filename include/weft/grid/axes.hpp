@@ -14,9 +14,10 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
-// For rows that lie across memory. A thread folds a short part of one, beside threads that do so for the next rows.
+// For rows that are strided in memory. Each thread reduces a short part of one row, and neighbouring threads take
+// neighbouring rows, so that their loads are coalesced.
 template <class T, class Item, class Out, class Op>
-struct fold_part_of_row {
+struct reduce_part_of_row {
   using composite_result = void;
   static constexpr std::int64_t part_length = 64;
 
@@ -27,7 +28,7 @@ struct fold_part_of_row {
   mutable Op op;
 
   WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t index) const {
-    constexpr int batch = sizeof(T) <= 8 ? 9 : 1;  // loads that the compiler can have in flight together
+    constexpr int unroll = sizeof(T) <= 8 ? 9 : 1;  // the loads that a thread has in flight
     const std::int64_t row = index % in.rows;
     std::int64_t col = index / in.rows * part_length;
     const std::int64_t end = min(col + part_length, in.cols);
@@ -35,8 +36,8 @@ struct fold_part_of_row {
     const auto take = [&](std::int64_t i) {
       total = accessor.template convert<T>(accessor.call(op, total, accessor.template convert<T>(in(row, i))));
     };
-    for (; col + batch <= end; col += batch) {
-      for (int k = 0; k < batch; ++k) take(col + k);
+    for (; col + unroll <= end; col += unroll) {
+      for (int k = 0; k < unroll; ++k) take(col + k);
     }
     for (; col < end; ++col) take(col);
     if (part_totals != nullptr) {
@@ -47,15 +48,15 @@ struct fold_part_of_row {
   }
 };
 
-// The totals of the parts are a narrower matrix, which is folded in turn.
+// Reduces each strided row. The totals of the parts form a narrower matrix, which is reduced in turn.
 template <execution_policy Policy, class Item, class Out, class T, class Op>
-void fold_across(const Policy& policy, matrix_ref<const Item> in, const Out& out, const T& init, const Op& op) {
-  using fold = fold_part_of_row<T, Item, Out, Op>;
-  const std::int64_t parts = ceil_div(in.cols, fold::part_length);
+void reduce_strided_rows(const Policy& policy, matrix_ref<const Item> in, const Out& out, const T& init, const Op& op) {
+  using reduce_part = reduce_part_of_row<T, Item, Out, Op>;
+  const std::int64_t parts = ceil_div(in.cols, reduce_part::part_length);
   const auto totals = detail::scratch<T>(policy, parts > 1 ? parts * in.rows : 0);
-  detail::for_each_index(policy, {parts * in.rows}, fold{in, totals.data(), out, init, op});
+  detail::for_each_index(policy, {parts * in.rows}, reduce_part{in, totals.data(), out, init, op});
   if (parts > 1)
-    detail::fold_across(policy, matrix_ref<const T>{totals.data(), in.rows, parts, 1, in.rows}, out, init, op);
+    detail::reduce_strided_rows(policy, matrix_ref<const T>{totals.data(), in.rows, parts, 1, in.rows}, out, init, op);
 }
 
 template <execution_policy Policy, class Item, output_range Out, class Init, class Op>
@@ -80,13 +81,16 @@ void reduce_each_row(const checks<Policy>& check, matrix_ref<Item> matrix, Out& 
   } else if (in.runs_along_rows()) {
     as_segments(detail::transformed(element_at<Element>{in}, index_view{0}));
   } else {
-    detail::fold_across(policy, in, target.view, detail::convert<T>(init), op);
+    detail::reduce_strided_rows(policy, in, target.view, detail::convert<T>(init), op);
   }
 }
 
 }  // namespace detail
 
-/// Sets `out[r]` to `init` and the elements of row r, combined in order with the associative `op`.
+/// Sets `out[r]` to `init` and the elements of row r of the grid `in`, combined in order with the associative `op`.
+/// `out` needs one element for each row, and must not overlap `in`.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
+/// and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::grid In, output_range Out, class T = typename In::value_type,
           class Op = std::plus<>>
 void reduce_rows(const Policy& policy, const In& in, Out&& out, T init = T(), Op op = {}) {
@@ -94,7 +98,10 @@ void reduce_rows(const Policy& policy, const In& in, Out&& out, T init = T(), Op
   detail::reduce_each_row(check, detail::grid_of(check, "in", in), out, detail::plain(init), op);
 }
 
-/// The same for each column.
+/// Sets `out[c]` to `init` and the elements of column c of the grid `in`, combined in order with the associative `op`.
+/// `out` needs one element for each column, and must not overlap `in`.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
+/// and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::grid In, output_range Out, class T = typename In::value_type,
           class Op = std::plus<>>
 void reduce_columns(const Policy& policy, const In& in, Out&& out, T init = T(), Op op = {}) {

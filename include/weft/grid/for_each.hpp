@@ -8,7 +8,9 @@
 
 namespace weft {
 
-/// Calls `function(row, col)` once for each cell, in no set order. Neighbouring threads get neighbouring columns.
+/// Calls `function(row, col)` once for each cell, in no set order. Neighbouring threads get neighbouring columns, so
+/// accesses to a row-major grid are coalesced.
+/// Does not wait for the GPU. Throws std::invalid_argument for a negative size, or for 2^62 cells or more.
 template <execution_policy Policy, class Function>
 void for_each_2d(const Policy& policy, std::int64_t rows, std::int64_t cols, Function function) {
   const detail::traced_call trace("for_each_2d");

@@ -8,6 +8,7 @@ namespace weft {
 
 /// Names a stream of random bits. Different `stream`s of one `key` are as independent as different keys.
 struct seed {
+  /// Selects stream number `stream` of `key`. An integer converts to a seed, with stream 0.
   WEFT_HOST_DEVICE constexpr seed(std::uint64_t key, std::uint64_t stream = 0) : key(key), stream(stream) {}
 
   std::uint64_t key;

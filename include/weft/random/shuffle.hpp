@@ -14,8 +14,8 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
-// A Feistel network permutes the integers below a power of two, and is applied again until its result is below `n`
-// (Black and Rogaway's cycle walking).
+// A random permutation of the integers below `n`. A Feistel network permutes those below a power of two, and is applied
+// again until its result is below `n` (Black and Rogaway's cycle walking).
 class permutation {
  public:
   permutation(seed source, length n) : n_(n) {
@@ -23,16 +23,16 @@ class permutation {
   }
 
   WEFT_HOST_DEVICE std::int64_t operator()(std::int64_t index) const {
-    constexpr int fewest_bits = 8;  // smaller halves would need many more rounds
+    constexpr int min_bits = 8;  // smaller halves would need many more rounds
     const std::int64_t n = n_.read();
-    const int bits = max(highest_one(max<std::int64_t>(n - 1, 1)) + 1, fewest_bits);
+    const int bits = max(highest_one(max<std::int64_t>(n - 1, 1)) + 1, min_bits);
     const int low_bits = bits / 2;
     const std::uint32_t low_mask = ~std::uint32_t{0} >> (32 - low_bits);
     const std::uint32_t high_mask = ~std::uint32_t{0} >> (32 - (bits - low_bits));
     auto low = static_cast<std::uint32_t>(index) & low_mask;
     auto high = static_cast<std::uint32_t>(index >> low_bits);
     do {
-      // Adding, unlike exclusive or, also gives odd permutations.
+      // The rounds add, because with XOR the network would give only even permutations.
       for (int round = 0; round < rounds; round += 2) {
         low = (low + mixed(high ^ keys_[round])) & low_mask;
         high = (high + mixed(low ^ keys_[round + 1])) & high_mask;
@@ -45,7 +45,7 @@ class permutation {
  private:
   static constexpr int rounds = 12;
 
-  // The finishing step of Appleby's MurmurHash3.
+  // The round function, which is the finaliser of Appleby's MurmurHash3.
   WEFT_HOST_DEVICE static std::uint32_t mixed(std::uint32_t word) {
     word = (word ^ word >> 16) * 0x85ebca6b;
     word = (word ^ word >> 13) * 0xc2b2ae35;
@@ -60,7 +60,7 @@ class permutation {
 template <class Source>
 concept randomness = std::convertible_to<Source, seed> || std::unsigned_integral<std::invoke_result_t<Source&>>;
 
-// An engine may give as few as 24 bits at a time.
+// Returns the seed, or draws one from an engine. Each word takes three draws, since a draw may have only 24 bits.
 template <randomness Source>
 seed seed_from(Source& source) {
   if constexpr (std::convertible_to<Source, seed>) {
@@ -90,7 +90,9 @@ struct permute {
 
 }  // namespace detail
 
-/// Copies `in` to `out` in a random order. `source` is a `weft::seed` or a random engine. They must not overlap.
+/// Copies `in` to `out` in a random order, which is the same on every policy. `source` is a `weft::seed`, or a random
+/// engine, which it advances. `out` must be at least as long as `in`, and must not overlap it.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory.
 template <execution_policy Policy, input_range In, output_range Out, detail::randomness Source>
 void shuffle_copy(const Policy& policy, const In& in, Out&& out, Source&& source) {
   const detail::checks check(policy, "shuffle_copy");
@@ -102,7 +104,9 @@ void shuffle_copy(const Policy& policy, const In& in, Out&& out, Source&& source
                          detail::permute<decltype(from.view), decltype(to.view), false>{from.view, to.view, order});
 }
 
-/// The same in place. Needs scratch of the range's size.
+/// Puts the items of `range` in a random order, which is the same on every policy. `source` is a `weft::seed`, or a
+/// random engine, which it advances. Needs scratch of the range's size.
+/// Does not wait for the GPU. Throws std::invalid_argument for unreachable memory, and std::bad_alloc for scratch.
 template <execution_policy Policy, output_range Range, detail::randomness Source>
 void shuffle(const Policy& policy, Range&& range, Source&& source) {
   const detail::checks check(policy, "shuffle");
@@ -119,14 +123,22 @@ void shuffle(const Policy& policy, Range&& range, Source&& source) {
   }
 }
 
-// The iterator forms, as Thrust has them.
+// Iterator overloads, with Thrust's argument order and return values.
 
+/// Copies [first, last) to `out` in a random order, which is the same on every policy. `source` is a `weft::seed`, or a
+/// random engine, which it advances. The output must not overlap the input.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, detail::randomness Source>
 void shuffle_copy(const Policy& policy, In first, const In& last, Out out, Source&& source) {
   const auto in = detail::between("shuffle_copy", first, last);
   weft::shuffle_copy(policy, in, in.alike(out), source);
 }
 
+/// Puts the items of [first, last) in a random order, which is the same on every policy. `source` is a `weft::seed`, or
+/// a random engine, which it advances. Needs scratch of the range's size.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first` or unreachable memory, and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Iterator, detail::randomness Source>
 void shuffle(const Policy& policy, Iterator first, const Iterator& last, Source&& source) {
   weft::shuffle(policy, detail::between("shuffle", first, last), source);

@@ -12,7 +12,7 @@ namespace weft {
 namespace detail {
 
 template <class Distribution>
-WEFT_HOST_DEVICE auto drawn(const char* call, std::int64_t count, const Distribution& distribution) {
+WEFT_HOST_DEVICE auto random_range(const char* call, std::int64_t count, const Distribution& distribution) {
   require_at_least({call, "count"}, count, 0);
   return detail::lazy_range<>(detail::transformed(distribution, index_view{0}), count);
 }
@@ -21,8 +21,10 @@ WEFT_HOST_DEVICE auto drawn(const char* call, std::int64_t count, const Distribu
 
 namespace views {
 
-/// `count` numbers, evenly spread from `low` up to, but not including, `high`. They have the common type of those two,
-/// unless another is `Wanted`.
+/// Returns a lazy range of `count` numbers, uniformly distributed in [low, high). Their type is `Wanted`, or by default
+/// the common type of the bounds. Each depends only on `source` and its index, and nothing runs until it is read.
+/// Throws std::invalid_argument for a negative count, a bound that an integer type cannot hold, or unless `high` is
+/// finitely far above `low`.
 template <class Wanted = void, detail::number Low, detail::number High>
 WEFT_HOST_DEVICE auto uniform(std::int64_t count, seed source, Low low, High high) {
   using T = std::conditional_t<std::is_void_v<Wanted>,
@@ -38,29 +40,33 @@ WEFT_HOST_DEVICE auto uniform(std::int64_t count, seed source, Low low, High hig
   }
   if constexpr (detail::word_integer<T>) {
     const auto first = static_cast<std::uint64_t>(from);
-    return detail::drawn("views::uniform", count,
-                         detail::uniform_integer<T>{source, first, static_cast<std::uint64_t>(to) - first});
+    return detail::random_range("views::uniform", count,
+                                detail::uniform_integer<T>{source, first, static_cast<std::uint64_t>(to) - first});
   } else {
-    return detail::drawn("views::uniform", count, detail::uniform_real<T>{source, from, to});
+    return detail::random_range("views::uniform", count, detail::uniform_real<T>{source, from, to});
   }
 }
 
-/// The same from 0 up to 1 for reals, and over all values for integers.
+/// Returns a lazy range of `count` numbers, uniformly distributed in [0, 1) for a floating-point `T`, and over all
+/// values for an integer. Each depends only on `source` and its index, and nothing runs until it is read.
+/// Throws std::invalid_argument for a negative count.
 template <class T = float>
   requires(detail::word_integer<T> && !std::same_as<T, bool>) || detail::ieee_real<T>
 WEFT_HOST_DEVICE auto uniform(std::int64_t count, seed source) {
   if constexpr (detail::word_integer<T>) {
-    return detail::drawn("views::uniform", count, detail::any_integer<T>{source});
+    return detail::random_range("views::uniform", count, detail::any_integer<T>{source});
   } else {
     return views::uniform<T>(count, source, 0, 1);
   }
 }
 
-/// `count` normally distributed numbers.
+/// Returns a lazy range of `count` normally distributed numbers, with the given mean and standard deviation. Each
+/// depends only on `source` and its index, and nothing runs until it is read.
+/// Throws std::invalid_argument for a negative count, or a deviation that is negative or NaN.
 template <detail::ieee_real T = float>
 WEFT_HOST_DEVICE auto normal(std::int64_t count, seed source, T mean = 0, std::type_identity_t<T> deviation = 1) {
   if (!(deviation >= 0)) detail::reject({"views::normal", "deviation"}, "is ", deviation, ", but must be at least 0");
-  return detail::drawn("views::normal", count, detail::normal_real<T>{source, mean, deviation});
+  return detail::random_range("views::normal", count, detail::normal_real<T>{source, mean, deviation});
 }
 
 }  // namespace views

@@ -1,4 +1,4 @@
-// Reducing each run of equal neighbouring keys. The outputs must be as long as the input, and must not overlap it.
+// Reducing each run of equal neighbouring keys, and run-length encoding.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,10 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 
 /// `reduce_by_key(policy, keys, values, out_keys, out_values[, equal[, op]][, into])` writes the first key of each run
-/// and the total of its values, and returns how many runs there are. Waits unless given `into`.
+/// of equal keys, and its values combined in order with the associative `op`. Returns the number of runs. `values` must
+/// be as long as `keys`, and the outputs at least as long. An output must overlap no other range.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, input_range Values, output_range OutKeys, output_range OutValues,
           class... Options>
   requires detail::up_to<2, Options...>
@@ -22,8 +25,11 @@ WEFT_HOST_DEVICE auto reduce_by_key(const Policy& policy, const Keys& keys, cons
                                detail::given_or<1>(std::plus<>{}, options...), check.count_of(pairs.n, options...));
 }
 
-/// `run_length_encode(policy, keys, out_keys, lengths[, equal][, into])` writes the first key of each run and its
-/// length, and returns how many runs there are. The type of `lengths` must be able to count all the keys.
+/// `run_length_encode(policy, keys, out_keys, lengths[, equal][, into])` writes the first key and the length of each
+/// run of equal keys, and returns the number of runs. The outputs must be at least as long as `keys` and overlap no
+/// other range. The types of `lengths` and of an `into` target must be able to count all the keys.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
+/// unreachable memory or an output type that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, output_range OutKeys, output_range Lengths, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto run_length_encode(const Policy& policy, const Keys& keys, OutKeys&& out_keys, Lengths&& lengths,
@@ -42,7 +48,11 @@ WEFT_HOST_DEVICE auto run_length_encode(const Policy& policy, const Keys& keys, 
                                check.count_of(from.n, options...));
 }
 
-/// The iterator form, as Thrust has it.
+/// `reduce_by_key(policy, first, last, values, out_keys, out_values[, equal[, op]][, into])` writes the first key of
+/// each run of equal keys, and its values combined in order with the associative `op`. Returns the ends of both
+/// outputs; `into` stores the number of runs. An output needs room for the runs, and must overlap no other range.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, forbidden overlap,
+/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Values,
           detail::random_access OutKeys, detail::random_access OutValues, class... Options>
 WEFT_HOST_DEVICE auto reduce_by_key(const Policy& policy, Keys first, const Keys& last, Values values, OutKeys out_keys,

@@ -1,8 +1,8 @@
-// The places of the least and the greatest items. Ties go to the lowest index, and an empty range gives 0, its length.
-// Each call is `name(policy, in[, compare][, into])`, and waits unless it is given `into`.
+// Argmin and argmax: reductions over pairs of an item and its index.
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 #include <weft/detail/backend/reduce.hpp>
@@ -17,32 +17,32 @@ namespace detail {
 
 template <class T>
 struct candidate_pair {
-  candidate<T> least;
-  candidate<T> greatest;
+  candidate<T> minimum;
+  candidate<T> maximum;
 
   template <class Pair>
     requires requires { Pair::second; }
   WEFT_HOST_DEVICE explicit operator Pair() const {
-    return static_cast<Pair>(index_pair{least.index, greatest.index});
+    return static_cast<Pair>(index_pair{minimum.index, maximum.index});
   }
 };
 
-enum class extreme : std::uint8_t { least, greatest, both };
+enum class extreme : std::uint8_t { minimum, maximum, both };
 
-// `T` is `none` for an item that is read again when it is needed.
+// Pairs an item with its index. `T` is `none` for an item that is not stored, but read again for each comparison.
 template <extreme Wanted, class T>
-struct nominate {
+struct make_candidate {
   using composite_result = std::conditional_t<Wanted == extreme::both, candidate_pair<T>, candidate<T>>;
 
   WEFT_HOST_DEVICE composite_result operator()(auto /*accessor*/, const auto& item, std::int64_t index) const {
     if constexpr (Wanted == extreme::both) {
-      return {{carried(item), index}, {carried(item), index}};
+      return {{stored_item(item), index}, {stored_item(item), index}};
     } else {
-      return {carried(item), index};
+      return {stored_item(item), index};
     }
   }
 
-  WEFT_HOST_DEVICE static T carried([[maybe_unused]] const auto& item) {
+  WEFT_HOST_DEVICE static T stored_item([[maybe_unused]] const auto& item) {
     if constexpr (std::same_as<T, none>) {
       return {};
     } else {
@@ -51,31 +51,36 @@ struct nominate {
   }
 };
 
+// The reduction's operator, which gives a tie to the lower index. With `InOrder`, that is the left operand.
+// `in_any_order()` compares the indices instead, so that it commutes.
 template <extreme Wanted, class View, class Compare, bool InOrder = true>
-struct elect {
+struct pick_extreme {
   using composite_result = none;
   View view;
   mutable Compare compare;
 
-  [[nodiscard]] WEFT_HOST_DEVICE elect<Wanted, View, Compare, false> in_any_order() const { return {view, compare}; }
+  [[nodiscard]] WEFT_HOST_DEVICE pick_extreme<Wanted, View, Compare, false> in_any_order() const {
+    return {view, compare};
+  }
 
   template <class Candidates>
   WEFT_HOST_DEVICE Candidates operator()(auto accessor, Candidates& left, Candidates& right) const {
     if constexpr (Wanted == extreme::both) {
-      return {winner<extreme::least>(accessor, left.least, right.least),
-              winner<extreme::greatest>(accessor, left.greatest, right.greatest)};
+      return {pick<extreme::minimum>(accessor, left.minimum, right.minimum),
+              pick<extreme::maximum>(accessor, left.maximum, right.maximum)};
     } else {
-      return winner<Wanted>(accessor, left, right);
+      return pick<Wanted>(accessor, left, right);
     }
   }
 
   template <extreme Which, class T>
-  WEFT_HOST_DEVICE candidate<T> winner(auto accessor, const candidate<T>& left, const candidate<T>& right) const {
+  WEFT_HOST_DEVICE candidate<T> pick(auto accessor, const candidate<T>& left, const candidate<T>& right) const {
     const bool in_order = InOrder || left.index < right.index;
     candidate<T> earlier = in_order ? left : right;
     candidate<T> later = in_order ? right : left;
-    return (Which == extreme::least ? is_less(accessor, later, earlier) : is_less(accessor, earlier, later)) ? later
-                                                                                                             : earlier;
+    return (Which == extreme::minimum ? is_less(accessor, later, earlier) : is_less(accessor, earlier, later))
+               ? later
+               : earlier;
   }
 
   template <class T>
@@ -92,57 +97,80 @@ template <extreme Wanted, execution_policy Policy, input_range In, class... Opti
 WEFT_HOST_DEVICE auto find_extreme(const checks<Policy>& check, const In& in, const Options&... options) {
   const auto source = check.input("in", in);
   using Item = value_t<decltype(source.view)>;
-  using Carried = std::conditional_t<bytewise_copyable<Item> && sizeof(Item) <= 32, Item, none>;
+  constexpr std::size_t max_stored_bytes = 32;
+  using Stored = std::conditional_t<bytewise_copyable<Item> && sizeof(Item) <= max_stored_bytes, Item, none>;
   auto less = detail::comparator_for<Item>(detail::given_or(std::less<>{}, options...));
-  const auto result = detail::returning(check.count_of(source.n, options...), [](const auto& winner) {
+  const auto result = detail::returning(check.count_of(source.n, options...), [](const auto& best) {
     if constexpr (Wanted == extreme::both) {
-      return detail::pair_of(winner.least.index, winner.greatest.index);
+      return detail::pair_of(best.minimum.index, best.maximum.index);
     } else {
-      return winner.index;
+      return best.index;
     }
   });
-  return detail::reduce(check.policy(), detail::transformed(nominate<Wanted, Carried>{}, source.view, index_view{0}),
-                        source.n, none{}, elect<Wanted, decltype(source.view), decltype(less)>{source.view, less},
-                        result);
+  return detail::reduce(check.policy(),
+                        detail::transformed(make_candidate<Wanted, Stored>{}, source.view, index_view{0}), source.n,
+                        none{}, pick_extreme<Wanted, decltype(source.view), decltype(less)>{source.view, less}, result);
 }
 
 }  // namespace detail
 
-/// The index of the least item.
+/// `min_element(policy, in[, compare][, into])` returns the index of the minimum item. Ties go to the lowest index, and
+/// an empty range gives 0. In the default order, NaNs are greater than all numbers.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto min_element(const Policy& policy, const In& in, Options... options) {
-  return detail::find_extreme<detail::extreme::least>(detail::checks(policy, "min_element"), in, options...);
+  return detail::find_extreme<detail::extreme::minimum>(detail::checks(policy, "min_element"), in, options...);
 }
 
-/// The index of the greatest item. In the default order, that is the first NaN if there is one.
+/// `max_element(policy, in[, compare][, into])` returns the index of the maximum item. Ties go to the lowest index, and
+/// an empty range gives 0. In the default order, the maximum is the first NaN if there is one.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto max_element(const Policy& policy, const In& in, Options... options) {
-  return detail::find_extreme<detail::extreme::greatest>(detail::checks(policy, "max_element"), in, options...);
+  return detail::find_extreme<detail::extreme::maximum>(detail::checks(policy, "max_element"), in, options...);
 }
 
-/// Both indices, as a `std::pair`. The target of `into` is any pair of integers.
+/// `minmax_element(policy, in[, compare][, into])` returns the indices of the minimum and the maximum item, as a
+/// `std::pair`. For both, ties go to the lowest index, and an empty range gives 0. The target of `into` is any pair of
+/// integers.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto minmax_element(const Policy& policy, const In& in, Options... options) {
   return detail::find_extreme<detail::extreme::both>(detail::checks(policy, "minmax_element"), in, options...);
 }
 
-// The iterator forms, as Thrust has them.
+// Iterator overloads, with Thrust's argument order and return values.
 
+/// `min_element(policy, first, last[, compare][, into])` returns an iterator to the first minimum item, or `last` if
+/// there are no items. `into` stores its index.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, class... Options>
 WEFT_HOST_DEVICE auto min_element(const Policy& policy, In first, const In& last, Options... options) {
   return weft::min_element(policy, detail::between("min_element", first, last), options...,
                            detail::past(detail::returned{}, first));
 }
 
+/// `max_element(policy, first, last[, compare][, into])` returns an iterator to the first maximum item, or `last` if
+/// there are no items. `into` stores its index.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, class... Options>
 WEFT_HOST_DEVICE auto max_element(const Policy& policy, In first, const In& last, Options... options) {
   return weft::max_element(policy, detail::between("max_element", first, last), options...,
                            detail::past(detail::returned{}, first));
 }
 
+/// `minmax_element(policy, first, last[, compare][, into])` returns a pair of iterators to the first minimum and the
+/// first maximum item, which are both `last` if there are no items. `into` stores their indices.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, class... Options>
 WEFT_HOST_DEVICE auto minmax_element(const Policy& policy, In first, const In& last, Options... options) {
   return weft::minmax_element(policy, detail::between("minmax_element", first, last), options...,

@@ -1,4 +1,4 @@
-// Reducing a whole range to one value. Each call waits for its result unless it is given `into`.
+// Reducing a whole range to one value: sums, inner products and counts.
 #pragma once
 
 #include <concepts>
@@ -8,12 +8,13 @@
 #include <weft/detail/backend/reduce.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/views/arguments.hpp>
+#include <weft/reduce/reproducible.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
-// `options` are an operator, `reproducible`, and `into`, each of which may be missing.
+// Returns the operator among `options`, which are an operator, `reproducible` and `into`. Each may be missing.
 template <class... Options>
 WEFT_HOST_DEVICE auto reduction_op(const Options&... options) {
   auto op = detail::given_or(std::plus<>{}, options...);
@@ -31,9 +32,10 @@ WEFT_HOST_DEVICE auto reduction_op(const Options&... options) {
 template <class... Options>
 using target_t = typename decltype(detail::destination_in(std::declval<Options>()...))::value_type;
 
-// The common type of signed items and an unsigned target would wrap a negative sum, which must be a fault instead.
+// Returns `init`, widened to a signed type if the items are signed and the target is unsigned. Their common type would
+// wrap a negative sum, which must be a fault instead.
 template <class Item, class Target, class Init>
-WEFT_HOST_DEVICE decltype(auto) keeping_sign(const Init& init) {
+WEFT_HOST_DEVICE decltype(auto) signed_init(const Init& init) {
   using Sum = accumulator_t<Init, Item, none>;
   if constexpr (requires {
                   requires is_signed<Item> && is_signed<Sum> && !is_signed<accumulator_t<Init, Item, Target>>;
@@ -45,22 +47,22 @@ WEFT_HOST_DEVICE decltype(auto) keeping_sign(const Init& init) {
 }
 
 template <class In, class Init, class... Options>
-using start_t =
-    std::remove_cvref_t<decltype(detail::keeping_sign<value_t<In>, target_t<Options...>>(std::declval<const Init&>()))>;
+using signed_init_t =
+    std::remove_cvref_t<decltype(detail::signed_init<value_t<In>, target_t<Options...>>(std::declval<const Init&>()))>;
 
-// What `reduce(policy, in, init, options...)` accumulates in, if `in` is an `In`.
+// The accumulator type of `reduce(policy, in, init, options...)`, where `in` is a view of type `In`.
 template <class In, class Init, class... Options>
-using reduced_t = accumulator_t<start_t<In, Init, Options...>, value_t<In>, target_t<Options...>>;
+using reduced_t = accumulator_t<signed_init_t<In, Init, Options...>, value_t<In>, target_t<Options...>>;
 
 template <execution_policy Policy, class In, class Init, class... Options>
 WEFT_HOST_DEVICE auto reduce_view(const checks<Policy>& check, const In& in, length n, const Init& init,
                                   const Options&... options) {
   using T = reduced_t<In, Init, Options...>;
-  constexpr bool is_hidden = std::same_as<value_t<In>, none>;
-  auto result = check.template result_for<std::conditional_t<is_hidden, none, T>>(options...);
+  constexpr bool is_type_unknown = std::same_as<value_t<In>, none>;
+  auto result = check.template result_for<std::conditional_t<is_type_unknown, none, T>>(options...);
   [[maybe_unused]] auto op = detail::reduction_op(options...);
-  const auto& start = detail::keeping_sign<value_t<In>, target_t<Options...>>(init);
-  // For a target, the kernel can accumulate in a wider type than the host knows of.
+  const auto& start = detail::signed_init<value_t<In>, target_t<Options...>>(init);
+  // A result that is stored never reaches the host, so the kernel may accumulate in a wider type than the host can see.
   const auto items = detail::typed_as<std::conditional_t<is_stored<decltype(result)> && number<T>, none, T>>(in);
   if constexpr (!wants_same_bits<Options...> ||
                 (integer<T> && !std::same_as<value_t<std::remove_const_t<decltype(items)>>, none>)) {
@@ -89,8 +91,10 @@ WEFT_HOST_DEVICE auto count_where(const checks<Policy>& check, const In& in, con
 }  // namespace detail
 
 /// `reduce(policy, in, init[, op][, reproducible][, into])` combines `init` and the items, in order, with the
-/// associative `op`, or adds them. Numbers accumulate in the common type of the items, `init` and the target of `into`,
-/// and that is the type returned.
+/// associative `op`, which is + by default. Numbers accumulate in the common type of the items, `init` and the target
+/// of `into`, and that is the type returned.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory, std::bad_alloc for
+/// scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU, at the next wait).
 WEFT_DETAIL_DESTROYS_VALUES
 template <execution_policy Policy, input_range In, detail::initial_value T, class... Options>
   requires detail::not_first_and_last<In, T> && detail::up_to<2, Options...>
@@ -100,8 +104,10 @@ WEFT_HOST_DEVICE auto reduce(const Policy& policy, const In& in, T init, Options
   return detail::reduce_view(check, source.view, source.n, detail::plain(init), options...);
 }
 
-/// `reduce(policy, in[, reproducible][, into])` is the sum of the items. Integers narrower than `int` add up to a
-/// `std::int64_t`.
+/// `reduce(policy, in[, reproducible][, into])` returns the sum of the items, or zero if there are none. Integers
+/// narrower than `int` add up to a `std::int64_t`, and floats narrower than `float` to a `float`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory, std::bad_alloc for
+/// scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU, at the next wait).
 WEFT_DETAIL_DESTROYS_VALUES
 template <execution_policy Policy, input_range In, class... Options>
   requires(!detail::initial_value<Options> && ...)
@@ -111,8 +117,11 @@ WEFT_HOST_DEVICE auto reduce(const Policy& policy, const In& in, Options... opti
   return weft::reduce(policy, in, detail::sum_t<detail::range_value_t<const In>>(), options...);
 }
 
-/// Reduces `function(item)` in one pass. The host cannot see the deduced return type of a `__device__` lambda, so one
-/// that is wider than `init` is a compile error, unless the result goes to `into`.
+/// `transform_reduce(policy, in, function, init[, op][, reproducible][, into])` combines `init` and each
+/// `function(item)`, in order and in one pass, with the associative `op`. The host cannot see the deduced return type
+/// of a `__device__` lambda, so one wider than `init` does not compile without `into`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory, std::bad_alloc for
+/// scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU, at the next wait).
 template <execution_policy Policy, input_range In, class Function, detail::initial_value T, class... Options>
   requires detail::not_first_and_last<In, Function> && detail::up_to<2, Options...>
 WEFT_HOST_DEVICE auto transform_reduce(const Policy& policy, const In& in, Function function, T init,
@@ -123,7 +132,11 @@ WEFT_HOST_DEVICE auto transform_reduce(const Policy& policy, const In& in, Funct
                              options...);
 }
 
-/// Reduces `multiply(left[i], right[i])` with `op`.
+/// `inner_product(policy, left, right, init, op, multiply[, reproducible][, into])` combines `init` and each
+/// `multiply(left[i], right[i])`, in order, with the associative `op`. The ranges must be equally long.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length or unreachable memory,
+/// std::bad_alloc for scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU, at the
+/// next wait).
 template <execution_policy Policy, input_range Left, input_range Right, detail::initial_value T, detail::operation Op,
           detail::operation Multiply, class... Options>
   requires detail::initial_value<Multiply> && (!detail::initial_value<Options> && ...)
@@ -136,8 +149,11 @@ WEFT_HOST_DEVICE auto inner_product(const Policy& policy, const Left& left, cons
                              options...);
 }
 
-/// `inner_product(policy, left, right, init[, reproducible][, into])` is `init` plus the sum of the products. Numbers
-/// are multiplied in the type in which they accumulate.
+/// `inner_product(policy, left, right, init[, reproducible][, into])` returns `init` plus the sum of
+/// `left[i] * right[i]`. The ranges must be equally long. Numbers are multiplied in the type in which they accumulate.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length or unreachable memory,
+/// std::bad_alloc for scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU, at the
+/// next wait).
 template <execution_policy Policy, input_range Left, input_range Right, detail::initial_value T, class... Options>
   requires(!detail::initial_value<Options> && ...)
 WEFT_HOST_DEVICE auto inner_product(const Policy& policy, const Left& left, const Right& right, T init,
@@ -147,20 +163,29 @@ WEFT_HOST_DEVICE auto inner_product(const Policy& policy, const Left& left, cons
   return weft::inner_product(policy, left, right, init, std::plus<>{}, multiply{}, options...);
 }
 
-/// How many items satisfy `counts`.
+/// Returns the number of items that satisfy `counts`, as a `std::int64_t`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, class Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto count_if(const Policy& policy, const In& in, Predicate counts, Result result = {}) {
   return detail::count_where(detail::checks(policy, "count_if"), in, counts, result);
 }
 
-/// How many items equal `value`.
+/// Returns the number of items that equal `value`, as a `std::int64_t`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, class T, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto count(const Policy& policy, const In& in, T value, Result result = {}) {
   return detail::count_where(detail::checks(policy, "count"), in, detail::equals<detail::plain_t<T>>{value}, result);
 }
 
-// The iterator forms, as Thrust has them. After the iterators, each takes what its range form takes.
+// Iterator overloads, with Thrust's argument order and return values.
 
+/// `reduce(policy, first, last[, init[, op]][, reproducible][, into])` combines `init` and the items, in order, with
+/// the associative `op`, which is + by default. With no further argument, a sum of integers has the items' type, as in
+/// Thrust. Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first` or
+/// unreachable memory, std::bad_alloc for scratch, and std::overflow_error if an integer target cannot hold the result
+/// (on the GPU, at the next wait).
 WEFT_DETAIL_DESTROYS_VALUES
 template <execution_policy Policy, detail::random_access In, class... Rest>
 WEFT_HOST_DEVICE auto reduce(const Policy& policy, In first, const In& last, Rest... rest) {
@@ -172,28 +197,49 @@ WEFT_HOST_DEVICE auto reduce(const Policy& policy, In first, const In& last, Res
   }
 }
 
+/// `reduce_into(policy, first, last, out[, init[, op]][, reproducible])` combines `init` and the items, in order, with
+/// the associative `op`, which is + by default. It stores the result at `out`, which points into the policy's memory.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first` or unreachable memory,
+/// std::bad_alloc for scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU, at the
+/// next wait).
 template <execution_policy Policy, detail::random_access In, detail::contiguous Out, class... Rest>
 WEFT_HOST_DEVICE void reduce_into(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
   weft::reduce(policy, first, last, rest..., weft::into(out));
 }
 
+/// `transform_reduce(policy, first, last, function, init[, op][, reproducible][, into])` combines `init` and each
+/// `function(item)`, in order and in one pass, with the associative `op`, which is + by default.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first` or unreachable
+/// memory, std::bad_alloc for scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU,
+/// at the next wait).
 template <execution_policy Policy, detail::random_access In, class... Rest>
 WEFT_HOST_DEVICE auto transform_reduce(const Policy& policy, In first, const In& last, Rest... rest) {
   return weft::transform_reduce(policy, detail::between("transform_reduce", first, last), rest...);
 }
 
+/// `inner_product(policy, first, last, right, init[, op, multiply][, reproducible][, into])` combines `init` and each
+/// `multiply(first[i], right[i])`, in order, with the associative `op`. By default, it sums the products.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first` or unreachable
+/// memory, std::bad_alloc for scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU,
+/// at the next wait).
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right, class... Rest>
 WEFT_HOST_DEVICE auto inner_product(const Policy& policy, Left first, const Left& last, Right right, Rest... rest) {
   const auto left = detail::between("inner_product", first, last);
   return weft::inner_product(policy, left, left.alike(right), rest...);
 }
 
+/// Returns the number of items of [first, last) that satisfy `counts`, as a `std::int64_t`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, class Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto count_if(const Policy& policy, In first, const In& last, Predicate counts, Result result = {}) {
   return weft::count_if(policy, detail::between("count_if", first, last), counts, result);
 }
 
+/// Returns the number of items of [first, last) that equal `value`, as a `std::int64_t`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::operand T,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto count(const Policy& policy, In first, const In& last, T value, Result result = {}) {

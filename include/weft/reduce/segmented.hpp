@@ -1,4 +1,4 @@
-// Reducing many segments in one call. The work is shared evenly, whatever their lengths.
+// Segmented reduction. The work is load-balanced, whatever the lengths of the segments.
 #pragma once
 
 #include <weft/detail/backend/segmented_reduce.hpp>
@@ -10,7 +10,7 @@ namespace weft {
 namespace detail {
 
 template <class Out>
-struct write_within {
+struct write_if_in_bounds {
   using composite_result = void;
   Out out;
   length n;
@@ -23,7 +23,10 @@ struct write_within {
 }  // namespace detail
 
 /// Sets `out[s]` to `init` and the values from `offsets[s]` up to `offsets[s + 1]`, combined in order with the
-/// associative `op`. The offsets must not fall or leave the values.
+/// associative `op`. The offsets must not decrease, and must lie from 0 to the number of values. `out` needs one
+/// element for each segment, and must overlap neither input. Does not wait for the GPU. Throws std::invalid_argument
+/// for a wrong length, forbidden overlap or unreachable memory, and std::bad_alloc for scratch. Bad offsets write
+/// nothing and throw std::invalid_argument, on the GPU at the next wait.
 template <execution_policy Policy, input_range Values, detail::integer_range Offsets, output_range Out,
           class T = detail::first_given_t<detail::range_value_t<const Values>, detail::range_value_t<Out>>,
           class Op = std::plus<>>
@@ -32,14 +35,14 @@ WEFT_HOST_DEVICE void segmented_reduce(const Policy& policy, const Values& value
   const detail::checks check(policy, "segmented_reduce");
   const std::int64_t segments = detail::segment_count(check.call(), offsets);
   const auto source = check.input("values", values);
-  const auto borders = check.input("offsets", offsets);
-  const auto target = check.output("out", out, borders.n.plus(-1));
-  target.require_apart_from(source, borders);
-  const auto padded = detail::padded_offsets<detail::leading<Offsets>>(borders.view, borders.n);
-  if constexpr (detail::leading<Offsets>) {  // the padding has no totals
+  const auto checked_offsets = check.input("offsets", offsets);
+  const auto target = check.output("out", out, checked_offsets.n.plus(-1));
+  target.require_apart_from(source, checked_offsets);
+  const auto padded = detail::padded_offsets<detail::leading<Offsets>>(checked_offsets.view, checked_offsets.n);
+  if constexpr (detail::leading<Offsets>) {  // the empty segments past the true count must not be written
     using Total =
         detail::accumulator_t<detail::plain_t<T>, detail::range_value_t<const Values>, detail::range_value_t<Out>>;
-    const detail::sink_view<detail::write_within<decltype(target.view)>> totals{{target.view, target.n}};
+    const detail::sink_view<detail::write_if_in_bounds<decltype(target.view)>> totals{{target.view, target.n}};
     detail::segmented_reduce(policy, check.call(), source.view, source.n, padded, segments, totals,
                              detail::convert<Total>(detail::plain(init)), op);
   } else {

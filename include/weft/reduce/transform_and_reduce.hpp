@@ -1,4 +1,4 @@
-// One pass that both writes outputs and reduces.
+// A transform fused with a reduction, so that the input is read once.
 #pragma once
 
 #include <concepts>
@@ -9,9 +9,11 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 
-/// `transform_and_reduce(policy, in, out, function, init[, op][, into])` calls `function(in[i])` once for each item.
-/// That returns two things, as a tuple, a pair or a struct: the first goes to `out[i]`, and the second is a term of a
-/// reduction, as in `reduce`. `out` may be `in`, or any of the ranges that it zips.
+/// `transform_and_reduce(policy, in, out, function, init[, op][, into])` calls `function(in[i])` once for each item. It
+/// must return a tuple, pair or struct of two: `out[i]`, and a term to combine with `init` in order. `out` must be at
+/// least as long as `in`, and may be `in` or a range that `in` zips. Waits for the result unless given `into`. Throws
+/// std::invalid_argument for a wrong length, forbidden overlap or unreachable memory, std::bad_alloc for scratch, and
+/// std::overflow_error if an integer target cannot hold the result (on the GPU, at the next wait).
 template <execution_policy Policy, input_range In, output_range Out, class Function, detail::initial_value T,
           class... Options>
   requires detail::up_to<1, Options...>
@@ -23,9 +25,9 @@ WEFT_HOST_DEVICE auto transform_and_reduce(const Policy& policy, const In& in, O
   const auto target = check.output("out", out, source.n);
   target.require_same_as_or_apart_from(source);
   auto both = detail::transformed(function, source.view);
-  using keeping = detail::keep_term<decltype(target.view), detail::value_t<decltype(both)>>;
-  return detail::reduce_view(check, detail::transformed(keeping{target.view}, both, detail::index_view{0}), source.n,
-                             detail::plain(init), options...);
+  using split_result = detail::keep_term<decltype(target.view), detail::value_t<decltype(both)>>;
+  return detail::reduce_view(check, detail::transformed(split_result{target.view}, both, detail::index_view{0}),
+                             source.n, detail::plain(init), options...);
 }
 
 }  // namespace weft

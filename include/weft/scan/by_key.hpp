@@ -1,4 +1,4 @@
-// Scanning each run of equal neighbouring keys on its own. The output may be the keys or the values.
+// Scanning each run of equal neighbouring keys on its own.
 #pragma once
 
 #include <weft/detail/backend/scan_by_key.hpp>
@@ -23,7 +23,11 @@ WEFT_HOST_DEVICE void scan_runs(const checks<Policy>& check, const Keys& keys, c
 
 }  // namespace detail
 
-/// `inclusive_scan` of the values of each run.
+/// Sets `out[i]` to the values from the start of its run of `equal` keys through `values[i]`, combined in order with
+/// the associative `op`. `values` must be as long as `keys`, and `out` at least as long. `out` may be either input, but
+/// must not overlap one otherwise.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
+/// and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, input_range Values, output_range Out,
           detail::operation Equal = std::equal_to<>, class Op = std::plus<>>
 WEFT_HOST_DEVICE void inclusive_scan_by_key(const Policy& policy, const Keys& keys, const Values& values, Out&& out,
@@ -32,7 +36,11 @@ WEFT_HOST_DEVICE void inclusive_scan_by_key(const Policy& policy, const Keys& ke
                                                   detail::none{}, equal, op);
 }
 
-/// `exclusive_scan` of the values of each run, each from `init`.
+/// Sets `out[i]` to `init` and the values before `values[i]` in its run of `equal` keys, combined in order with the
+/// associative `op`. `values` must be as long as `keys`, and `out` at least as long. `out` may be either input, but
+/// must not overlap one otherwise.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
+/// and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, input_range Values, output_range Out,
           class T = detail::scanned_t<Values, Out>, class Equal = std::equal_to<>, class Op = std::plus<>>
 WEFT_HOST_DEVICE void exclusive_scan_by_key(const Policy& policy, const Keys& keys, const Values& values, Out&& out,
@@ -41,8 +49,13 @@ WEFT_HOST_DEVICE void exclusive_scan_by_key(const Policy& policy, const Keys& ke
                                                   init, equal, op);
 }
 
-// The iterator forms, as Thrust has them. After the iterators, each takes what its range form takes.
+// Iterator overloads, with Thrust's argument order and return values.
 
+/// `inclusive_scan_by_key(policy, first, last, values, out[, equal[, op]])` writes the inclusive scan of the values of
+/// each run of equal keys, under the associative `op`, and returns the end of the output. The output may be either
+/// input, but must not overlap one otherwise.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Values, detail::random_access Out,
           class... Rest>
 WEFT_HOST_DEVICE Out inclusive_scan_by_key(const Policy& policy, Keys first, const Keys& last, Values values, Out out,
@@ -52,6 +65,11 @@ WEFT_HOST_DEVICE Out inclusive_scan_by_key(const Policy& policy, Keys first, con
   return out + keys.size();
 }
 
+/// `exclusive_scan_by_key(policy, first, last, values, out[, init[, equal[, op]]])` writes the exclusive scan of the
+/// values of each run of equal keys, each from `init`, under the associative `op`. Returns the end of the output, which
+/// may be either input, but must not overlap one otherwise.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Values, detail::random_access Out,
           class... Rest>
 WEFT_HOST_DEVICE Out exclusive_scan_by_key(const Policy& policy, Keys first, const Keys& last, Values values, Out out,

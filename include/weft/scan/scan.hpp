@@ -1,4 +1,4 @@
-// Scanning a whole range.
+// Prefix scans of a whole range.
 #pragma once
 
 #include <weft/detail/backend/scan.hpp>
@@ -15,7 +15,7 @@ namespace detail {
 template <class In, class Out>
 using scanned_t = first_given_t<range_value_t<const In>, range_value_t<Out>>;
 
-// Scans `function(item)`, if a function is given.
+// Checks the ranges and scans the items, or `function(item)` if a function is given.
 template <scan_kind Kind, execution_policy Policy, input_range In, output_range Out, class Init, class Op,
           class... Function>
 WEFT_HOST_DEVICE void checked_scan(const checks<Policy>& check, const In& in, Out& out, const Init& init, const Op& op,
@@ -34,27 +34,41 @@ WEFT_HOST_DEVICE void checked_scan(const checks<Policy>& check, const In& in, Ou
 }  // namespace detail
 
 /// Sets `out[i]` to `in[0]` through `in[i]`, combined in order with the associative `op`. `out` must be at least as
-/// long as `in`, and may be `in` itself. Numbers accumulate in the common type of the input and the output.
+/// long as `in`, and must be `in` itself or not overlap it. Numbers accumulate in the common type of the input and the
+/// output.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
+/// and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Out, class Op = std::plus<>>
 WEFT_HOST_DEVICE void inclusive_scan(const Policy& policy, const In& in, Out&& out, Op op = {}) {
   detail::checked_scan<detail::scan_kind::inclusive>(detail::checks(policy, "inclusive_scan"), in, out, detail::none{},
                                                      op);
 }
 
-/// The same, with `init` before the first item.
+/// Sets `out[i]` to `init` and `in[0]` through `in[i]`, combined in order with the associative `op`. `out` must be at
+/// least as long as `in`, and must be `in` itself or not overlap it. Numbers accumulate in the common type of `init`,
+/// the input and the output.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
+/// and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Out, class T, class Op>
 WEFT_HOST_DEVICE void inclusive_scan(const Policy& policy, const In& in, Out&& out, T init, Op op) {
   detail::checked_scan<detail::scan_kind::inclusive>(detail::checks(policy, "inclusive_scan"), in, out, init, op);
 }
 
-/// Sets `out[i]` to `init` and the items before `in[i]`, combined in order. Otherwise as `inclusive_scan`.
+/// Sets `out[i]` to `init` and the items before `in[i]`, combined in order with the associative `op`. `out` must be at
+/// least as long as `in`, and must be `in` itself or not overlap it. Numbers accumulate in the common type of `init`,
+/// the input and the output.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
+/// and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Out, class T = detail::scanned_t<In, Out>,
           class Op = std::plus<>>
 WEFT_HOST_DEVICE void exclusive_scan(const Policy& policy, const In& in, Out&& out, T init = T(), Op op = {}) {
   detail::checked_scan<detail::scan_kind::exclusive>(detail::checks(policy, "exclusive_scan"), in, out, init, op);
 }
 
-/// `inclusive_scan` of `function(item)`, in one pass.
+/// Sets `out[i]` to `init` and `function(in[0])` through `function(in[i])`, combined in order with the associative
+/// `op`, in one pass. `out` must be at least as long as `in`, and must be `in` itself or not overlap it.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
+/// and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Out, class Function, class T, class Op>
 WEFT_HOST_DEVICE void transform_inclusive_scan(const Policy& policy, const In& in, Out&& out, Function function, T init,
                                                Op op) {
@@ -62,13 +76,20 @@ WEFT_HOST_DEVICE void transform_inclusive_scan(const Policy& policy, const In& i
                                                      op, function);
 }
 
+/// Sets `out[i]` to `function(in[0])` through `function(in[i])`, combined in order with the associative `op`, in one
+/// pass. `out` must be at least as long as `in`, and must be `in` itself or not overlap it.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
+/// and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Out, class Function, class Op>
 WEFT_HOST_DEVICE void transform_inclusive_scan(const Policy& policy, const In& in, Out&& out, Function function,
                                                Op op) {
   weft::transform_inclusive_scan(policy, in, out, function, detail::none{}, op);
 }
 
-/// `exclusive_scan` of `function(item)`, in one pass.
+/// Sets `out[i]` to `init` and `function(item)` of each item before `in[i]`, combined in order with the associative
+/// `op`, in one pass. `out` must be at least as long as `in`, and must be `in` itself or not overlap it.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
+/// and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Out, class Function, class T, class Op>
 WEFT_HOST_DEVICE void transform_exclusive_scan(const Policy& policy, const In& in, Out&& out, Function function, T init,
                                                Op op) {
@@ -76,8 +97,13 @@ WEFT_HOST_DEVICE void transform_exclusive_scan(const Policy& policy, const In& i
                                                      op, function);
 }
 
-// The iterator forms, as Thrust has them. After the iterators, each takes what its range form takes.
+// Iterator overloads, with Thrust's argument order and return values.
 
+/// `inclusive_scan(policy, first, last, out[[, init], op])` sets `out[i]` to the items through `first[i]`, after any
+/// `init`, combined in order with the associative `op`. Returns the end of the output, which must start at `first` or
+/// not overlap the input.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
 WEFT_HOST_DEVICE Out inclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
   const auto in = detail::between("inclusive_scan", first, last);
@@ -85,6 +111,11 @@ WEFT_HOST_DEVICE Out inclusive_scan(const Policy& policy, In first, const In& la
   return out + in.size();
 }
 
+/// `exclusive_scan(policy, first, last, out[, init[, op]])` sets `out[i]` to `init` and the items before `first[i]`,
+/// combined in order with the associative `op`. Returns the end of the output, which must start at `first` or not
+/// overlap the input.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
 WEFT_HOST_DEVICE Out exclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
   const auto in = detail::between("exclusive_scan", first, last);
@@ -92,6 +123,11 @@ WEFT_HOST_DEVICE Out exclusive_scan(const Policy& policy, In first, const In& la
   return out + in.size();
 }
 
+/// `transform_inclusive_scan(policy, first, last, out, function[, init], op)` writes the inclusive scan of
+/// `function(item)` under the associative `op`, in one pass. Returns the end of the output, which must start at `first`
+/// or not overlap the input.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
 WEFT_HOST_DEVICE Out transform_inclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
   const auto in = detail::between("transform_inclusive_scan", first, last);
@@ -99,6 +135,11 @@ WEFT_HOST_DEVICE Out transform_inclusive_scan(const Policy& policy, In first, co
   return out + in.size();
 }
 
+/// `transform_exclusive_scan(policy, first, last, out, function, init, op)` writes the exclusive scan of
+/// `function(item)`, from `init` and under the associative `op`, in one pass. Returns the end of the output, which must
+/// start at `first` or not overlap the input.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
 WEFT_HOST_DEVICE Out transform_exclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
   const auto in = detail::between("transform_exclusive_scan", first, last);

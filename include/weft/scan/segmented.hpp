@@ -1,5 +1,4 @@
-// Scanning many segments in one call. Segment s is the values from `offsets[s]` up to `offsets[s + 1]`, and its results
-// go to the same places in `out`, which may be `values`. The rest of `out` stays as it is.
+// Segmented scans. The work is load-balanced, whatever the lengths of the segments.
 #pragma once
 
 #include <weft/detail/backend/segmented_scan.hpp>
@@ -17,18 +16,22 @@ WEFT_HOST_DEVICE void scan_segments(const checks<Policy>& check, const Values& v
                                     const Init& init, const Op& op) {
   const std::int64_t segments = detail::segment_count(check.call(), offsets);
   const auto source = check.input("values", values);
-  const auto borders = check.input("offsets", offsets);
+  const auto checked_offsets = check.input("offsets", offsets);
   const auto target = check.output("out", out, source.n);
   target.require_same_as_or_apart_from(source);
-  target.require_apart_from(borders);
+  target.require_apart_from(checked_offsets);
   detail::segmented_scan<Kind>(check.policy(), check.call(), source.view, source.n,
-                               detail::padded_offsets<leading<Offsets>>(borders.view, borders.n), segments, target.view,
-                               detail::plain(init), op);
+                               detail::padded_offsets<leading<Offsets>>(checked_offsets.view, checked_offsets.n),
+                               segments, target.view, detail::plain(init), op);
 }
 
 }  // namespace detail
 
-/// `inclusive_scan` of each segment, each from `init`.
+/// Writes the inclusive scan of each segment [offsets[s], offsets[s + 1]) of `values`, from `init` and under the
+/// associative `op`, to the same positions of `out`. Offsets must not decrease or leave the values. `out` must be at
+/// least as long as `values`, and may be `values` itself. Does not wait for the GPU. Throws std::invalid_argument for a
+/// wrong length, forbidden overlap or unreachable memory, and std::bad_alloc for scratch. Bad offsets write nothing and
+/// throw std::invalid_argument, on the GPU at the next wait.
 template <execution_policy Policy, input_range Values, detail::integer_range Offsets, output_range Out, class T,
           class Op>
 WEFT_HOST_DEVICE void segmented_inclusive_scan(const Policy& policy, const Values& values, const Offsets& offsets,
@@ -37,7 +40,11 @@ WEFT_HOST_DEVICE void segmented_inclusive_scan(const Policy& policy, const Value
                                                       offsets, out, init, op);
 }
 
-/// `inclusive_scan` of each segment.
+/// Writes the inclusive scan of each segment [offsets[s], offsets[s + 1]) of `values`, under the associative `op`, to
+/// the same positions of `out`. Offsets must not decrease or leave the values. `out` must be at least as long as
+/// `values`, and may be `values` itself. Does not wait for the GPU. Throws std::invalid_argument for a wrong length,
+/// forbidden overlap or unreachable memory, and std::bad_alloc for scratch. Bad offsets write nothing and throw
+/// std::invalid_argument, on the GPU at the next wait.
 template <execution_policy Policy, input_range Values, detail::integer_range Offsets, output_range Out,
           class Op = std::plus<>>
 WEFT_HOST_DEVICE void segmented_inclusive_scan(const Policy& policy, const Values& values, const Offsets& offsets,
@@ -45,7 +52,11 @@ WEFT_HOST_DEVICE void segmented_inclusive_scan(const Policy& policy, const Value
   weft::segmented_inclusive_scan(policy, values, offsets, out, detail::none{}, op);
 }
 
-/// `exclusive_scan` of each segment, each from `init`.
+/// Writes the exclusive scan of each segment [offsets[s], offsets[s + 1]) of `values`, from `init` and under the
+/// associative `op`, to the same positions of `out`. Offsets must not decrease or leave the values. `out` must be at
+/// least as long as `values`, and may be `values` itself. Does not wait for the GPU. Throws std::invalid_argument for a
+/// wrong length, forbidden overlap or unreachable memory, and std::bad_alloc for scratch. Bad offsets write nothing and
+/// throw std::invalid_argument, on the GPU at the next wait.
 template <execution_policy Policy, input_range Values, detail::integer_range Offsets, output_range Out,
           class T = detail::scanned_t<Values, Out>, class Op = std::plus<>>
 WEFT_HOST_DEVICE void segmented_exclusive_scan(const Policy& policy, const Values& values, const Offsets& offsets,

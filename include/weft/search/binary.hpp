@@ -1,7 +1,4 @@
-// Searches of sorted keys, in the order that a sort gives them.
-//
-// `name(policy, keys, value[, compare][, into])` seeks one value, and waits unless it is given `into`.
-// `name(policy, keys, values, out[, compare])` seeks each of many, and `out` may be `values`.
+// Binary searches of sorted keys, for one value or for many. They order keys as the sorts do, NaNs included.
 #pragma once
 
 #include <cstdint>
@@ -15,12 +12,13 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
-enum class sought : std::uint8_t { lower, upper, presence, both };
+enum class binary_search_kind : std::uint8_t { lower, upper, presence, both };
 
-template <sought What, class Keys, class Compare>
-struct seek {
-  using composite_result = std::conditional_t<What == sought::presence, bool,
-                                              std::conditional_t<What == sought::both, index_pair, std::int64_t>>;
+template <binary_search_kind Kind, class Keys, class Compare>
+struct search_keys {
+  using composite_result =
+      std::conditional_t<Kind == binary_search_kind::presence, bool,
+                         std::conditional_t<Kind == binary_search_kind::both, index_pair, std::int64_t>>;
   Keys keys;
   length n;
   mutable Compare less;
@@ -31,11 +29,11 @@ struct seek {
     [[maybe_unused]] const auto is_not_above = [&](auto i) {
       return !accessor.call(less, value, accessor.read(keys, i));
     };
-    if constexpr (What == sought::lower) {
+    if constexpr (Kind == binary_search_kind::lower) {
       return detail::bisect(0, count, is_below);
-    } else if constexpr (What == sought::upper) {
+    } else if constexpr (Kind == binary_search_kind::upper) {
       return detail::bisect(0, count, is_not_above);
-    } else if constexpr (What == sought::presence) {
+    } else if constexpr (Kind == binary_search_kind::presence) {
       const std::int64_t lower = detail::bisect(0, count, is_below);
       return lower < count && is_not_above(lower);
     } else {
@@ -44,22 +42,23 @@ struct seek {
   }
 };
 
-template <sought What, class Keys, class Values, class Compare>
-WEFT_HOST_DEVICE auto searches(const checked_range<Keys>& keys, const Values& values, const Compare& compare) {
+template <binary_search_kind Kind, class Keys, class Values, class Compare>
+WEFT_HOST_DEVICE auto search_results(const checked_range<Keys>& keys, const Values& values, const Compare& compare) {
   auto less =
       detail::comparator_for<value_t<Keys>,
                              std::conditional_t<std::is_same_v<value_t<Values>, none>, value_t<Keys>, value_t<Values>>>(
           compare);
-  return detail::transformed(seek<What, Keys, decltype(less)>{keys.view, keys.n, less}, values);
+  return detail::transformed(search_keys<Kind, Keys, decltype(less)>{keys.view, keys.n, less}, values);
 }
 
-template <sought What, execution_policy Policy, input_range Keys, class T, class... Options>
-WEFT_HOST_DEVICE auto seek_one(const checks<Policy>& check, const Keys& keys, const T& value,
-                               const Options&... options) {
-  const auto found = detail::searches<What>(check.input("keys", keys), repeat_view<plain_t<T>>{value},
-                                            detail::given_or(std::less<>{}, options...));
-  const auto result = check.count_of({What == sought::presence ? 1 : detail::length_of(keys).bound}, options...);
-  if constexpr (What == sought::both) {
+template <binary_search_kind Kind, execution_policy Policy, input_range Keys, class T, class... Options>
+WEFT_HOST_DEVICE auto search_one_value(const checks<Policy>& check, const Keys& keys, const T& value,
+                                       const Options&... options) {
+  const auto found = detail::search_results<Kind>(check.input("keys", keys), repeat_view<plain_t<T>>{value},
+                                                  detail::given_or(std::less<>{}, options...));
+  const auto result =
+      check.count_of({Kind == binary_search_kind::presence ? 1 : detail::length_of(keys).bound}, options...);
+  if constexpr (Kind == binary_search_kind::both) {
     const auto as_pair = [](index_pair bounds) { return detail::pair_of(bounds.first, bounds.second); };
     return detail::front(check.policy(), found, detail::returning(result, as_pair));
   } else {
@@ -67,25 +66,26 @@ WEFT_HOST_DEVICE auto seek_one(const checks<Policy>& check, const Keys& keys, co
   }
 }
 
-template <sought What, execution_policy Policy, input_range Keys, input_range Values, output_range Out, class Compare>
-WEFT_HOST_DEVICE void seek_each(const checks<Policy>& check, const Keys& keys, const Values& values, Out& out,
-                                const Compare& compare) {
+template <binary_search_kind Kind, execution_policy Policy, input_range Keys, input_range Values, output_range Out,
+          class Compare>
+WEFT_HOST_DEVICE void search_each_value(const checks<Policy>& check, const Keys& keys, const Values& values, Out& out,
+                                        const Compare& compare) {
   const auto sorted = check.input("keys", keys);
   const auto wanted = check.input("values", values);
   const auto target = check.output("out", out, wanted.n);
   target.require_same_as_or_apart_from(wanted);
   target.require_apart_from(sorted);
-  if constexpr (What != sought::presence) {
+  if constexpr (Kind != binary_search_kind::presence) {
     detail::require_type_holds<value_t<decltype(target.view)>>(target.argument_name, sorted.n.bound, sorted.n);
   }
-  // One search for each thread, since a thread would do several in turn.
-  auto found = detail::searches<What>(sorted, wanted.view, compare);
+  // `map` would give each thread several searches, which it would run one after another. This gives each thread one.
+  auto found = detail::search_results<Kind>(sorted, wanted.view, compare);
   detail::for_each_index(
       check.policy(), wanted.n,
       copy_where<decltype(found), decltype(target.view), repeat_view<bool>>{found, target.view, {true}});
 }
 
-// Orders the items that satisfy a predicate before any value.
+// A comparator under which the items that satisfy a predicate precede any value, so `lower_bound` finds where they end.
 template <class Predicate>
 struct precedes_if {
   using composite_result = bool;
@@ -95,64 +95,103 @@ struct precedes_if {
 
 }  // namespace detail
 
-/// The first index whose key is not less than `value`.
+/// `lower_bound(policy, keys, value[, compare][, into])` returns the first index whose key is not less than `value`, or
+/// the length if there is none. `keys` must be sorted by `compare`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow.
 template <execution_policy Policy, input_range Keys, class T, class... Options>
   requires detail::up_to<1, Options...> && detail::not_first_and_last<Keys, T>
 WEFT_HOST_DEVICE auto lower_bound(const Policy& policy, const Keys& keys, T value, Options... options) {
-  return detail::seek_one<detail::sought::lower>(detail::checks(policy, "lower_bound"), keys, value, options...);
+  return detail::search_one_value<detail::binary_search_kind::lower>(detail::checks(policy, "lower_bound"), keys, value,
+                                                                     options...);
 }
 
+/// Sets `out[i]` to the first index whose key is not less than `values[i]`. `keys` must be sorted by `compare`. `out`
+/// must be at least as long as `values`, and its type must hold the number of keys. It may be `values` itself, but must
+/// not overlap an input otherwise.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap, unreachable memory or
+/// an output type that is too narrow.
 template <execution_policy Policy, input_range Keys, input_range Values, output_range Out,
           detail::operation Compare = std::less<>>
 WEFT_HOST_DEVICE void lower_bound(const Policy& policy, const Keys& keys, const Values& values, Out&& out,
                                   Compare compare = {}) {
-  detail::seek_each<detail::sought::lower>(detail::checks(policy, "lower_bound"), keys, values, out, compare);
+  detail::search_each_value<detail::binary_search_kind::lower>(detail::checks(policy, "lower_bound"), keys, values, out,
+                                                               compare);
 }
 
-/// The first index whose key is greater than `value`.
+/// `upper_bound(policy, keys, value[, compare][, into])` returns the first index whose key is greater than `value`, or
+/// the length if there is none. `keys` must be sorted by `compare`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow.
 template <execution_policy Policy, input_range Keys, class T, class... Options>
   requires detail::up_to<1, Options...> && detail::not_first_and_last<Keys, T>
 WEFT_HOST_DEVICE auto upper_bound(const Policy& policy, const Keys& keys, T value, Options... options) {
-  return detail::seek_one<detail::sought::upper>(detail::checks(policy, "upper_bound"), keys, value, options...);
+  return detail::search_one_value<detail::binary_search_kind::upper>(detail::checks(policy, "upper_bound"), keys, value,
+                                                                     options...);
 }
 
+/// Sets `out[i]` to the first index whose key is greater than `values[i]`. `keys` must be sorted by `compare`. `out`
+/// must be at least as long as `values`, and its type must hold the number of keys. It may be `values` itself, but must
+/// not overlap an input otherwise.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap, unreachable memory or
+/// an output type that is too narrow.
 template <execution_policy Policy, input_range Keys, input_range Values, output_range Out,
           detail::operation Compare = std::less<>>
 WEFT_HOST_DEVICE void upper_bound(const Policy& policy, const Keys& keys, const Values& values, Out&& out,
                                   Compare compare = {}) {
-  detail::seek_each<detail::sought::upper>(detail::checks(policy, "upper_bound"), keys, values, out, compare);
+  detail::search_each_value<detail::binary_search_kind::upper>(detail::checks(policy, "upper_bound"), keys, values, out,
+                                                               compare);
 }
 
-/// Whether some key is equivalent to `value`.
+/// `binary_search(policy, keys, value[, compare][, into])` returns whether some key is equivalent to `value`. `keys`
+/// must be sorted by `compare`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory.
 template <execution_policy Policy, input_range Keys, class T, class... Options>
   requires detail::up_to<1, Options...> && detail::not_first_and_last<Keys, T>
 WEFT_HOST_DEVICE auto binary_search(const Policy& policy, const Keys& keys, T value, Options... options) {
-  return detail::seek_one<detail::sought::presence>(detail::checks(policy, "binary_search"), keys, value, options...);
+  return detail::search_one_value<detail::binary_search_kind::presence>(detail::checks(policy, "binary_search"), keys,
+                                                                        value, options...);
 }
 
+/// Sets `out[i]` to whether some key is equivalent to `values[i]`. `keys` must be sorted by `compare`. `out` must be at
+/// least as long as `values`. It may be `values` itself, but must not overlap an input otherwise.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory.
 template <execution_policy Policy, input_range Keys, input_range Values, output_range Out,
           detail::operation Compare = std::less<>>
 WEFT_HOST_DEVICE void binary_search(const Policy& policy, const Keys& keys, const Values& values, Out&& out,
                                     Compare compare = {}) {
-  detail::seek_each<detail::sought::presence>(detail::checks(policy, "binary_search"), keys, values, out, compare);
+  detail::search_each_value<detail::binary_search_kind::presence>(detail::checks(policy, "binary_search"), keys, values,
+                                                                  out, compare);
 }
 
-/// Both bounds, as a `std::pair`. The target of `into` is any pair of integers.
+/// `equal_range(policy, keys, value[, compare][, into])` returns the lower and the upper bound of `value`, as a
+/// `std::pair` of indices. `keys` must be sorted by `compare`. The target of `into` is any pair of integers.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow.
 template <execution_policy Policy, input_range Keys, class T, class... Options>
   requires detail::up_to<1, Options...> && detail::not_first_and_last<Keys, T>
 WEFT_HOST_DEVICE auto equal_range(const Policy& policy, const Keys& keys, T value, Options... options) {
-  return detail::seek_one<detail::sought::both>(detail::checks(policy, "equal_range"), keys, value, options...);
+  return detail::search_one_value<detail::binary_search_kind::both>(detail::checks(policy, "equal_range"), keys, value,
+                                                                    options...);
 }
 
-/// The index of the first item that does not satisfy `predicate`, in a range where all that do come first.
+/// Returns the index of the first item that does not satisfy `predicate`, or the length if all do. The items that
+/// satisfy it must come before all others.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
+/// that is too narrow.
 template <execution_policy Policy, input_range In, class Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto partition_point(const Policy& policy, const In& in, Predicate predicate, Result result = {}) {
-  return detail::seek_one<detail::sought::lower>(detail::checks(policy, "partition_point"), in, detail::none{},
-                                                 detail::precedes_if<Predicate>{{predicate}}, result);
+  return detail::search_one_value<detail::binary_search_kind::lower>(
+      detail::checks(policy, "partition_point"), in, detail::none{}, detail::precedes_if<Predicate>{{predicate}},
+      result);
 }
 
-// The iterator forms, as Thrust has them. With `into`, they store what the range forms would.
+// Iterator overloads, with Thrust's argument order and return values.
 
+/// `lower_bound(policy, first, last, value[, compare][, into])` returns an iterator to the first key that is not less
+/// than `value`, or `last`. `into` stores its index. The keys must be sorted by `compare`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow.
 template <execution_policy Policy, detail::random_access Keys, class T, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto lower_bound(const Policy& policy, Keys first, const Keys& last, T value, Options... options) {
@@ -160,6 +199,11 @@ WEFT_HOST_DEVICE auto lower_bound(const Policy& policy, Keys first, const Keys& 
                            detail::past(detail::returned{}, first));
 }
 
+/// Sets `out[i]` to the first index in [first, last) whose key is not less than `values_first[i]`, and returns the end
+/// of the output. The keys must be sorted by `compare`. The output may replace the values, but must not overlap the
+/// keys.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap, unreachable
+/// memory or an output type that is too narrow.
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Values, detail::random_access Out,
           detail::operation Compare = std::less<>>
 WEFT_HOST_DEVICE Out lower_bound(const Policy& policy, Keys first, const Keys& last, Values values_first,
@@ -169,6 +213,10 @@ WEFT_HOST_DEVICE Out lower_bound(const Policy& policy, Keys first, const Keys& l
   return out + values.size();
 }
 
+/// `upper_bound(policy, first, last, value[, compare][, into])` returns an iterator to the first key that is greater
+/// than `value`, or `last`. `into` stores its index. The keys must be sorted by `compare`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow.
 template <execution_policy Policy, detail::random_access Keys, class T, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto upper_bound(const Policy& policy, Keys first, const Keys& last, T value, Options... options) {
@@ -176,6 +224,11 @@ WEFT_HOST_DEVICE auto upper_bound(const Policy& policy, Keys first, const Keys& 
                            detail::past(detail::returned{}, first));
 }
 
+/// Sets `out[i]` to the first index in [first, last) whose key is greater than `values_first[i]`, and returns the end
+/// of the output. The keys must be sorted by `compare`. The output may replace the values, but must not overlap the
+/// keys.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap, unreachable
+/// memory or an output type that is too narrow.
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Values, detail::random_access Out,
           detail::operation Compare = std::less<>>
 WEFT_HOST_DEVICE Out upper_bound(const Policy& policy, Keys first, const Keys& last, Values values_first,
@@ -185,12 +238,20 @@ WEFT_HOST_DEVICE Out upper_bound(const Policy& policy, Keys first, const Keys& l
   return out + values.size();
 }
 
+/// `binary_search(policy, first, last, value[, compare][, into])` returns whether some key is equivalent to `value`.
+/// The keys must be sorted by `compare`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first` or unreachable
+/// memory.
 template <execution_policy Policy, detail::random_access Keys, class T, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto binary_search(const Policy& policy, Keys first, const Keys& last, T value, Options... options) {
   return weft::binary_search(policy, detail::between("binary_search", first, last), value, options...);
 }
 
+/// Sets `out[i]` to whether some key in [first, last) is equivalent to `values_first[i]`, and returns the end of the
+/// output. The keys must be sorted by `compare`. The output may replace the values, but must not overlap the keys.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory.
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Values, detail::random_access Out,
           detail::operation Compare = std::less<>>
 WEFT_HOST_DEVICE Out binary_search(const Policy& policy, Keys first, const Keys& last, Values values_first,
@@ -200,6 +261,10 @@ WEFT_HOST_DEVICE Out binary_search(const Policy& policy, Keys first, const Keys&
   return out + values.size();
 }
 
+/// `equal_range(policy, first, last, value[, compare][, into])` returns the lower and the upper bound of `value`, as a
+/// pair of iterators. `into` stores their indices. The keys must be sorted by `compare`.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow.
 template <execution_policy Policy, detail::random_access Keys, class T, class... Options>
   requires detail::up_to<1, Options...>
 WEFT_HOST_DEVICE auto equal_range(const Policy& policy, Keys first, const Keys& last, T value, Options... options) {
@@ -207,6 +272,10 @@ WEFT_HOST_DEVICE auto equal_range(const Policy& policy, Keys first, const Keys& 
                            detail::past(detail::returned{}, first));
 }
 
+/// Returns an iterator to the first item of [first, last) that does not satisfy `predicate`, or `last`. `into` stores
+/// its index. The items that satisfy it must come before all others.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
+/// or an `into` target that is too narrow.
 template <execution_policy Policy, detail::random_access In, class Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto partition_point(const Policy& policy, In first, const In& last, Predicate predicate,

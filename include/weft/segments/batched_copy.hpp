@@ -1,4 +1,4 @@
-// Many copies in one call. Each is cut into units, which are then the items of a segment.
+// Many copies in one call. Each copy is split into units and treated as a segment of them, which balances the load.
 #pragma once
 
 #include <cstddef>
@@ -14,6 +14,7 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
+// Units of one element, for iterators and for types that cannot be copied as bytes.
 struct element_units {
   WEFT_HOST_DEVICE static std::int64_t count(const auto& /*to*/, std::int64_t size) { return size; }
 
@@ -23,32 +24,36 @@ struct element_units {
   }
 };
 
-// The aligned blocks of `Bytes` that a target touches.
+// Units of `Bytes` bytes, aligned in the target, so that all but the first and the last are whole aligned stores.
 template <class T, std::int64_t Bytes>
 struct byte_units {
   static constexpr std::int64_t element_bytes = sizeof(std::conditional_t<std::is_void_v<T>, char, T>);
 
-  WEFT_HOST_DEVICE static std::int64_t lead(const void* to) {
+  WEFT_HOST_DEVICE static std::int64_t misalignment(const void* to) {
     return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(to) % Bytes);
   }
   WEFT_HOST_DEVICE static std::int64_t count(const void* to, std::int64_t size) {
-    return ceil_div(lead(to) + size * element_bytes, Bytes);
+    return ceil_div(misalignment(to) + size * element_bytes, Bytes);
   }
 
   WEFT_HOST_DEVICE static void copy(auto accessor, const void* from, void* to, std::int64_t size, std::int64_t unit) {
-    const auto begin = max<std::int64_t>(unit * Bytes - lead(to), 0);
-    const std::int64_t end = min((unit + 1) * Bytes - lead(to), size * element_bytes);
+    const auto begin = max<std::int64_t>(unit * Bytes - misalignment(to), 0);
+    const std::int64_t end = min((unit + 1) * Bytes - misalignment(to), size * element_bytes);
     accessor.copy_bytes(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
                         static_cast<int>(end - begin));
   }
 };
+
+// A GPU thread copies one 128-bit vector. A host thread copies enough to pay for a call of memcpy.
+template <class Policy>
+inline constexpr std::int64_t copy_unit_bytes = cuda_policy<Policy> ? 16 : 1024;
 
 template <class Policy, class From, class To>
 struct copy_units : std::type_identity<element_units> {};
 
 template <class Policy, class From, class To>
   requires std::is_same_v<const From, const To> && (std::is_void_v<To> || bytewise_copyable<To>)
-struct copy_units<Policy, From*, To*> : std::type_identity<byte_units<To, cuda_policy<Policy> ? 16 : 1024>> {};
+struct copy_units<Policy, From*, To*> : std::type_identity<byte_units<To, copy_unit_bytes<Policy>>> {};
 
 template <class Units, class Sources, class Targets, class Sizes>
 struct copy_batch {
@@ -58,7 +63,7 @@ struct copy_batch {
   Sizes sizes;
   length copies;
 
-  // How many units a copy has.
+  // Returns the number of units in copy `index`.
   WEFT_HOST_DEVICE std::int64_t operator()(auto accessor, std::int64_t index) const {
     const std::int64_t size = index < copies.read() ? static_cast<std::int64_t>(accessor.read(sizes, index)) : 0;
     return size > 0 ? Units::count(accessor.read(targets, index), size) : 0;
@@ -73,8 +78,11 @@ struct copy_batch {
 
 }  // namespace detail
 
-/// Does `copy_n(sources[i], sizes[i], targets[i])` for each i. The first two ranges hold pointers or iterators, and the
-/// sizes of `void` pointers are bytes. No target may overlap a source or another target.
+/// Copies `sizes[i]` elements from `sources[i]` to `targets[i]`, for each i. The three ranges must be equally long, and
+/// the first two hold pointers or iterators. For `void` pointers, sizes are in bytes. A negative size copies nothing.
+/// No target may overlap a source or another target; the pointers themselves are not checked.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length or unreachable memory, and std::bad_alloc
+/// for scratch.
 template <execution_policy Policy, input_range Sources, input_range Targets, detail::integer_range Sizes>
 void batched_copy(const Policy& policy, const Sources& sources, const Targets& targets, const Sizes& sizes) {
   const detail::checks check(policy, "batched_copy");

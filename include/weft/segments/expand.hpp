@@ -1,4 +1,4 @@
-// From one value for each segment to one for each item.
+// Expanding one value for each segment into one for each item, as in run-length decoding.
 #pragma once
 
 #include <cstdint>
@@ -29,25 +29,29 @@ struct expand_value {
 
 }  // namespace detail
 
-/// Fills segment s of `out` with `values[s]`, or its k-th item with `function(values[s], k)`. There is one more offset
-/// than there are values, and they must not fall or leave `out`.
+/// Fills each segment [offsets[s], offsets[s + 1]) of `out` with `values[s]`, or sets its k-th item to
+/// `function(values[s], k)`. There must be one more offset than values, and the offsets must not decrease or leave
+/// `out`, which must overlap neither input. Does not wait for the GPU. Throws std::invalid_argument for a wrong length,
+/// forbidden overlap or unreachable memory, and std::bad_alloc for scratch. Bad offsets write nothing and throw
+/// std::invalid_argument, on the GPU at the next wait.
 template <execution_policy Policy, input_range Values, detail::integer_range Offsets, output_range Out,
           class Function = detail::none>
 WEFT_HOST_DEVICE void expand(const Policy& policy, const Values& values, const Offsets& offsets, Out&& out,
                              Function function = {}) {
   const detail::checks check(policy, "expand");
   const auto source = check.input("values", values);
-  const auto borders = check.input("offsets", offsets);
+  const auto checked_offsets = check.input("offsets", offsets);
   const auto target = check.output("out", out);
-  if (borders.n.bound != source.n.bound + 1) {
-    detail::reject(borders.argument_name, "has ", borders.n.bound, " elements, but ", source.n.bound, " values need ",
-                   source.n.bound + 1);
+  if (checked_offsets.n.bound != source.n.bound + 1) {
+    detail::reject(checked_offsets.argument_name, "has ", checked_offsets.n.bound, " elements, but ", source.n.bound,
+                   " values need ", source.n.bound + 1);
   }
-  target.require_apart_from(source, borders);
-  if constexpr (detail::leading<Offsets>) detail::require_room(source.argument_name, values, borders.n.plus(-1));
+  target.require_apart_from(source, checked_offsets);
+  if constexpr (detail::leading<Offsets>)
+    detail::require_room(source.argument_name, values, checked_offsets.n.plus(-1));
   constexpr bool is_counted = detail::leading<Values> || detail::leading<Offsets>;
-  const auto padded =
-      detail::padded_offsets<is_counted>(borders.view, detail::leading<Offsets> ? borders.n : source.n.plus(1));
+  const auto padded = detail::padded_offsets<is_counted>(
+      checked_offsets.view, detail::leading<Offsets> ? checked_offsets.n : source.n.plus(1));
   using body = detail::expand_value<decltype(source.view), decltype(target.view), Function>;
   detail::for_each_in_segments(policy, check.call(), target.n, padded, source.n.bound,
                                body{source.view, target.view, function});

@@ -1,4 +1,4 @@
-// From the sizes of segments to their offsets.
+// Turning the sizes of segments into their offsets.
 #pragma once
 
 #include <concepts>
@@ -13,8 +13,9 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
-// A total of sizes sticks at this once it is too large. A negative size is greater still, and sticks too.
-inline constexpr std::uint64_t too_many = std::uint64_t{1} << 63;
+// A sum of sizes saturates at this value. A negative size maps to a greater value still, which the sum then keeps, so
+// one reduction finds both errors.
+inline constexpr std::uint64_t saturated_total = std::uint64_t{1} << 63;
 
 struct as_size {
   using composite_result = std::uint64_t;
@@ -22,17 +23,18 @@ struct as_size {
   template <word_integer T>
   WEFT_HOST_DEVICE std::uint64_t operator()(auto /*accessor*/, T size) const {
     const auto bits = static_cast<std::uint64_t>(size);
-    return bits < too_many ? bits : is_signed<T> ? max(bits, too_many + 1) : too_many;
+    return bits < saturated_total ? bits : is_signed<T> ? max(bits, saturated_total + 1) : saturated_total;
   }
 };
 
 struct add_sizes {
   WEFT_HOST_DEVICE std::uint64_t operator()(std::uint64_t a, std::uint64_t b) const {
-    return max(max(a, b), min(a + b, too_many));
+    return max(max(a, b), min(a + b, saturated_total));
   }
 };
 
-// Judges the total of the sizes. `Target` is the type of `into`, or `none`.
+// Reports a fault if the total shows a negative size, or does not fit the offsets or the target of `into`. `Target` is
+// `none` if there is no `into`.
 template <class Offset, class Target>
 struct total_check {
   fault_sink sizes;
@@ -40,19 +42,19 @@ struct total_check {
   fault_sink target;
 
   WEFT_HOST_DEVICE bool passes(std::uint64_t total) const {  // NOLINT(modernize-use-nodiscard): the host throws
-    constexpr auto most = min<std::uint64_t>(greatest_of<Offset>, too_many - 1);
-    if (total > too_many) {
+    constexpr auto max_total = min<std::uint64_t>(greatest_of<Offset>, saturated_total - 1);
+    if (total > saturated_total) {
       sizes.report(fault_kind::negative_size, static_cast<std::int64_t>(total));
-    } else if (total > most) {
-      offsets.report(fault_kind::too_many_items, total, most, total == too_many ? 1 : 0);
+    } else if (total > max_total) {
+      offsets.report(fault_kind::too_many_items, total, max_total, total == saturated_total ? 1 : 0);
     }
-    return total <= most && detail::accepts<Target>(target, total);
+    return total <= max_total && detail::accepts<Target>(target, total);
   }
 };
 
-// Stores how many sizes to scan: all of them, or -1 if their total is bad.
+// Stores the length for the scan to read: the number of sizes, or -1 if their total is bad, so that nothing is written.
 template <class Check>
-struct count_if_good {
+struct store_scan_length {
   using composite_result = void;
   Check check;
   const std::uint64_t* total;
@@ -80,7 +82,7 @@ struct store_total {
 };
 
 template <class Out>
-struct write_after {
+struct write_last_offset {
   using composite_result = void;
   Out out;
   length n;
@@ -91,9 +93,11 @@ struct write_after {
 
 }  // namespace detail
 
-/// Sets `offsets[s]` to the sum of the sizes before `sizes[s]`, and the one offset after those to their total, which it
-/// returns. A negative size is a `std::invalid_argument`, and a total that the offsets or the target of `into` cannot
-/// hold is a `std::overflow_error`. Nothing is written then. Waits unless given `into`.
+/// Sets `offsets[s]` to the sum of the sizes before `sizes[s]`, and one more offset to their total, which it returns.
+/// `offsets` must be longer than `sizes`, and may start where it does. Waits unless given `into`. Throws
+/// std::invalid_argument for a wrong length, forbidden overlap, unreachable memory or a negative size, std::bad_alloc
+/// for scratch, and std::overflow_error for a total that the offsets or the target cannot hold. Nothing is then
+/// written. With `into` on the GPU, a bad size or total is thrown at the next wait.
 template <execution_policy Policy, detail::integer_range Sizes, output_range Offsets,
           detail::destination Result = detail::returned>
   requires detail::word_integer<detail::range_value_t<Offsets>>
@@ -106,7 +110,7 @@ auto sizes_to_offsets(const Policy& policy, const Sizes& sizes, Offsets&& offset
   out.require_same_as_or_apart_from(in);
   const auto destination = check.template result_for<std::uint64_t>(result);
 
-  const auto add_up = [&](auto where) {
+  const auto sum_sizes = [&](auto where) {
     return detail::reduce(policy, detail::transformed(detail::as_size{}, in.view), in.n, std::uint64_t{0},
                           detail::add_sizes{}, where);
   };
@@ -125,18 +129,18 @@ auto sizes_to_offsets(const Policy& policy, const Sizes& sizes, Offsets&& offset
     const auto total = detail::scratch<std::uint64_t>(policy, 2);
     auto* count = reinterpret_cast<std::int64_t*>(total.data() + 1);
     using Check = detail::total_check<Offset, Target>;
-    const Check judge{check.faults("sizes"), check.faults("offsets"), destination.overflow};
-    add_up(weft::into(total.data()));
-    detail::for_each_index(policy, {1}, detail::count_if_good<Check>{judge, total.data(), in.n, count});
+    const Check checker{check.faults("sizes"), check.faults("offsets"), destination.overflow};
+    sum_sizes(weft::into(total.data()));
+    detail::for_each_index(policy, {1}, detail::store_scan_length<Check>{checker, total.data(), in.n, count});
     scan_first({in.n.bound, count});
     detail::for_each_index(
         policy, {1},
         detail::store_total<decltype(out.view), Target>{total.data(), count, out.view, destination.target});
   } else {
-    const std::uint64_t total = add_up(detail::returned{});
+    const std::uint64_t total = sum_sizes(detail::returned{});
     detail::total_check<Offset, Target>{{in.argument_name}, {out.argument_name}, {}}.passes(total);
     scan_first(in.n);
-    detail::for_each_index(policy, {1}, detail::write_after<decltype(out.view)>{out.view, in.n, total});
+    detail::for_each_index(policy, {1}, detail::write_last_offset<decltype(out.view)>{out.view, in.n, total});
     return detail::hand_over(destination, static_cast<std::int64_t>(total));
   }
 }

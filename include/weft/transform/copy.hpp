@@ -23,14 +23,14 @@ struct swap_at {
   }
 };
 
-struct length_now {
+struct read_length {
   using composite_result = std::int64_t;
   length n;
   WEFT_HOST_DEVICE std::int64_t operator()(auto /*accessor*/, std::int64_t /*i*/) const { return n.read(); }
 };
 
 template <class View>
-struct swap_ends {
+struct swap_with_mirror {
   using composite_result = void;
   View view;
   length n;
@@ -40,8 +40,8 @@ struct swap_ends {
   }
 };
 
-// Returns false, and does nothing, where a kernel should copy. The copy engines leave the processors to other streams,
-// and only they reach ordinary host memory.
+// Copies with cudaMemcpyAsync and returns true, or does nothing and returns false if a kernel should copy. The copy
+// engines leave the SMs to other streams, and only they can reach pageable host memory.
 template <cuda_policy Policy, input_range In, output_range Out>
 bool try_transfer(const checks<Policy>& check, const In& in, Out& out) {
   const Policy& policy = check.policy();
@@ -57,7 +57,7 @@ bool try_transfer(const checks<Policy>& check, const In& in, Out& out) {
   detail::require_disjoint<sharing::in_place>({"copy", "out"}, to, n, "in", from, n);
   if constexpr (leading<In>) {
     if (memory.is_recording()) return false;
-    n = {detail::front(policy, detail::transformed(length_now{n}, index_view{0}), returned{})};
+    n = {detail::front(policy, detail::transformed(read_length{n}, index_view{0}), returned{})};
   }
   if (n.bound == 0) return true;
   check.memory()->add_if_tracked(from);
@@ -69,8 +69,11 @@ bool try_transfer(const checks<Policy>& check, const In& in, Out& out) {
 
 }  // namespace detail
 
-/// Sets `out[i] = in[i]`. `out` must be at least as long as `in`. On the GPU, two contiguous ranges of the same type
-/// may be in any kinds of memory. The call waits only if one is in ordinary host memory.
+/// Sets `out[i] = in[i]`. `out` must be at least as long as `in`, and must be `in` itself or not overlap it. On the
+/// GPU, two contiguous ranges of one type may be in any kinds of memory, and the call waits only if one is in pageable
+/// host memory. Two gathers of one array are copied through scratch.
+/// Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory, and std::bad_alloc for
+/// scratch.
 template <execution_policy Policy, input_range In, output_range Out>
 WEFT_HOST_DEVICE void copy(const Policy& policy, const In& in, Out&& out) {
   const detail::checks check(policy, "copy");
@@ -78,18 +81,22 @@ WEFT_HOST_DEVICE void copy(const Policy& policy, const In& in, Out&& out) {
     if (detail::try_transfer(check, in, out)) return;
   }
   const auto source = check.input("in", in);
-  detail::map_in_step(check, source.view, out, source);
+  detail::map_elementwise(check, source.view, out, source);
 }
 
-/// The same, into storage that holds no objects yet.
+/// Copy-constructs `out[i]` from `in[i]`, in storage that holds no objects yet. `out` must be at least as long as `in`,
+/// and must be `in` itself or not overlap it.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory.
 template <execution_policy Policy, input_range In, output_range Out>
 WEFT_HOST_DEVICE void uninitialized_copy(const Policy& policy, const In& in, Out&& out) {
   const detail::checks check(policy, "uninitialized_copy");
   const auto source = check.input("in", in);
-  detail::construct(policy, source.view, detail::output_in_step(check, out, source), source.n);
+  detail::construct(policy, source.view, detail::elementwise_output(check, out, source), source.n);
 }
 
-/// Exchanges the elements of two equally long ranges, which must not overlap.
+/// Exchanges `left[i]` and `right[i]`, with the elements' own `swap` if they have one. The ranges must be equally long,
+/// and must be one range or not overlap.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory.
 template <execution_policy Policy, output_range Left, output_range Right>
 WEFT_HOST_DEVICE void swap_ranges(const Policy& policy, Left&& left, Right&& right) {
   const detail::checks check(policy, "swap_ranges");
@@ -100,15 +107,18 @@ WEFT_HOST_DEVICE void swap_ranges(const Policy& policy, Left&& left, Right&& rig
   detail::for_each_index(policy, a.n, detail::swap_at<decltype(a.view), decltype(b.view)>{a.view, b.view});
 }
 
-/// Reverses `range` in place.
+/// Reverses the order of the items of `range`, in place.
+/// Does not wait for the GPU. Throws std::invalid_argument for unreachable memory.
 template <execution_policy Policy, output_range Range>
 WEFT_HOST_DEVICE void reverse(const Policy& policy, Range&& range) {
   const detail::checks check(policy, "reverse");
   const auto items = check.output("range", range);
-  detail::for_each_index(policy, {items.n.bound / 2}, detail::swap_ends<decltype(items.view)>{items.view, items.n});
+  detail::for_each_index(policy, {items.n.bound / 2},
+                         detail::swap_with_mirror<decltype(items.view)>{items.view, items.n});
 }
 
-/// Copies `in` to `out`, last first. They must not overlap.
+/// Copies `in` to `out` in reverse order. `out` must be at least as long as `in`, and must not overlap it.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory.
 template <execution_policy Policy, input_range In, output_range Out>
 WEFT_HOST_DEVICE void reverse_copy(const Policy& policy, const In& in, Out&& out) {
   const detail::checks check(policy, "reverse_copy");
@@ -118,8 +128,12 @@ WEFT_HOST_DEVICE void reverse_copy(const Policy& policy, const In& in, Out&& out
   detail::map(policy, detail::reversed<detail::leading<In>>(source.view, source.n), target.view, source.n);
 }
 
-// The iterator forms, as Thrust has them.
+// Iterator overloads, with Thrust's argument order and return values.
 
+/// Copies [first, last) to `out`, and returns the end of the output. The output must start at `first` or not overlap
+/// the input. On the GPU, two arrays of one type may be in any kinds of memory, and the call waits only if one is in
+/// pageable host memory.
+/// Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable memory.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out>
 WEFT_HOST_DEVICE Out copy(const Policy& policy, In first, const In& last, Out out) {
   const auto in = detail::between("copy", first, last);
@@ -127,11 +141,19 @@ WEFT_HOST_DEVICE Out copy(const Policy& policy, In first, const In& last, Out ou
   return out + in.size();
 }
 
+/// Copies `count` items from `first` to `out`, and returns the end of the output. A negative count copies nothing. The
+/// output must start at `first` or not overlap the input. On the GPU, two arrays of one type may be in any kinds of
+/// memory, and the call waits only if one is in pageable host memory.
+/// Throws std::invalid_argument for forbidden overlap or unreachable memory.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out>
 WEFT_HOST_DEVICE Out copy_n(const Policy& policy, In first, std::int64_t count, Out out) {
   return weft::copy(policy, first, detail::first_n(first, count).end(), out);
 }
 
+/// Copy-constructs the items of [first, last) in the raw storage at `out`, and returns the end of the output. The
+/// output must start at `first` or not overlap the input.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out>
 WEFT_HOST_DEVICE Out uninitialized_copy(const Policy& policy, In first, const In& last, Out out) {
   const auto in = detail::between("uninitialized_copy", first, last);
@@ -139,11 +161,18 @@ WEFT_HOST_DEVICE Out uninitialized_copy(const Policy& policy, In first, const In
   return out + in.size();
 }
 
+/// Copy-constructs `count` items from `first` in the raw storage at `out`, and returns the end of the output. A
+/// negative count copies nothing. The output must start at `first` or not overlap the input.
+/// Does not wait for the GPU. Throws std::invalid_argument for forbidden overlap or unreachable memory.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out>
 WEFT_HOST_DEVICE Out uninitialized_copy_n(const Policy& policy, In first, std::int64_t count, Out out) {
   return weft::uninitialized_copy(policy, first, detail::first_n(first, count).end(), out);
 }
 
+/// Exchanges the items of [first, last) with as many from `out` on, and returns the end of the second range. The two
+/// must be one range or not overlap.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out>
 WEFT_HOST_DEVICE Out swap_ranges(const Policy& policy, In first, const In& last, Out out) {
   const auto in = detail::between("swap_ranges", first, last);
@@ -151,6 +180,9 @@ WEFT_HOST_DEVICE Out swap_ranges(const Policy& policy, In first, const In& last,
   return out + in.size();
 }
 
+/// Copies [first, last) to `out` in reverse order, and returns the end of the output, which must not overlap the input.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out>
 WEFT_HOST_DEVICE Out reverse_copy(const Policy& policy, In first, const In& last, Out out) {
   const auto in = detail::between("reverse_copy", first, last);
@@ -158,6 +190,8 @@ WEFT_HOST_DEVICE Out reverse_copy(const Policy& policy, In first, const In& last
   return out + in.size();
 }
 
+/// Reverses the order of the items of [first, last), in place.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first` or unreachable memory.
 template <execution_policy Policy, detail::random_access Iterator>
 WEFT_HOST_DEVICE void reverse(const Policy& policy, Iterator first, const Iterator& last) {
   weft::reverse(policy, detail::between("reverse", first, last));

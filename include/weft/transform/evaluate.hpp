@@ -6,7 +6,7 @@
 namespace weft {
 namespace detail {
 
-// The view that has `scalar` at every index.
+// Returns a view that has the value of `scalar` at every index.
 template <execution_policy Policy, lazy_scalar Scalar>
 auto view_of_scalar(const checks<Policy>& check, const char* name, const Scalar& scalar) {
   check.require_reachable(name, scalar);
@@ -15,7 +15,9 @@ auto view_of_scalar(const checks<Policy>& check, const char* name, const Scalar&
 
 }  // namespace detail
 
-/// The value of a scalar in the policy's memory, or of arithmetic on such. Waits unless it is given `into`.
+/// Returns the value of a scalar in the policy's memory, or of arithmetic on such scalars.
+/// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory, and
+/// std::overflow_error if an integer target cannot hold the result (on the GPU, at the next wait).
 template <execution_policy Policy, detail::lazy_operand Scalar, detail::destination Result = detail::returned>
 auto evaluate(const Policy& policy, const Scalar& scalar, Result result = {}) {
   const detail::checks check(policy, "evaluate");

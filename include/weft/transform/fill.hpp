@@ -1,4 +1,4 @@
-// Filling a range with values that come from no other range.
+// Filling a range with constant or generated values.
 #pragma once
 
 #include <concepts>
@@ -42,13 +42,16 @@ WEFT_HOST_DEVICE void fill_from(const Policy& policy, const char* call, Out& out
 }  // namespace detail
 
 /// Sets every element of `out` to `value`.
+/// Does not wait for the GPU. Throws std::invalid_argument for unreachable memory.
 template <execution_policy Policy, output_range Out, class T>
   requires(!detail::lazy_operand<T>)
 WEFT_HOST_DEVICE void fill(const Policy& policy, Out&& out, T value) {
   detail::fill_from(policy, "fill", out, detail::repeat_view<detail::plain_t<T>>{value});
 }
 
-/// The same with a scalar in the policy's memory, or with arithmetic on such, which must not lie in `out`.
+/// Sets every element of `out` to a scalar in the policy's memory, or to arithmetic on such scalars. They are read when
+/// the work runs, and must not lie in `out`.
+/// Does not wait for the GPU. Throws std::invalid_argument for forbidden overlap or unreachable memory.
 template <execution_policy Policy, output_range Out, detail::lazy_operand Scalar>
 void fill(const Policy& policy, Out&& out, const Scalar& value) {
   const detail::checks check(policy, "fill");
@@ -60,7 +63,8 @@ void fill(const Policy& policy, Out&& out, const Scalar& value) {
   detail::map(policy, detail::view_of_scalar(check, "value", scalar), target.view, target.n);
 }
 
-/// Sets every element to `value`, in storage that holds no objects yet.
+/// Copy-constructs every element of `out` from `value`, in storage that holds no objects yet.
+/// Does not wait for the GPU. Throws std::invalid_argument for unreachable memory.
 template <execution_policy Policy, output_range Out, class T>
 WEFT_HOST_DEVICE void uninitialized_fill(const Policy& policy, Out&& out, T value) {
   const detail::checks check(policy, "uninitialized_fill");
@@ -69,19 +73,23 @@ WEFT_HOST_DEVICE void uninitialized_fill(const Policy& policy, Out&& out, T valu
 }
 
 /// Sets `out[i] = function(i)`, where `i` is a `std::int64_t`.
+/// Does not wait for the GPU. Throws std::invalid_argument for unreachable memory.
 template <execution_policy Policy, output_range Out, class Function>
 WEFT_HOST_DEVICE void tabulate(const Policy& policy, Out&& out, Function function) {
   detail::fill_from(policy, "tabulate", out, detail::transformed(function, detail::index_view{0}));
 }
 
-/// Sets each element to `generator()`. Only `weft::seq` makes the calls in order, on one copy of the generator.
+/// Sets each element of `out` to `generator()`. Only `weft::seq` makes the calls in order, on one copy of the
+/// generator.
+/// Does not wait for the GPU. Throws std::invalid_argument for unreachable memory.
 template <execution_policy Policy, output_range Out, class Generator>
 WEFT_HOST_DEVICE void generate(const Policy& policy, Out&& out, Generator generator) {
   detail::fill_from(policy, "generate", out,
                     detail::transformed(detail::generated<Generator>{generator}, detail::index_view{0}));
 }
 
-/// Sets `out[i] = first + step * i`.
+/// Sets `out[i] = first + step * i`, computed in the common type of `first`, `step` and the elements.
+/// Does not wait for the GPU. Throws std::invalid_argument for unreachable memory.
 template <execution_policy Policy, output_range Out, detail::operation First = int, detail::operation Step = int>
 WEFT_HOST_DEVICE void sequence(const Policy& policy, Out&& out, First first = 0, Step step = 1) {
   using T = detail::accumulator_t<detail::plain_t<First>, detail::plain_t<Step>, detail::range_value_t<Out>>;
@@ -90,13 +98,17 @@ WEFT_HOST_DEVICE void sequence(const Policy& policy, Out&& out, First first = 0,
   detail::fill_from(policy, "sequence", out, detail::transformed(values, detail::index_view{0}));
 }
 
-// The iterator forms, as Thrust has them.
+// Iterator overloads, with Thrust's argument order and return values.
 
+/// Sets every element of [first, last) to `value`.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first` or unreachable memory.
 template <execution_policy Policy, detail::random_access Out, class T>
 WEFT_HOST_DEVICE void fill(const Policy& policy, Out first, const Out& last, T value) {
   weft::fill(policy, detail::between("fill", first, last), value);
 }
 
+/// Sets `count` elements from `first` on to `value`, and returns their end. A negative count sets nothing.
+/// Does not wait for the GPU. Throws std::invalid_argument for unreachable memory.
 template <execution_policy Policy, detail::random_access Out, class T>
 WEFT_HOST_DEVICE Out fill_n(const Policy& policy, Out first, std::int64_t count, T value) {
   const auto out = detail::first_n(first, count);
@@ -104,11 +116,16 @@ WEFT_HOST_DEVICE Out fill_n(const Policy& policy, Out first, std::int64_t count,
   return out.end();
 }
 
+/// Copy-constructs every element of [first, last) from `value`, in storage that holds no objects yet.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first` or unreachable memory.
 template <execution_policy Policy, detail::random_access Out, class T>
 WEFT_HOST_DEVICE void uninitialized_fill(const Policy& policy, Out first, const Out& last, T value) {
   weft::uninitialized_fill(policy, detail::between("uninitialized_fill", first, last), value);
 }
 
+/// Copy-constructs `count` elements from `value` in the raw storage at `first`, and returns their end. A negative count
+/// constructs nothing.
+/// Does not wait for the GPU. Throws std::invalid_argument for unreachable memory.
 template <execution_policy Policy, detail::random_access Out, class T>
 WEFT_HOST_DEVICE Out uninitialized_fill_n(const Policy& policy, Out first, std::int64_t count, T value) {
   const auto out = detail::first_n(first, count);
@@ -116,11 +133,17 @@ WEFT_HOST_DEVICE Out uninitialized_fill_n(const Policy& policy, Out first, std::
   return out.end();
 }
 
+/// Sets each element of [first, last) to `generator()`. Only `weft::seq` makes the calls in order, on one copy of the
+/// generator.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first` or unreachable memory.
 template <execution_policy Policy, detail::random_access Out, class Generator>
 WEFT_HOST_DEVICE void generate(const Policy& policy, Out first, const Out& last, Generator generator) {
   weft::generate(policy, detail::between("generate", first, last), generator);
 }
 
+/// Sets each of `count` elements from `first` on to `generator()`, and returns their end. A negative count sets
+/// nothing. Only `weft::seq` makes the calls in order, on one copy of the generator.
+/// Does not wait for the GPU. Throws std::invalid_argument for unreachable memory.
 template <execution_policy Policy, detail::random_access Out, class Generator>
 WEFT_HOST_DEVICE Out generate_n(const Policy& policy, Out first, std::int64_t count, Generator generator) {
   const auto out = detail::first_n(first, count);
@@ -128,11 +151,16 @@ WEFT_HOST_DEVICE Out generate_n(const Policy& policy, Out first, std::int64_t co
   return out.end();
 }
 
+/// Sets element i of [first, last) to `function(i)`, where `i` is a `std::int64_t`.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first` or unreachable memory.
 template <execution_policy Policy, detail::random_access Out, class Function>
 WEFT_HOST_DEVICE void tabulate(const Policy& policy, Out first, const Out& last, Function function) {
   weft::tabulate(policy, detail::between("tabulate", first, last), function);
 }
 
+/// `sequence(policy, first, last[, start[, step]])` sets element i of [first, last) to `start + step * i`. The defaults
+/// are 0 and 1.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first` or unreachable memory.
 template <execution_policy Policy, detail::random_access Out, detail::operation... Rest>
 WEFT_HOST_DEVICE void sequence(const Policy& policy, Out first, const Out& last, Rest... rest) {
   weft::sequence(policy, detail::between("sequence", first, last), rest...);

@@ -1,4 +1,4 @@
-// Copying through a range of indices. The range forms check each index as they meet it.
+// Gathers and scatters. The range overloads check each index as they read it.
 #pragma once
 
 #include <weft/detail/core/standard.hpp>
@@ -8,6 +8,7 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
 
+// Returns the view `items[indices[i]]`. It checks the indices unless the items came as a bare iterator, with no length.
 template <class Range, execution_policy Policy, class View, class Indices>
 WEFT_HOST_DEVICE gather_view<View, Indices> indexed(const checks<Policy>& check, const checked_range<View>& items,
                                                     const checked_range<Indices>& indices) {
@@ -20,7 +21,10 @@ WEFT_HOST_DEVICE gather_view<View, Indices> indexed(const checks<Policy>& check,
 
 }  // namespace detail
 
-/// Sets `out[i] = source[indices[i]]`. `out` may be `indices`, but must not overlap `source`.
+/// Sets `out[i] = source[indices[i]]`. `out` must be at least as long as `indices`. It may be `indices` itself, but
+/// must not overlap either input otherwise.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory.
+/// An index out of range throws it too, on the GPU at the next wait.
 template <execution_policy Policy, detail::integer_range Indices, input_range Source, output_range Out>
 WEFT_HOST_DEVICE void gather(const Policy& policy, const Indices& indices, const Source& source, Out&& out) {
   const detail::checks check(policy, "gather");
@@ -32,7 +36,11 @@ WEFT_HOST_DEVICE void gather(const Policy& policy, const Indices& indices, const
   detail::map(policy, detail::indexed<Source>(check, items, map), target.view, map.n);
 }
 
-/// The same, only where `keep(stencil[i])`. The other indices are not looked at.
+/// Sets `out[i] = source[indices[i]]` where `keep(stencil[i])`. Other indices are not read, and the rest of `out` stays
+/// as it is. `stencil` must be as long as `indices`, and `out` at least as long. `out` may be `indices` or `stencil`,
+/// but must not overlap an input otherwise.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory.
+/// An index out of range throws it too, on the GPU at the next wait.
 template <execution_policy Policy, detail::integer_range Indices, input_range Stencil, input_range Source,
           output_range Out, detail::operation Predicate = std::identity>
 WEFT_HOST_DEVICE void gather_if(const Policy& policy, const Indices& indices, const Stencil& stencil,
@@ -47,7 +55,10 @@ WEFT_HOST_DEVICE void gather_if(const Policy& policy, const Indices& indices, co
   detail::map_if(policy, detail::indexed<Source>(check, items, map), target.view, tested, keep);
 }
 
-/// Sets `out[indices[i]] = in[i]`. If an index comes twice, which item lands there is not specified.
+/// Sets `out[indices[i]] = in[i]`. If an index is repeated, which item lands there is not specified. `indices` must be
+/// as long as `in`, and `out` must overlap neither.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory.
+/// An index out of range throws it too, on the GPU at the next wait.
 template <execution_policy Policy, input_range In, detail::integer_range Indices, output_range Out>
 WEFT_HOST_DEVICE void scatter(const Policy& policy, const In& in, const Indices& indices, Out&& out) {
   const detail::checks check(policy, "scatter");
@@ -58,7 +69,10 @@ WEFT_HOST_DEVICE void scatter(const Policy& policy, const In& in, const Indices&
   detail::map(policy, source.view, detail::indexed<Out>(check, target, map), source.n);
 }
 
-/// The same, only where `keep(stencil[i])`. The other indices are not looked at.
+/// Sets `out[indices[i]] = in[i]` where `keep(stencil[i])`. Other indices are not read. If an index is repeated, which
+/// item lands there is not specified. The three inputs must be equally long, and `out` must overlap none.
+/// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory.
+/// An index out of range throws it too, on the GPU at the next wait.
 template <execution_policy Policy, input_range In, detail::integer_range Indices, input_range Stencil, output_range Out,
           detail::operation Predicate = std::identity>
 WEFT_HOST_DEVICE void scatter_if(const Policy& policy, const In& in, const Indices& indices, const Stencil& stencil,
@@ -72,8 +86,12 @@ WEFT_HOST_DEVICE void scatter_if(const Policy& policy, const In& in, const Indic
   detail::map_if(policy, source.view, detail::indexed<Out>(check, target, map), tested, keep);
 }
 
-// The iterator forms, as Thrust has them.
+// Iterator overloads, with Thrust's argument order and return values.
 
+/// Sets `out[i] = source[first[i]]` for each index in [first, last), and returns the end of the output. The indices are
+/// not checked, since `source` has no length. The output may replace the indices, but must not overlap the source.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory.
 template <execution_policy Policy, detail::random_access Indices, detail::random_access Source,
           detail::random_access Out>
 WEFT_HOST_DEVICE Out gather(const Policy& policy, Indices first, const Indices& last, Source source, Out out) {
@@ -82,6 +100,11 @@ WEFT_HOST_DEVICE Out gather(const Policy& policy, Indices first, const Indices& 
   return out + indices.size();
 }
 
+/// Sets `out[i] = source[first[i]]` where `keep(stencil[i])`, for the indices in [first, last), and returns the end of
+/// the output. The indices are not checked, since `source` has no length. The output may replace the indices or the
+/// stencil, but must not overlap the source.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory.
 template <execution_policy Policy, detail::random_access Indices, detail::random_access Stencil,
           detail::random_access Source, detail::random_access Out, detail::operation Predicate = std::identity>
 WEFT_HOST_DEVICE Out gather_if(const Policy& policy, Indices first, const Indices& last, Stencil stencil, Source source,
@@ -91,12 +114,21 @@ WEFT_HOST_DEVICE Out gather_if(const Policy& policy, Indices first, const Indice
   return out + indices.size();
 }
 
+/// Sets `out[indices[i]] = first[i]` for each item of [first, last). If an index is repeated, which item lands there is
+/// not specified. The indices are not checked, since `out` has no length. The output must not overlap the inputs.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory.
 template <execution_policy Policy, detail::random_access In, detail::random_access Indices, detail::random_access Out>
 WEFT_HOST_DEVICE void scatter(const Policy& policy, In first, const In& last, Indices indices, Out out) {
   const auto in = detail::between("scatter", first, last);
   weft::scatter(policy, in, in.alike(indices), detail::open_range(out, first != last));
 }
 
+/// Sets `out[indices[i]] = first[i]` where `keep(stencil[i])`, for the items of [first, last). If an index is repeated,
+/// which item lands there is not specified. The indices are not checked, since `out` has no length. The output must not
+/// overlap the inputs.
+/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
+/// memory.
 template <execution_policy Policy, detail::random_access In, detail::random_access Indices,
           detail::random_access Stencil, detail::random_access Out, detail::operation Predicate = std::identity>
 WEFT_HOST_DEVICE void scatter_if(const Policy& policy, In first, const In& last, Indices indices, Stencil stencil,

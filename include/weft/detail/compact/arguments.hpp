@@ -1,4 +1,4 @@
-// What the selecting calls share. Each tests either its items themselves, or a stencil that lies beside them.
+// The argument checks that the compactions share. Each call tests either its items, or a stencil of the same length.
 #pragma once
 
 #include <type_traits>
@@ -8,7 +8,7 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// `Stencil` is a checked range, or `none`.
+// The input of a compaction. `Stencil` is a checked range, or `none` if the items themselves are tested.
 template <class In, class Stencil>
 struct tested_items {
   checked_range<In> items;
@@ -22,7 +22,7 @@ struct tested_items {
     }
   }
 
-  // The columns that send the items to `out`.
+  // Returns the output columns that write the items to `out`, and discard the stencil.
   template <class Out>
   WEFT_HOST_DEVICE static auto to(const Out& out) {
     if constexpr (std::is_same_v<Stencil, none>) {
@@ -51,7 +51,7 @@ WEFT_HOST_DEVICE auto tested_by(const checks<Policy>& check, const checked_range
   }
 }
 
-// The same for items that will be rearranged.
+// Checks a range that will be rearranged in place, and its stencil if it has one.
 template <execution_policy Policy, output_range Range, class Stencil>
 WEFT_HOST_DEVICE auto tested_in_place(const checks<Policy>& check, Range& range, const Stencil& stencil) {
   const auto in = detail::tested_by(check, check.output("range", range), stencil);
@@ -65,7 +65,8 @@ WEFT_HOST_DEVICE auto select_copy(const checks<Policy>& check, const In& range, 
   const auto in = detail::tested_by(check, check.input("in", range), stencil);
   const auto target = in.output(check, "out", out).view;
   const auto count = check.count_of(in.items.n, result);
-  // An open output here may be an empty one that lies just before the input, so it cannot be refused.
+  // An output iterator has no length, so one that equals the input may be an empty range just before it. The call
+  // cannot be refused, and compacting in place is right in either case.
   if constexpr (open_ended<Out> && std::is_pointer_v<decltype(target)> &&
                 std::is_same_v<decltype(target), const decltype(in.items.view)>) {
     if (target == in.items.view) {

@@ -1,4 +1,4 @@
-// What a reduction carries in a search for an extreme.
+// An item and its index: the accumulator of an argmin or an argmax.
 #pragma once
 
 #include <concepts>
@@ -8,7 +8,7 @@
 
 namespace weft::detail {
 
-// An integer target takes its index.
+// It converts to its index, so that `into` can store it in an integer.
 template <class T>
 struct candidate {
   T value;

@@ -1,4 +1,5 @@
-// A sum of reals without any rounding but the last, in an integer as wide as their whole range (Kulisch's accumulator).
+// An exact sum of floating-point numbers, in a fixed-point integer that spans their whole range (a Kulisch accumulator,
+// or superaccumulator). Only the final result is rounded.
 #pragma once
 
 #include <concepts>
@@ -6,22 +7,15 @@
 #include <type_traits>
 #include <weft/detail/core/convert.hpp>
 #include <weft/detail/core/wide_integer.hpp>
+#include <weft/reduce/reproducible.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
-namespace weft {
-
-struct reproducible_t {};
-
-/// In place of the operator of a sum: adds reals exactly and rounds once. The result then has the same bits on every
-/// policy and GPU, in any order of the input.
-inline constexpr reproducible_t reproducible{};
-
-namespace detail {
+namespace weft::detail {
 
 template <class... Options>
 inline constexpr bool wants_same_bits = (std::same_as<Options, reproducible_t> || ...);
 
-// All zero bytes is zero. The two signs are kept apart, so that no borrow runs through all the words.
+// Zeroed memory is an empty sum. Positive and negative terms are added apart, so that no borrow runs through all words.
 template <ieee_real T>
 struct exact_sum {
   using parts = real_parts<T>;
@@ -45,7 +39,7 @@ struct exact_sum {
     if (real.is_infinite(true)) has_infinity[1] = 1;
   }
 
-  // Adds one word of each sign of another sum.
+  // Adds word `w` of both signs of another sum, so that threads can merge sums one word each.
   template <class FetchAdd>
   WEFT_HOST_DEVICE void add_word_of(const exact_sum& other, int w, FetchAdd fetch_add) {
     for (int sign = 0; sign < 2; ++sign) {
@@ -58,7 +52,7 @@ struct exact_sum {
     for (int w = 0; w < words; ++w) add_word_of(other, w, plain_add{});
   }
 
-  // As a number, or as it is, to be joined with others.
+  // Returns the sum rounded to an `Out`, or unrounded if `Out` is `exact_sum`, so that it can be added to others.
   template <class Out>
   [[nodiscard]] WEFT_HOST_DEVICE Out as() const {
     if constexpr (std::same_as<Out, exact_sum>) {
@@ -83,13 +77,12 @@ WEFT_HOST_DEVICE T as_summand(const Item& item) {
   return detail::cast_exactly<T>(detail::widen(item));
 }
 
-// The reals that are summed for a result of type `Out`.
+// The floating-point type of the terms, for a result of type `Out`.
 template <class Out>
 struct summand : std::type_identity<Out> {};
 
 template <class T>
 struct summand<exact_sum<T>> : std::type_identity<T> {};
 
-}  // namespace detail
-}  // namespace weft
+}  // namespace weft::detail
 WEFT_DETAIL_END_HOST_DEVICE

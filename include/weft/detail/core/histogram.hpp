@@ -1,4 +1,4 @@
-// What a histogram does to its cells. They are integers, so the order of the updates does not matter.
+// The updates that a histogram applies to its cells. Cells are integers, so the order of the updates does not matter.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@ namespace weft::detail {
 
 using bin_index = std::uint32_t;
 inline constexpr bin_index no_bin = ~bin_index{0};
-inline constexpr bin_index undecided_bin = no_bin - 1;  // of an estimate
+inline constexpr bin_index undecided_bin = no_bin - 1;  // an estimate gives this for a value too near an edge
 
 template <int Words>
 struct bin_update {
@@ -16,7 +16,7 @@ struct bin_update {
   wide_integer<Words> amount;
 };
 
-// A cell holds the sum of its amounts, or the greatest of them, which are then one word.
+// A cell holds the sum of its amounts, or their maximum. For a maximum, cells and amounts have one word.
 enum class histogram_rule : std::uint8_t { sum, greatest };
 
 template <histogram_rule Rule, int CellWords, int Words>

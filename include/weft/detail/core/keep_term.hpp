@@ -1,4 +1,5 @@
-// How a reduction writes outputs as it goes. That relies on `reduce` reading each item exactly once.
+// Lets a reduction write outputs as it reads, for `transform_and_reduce`. It relies on each item being read exactly
+// once.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,8 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// Part 0 or 1 of a tuple, a pair or a struct. A kernel cannot call std::get, which binding a std::pair would.
+// Returns member 0 or 1 of a tuple, a pair or a struct. A structured binding of a std::pair would call std::get, which
+// a kernel cannot, so a pair's members are read by name.
 template <int Part, class Both>
 WEFT_HOST_DEVICE auto part_of(const Both& both) {
   if constexpr (std::is_same_v<Both, none>) {
@@ -25,7 +27,8 @@ WEFT_HOST_DEVICE auto part_of(const Both& both) {
   }
 }
 
-// `Both` is `none` if the host cannot see it.
+// Writes the first member of a function's result to `out[i]`, and returns the second, which is the term to reduce.
+// `Both` is the type of that result, or `none` if the host cannot see it.
 template <class Out, class Both>
 struct keep_term {
   using composite_result = decltype(detail::part_of<1>(std::declval<Both>()));

@@ -1,4 +1,4 @@
-// What a compaction, a set operation or a search is asked to do, in the form that all back ends take.
+// The parameters of compactions, set operations and searches, in the form that all back ends take.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 
 namespace weft::detail {
 
-// In place of a predicate on each key: keeps the first of each run of keys for which `equal(earlier, later)` holds.
+// A test that replaces a predicate: it keeps the first key of each run in which `equal(earlier, later)` holds.
 template <class Equal>
 struct first_of_run {
   Equal equal;
@@ -18,11 +18,11 @@ inline constexpr bool compares_neighbours = false;
 template <class Equal>
 inline constexpr bool compares_neighbours<first_of_run<Equal>> = true;
 
-// Whether the items that a compaction keeps go to the front of the range that they came from.
+// Says whether a compaction writes the items that it keeps to another range, or to the front of their own.
 enum class placement : std::uint8_t { elsewhere, in_place };
 
-// Which keys of two sorted multisets go to the output. The i-th of some equal keys on the left is matched by the i-th
-// on the right, if there is one, and the left one stands for both.
+// Says which keys of two sorted multisets go to the output. In a run of equal keys, the i-th on the left is matched
+// with the i-th on the right, if there is one. Of a matched pair, the left key is written.
 struct set_rule {
   bool left_only;
   bool matched;
@@ -33,7 +33,7 @@ struct set_rule {
   }
 };
 
-// What a search makes of the index of its first hit, which is `n` if there is none.
+// These turn the index of a search's first match, which is `n` if there is none, into the call's result.
 struct index_of_hit {
   WEFT_HOST_DEVICE std::int64_t operator()(std::int64_t index, std::int64_t /*n*/) const { return index; }
 };

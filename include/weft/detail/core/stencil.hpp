@@ -1,55 +1,14 @@
-// A stencil's view of its input, and how a tile of that is laid out. All back ends stage tiles the same way.
+// The tiles of a grid, and the job of a stencil. All back ends stage a tile and its halo in the same layout.
 #pragma once
 
 #include <cstdint>
 #include <weft/detail/core/bytes.hpp>
 #include <weft/detail/core/length.hpp>
 #include <weft/detail/core/linalg/matrix_ref.hpp>
+#include <weft/grid/window.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
-namespace weft {
-
-/// What lies beyond the edge of a row `a b c`.
-enum class border : std::uint8_t {
-  clamp,    ///< `a a | a b c`
-  reflect,  ///< `b a | a b c`
-  mirror,   ///< `c b | a b c`
-  wrap,     ///< `b c | a b c`
-};
-
-/// In place of a `border`: one value everywhere beyond the edges.
-template <class T>
-struct border_value {
-  T value;
-};
-
-template <class T>
-border_value(T) -> border_value<T>;
-
-/// The neighbourhood of one cell.
-template <class T>
-class window {
- public:
-  WEFT_HOST_DEVICE window(const T* centre, int row_step, int col_step, std::int64_t row, std::int64_t col)
-      : centre_(centre), row_step_(row_step), col_step_(col_step), row_(row), col_(col) {}
-
-  /// The element that many rows down and columns to the right. Neither may exceed the radius.
-  WEFT_HOST_DEVICE const T& operator()(int rows, int cols) const {
-    return centre_[rows * row_step_ + cols * col_step_];
-  }
-
-  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t row() const { return row_; }
-  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t col() const { return col_; }
-
- private:
-  const T* centre_;
-  int row_step_;
-  int col_step_;
-  std::int64_t row_;
-  std::int64_t col_;
-};
-
-namespace detail {
+namespace weft::detail {
 
 struct tile_shape {
   int rows;
@@ -67,7 +26,7 @@ struct grid_tile {
   tile_shape shape;
 };
 
-// A grid cut into tiles, which are numbered along its rows.
+// A grid split into tiles, which are numbered in row-major order.
 struct tiling {
   std::int64_t rows;
   std::int64_t cols;
@@ -89,7 +48,7 @@ struct tiling {
   }
 };
 
-// Its matrices are `transposed` if that makes the output's rows contiguous.
+// One call of `stencil`. `in` and `out` are both `transposed` if that makes the output's rows contiguous.
 template <class T, class Out, class Function>
 struct stencil_job {
   matrix_ref<const T> in;
@@ -101,13 +60,13 @@ struct stencil_job {
   T padding;
   mutable Function function;
 
-  // The element at any place in the plane, or null where that is padding.
+  // Returns the address of the input at any position, with the border applied, or null where the value is `padding`.
   [[nodiscard]] WEFT_HOST_DEVICE const T* source(std::int64_t row, std::int64_t col) const {
     if (row >= 0 && row < in.rows && col >= 0 && col < in.cols) return &in(row, col);
-    return is_padded ? nullptr : &in(folded(row, in.rows), folded(col, in.cols));
+    return is_padded ? nullptr : &in(border_index(row, in.rows), border_index(col, in.cols));
   }
 
-  // Computes one cell of a tile, whose input and halo are staged in rows of `pitch`.
+  // Computes one cell of a tile. The tile's input and halo are at `staged`, in rows that are `pitch` elements apart.
   WEFT_HOST_DEVICE void apply(auto accessor, const T* staged, int pitch, const grid_tile& tile, int row,
                               int col) const {
     const T* centre = staged + (row + radius) * pitch + col + radius;
@@ -119,7 +78,8 @@ struct stencil_job {
   }
 
  private:
-  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t folded(std::int64_t index, std::int64_t n) const {
+  // Maps any index to one below `n`, by the border's rule.
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t border_index(std::int64_t index, std::int64_t n) const {
     if (mode == border::clamp || n == 1 || (index >= 0 && index < n))
       return detail::clamp<std::int64_t>(index, 0, n - 1);
     const std::int64_t period = mode == border::wrap ? n : mode == border::reflect ? 2 * n : 2 * n - 2;
@@ -128,6 +88,5 @@ struct stencil_job {
   }
 };
 
-}  // namespace detail
-}  // namespace weft
+}  // namespace weft::detail
 WEFT_DETAIL_END_HOST_DEVICE

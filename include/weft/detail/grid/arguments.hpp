@@ -1,4 +1,4 @@
-// Checks a grid, and turns it into a matrix description.
+// Checks a grid, and describes it as a `matrix_ref`.
 #pragma once
 
 #include <type_traits>

@@ -1,4 +1,4 @@
-// Finds the bin of a value. It is the one that exact arithmetic gives, on every policy and under any flags.
+// Finds the bin of a value. The result is that of exact arithmetic, on every policy and under any compiler flags.
 #pragma once
 
 #include <cmath>
@@ -17,7 +17,7 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// Even bins, for values and bounds of any types. It estimates in double, and decides exactly near an edge.
+// Even bins, for values and bounds of any types. The bin is estimated in double, and decided exactly near an edge.
 class even_bins {
  public:
   using composite_result = bin_index;
@@ -32,10 +32,10 @@ class even_bins {
     if (!edges_.low.is_double() || !edges_.high.is_double() || !is_moderate(span) || !is_moderate(edges_.low.parts[0]))
       return;
     scale_ = detail::quotient_of(static_cast<double>(count), span);
-    least_ = origin_ = first_edge_ = edges_.low.parts[0];
+    begin_ = origin_ = first_edge_ = edges_.low.parts[0];
     end_ = edges_.high.parts[0];
     exact_edges_ = 1;
-    find_exact_edges(least_, end_);
+    find_exact_edges(begin_, end_);
   }
 
   template <class Accessor, number T>
@@ -44,7 +44,8 @@ class even_bins {
     return bin != undecided_bin ? bin : search(edges_, detail::exactly(Accessor::template convert<widened_t<T>>(item)));
   }
 
-  // The same, but `undecided_bin` for the few values that need a search. Branches would keep a kernel's loads apart.
+  // Returns the value's bin, or `undecided_bin` for the few values that need an exact search. It has no branches, which
+  // would stop a kernel from issuing its loads together.
   template <class Accessor, number T>
   [[nodiscard]] WEFT_HOST_DEVICE bin_index estimate(Accessor /*accessor*/, const T& item) const {
     const exact_number value = detail::exactly(Accessor::template convert<widened_t<T>>(item));
@@ -53,18 +54,19 @@ class even_bins {
       return compiling_for_device ? real < bound : detail::ranks_below(real, bound);  // kernels never flush doubles
     };
 
-    // Adding `anchor` leaves the place in fixed point, off by less than its last bit.
+    // Adding `magic` leaves the position among the bins in the low mantissa bits, in fixed point, with an error of less
+    // than its last bit.
     constexpr int fraction_bits = 16;
-    constexpr double anchor = 0x1p36;
-    const double anchored = detail::as_computed(detail::as_computed(real - origin_) * scale_ + anchor);
-    const auto place = detail::from_bytes<std::uint64_t>(&anchored);
-    const auto nearest = static_cast<bin_index>(place >> fraction_bits);
-    const bool is_at_edge = place % (1 << fraction_bits) == 0;
-    const double edge = first_edge_ + detail::as_computed(detail::as_computed(anchored - anchor) * edge_step_);
-    const bool is_short = (compiling_for_device || is_at_edge) && ::fma(real, denominator_, -edge) < 0;
+    constexpr double magic = 0x1p36;
+    const double shifted = detail::as_computed(detail::as_computed(real - origin_) * scale_ + magic);
+    const auto position = detail::from_bytes<std::uint64_t>(&shifted);
+    const auto nearest = static_cast<bin_index>(position >> fraction_bits);
+    const bool is_at_edge = position % (1 << fraction_bits) == 0;
+    const double edge = first_edge_ + detail::as_computed(detail::as_computed(shifted - magic) * edge_step_);
+    const bool is_below_edge = (compiling_for_device || is_at_edge) && ::fma(real, denominator_, -edge) < 0;
 
-    const bool is_within = !is_below(least_) && is_below(end_);
-    bin_index bin = nearest - static_cast<bin_index>(is_at_edge && is_short);
+    const bool is_within = !is_below(begin_) && is_below(end_);
+    bin_index bin = nearest - static_cast<bin_index>(is_at_edge && is_below_edge);
     if (is_at_edge && (nearest >= exact_edges_ || (!compiling_for_device && !is_moderate(real)))) bin = undecided_bin;
     if (!is_within) bin = no_bin;
     return fits_in_double<widened_t<T>> || value.is_double() ? bin : undecided_bin;
@@ -79,7 +81,7 @@ class even_bins {
     exact_number high;
     bin_index count;
 
-    // Whether edge k is greater than a value: whether count (value - low) < k (high - low).
+    // Returns whether edge k is greater than `value`, which is whether count * (value - low) < k * (high - low).
     [[nodiscard]] WEFT_HOST_DEVICE bool exceeds(std::int64_t k, const exact_number& value) const {
       if (value.is_exactly_apart_from(low) && high.is_exactly_apart_from(low))
         return detail::product_is_less(count, value.parts[0] - low.parts[0], k, high.parts[0] - low.parts[0]);
@@ -87,7 +89,7 @@ class even_bins {
     }
   };
 
-  // The first guess is nearly always right.
+  // Finds the bin exactly. It tests a guess, which is nearly always right, before it falls back to a binary search.
   [[gnu::noinline]] WEFT_HOST_DEVICE static bin_index search(edges all, exact_number value) {
     if (!value.is_finite()) return no_bin;
     const double share = detail::quotient_of(value.minus(all.low), all.high.minus(all.low));
@@ -98,7 +100,8 @@ class even_bins {
     return reached == 0 || reached > all.count ? no_bin : static_cast<bin_index>(reached - 1);
   }
 
-  // If the bounds have few bits, as floats and most whole numbers do, values on edges need no search.
+  // If the bounds have few significant bits, as floats and most integers do, the edges can be computed exactly in
+  // double. Values on an edge then need no search.
   void find_exact_edges(double low, double high) {
     const int place = max(real_parts(low).place(), real_parts(high).place()) + highest_one(edges_.count) + 2;
     const double unit = std::ldexp(1.0, place + real_parts<double>::least_exponent);
@@ -114,21 +117,21 @@ class even_bins {
 
   edges edges_;
 
-  // For the estimate. As they start, they leave every finite value undecided.
-  double least_ = std::numeric_limits<double>::lowest();
+  // The parameters of `estimate`. Their initial values leave every finite value undecided.
+  double begin_ = std::numeric_limits<double>::lowest();
   double end_ = real_parts<double>::sum_of_infinities(true, false);
   double origin_ = 0;
   double scale_ = 0;
 
-  // For each k below `exact_edges_`, edge k is (first_edge_ + k edge_step_) / denominator_, with no rounding above the
-  // line.
+  // For each k below `exact_edges_`, edge k is (first_edge_ + k * edge_step_) / denominator_, and that numerator is
+  // exact in double.
   bin_index exact_edges_ = 0;
   double first_edge_ = 0;
   double edge_step_ = 0;
   double denominator_ = 1;
 };
 
-// Integers of up to 64 bits within such bounds need no search.
+// Even bins with integer bounds. Integer values of up to 64 bits then never need a search.
 template <word_integer Bound>
 class even_integer_bins : even_bins {
  public:
@@ -138,7 +141,7 @@ class even_integer_bins : even_bins {
       : even_bins(low, high, count),
         low_(low),
         span_(static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low)),
-        // A little high, so that a value on an edge cannot fall short of it.
+        // Rounded up a little, so that a value on an edge cannot land in the bin below.
         high_scale_(detail::quotient_of(static_cast<double>(count), static_cast<double>(span_)) * (1 + 0x1p-51)),
         needs_check_(static_cast<double>(span_) * count >= 0x1p48) {
     if (span_ % count == 0 && count_ones(span_ / count) == 1) shift_ = lowest_one(span_ / count);
@@ -165,7 +168,7 @@ class even_integer_bins : even_bins {
  private:
   template <word_integer T>
   [[nodiscard]] WEFT_HOST_DEVICE bin_index of_integer(T value) const {
-    // The subtraction would take a negative number and a huge unsigned one for the same.
+    // The unsigned subtraction below would confuse a negative number with a huge unsigned one.
     if constexpr (is_signed<T> != is_signed<Bound> && (sizeof(T) == 8 || sizeof(Bound) == 8)) {
       if (static_cast<std::int64_t>(value) < 0) return no_bin;
     }
@@ -182,8 +185,8 @@ class even_integer_bins : even_bins {
   Bound low_;
   std::uint64_t span_;
   double high_scale_;
-  bool needs_check_;  // a double cannot tell neighbouring integers apart
-  int shift_ = -1;
+  bool needs_check_;  // the span is too wide for a double to find the bin exactly
+  int shift_ = -1;    // log2 of a bin's width, if that is a power of two
 };
 
 template <built_in_number Low, built_in_number High>
@@ -207,7 +210,7 @@ struct estimate_bin {
   }
 };
 
-// A view of bins, which leaves out any search.
+// Returns a view of bins that uses `estimate`, and so never searches. A view with no estimate is returned as it is.
 template <class View>
 auto estimated(const View& bins) {
   return bins;
@@ -229,6 +232,7 @@ WEFT_HOST_DEVICE bool is_below(Accessor accessor, const A& a, const B& b) {
   }
 }
 
+// Bins between given edges, found by binary search.
 template <class Edges>
 struct given_bins {
   using composite_result = bin_index;
@@ -242,7 +246,7 @@ struct given_bins {
   }
 };
 
-// Checks the edges of one bin.
+// Reports a fault if a bin's upper edge is below its lower one.
 template <class Edges>
 struct require_rising_edges {
   using composite_result = void;

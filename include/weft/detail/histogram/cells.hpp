@@ -1,4 +1,4 @@
-// How counts and weights enter a histogram's integer cells, and leave them.
+// Conversions between counts or weights and the integer cells in which a histogram accumulates them.
 #pragma once
 
 #include <concepts>
@@ -26,7 +26,7 @@ struct count_in {
   WEFT_HOST_DEVICE std::uint64_t operator()(const wide_integer<2>& cell) const { return cell.low_64(); }
 };
 
-// Passes on a bin's total. One that the integer `Out` cannot hold is a fault.
+// Returns a bin's total, and reports a fault if the integer type `Out` cannot hold it.
 template <class Out>
 struct require_fit {
   fault_sink overflow;
@@ -37,7 +37,7 @@ struct require_fit {
   }
 };
 
-// Integer weights, in cells that no sum overflows.
+// Converts integer weights to cells and back. A cell has 64 bits more than a weight, so no sum overflows it.
 template <integer Weight>
 struct integer_sum {
   using wide = std::conditional_t<is_signed<Weight>, int128, uint128>;
@@ -68,21 +68,21 @@ struct integer_sum {
 };
 
 template <ieee_real T>
-struct raise_exponent {
+struct weight_exponent {
   WEFT_HOST_DEVICE bin_update<1> operator()(bin_index bin, const auto& weight) const {
     return {bin, {{static_cast<limb>(real_parts<T>(detail::as_summand<T>(weight)).exponent())}}};
   }
 };
 
-// Reals as fixed-point numbers, whose unit lies one word below the last bit of the bin's largest weight. A bin with an
-// infinity counts those of each sign instead, in the two halves of its cell.
+// Converts floating-point weights to fixed-point cells and back. A bin's unit lies 32 bits below the last bit of its
+// largest weight. A bin with an infinity instead counts the infinities of each sign, in the two halves of its cell.
 template <ieee_real T>
 struct fixed_point {
   using parts = real_parts<T>;
   static constexpr int words = sizeof(T) / sizeof(limb) + 2;  // leaves room for 2^39 weights
   using cell = wide_integer<words>;
 
-  const wide_integer<1>* greatest_exponents;
+  const wide_integer<1>* max_exponents;
 
   WEFT_HOST_DEVICE bin_update<words> operator()(bin_index bin, const auto& weight) const {
     if (bin >= undecided_bin) return {bin, {}};
@@ -109,7 +109,7 @@ struct fixed_point {
 
  private:
   [[nodiscard]] WEFT_HOST_DEVICE int exponent(std::int64_t bin) const {
-    return static_cast<int>(greatest_exponents[bin].words[0]);
+    return static_cast<int>(max_exponents[bin].words[0]);
   }
   [[nodiscard]] WEFT_HOST_DEVICE bool has_infinity(std::int64_t bin) const {
     return exponent(bin) == parts::special_exponent;

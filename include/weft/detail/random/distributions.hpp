@@ -1,7 +1,7 @@
 // Turns random bits into numbers.
 //
-// The logarithms and sines of the C library and of CUDA differ in their last bits, so these have series of their own.
-// Every addition of a product is an explicit fused multiply-add, which leaves a compiler nothing to contract.
+// The logarithms and sines of the C library and of CUDA differ in their last bits, so this file has its own series for
+// them. Every addition of a product is an explicit FMA, which leaves a compiler nothing to contract.
 #pragma once
 
 #include <cmath>
@@ -16,12 +16,12 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-WEFT_HOST_DEVICE inline float fused(float a, float b, float c) { return ::fmaf(a, b, c); }
-WEFT_HOST_DEVICE inline double fused(double a, double b, double c) { return ::fma(a, b, c); }
-WEFT_HOST_DEVICE inline float root(float x) { return ::sqrtf(x); }
-WEFT_HOST_DEVICE inline double root(double x) { return ::sqrt(x); }
+WEFT_HOST_DEVICE inline float fused_multiply_add(float a, float b, float c) { return ::fmaf(a, b, c); }
+WEFT_HOST_DEVICE inline double fused_multiply_add(double a, double b, double c) { return ::fma(a, b, c); }
+WEFT_HOST_DEVICE inline float square_root(float x) { return ::sqrtf(x); }
+WEFT_HOST_DEVICE inline double square_root(double x) { return ::sqrt(x); }
 
-// The leading bits of a word, as a real from 0 up to 1.
+// Returns the leading bits of a word as a fraction in [0, 1).
 template <ieee_real T>
 WEFT_HOST_DEVICE T leading_fraction(std::uint64_t word) {
   using parts = real_parts<T>;
@@ -29,7 +29,7 @@ WEFT_HOST_DEVICE T leading_fraction(std::uint64_t word) {
          (T{0.5} / parts::hidden_bit);
 }
 
-// ln(word / 2^64), through ln m = 2 atanh((m - 1) / (m + 1)) for m near 1.
+// Returns ln(word / 2^64), by the series of ln m = 2 atanh((m - 1) / (m + 1)) for a mantissa m near 1.
 template <ieee_real T>
 WEFT_HOST_DEVICE T log_of_fraction(std::uint64_t word) {
   constexpr int terms = sizeof(T) == 4 ? 5 : 11;
@@ -39,21 +39,22 @@ WEFT_HOST_DEVICE T log_of_fraction(std::uint64_t word) {
   const T mantissa = doubles ? leading * 2 : leading;
   const T ratio = (mantissa - 1) / (mantissa + 1);
   T series = 0;
-  for (int k = terms - 1; k >= 0; --k) series = detail::fused(series, ratio * ratio, T{2} / static_cast<T>(2 * k + 1));
-  return detail::fused(static_cast<T>(-zeros - (doubles ? 1 : 0)), std::numbers::ln2_v<T>, ratio * series);
+  for (int k = terms - 1; k >= 0; --k)
+    series = detail::fused_multiply_add(series, ratio * ratio, T{2} / static_cast<T>(2 * k + 1));
+  return detail::fused_multiply_add(static_cast<T>(-zeros - (doubles ? 1 : 0)), std::numbers::ln2_v<T>, ratio * series);
 }
 
-// For an angle within a quarter turn of zero.
+// The Taylor series of the sine, for an angle from -pi/2 to pi/2.
 template <ieee_real T>
 WEFT_HOST_DEVICE T sine(T angle) {
   constexpr int terms = sizeof(T) == 4 ? 6 : 11;
   T series = 1;
   for (int k = terms; k > 0; --k)
-    series = detail::fused(angle * angle * (T{-1} / static_cast<T>(2 * k * (2 * k + 1))), series, T{1});
+    series = detail::fused_multiply_add(angle * angle * (T{-1} / static_cast<T>(2 * k * (2 * k + 1))), series, T{1});
   return angle * series;
 }
 
-// Field `i` of a stream that is cut into fields of `Bytes`, in the leading bits of a word.
+// Splits a random stream into fields of `Bytes` bytes, and returns field `i` in the leading bits of a word.
 template <std::size_t Bytes>
 WEFT_HOST_DEVICE std::uint64_t random_field(seed source, std::uint64_t i) {
   constexpr std::uint64_t per_word = sizeof(std::uint64_t) / Bytes;
@@ -71,7 +72,7 @@ struct any_integer {
   }
 };
 
-// It takes at least twice the bits that it gives, so no number is noticeably more likely than another.
+// Multiplies and shifts. It draws at least twice as many bits as it returns, which makes the bias negligible.
 template <std::integral T>
 struct uniform_integer {
   using drawn_type = T;
@@ -98,15 +99,15 @@ struct uniform_real {
   T low;
   T high;
 
-  // Rounding could reach `high`. Wrapping round gives `low` the half interval that rounding takes from it.
+  // A result that rounds up to `high` becomes `low`, which gives `low` the half interval that rounding takes from it.
   WEFT_HOST_DEVICE T operator()(std::int64_t i) const {
-    const T value =
-        detail::fused(detail::leading_fraction<T>(detail::random_field<sizeof(T)>(source, i)), high - low, low);
+    const T value = detail::fused_multiply_add(detail::leading_fraction<T>(detail::random_field<sizeof(T)>(source, i)),
+                                               high - low, low);
     return value < high ? value : low;
   }
 };
 
-// Box and Muller's method. Two fields give a point in the plane, and two neighbouring numbers are its coordinates.
+// The Box-Muller transform. Two fields give a point in the plane, whose coordinates are two neighbouring outputs.
 template <ieee_real T>
 struct normal_real {
   using drawn_type = T;
@@ -116,13 +117,14 @@ struct normal_real {
 
   WEFT_HOST_DEVICE T operator()(std::int64_t i) const {
     constexpr std::uint64_t last_bit = std::uint64_t{1} << (64 - width_of<T>);
-    const T radius =
-        detail::root(-2 * detail::log_of_fraction<T>(detail::random_field<sizeof(T)>(source, i & ~1) | last_bit));
-    const std::uint64_t turn = detail::random_field<sizeof(T)>(source, i | 1);
+    const T radius = detail::square_root(
+        -2 * detail::log_of_fraction<T>(detail::random_field<sizeof(T)>(source, i & ~1) | last_bit));
+    const std::uint64_t angle_bits = detail::random_field<sizeof(T)>(source, i | 1);
     const bool is_second = (i & 1) != 0;
-    const T size =
-        radius * detail::sine(detail::leading_fraction<T>(is_second ? ~turn : turn) * (std::numbers::pi_v<T> / 2));
-    return detail::fused((turn & (is_second ? 2 * last_bit : last_bit)) != 0 ? -size : size, deviation, mean);
+    const T size = radius * detail::sine(detail::leading_fraction<T>(is_second ? ~angle_bits : angle_bits) *
+                                         (std::numbers::pi_v<T> / 2));
+    return detail::fused_multiply_add((angle_bits & (is_second ? 2 * last_bit : last_bit)) != 0 ? -size : size,
+                                      deviation, mean);
   }
 };
 

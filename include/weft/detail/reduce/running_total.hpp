@@ -1,4 +1,4 @@
-// Reductions and scans of an input that comes in parts: from the host piece by piece, or one from each rank.
+// Reductions and scans of an input that comes in parts: streamed from the host in chunks, or one part from each rank.
 #pragma once
 
 #include <concepts>
@@ -25,7 +25,7 @@ auto as_items_of(const View& view) {
   }
 }
 
-// Makes the view that `reduce` or `transform_reduce` reads.
+// Makes the view that a reduction reads: the items for `reduce`, or `function(item)` for `transform_reduce`.
 template <class... Function>
 struct optional_function {
   auto operator()(const auto& view) const { return view; }
@@ -46,7 +46,7 @@ std::optional<T> total_starting_at(const Init& init) {
   }
 }
 
-// Takes `n` more items into a total, which is missing until there is one. Waits.
+// Combines `n` more items into `total`, which is empty until it has an initial value or an item. Waits.
 template <class T, execution_policy Policy, class View, class Op>
 void extend_total(const Policy& policy, std::optional<T>& total, const View& in, std::int64_t n, const Op& op) {
   if (n == 0) return;
@@ -55,13 +55,13 @@ void extend_total(const Policy& policy, std::optional<T>& total, const View& in,
                       : detail::reduce(policy, items, {n}, none{}, op, returned{}));
 }
 
-// The sum of reals before its rounding. Waits.
+// Returns the exact sum of floating-point items, not yet rounded, so that it can be added to others. Waits.
 template <ieee_real T, execution_policy Policy, class View>
 exact_sum<T> unrounded_sum(const Policy& policy, const View& in, std::int64_t n) {
   return detail::sum_exactly<exact_sum<T>>(policy, detail::as_items_of<T>(in), {n}, T(), returned{});
 }
 
-// Scans items that follow those of `before`.
+// Scans one part of the input. `before` is the total of the earlier parts and the initial value, if there are any.
 template <scan_kind Kind, class T, execution_policy Policy, class In, class Out, class Op>
 void continue_scan(const Policy& policy, const std::optional<T>& before, const In* in, Out* out, std::int64_t n,
                    const Op& op) {

@@ -1,4 +1,4 @@
-// What the element-wise algorithms share: a checked write of one view to another.
+// Checked element-wise writes from one view to another, which the element-wise algorithms share.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +20,7 @@ struct copy_where {
   }
 };
 
-// out[i] = in[i] where `keep(stencil[i])`. Elsewhere, neither is touched.
+// Sets `out[i] = in[i]` where `keep(stencil[i])`. Elsewhere, `in[i]` is not read and `out[i]` is not written.
 template <execution_policy Policy, class In, class Out, class Stencil, class Predicate>
 WEFT_HOST_DEVICE void map_if(const Policy& policy, const In& in, const Out& out, const checked_range<Stencil>& stencil,
                              const Predicate& keep) {
@@ -28,10 +28,11 @@ WEFT_HOST_DEVICE void map_if(const Policy& policy, const In& in, const Out& out,
   detail::for_each_index(policy, stencil.n, copy_where<In, Out, std::remove_const_t<decltype(mask)>>{in, out, mask});
 }
 
-// The view of an output that is written index by index from `first` and `rest`, and so may be any of them.
+// Checks an output whose element i depends only on element i of each input, and returns its view. Such an output may be
+// one of the inputs, but must not overlap one in any other way.
 template <execution_policy Policy, output_range Out, class First, class... Rest>
-WEFT_HOST_DEVICE auto output_in_step(const checks<Policy>& check, Out& out, const checked_range<First>& first,
-                                     const checked_range<Rest>&... rest) {
+WEFT_HOST_DEVICE auto elementwise_output(const checks<Policy>& check, Out& out, const checked_range<First>& first,
+                                         const checked_range<Rest>&... rest) {
   const auto target = check.output("out", out, first.n);
   target.require_same_as_or_apart_from(first, rest...);
   return target.view;
@@ -47,11 +48,11 @@ void map_through_scratch(const Policy& policy, const In& in, const Out& out, len
 template <class View>
 concept indirect_view = contains<gather_view, View> || contains<stride_view, View>;
 
-// out[i] = values[i], where the values are made from `first` and `rest`. If indices decide whether the output overlaps
-// those, the values pass through scratch.
+// Sets `out[i] = values[i]`, where `values` is a view of the inputs `first` and `rest`. If gather indices decide
+// whether the output overlaps an input, the host cannot tell, so the values pass through scratch.
 template <execution_policy Policy, class Values, output_range Out, class First, class... Rest>
-WEFT_HOST_DEVICE void map_in_step(const checks<Policy>& check, const Values& values, Out& out,
-                                  const checked_range<First>& first, const checked_range<Rest>&... rest) {
+WEFT_HOST_DEVICE void map_elementwise(const checks<Policy>& check, const Values& values, Out& out,
+                                      const checked_range<First>& first, const checked_range<Rest>&... rest) {
   const Policy& policy = check.policy();
   const auto target = check.output("out", out, first.n);
   using Target = decltype(target.view);
@@ -83,7 +84,7 @@ struct construct_from {
   }
 };
 
-// The same as `map`, into storage that holds no objects yet.
+// Copy-constructs `out[i]` from `in[i]`, in storage that holds no objects yet.
 template <execution_policy Policy, class In, class Out>
 WEFT_HOST_DEVICE void construct(const Policy& policy, const In& in, const Out& out, length n) {
   if constexpr (bytewise_copyable<value_t<Out>>) {
