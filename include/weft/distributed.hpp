@@ -1,5 +1,5 @@
-// Vectors and matrices that are shared out among ranks. <weft/mpi.hpp>, <weft/nccl.hpp> and <weft/threads.hpp> add the
-// communicators.
+// Vectors and matrices that are sharded across ranks, and the algorithms on them. <weft/mpi.hpp>, <weft/nccl.hpp> and
+// <weft/threads.hpp> add the communicators.
 #pragma once
 
 #include <weft/detail/core/hide_macros.hpp>

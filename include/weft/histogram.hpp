@@ -152,10 +152,10 @@ auto check_histogram_with(const checks<Policy>& check, const Values& values, Tot
 }  // namespace detail
 
 /// Sets `counts` to the number of `values` in each of `counts.size()` even bins from `low` up to `high`. A bin includes
-/// only its lower edge, and values in no bin are left out, as are NaNs. There must be 1 to 2^31 bins and a finite
-/// `low < high`, and `counts` must not overlap `values`. Does not wait for the GPU. Throws std::invalid_argument for
-/// bad bins, forbidden overlap or unreachable memory, std::bad_alloc for scratch, and std::overflow_error if an integer
-/// target cannot hold the result (on the GPU, at the next wait).
+/// only its lower edge, and values in no bin are left out, as are NaNs. There must be 1 to 2^31 bins and a finite `low
+/// < high`, and `counts` must not overlap `values`. Does not wait for the GPU. Throws std::invalid_argument for bad
+/// bins, forbidden overlap or unreachable memory, std::bad_alloc for scratch, and std::overflow_error for a count that
+/// its type cannot hold (on the GPU, at the next wait).
 template <execution_policy Policy, input_range Values, output_range Counts, detail::number Low, detail::number High>
 void histogram(const Policy& policy, const Values& values, Counts&& counts, Low low, High high) {
   detail::check_histogram(detail::checks(policy, "histogram"), values, counts, low, high).count();
@@ -175,7 +175,7 @@ void histogram(const Policy& policy, const Values& values, Counts&& counts, cons
 /// includes only its lower edge. `weights` must be as long as `values`, and `sums` must overlap neither. Floating-point
 /// sums have the same bits on every policy and in any input order. Does not wait for the GPU. Throws
 /// std::invalid_argument for a wrong length, bad bins, forbidden overlap or unreachable memory, std::bad_alloc for
-/// scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU, at the next wait).
+/// scratch, and std::overflow_error for an integer sum that its type cannot hold (on the GPU, at the next wait).
 template <execution_policy Policy, input_range Values, input_range Weights, output_range Sums, detail::number Low,
           detail::number High>
 void histogram(const Policy& policy, const Values& values, const Weights& weights, Sums&& sums, Low low, High high) {

@@ -44,13 +44,15 @@ inline bool mpi_is_running() {
 /// How messages in a GPU's memory reach MPI.
 enum class mpi_route : std::uint8_t {
   staged,  ///< Through pinned host memory
-  direct,  ///< As they are. MPI must take memory from CUDA's pools, which many that take `cudaMalloc`'s do not.
+  direct,  ///< As device pointers. A CUDA-aware MPI must accept memory from CUDA's pools, which many do not.
 };
 
-/// The ranks of an MPI communicator. It works on a duplicate, so its messages never meet the program's own. Every rank
-/// must make it, after `MPI_Init_thread`.
+/// A communicator over MPI. It uses a duplicate of the `MPI_Comm`, so its messages never match the program's own.
 class mpi_communicator {
  public:
+  /// Duplicates `ranks`. Every rank must call it, between `MPI_Init_thread` and `MPI_Finalize`. Throws
+  /// std::invalid_argument outside that time or for `MPI_COMM_NULL`, std::bad_alloc on all ranks if one cannot allocate
+  /// its staging buffers, and `distributed_error` if MPI fails.
   explicit mpi_communicator(MPI_Comm ranks = MPI_COMM_WORLD, mpi_route route = mpi_route::staged)
       : is_direct_(route == mpi_route::direct) {
     if (!detail::mpi_is_running())
@@ -61,16 +63,22 @@ class mpi_communicator {
     MPI_Comm_rank(own_.handle, &rank_);
     MPI_Comm_size(own_.handle, &size_);
 
-    detail::held_failure failure;
+    detail::deferred_exception failure;
     failure.attempt([&] { staging_.resize(4 * piece_bytes, no_init); });
     int has_room = staging_.empty() ? 0 : 1;
     detail::check_mpi(MPI_Allreduce(MPI_IN_PLACE, &has_room, 1, MPI_INT, MPI_MIN, own_.handle), "starting");
     if (has_room == 0) throw detail::out_of_memory("a rank has no memory for the buffers of its mpi_communicator");
   }
 
+  /// The index of this rank.
   [[nodiscard]] int rank() const { return rank_; }
+
+  /// The number of ranks.
   [[nodiscard]] int size() const { return size_; }
 
+  /// Writes every rank's `mine`, in the order of the ranks, at `all`. Both are in host memory, and every rank must call
+  /// it with equally many bytes. Waits. Throws std::invalid_argument for 2^31 bytes or more, and `distributed_error` if
+  /// MPI fails.
   void all_gather(std::span<const std::byte> mine, std::byte* all) const {
     if (mine.size() > INT_MAX)
       detail::reject({"all_gather", "mine"}, "has ", mine.size(), " bytes, which is over 2^31");
@@ -78,19 +86,21 @@ class mpi_communicator {
     detail::check_mpi(MPI_Allgather(mine.data(), count, MPI_BYTE, all, count, MPI_BYTE, own_.handle), "gathering");
   }
 
-  // In each round, every rank sends to the one that is `distance` further on, so no rank gets two messages at once.
+  /// Sends `sends[r]` to each rank r and fills `receives[r]` from it, in the policy's memory. Every rank must call it,
+  /// with matching sizes. Waits. Throws `distributed_error` if MPI fails, and `cuda_error` if a copy does.
   template <execution_policy Policy>
   void exchange(const Policy& policy, outgoing_messages sends, incoming_messages receives) {
-    detail::held_failure failure;
+    detail::deferred_exception failure;
     failure.attempt(
         [&] { detail::copy_bytes(policy, receives[rank_].data(), sends[rank_].data(), sends[rank_].size()); });
+    // A pairwise exchange: each rank sends to the one `distance` further on, so none gets two messages at once.
     for (int distance = 1; distance < size_; ++distance) {
       const int to = (rank_ + distance) % size_;
       const int from = (rank_ + size_ - distance) % size_;
-      const trade pair{sends[to], to, receives[from], from};
+      const message_pair pair{sends[to], to, receives[from], from};
       if constexpr (detail::cuda_policy<Policy>) {
         if (!is_direct_) {
-          trade_through_host(policy, pair, failure);
+          exchange_through_host(policy, pair, failure);
           continue;
         }
       }
@@ -102,10 +112,11 @@ class mpi_communicator {
   }
 
  private:
-  // Far below MPI's limit of 2^31, and the same on every route, so that ranks may differ in theirs.
+  // Messages go in pieces of this size, far below MPI's limit of 2^31. Both routes use it, so ranks may differ in
+  // route.
   static constexpr std::int64_t piece_bytes = 8 << 20;
 
-  struct trade {
+  struct message_pair {
     std::span<const std::byte> out;
     int to;
     std::span<std::byte> in;
@@ -116,7 +127,7 @@ class mpi_communicator {
     }
   };
 
-  // Empty if there is no such piece.
+  // Returns one piece of a message, which is empty if there is no such piece.
   template <class Byte>
   static std::span<Byte> piece_of(std::span<Byte> message, std::int64_t piece) {
     const std::int64_t start = piece * piece_bytes;
@@ -124,20 +135,20 @@ class mpi_communicator {
     return message.subspan(start, detail::min<std::int64_t>(piece_bytes, std::ssize(message) - start));
   }
 
-  void send_and_receive(const trade& pair, std::span<const std::byte> out, std::span<std::byte> in) const {
+  void send_and_receive(const message_pair& pair, std::span<const std::byte> out, std::span<std::byte> in) const {
     detail::check_mpi(MPI_Sendrecv(out.data(), static_cast<int>(out.size()), MPI_BYTE,
                                    out.empty() ? MPI_PROC_NULL : pair.to, 0, in.data(), static_cast<int>(in.size()),
                                    MPI_BYTE, in.empty() ? MPI_PROC_NULL : pair.from, 0, own_.handle, MPI_STATUS_IGNORE),
                       "exchanging messages");
   }
 
-  // The GPU copies the next piece out and the last piece in, while MPI moves this one. If the GPU fails, the pieces
-  // still flow, so that the other ranks can finish and hear of it.
+  // Double-buffered: while MPI moves one piece, the GPU downloads the next and uploads the previous one. If the GPU
+  // fails, the messages are still sent, so that the other ranks can finish and learn of the failure.
   template <detail::cuda_policy Policy>
-  void trade_through_host(const Policy& policy, const trade& pair, detail::held_failure& failure) {
+  void exchange_through_host(const Policy& policy, const message_pair& pair, detail::deferred_exception& failure) {
     if (pair.pieces() == 0) return;
-    const auto staged = [&](int way, std::int64_t piece) {
-      return staging_.data() + (2 * way + (piece & 1)) * piece_bytes;
+    const auto staged = [&](int direction, std::int64_t piece) {
+      return staging_.data() + (2 * direction + (piece & 1)) * piece_bytes;
     };
     for (std::int64_t piece = -1; piece <= pair.pieces(); ++piece) {
       failure.attempt([&] {
@@ -159,24 +170,24 @@ class mpi_communicator {
   }
 #endif
 
-  struct duplicate {
+  struct owned_comm {
     MPI_Comm handle = MPI_COMM_NULL;
 
-    duplicate() = default;
-    duplicate(const duplicate&) = delete;
-    duplicate& operator=(const duplicate&) = delete;
+    owned_comm() = default;
+    owned_comm(const owned_comm&) = delete;
+    owned_comm& operator=(const owned_comm&) = delete;
 
-    ~duplicate() {
+    ~owned_comm() {
       if (handle != MPI_COMM_NULL && detail::mpi_is_running()) MPI_Comm_free(&handle);
     }
   };
 
-  duplicate own_;
+  owned_comm own_;
   int rank_ = 0;
   int size_ = 0;
   bool is_direct_;
   host_vector<std::byte> staging_;
-  std::shared_ptr<void> pinning_;  // from the first use with a GPU
+  std::shared_ptr<void> pinning_;  // pins `staging_`, from its first use with a GPU
 };
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// What the distributed algorithms need of whatever connects their ranks.
+// The interface that the distributed algorithms need from a communicator.
 #pragma once
 
 #include <concepts>
@@ -11,11 +11,15 @@
 
 namespace weft {
 
-/// One message for each rank, in the order of the ranks. An empty one is not sent.
+/// The bytes to send to each rank, in the order of the ranks. An empty message is not sent.
 using outgoing_messages = std::span<const std::span<const std::byte>>;
+
+/// Where to receive the bytes from each rank, in the order of the ranks. An empty span expects no message.
 using incoming_messages = std::span<const std::span<std::byte>>;
 
-/// `all_gather(mine, all)` gives every rank the few bytes of each, which are equally many, in host memory.
+/// A group of ranks. `rank()` is this rank's index, and `size()` is their number. Every rank calls
+/// `all_gather(mine, all)` with equally many bytes, and gets those of all ranks, in order, at `all`. Both are in host
+/// memory, and the messages are small.
 template <class Communicator>
 concept communicator = requires(Communicator& ranks, std::span<const std::byte> mine, std::byte* all) {
   { ranks.rank() } -> std::convertible_to<int>;
@@ -23,15 +27,16 @@ concept communicator = requires(Communicator& ranks, std::span<const std::byte> 
   ranks.all_gather(mine, all);
 };
 
-/// `exchange(policy, sends, receives)` moves messages of any size that lie in the policy's memory. Every rank calls it,
-/// with nothing queued on its policy, and it waits. If it fails on one rank, it must still end on the others,
-/// or else throw `distributed_error`.
+/// A communicator that can also move data in a policy's memory. `exchange(policy, sends, receives)` is an all-to-all of
+/// messages of any size. Every rank calls it with no work queued on its policy, and it waits. If it fails on one rank,
+/// it must still return on the others, or else throw `distributed_error`.
 template <class Communicator, class Policy>
 concept communicator_for =
     communicator<Communicator> && requires(Communicator& ranks, const Policy& policy, outgoing_messages sends,
                                            incoming_messages receives) { ranks.exchange(policy, sends, receives); };
 
-/// A failure of the communicator, or one of another rank that is neither misuse nor lack of memory.
+/// Thrown when the communicator fails, or when another rank throws anything but std::invalid_argument or
+/// std::bad_alloc.
 class distributed_error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -39,10 +44,10 @@ class distributed_error : public std::runtime_error {
 
 namespace detail {
 
-// Holds a rank's failure back while the others count on it to go on.
-class held_failure {
+// Holds an exception back, so that this rank still takes part in the communication that the others are waiting for.
+class deferred_exception {
  public:
-  // Does nothing once something has failed.
+  // Runs `work` and keeps its exception. Does nothing if it already holds one.
   void attempt(const auto& work) noexcept {
     try {
       if (!failure_) work();

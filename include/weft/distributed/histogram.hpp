@@ -1,4 +1,4 @@
-// The distributed histogram. Each rank adds up a share of the bins, and then sends those to all.
+// The distributed histogram. The local counts are summed by a reduce-scatter of the bins, and then an all-gather.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@ namespace weft {
 namespace detail {
 
 struct sum_over_ranks {
-  const std::uint64_t* counts;  // of each rank in turn
+  const std::uint64_t* counts;  // `bins` counts from each rank, in the order of the ranks
   std::int64_t bins;
   int ranks;
 
@@ -24,35 +24,40 @@ template <execution_policy Policy, class Values, class Counts, class... Bins>
 void distributed_histogram(collective<Policy> call, const distributed<Values>& values, Counts& counts,
                            const Bins&... bins) {
   const Policy& local = call.policy();
-  shards cut;
+  shards sharding;
   scratch_t<std::uint64_t, Policy> cells;
   scratch_t<std::uint64_t, Policy> parts;
   scratch_t<std::uint64_t, Policy> sums;
-  call.exchange([&](messages& mail) {
+  call.exchange([&](exchange_plan& plan) {
     const auto in = call.input("values", call.shard("values", values));
     call.output("counts", counts).require_apart_from(in);
-    cut = shards::even(detail::size_of(counts), call.ranks());
-    call.require_same_everywhere(cut.total());
-    cells = detail::scratch<std::uint64_t>(local, cut.total());
+    sharding = shards::even(detail::size_of(counts), call.ranks());
+    call.require_same_on_all_ranks(sharding.total());
+    cells = detail::scratch<std::uint64_t>(local, sharding.total());
     weft::histogram(local, values.local(), detail::range_over(cells), bins...);
-    sums = detail::scratch<std::uint64_t>(local, cut.size(call.rank()));
+    sums = detail::scratch<std::uint64_t>(local, sharding.size(call.rank()));
     parts = detail::scratch<std::uint64_t>(local, call.ranks() * std::ssize(sums));
-    mail.trade(cells.data(), cut, parts.data(), shards::even(std::ssize(parts), call.ranks()));
+    plan.all_to_all(cells.data(), sharding, parts.data(), shards::even(std::ssize(parts), call.ranks()));
   });
-  call.exchange([&](messages& mail) {
+  call.exchange([&](exchange_plan& plan) {
     const sum_over_ranks sum{parts.data(), std::ssize(sums), call.ranks()};
     detail::map(local, detail::transformed(sum, index_view{0}), sums.data(), {std::ssize(sums)});
-    mail.share(sums.data(), cut, cells.data());
+    plan.all_gather(sums.data(), sharding, cells.data());
   });
-  call.together([&] {
+  call.step([&] {
     const require_fit<range_value_t<Counts>> checked{call.faults("counts")};
-    detail::map(local, detail::transformed(checked, cells.data()), call.output("counts", counts).view, {cut.total()});
+    detail::map(local, detail::transformed(checked, cells.data()), call.output("counts", counts).view,
+                {sharding.total()});
   });
 }
 
 }  // namespace detail
 
-/// Every rank gets the counts of all the values, in a range of its own.
+/// Counts the values of all ranks in `counts.size()` even bins from `low` up to `high`; a bin includes only its lower
+/// edge. Every rank gets all counts in `counts`, a local range. All ranks must pass the same bins. Every rank must call
+/// it, and it waits. If any rank fails, all throw: std::invalid_argument for bad bins, forbidden overlap, unreachable
+/// memory or ranks that disagree, std::bad_alloc for scratch, and std::overflow_error for a count that its type cannot
+/// hold.
 template <execution_policy Policy, detail::any_shard Values, output_range Counts, detail::number Low,
           detail::number High>
 void histogram(const distributed_policy<Policy>& all, const distributed<Values>& values, Counts&& counts, Low low,
@@ -60,6 +65,11 @@ void histogram(const distributed_policy<Policy>& all, const distributed<Values>&
   detail::distributed_histogram<Policy>({all, "histogram"}, values, counts, low, high);
 }
 
+/// Counts the values of all ranks in the bins [edges[b], edges[b + 1]). Every rank gets all counts in `counts`, a local
+/// range. `edges` is local too: it has one more element, must not decrease, and must be the same on every rank. Every
+/// rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for bad bins, forbidden
+/// overlap, unreachable memory or ranks that disagree, std::bad_alloc for scratch, and std::overflow_error for a count
+/// that its type cannot hold.
 template <execution_policy Policy, detail::any_shard Values, output_range Counts, input_range Edges>
 void histogram(const distributed_policy<Policy>& all, const distributed<Values>& values, Counts&& counts,
                const Edges& edges) {

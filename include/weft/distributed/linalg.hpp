@@ -1,4 +1,4 @@
-// Linear algebra on distributed vectors, and on matrices that are cut between their rows.
+// Linear algebra on distributed vectors, and on matrices that are sharded by rows.
 #pragma once
 
 #include <array>
@@ -14,7 +14,7 @@
 namespace weft {
 namespace detail {
 
-// What `linalg::scaled` makes of a distributed container.
+// A distributed container and a scale: the result of `linalg::scaled`.
 template <any_shard Local>
 struct scaled_shards {
   using value_type = typename Local::value_type;
@@ -46,7 +46,7 @@ concept distributed_vector_operand = distributed_operand<X> && vector_shard<shar
 template <class X>
 concept distributed_matrix_operand = distributed_operand<X> && matrix_shard<shard_t<X>>;
 
-// A rank's share of a dot product, with all its digits if it is `Exact`.
+// One rank's partial dot product. If it is `Exact`, it is not yet rounded.
 template <class Sum, bool Exact>
 struct dot_part {
   Sum sum;
@@ -96,7 +96,7 @@ auto distributed_dot(collective<Policy> call, bool conjugates, const scaled_shar
   using Sum = total_t<T, Init, Options...>;
   using Part = dot_part<Sum, wants_same_bits<Options...> && !integer<Sum>>;
   const auto operands = detail::call_on<X>(call.policy(), call.call());
-  auto parts = call.gather([&] {
+  auto parts = call.all_gather([&] {
     const std::int64_t n = std::ssize(call.shard("x", x.whole));
     call.shard("y", y.whole, "x", x.whole.shards());
     call.require_same_result(options...);
@@ -130,25 +130,25 @@ void check_distributed_product(collective<Policy>& call, const distributed<A>& a
     reject({call.call(), out.name}, "overlaps `", target == &a ? "a" : b.name, "`");
 }
 
-// Some columns of a local matrix, which is row-major.
+// Returns some columns of a local matrix, which is row-major.
 template <class T, bool OnDevice>
 linalg_view<T, operand_shape::matrix, OnDevice> columns_in(linalg_view<T, operand_shape::matrix, OnDevice> view,
                                                            extent cols) {
   return {detail::shaped(view.matrix.frame().block({0, view.matrix.rows}, cols)), view.read};
 }
 
-// Each round gives every rank a panel of columns of all of `b`, which is about as large as a shard. So a sum runs over
-// its whole depth at once, and half types are rounded once.
+// Each iteration all-gathers one panel of columns of `b`, which is about as large as a shard. A local GEMM then covers
+// all of k at once, so half types are rounded only once.
 template <execution_policy Policy, class A, class B, class E, class C, class... Options>
 void distributed_product(collective<Policy> call, const scaled_shards<A>& a, const scaled_shards<B>& b,
                          const scaled_shards<E>& e, distributed<C>& c, const Options&... options) {
   using T = typename B::value_type;
-  constexpr std::int64_t widest_tile = 256;
+  constexpr std::int64_t max_tile_cols = 256;
   const Policy& local = call.policy();
-  const std::int64_t width = min(round_up(ceil_div(c.cols(), call.ranks()), widest_tile), c.cols());
+  const std::int64_t width = min(round_up(ceil_div(c.cols(), call.ranks()), max_tile_cols), c.cols());
   scratch_t<T, Policy> mine;
   scratch_t<T, Policy> panel;
-  call.together([&] {
+  call.step([&] {
     detail::check_distributed_product<Policy, A, B, E, C>(call, a.whole, {"b", b.whole}, {"e", e.whole}, {"c", c});
     mine = detail::scratch<T>(local, b.whole.local().rows() * width);
     panel = detail::scratch<T>(local, b.whole.rows() * width);
@@ -156,15 +156,15 @@ void distributed_product(collective<Policy> call, const scaled_shards<A>& a, con
   for (std::int64_t first = 0; first < c.cols(); first += width) {
     const extent cols{first, min(first + width, c.cols())};
     const auto matrix_in = [&](const scratch_t<T, Policy>& storage, std::int64_t rows) {
-      const matrix_ref<element_t<T>> compact{detail::as_elements(storage.data()), rows, cols.size(), cols.size(), 1};
-      return linalg_view<T, operand_shape::matrix, false>{detail::shaped(compact)};
+      const matrix_ref<element_t<T>> packed{detail::as_elements(storage.data()), rows, cols.size(), cols.size(), 1};
+      return linalg_view<T, operand_shape::matrix, false>{detail::shaped(packed)};
     };
-    call.exchange([&](messages& mail) {
+    call.exchange([&](exchange_plan& plan) {
       linalg::copy(local, detail::columns_in(detail::describe(b.whole.local()), cols),
                    matrix_in(mine, b.whole.local().rows()));
-      mail.share(mine.data(), b.whole.shards(), panel.data(), cols.size());
+      plan.all_gather(mine.data(), b.whole.shards(), panel.data(), cols.size());
     });
-    call.together([&] {
+    call.step([&] {
       linalg::matrix_product(local, a.local(), linalg::scaled(b.alpha, matrix_in(panel, b.whole.rows())),
                              detail::columns_in(e.local(), cols), detail::columns_in(detail::describe(c.local()), cols),
                              options...);
@@ -176,9 +176,8 @@ void distributed_product(collective<Policy> call, const scaled_shards<A>& a, con
 
 namespace linalg {
 
-// Each call means what it does on any policy. An input may be `scaled` by a number. An output has the shards of `a`,
-// or of the other operands if there is no `a`.
-
+/// Returns a lazy operand for `alpha * x`, as an input of the distributed calls. It refers to the container of `x`,
+/// which must outlive it. It computes nothing, and does not communicate.
 template <detail::initial_number Scale, detail::distributed_operand X>
 auto scaled(const Scale& alpha, const X& x) {
   const auto inner = detail::with_scale(x);
@@ -186,20 +185,27 @@ auto scaled(const Scale& alpha, const X& x) {
   return detail::scaled_shards<detail::shard_t<X>>{inner.whole, outer(inner.alpha)};
 }
 
-/// `z = x + y`. With `scaled(alpha, x)`, and `y` for `z`, this is axpy.
+/// Computes `z = x + y`, for distributed vectors or matrices with the same shards and columns. `z` may be `x` or `y`,
+/// and the inputs may be `scaled`, so `add(all, scaled(alpha, x), y, y)` is axpy.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for wrong shapes,
+/// mismatched shards or ranks that disagree.
 template <execution_policy Policy, detail::distributed_operand X, detail::distributed_operand Y, detail::any_shard Z>
 void add(const distributed_policy<Policy>& all, const X& x, const Y& y, distributed<Z>& z) {
   detail::collective call(all, "linalg::add");
   const auto left = detail::with_scale(x);
   const auto right = detail::with_scale(y);
-  call.together([&] {
+  call.step([&] {
     call.shard("z", z);
     call.shard("x", left.whole, "z", z.shards());
     call.shard("y", right.whole, "z", z.shards());
   });
-  call.together([&] { linalg::add(all.local(), left.local(), right.local(), z.local()); });
+  call.step([&] { linalg::add(all.local(), left.local(), right.local(), z.local()); });
 }
 
+/// `dot(all, x, y, init[, reproducible][, into])` returns `init` plus the sum of `x[i] * y[i]` on every rank. The
+/// vectors must have the same shards, and may be `scaled`. Only the `init` of rank 0 counts.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for mismatched shards or
+/// ranks that disagree, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::distributed_vector_operand X, detail::distributed_vector_operand Y,
           detail::initial_number Init, detail::sum_option... Options>
 auto dot(const distributed_policy<Policy>& all, const X& x, const Y& y, const Init& init, Options... options) {
@@ -207,12 +213,20 @@ auto dot(const distributed_policy<Policy>& all, const X& x, const Y& y, const In
                                          detail::plain(init), options...);
 }
 
+/// `dot(all, x, y[, reproducible][, into])` returns the sum of `x[i] * y[i]` on every rank. The vectors must have the
+/// same shards, and may be `scaled`.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for mismatched shards or
+/// ranks that disagree, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::distributed_vector_operand X, detail::distributed_vector_operand Y,
           detail::sum_option... Options>
 auto dot(const distributed_policy<Policy>& all, const X& x, const Y& y, Options... options) {
   return linalg::dot(all, x, y, detail::sum_t<typename X::value_type>(), options...);
 }
 
+/// `dotc(all, x, y, init[, reproducible][, into])` returns `init` plus the sum of `conj(x[i]) * y[i]` on every rank.
+/// The vectors must have the same shards, and may be `scaled`. Only the `init` of rank 0 counts.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for mismatched shards or
+/// ranks that disagree, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::distributed_vector_operand X, detail::distributed_vector_operand Y,
           detail::initial_number Init, detail::sum_option... Options>
 auto dotc(const distributed_policy<Policy>& all, const X& x, const Y& y, const Init& init, Options... options) {
@@ -220,13 +234,20 @@ auto dotc(const distributed_policy<Policy>& all, const X& x, const Y& y, const I
                                          detail::plain(init), options...);
 }
 
+/// `dotc(all, x, y[, reproducible][, into])` returns the sum of `conj(x[i]) * y[i]` on every rank. The vectors must
+/// have the same shards, and may be `scaled`.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for mismatched shards or
+/// ranks that disagree, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::distributed_vector_operand X, detail::distributed_vector_operand Y,
           detail::sum_option... Options>
 auto dotc(const distributed_policy<Policy>& all, const X& x, const Y& y, Options... options) {
   return linalg::dotc(all, x, y, detail::sum_t<typename X::value_type>(), options...);
 }
 
-/// `z = y + a * x`. Every rank gets all of `x`, which may have any shards.
+/// Computes `z = y + a * x`. `y` and `z` must have the shards of `a`'s rows. `x` may have any shards, and every rank
+/// gathers all of it. `z` may be `y`, but not `x`. The inputs may be `scaled`.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for wrong shapes,
+/// forbidden overlap, mismatched shards or ranks that disagree, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::distributed_matrix_operand A, detail::distributed_vector_operand X,
           detail::distributed_vector_operand Y, detail::vector_shard Z>
 void matrix_vector_product(const distributed_policy<Policy>& all, const A& a, const X& x, const Y& y,
@@ -237,27 +258,33 @@ void matrix_vector_product(const distributed_policy<Policy>& all, const A& a, co
   const auto vector = detail::with_scale(x);
   const auto addend = detail::with_scale(y);
   detail::scratch_t<T, Policy> gathered;
-  call.exchange([&](detail::messages& mail) {
+  call.exchange([&](detail::exchange_plan& plan) {
     detail::check_distributed_product<Policy, detail::shard_t<A>, detail::shard_t<X>, detail::shard_t<Y>, Z>(
         call, matrix.whole, {"x", vector.whole}, {"y", addend.whole}, {"z", z});
     gathered = detail::scratch<T>(all.local(), vector.whole.size());
-    mail.share(vector.whole.local().data(), vector.whole.shards(), gathered.data());
+    plan.all_gather(vector.whole.local().data(), vector.whole.shards(), gathered.data());
   });
-  call.together([&] {
+  call.step([&] {
     linalg::matrix_vector_product(all.local(), matrix.local(),
                                   linalg::scaled(vector.alpha, detail::range_over(gathered)), addend.local(),
                                   z.local());
   });
 }
 
-/// `z = a * x`
+/// Computes `z = a * x`. `z` must have the shards of `a`'s rows, and must not be `x`. `x` may have any shards, and
+/// every rank gathers all of it. The inputs may be `scaled`.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for wrong shapes,
+/// forbidden overlap, mismatched shards or ranks that disagree, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::distributed_matrix_operand A, detail::distributed_vector_operand X,
           detail::vector_shard Z>
 void matrix_vector_product(const distributed_policy<Policy>& all, const A& a, const X& x, distributed<Z>& z) {
   linalg::matrix_vector_product(all, a, x, linalg::scaled(0, z), z);
 }
 
-/// `c = e + a * b`. `b` may have any shards. The only option is a `weft::precision`.
+/// Computes `c = e + a * b`. `e` and `c` must have the shards of `a`, and `b` may have any. `c` may be `e`, but not `a`
+/// or `b`. The inputs may be `scaled`, and the only option is a `weft::precision`.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for wrong shapes,
+/// forbidden overlap, mismatched shards or ranks that disagree, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::distributed_matrix_operand A, detail::distributed_matrix_operand B,
           detail::distributed_matrix_operand E, detail::matrix_shard C, detail::precision_option... Options>
 void matrix_product(const distributed_policy<Policy>& all, const A& a, const B& b, const E& e, distributed<C>& c,
@@ -266,7 +293,10 @@ void matrix_product(const distributed_policy<Policy>& all, const A& a, const B& 
                                       detail::with_scale(e), c, options...);
 }
 
-/// `c = a * b`
+/// Computes `c = a * b`. `c` must have the shards of `a`, and must not be `a` or `b`. `b` may have any shards. The
+/// inputs may be `scaled`, and the only option is a `weft::precision`.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for wrong shapes,
+/// forbidden overlap, mismatched shards or ranks that disagree, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::distributed_matrix_operand A, detail::distributed_matrix_operand B,
           detail::matrix_shard C, detail::precision_option... Options>
 void matrix_product(const distributed_policy<Policy>& all, const A& a, const B& b, distributed<C>& c,

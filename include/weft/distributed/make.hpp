@@ -1,4 +1,4 @@
-// Making distributed containers, and bringing one to the host.
+// Making distributed containers, copying one to the host, and running user code as a collective step.
 #pragma once
 
 #include <concepts>
@@ -11,54 +11,65 @@
 namespace weft {
 namespace detail {
 
-template <class Cut>
-concept size_or_shards = std::integral<Cut> || std::same_as<Cut, shards>;
+template <class Sharding>
+concept size_or_shards = std::integral<Sharding> || std::same_as<Sharding, shards>;
 
-// `make(rows)` gives this rank's part.
-template <execution_policy Policy, size_or_shards Cut, class Make>
-auto make_distributed(collective<Policy> call, const Cut& wanted, const Make& make) {
+// `make(rows)` returns this rank's local container.
+template <execution_policy Policy, size_or_shards Sharding, class Make>
+auto make_distributed(collective<Policy> call, const Sharding& wanted, const Make& make) {
   distributed<std::invoke_result_t<Make, std::int64_t>> whole;
-  call.together([&] {
-    shards cut;
-    if constexpr (std::integral<Cut>) {
+  call.step([&] {
+    shards sharding;
+    if constexpr (std::integral<Sharding>) {
       detail::require_at_least({call.call(), "size"}, static_cast<std::int64_t>(wanted), 0);
-      cut = shards::even(static_cast<std::int64_t>(wanted), call.ranks());
+      sharding = shards::even(static_cast<std::int64_t>(wanted), call.ranks());
     } else {
-      cut = wanted;
+      sharding = wanted;
     }
-    call.require_same_everywhere("shards", cut);
-    whole = {cut, call.rank(), make(cut.size(call.rank()))};
-    call.require_same_everywhere(whole.cols());
+    call.require_same_on_all_ranks("shards", sharding);
+    whole = {sharding, call.rank(), make(sharding.size(call.rank()))};
+    call.require_same_on_all_ranks(whole.cols());
   });
   return whole;
 }
 
 }  // namespace detail
 
-/// Runs this rank's own `work()`. If that throws on any rank, this throws on all.
+/// Runs this rank's own `work()`, and waits for the local policy and for all ranks. Every rank must call it. If `work`
+/// throws on any rank, that rank rethrows, and the others throw std::invalid_argument or std::bad_alloc if that was its
+/// type, and otherwise `distributed_error`.
 template <execution_policy Policy, std::invocable Work>
 void together(const distributed_policy<Policy>& all, Work work) {
-  detail::collective(all, "together").together([&] { work(); });
+  detail::collective(all, "together").step([&] { work(); });
 }
 
-/// A vector with `size` items in even shards, or with given `shards`, all of them `value`, which may be `no_init`.
-template <class T, execution_policy Policy, detail::size_or_shards Cut, class Value = T>
+/// Makes a distributed vector whose items are all `value`, or are uninitialised with `no_init`. `size` is a `shards`
+/// with one size for each rank, or a total to split evenly.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for a bad size or ranks
+/// that disagree, and std::bad_alloc for lack of memory.
+template <class T, execution_policy Policy, detail::size_or_shards Sharding, class Value = T>
   requires std::same_as<Value, no_init_t> || std::convertible_to<Value, T>
-auto make_vector(const distributed_policy<Policy>& all, const Cut& size, const Value& value = Value()) {
+auto make_vector(const distributed_policy<Policy>& all, const Sharding& size, const Value& value = Value()) {
   return detail::make_distributed<Policy>({all, "make_vector"}, size, [&](std::int64_t mine) {
     return weft::make_vector<T>(all.local(), static_cast<std::size_t>(mine), value);
   });
 }
 
-/// A matrix of zeros, or with `no_init` of anything. `rows` is their number or their `shards`.
-template <class T, execution_policy Policy, detail::size_or_shards Cut, std::same_as<no_init_t>... Tag>
-auto make_matrix(const distributed_policy<Policy>& all, const Cut& rows, std::int64_t cols, Tag... tag) {
+/// Makes a distributed row-major matrix of zeros, or an uninitialised one with `no_init`. `rows` is a `shards` with one
+/// size for each rank, or a total to split evenly.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for a bad size or ranks
+/// that disagree, and std::bad_alloc for lack of memory.
+template <class T, execution_policy Policy, detail::size_or_shards Sharding, std::same_as<no_init_t>... Tag>
+auto make_matrix(const distributed_policy<Policy>& all, const Sharding& rows, std::int64_t cols, Tag... tag) {
   return detail::make_distributed<Policy>({all, "make_matrix"}, rows, [&](std::int64_t mine) {
     return weft::make_matrix<T>(all.local(), mine, cols, tag...);
   });
 }
 
-/// The vector that has a copy of each rank's range, or the matrix that has a copy of each rank's row-major matrix.
+/// Makes a distributed vector from a copy of each rank's range, or a distributed matrix from a copy of each rank's
+/// matrix, in the order of the ranks. Matrices must be row-major, with the same number of columns.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for a matrix that is not
+/// row-major or ranks that disagree, and std::bad_alloc for lack of memory.
 template <execution_policy Policy, input_range Part>
 auto from_shards(const distributed_policy<Policy>& all, const Part& mine) {
   using T = detail::range_value_t<const Part>;
@@ -72,39 +83,42 @@ auto from_shards(const distributed_policy<Policy>& all, const Part& mine) {
   };
   detail::collective call(all, "from_shards");
   decltype(copy()) local;
-  const auto sizes = call.gather([&] {
+  const auto sizes = call.all_gather([&] {
     local = copy();
-    call.require_same_everywhere(detail::width_of_rows(local));
+    call.require_same_on_all_ranks(detail::width_of_rows(local));
     return detail::rows_of(local);
   });
   distributed<decltype(local)> whole;
-  call.together([&] { whole = {shards(sizes.to_host()), all.rank(), std::move(local)}; });
+  call.step([&] { whole = {shards(sizes.to_host()), all.rank(), std::move(local)}; });
   return whole;
 }
 
-/// Gives every rank all the elements, a matrix's row by row. They pass through the policy's memory shard by shard.
+/// Returns all elements on every rank, as a `std::vector`; a matrix comes row by row. The shards pass through the
+/// policy's memory one at a time.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for mismatched shards or
+/// ranks that disagree, and std::bad_alloc for lack of memory.
 template <execution_policy Policy, detail::any_shard Local>
 auto to_host(const distributed_policy<Policy>& all, const distributed<Local>& whole) {
   using T = typename Local::value_type;
   detail::collective call(all, "to_host");
   std::vector<T> values;
-  auto arrived = weft::make_vector<T>(all.local(), 0, no_init);
-  const auto keep_arrived = [&] {
-    const std::vector<T> part = arrived.to_host();
+  auto received = weft::make_vector<T>(all.local(), 0, no_init);
+  const auto append_received = [&] {
+    const std::vector<T> part = received.to_host();
     values.insert(values.end(), part.begin(), part.end());
   };
   for (int owner = 0; owner < all.ranks(); ++owner) {
-    call.exchange([&](detail::messages& mail) {
+    call.exchange([&](detail::exchange_plan& plan) {
       const Local& mine = call.shard("whole", whole);
       values.reserve(whole.size());
-      keep_arrived();
+      append_received();
       const detail::extent items{0, whole.shards().size(owner) * whole.cols()};
-      arrived = weft::make_vector<T>(all.local(), items.size(), no_init);
-      mail.receive(owner, arrived.data(), items);
-      for (int peer = 0; owner == all.rank() && peer < all.ranks(); ++peer) mail.send(peer, mine.data(), items);
+      received = weft::make_vector<T>(all.local(), items.size(), no_init);
+      plan.receive(owner, received.data(), items);
+      for (int peer = 0; owner == all.rank() && peer < all.ranks(); ++peer) plan.send(peer, mine.data(), items);
     });
   }
-  call.together(keep_arrived);
+  call.step(append_received);
   return values;
 }
 

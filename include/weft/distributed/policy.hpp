@@ -1,4 +1,4 @@
-// The policy for data that is shared out among ranks, each of which computes with a policy of its own.
+// The policy for data that is sharded across ranks, each of which computes with a local policy.
 #pragma once
 
 #include <cstddef>
@@ -6,44 +6,49 @@
 #include <memory>
 #include <span>
 #include <vector>
-#include <weft/detail/distributed/agreement.hpp>
-#include <weft/detail/distributed/messages.hpp>
+#include <weft/detail/distributed/exchange_plan.hpp>
+#include <weft/detail/distributed/rank_status.hpp>
 
 namespace weft {
 namespace detail {
 
-// A communicator with its type erased, and the room that a call needs to agree on anything, so that even lack of
-// memory can be reported.
+// A type-erased communicator, and the buffers that every call needs. They are allocated once, so that a rank that runs
+// out of memory can still tell the others.
 template <execution_policy Policy>
-struct link {
+struct communicator_state {
   int rank;
   int ranks;
   std::function<void(std::span<const std::byte>, std::byte*)> all_gather;
   std::function<void(const Policy&, outgoing_messages, incoming_messages)> exchange;
-  std::vector<rank_report> reports = std::vector<rank_report>(ranks);
-  messages mail{rank, ranks};
+  std::vector<rank_status> statuses = std::vector<rank_status>(ranks);
+  exchange_plan plan{rank, ranks};
 };
 
 }  // namespace detail
 
-/// Every rank makes the same calls in the same order, and each call waits. If one rank fails, all of them throw.
+/// A policy for `distributed` containers, which `weft::across` makes. Its calls are collective: every rank makes the
+/// same calls in the same order, and each call waits. If one rank fails, all of them throw.
 template <execution_policy Policy>
 class distributed_policy {
  public:
+  /// Computes with `local` on each rank of the communicator `ranks`, which must outlive the policy.
   template <communicator_for<Policy> Communicator>
   distributed_policy(Communicator& ranks, const Policy& local)
       : local_(local),
-        link_(new detail::link<Policy>{ranks.rank(), ranks.size(),
-                                       [&ranks](auto... arguments) { ranks.all_gather(arguments...); },
-                                       [&ranks](const auto&... arguments) { ranks.exchange(arguments...); }}) {}
+        communicator_(new detail::communicator_state<Policy>{
+            ranks.rank(), ranks.size(), [&ranks](auto... arguments) { ranks.all_gather(arguments...); },
+            [&ranks](const auto&... arguments) { ranks.exchange(arguments...); }}) {}
 
-  [[nodiscard]] int rank() const { return link_->rank; }
-  [[nodiscard]] int ranks() const { return link_->ranks; }
+  /// The index of this rank.
+  [[nodiscard]] int rank() const { return communicator_->rank; }
 
-  /// The policy of this rank alone.
+  /// The number of ranks.
+  [[nodiscard]] int ranks() const { return communicator_->ranks; }
+
+  /// This rank's own policy, for calls that involve no other rank.
   [[nodiscard]] const Policy& local() const { return local_; }
 
-  /// The same policy, with this rank's scratch and containers from `resource`, which must outlive it.
+  /// Returns a copy that takes this rank's scratch and containers from `resource`, which must outlive them.
   template <class Resource>
   [[nodiscard]] distributed_policy with(Resource& resource) const {
     distributed_policy policy = *this;
@@ -51,17 +56,18 @@ class distributed_policy {
     return policy;
   }
 
-  /// Waits for this rank's policy.
+  /// Waits for the work on this rank's own policy, and throws any fault that it found. Other ranks need not call it.
   void synchronize() const { local_.synchronize(); }
 
-  friend detail::link<Policy>& link_of(const distributed_policy& policy) { return *policy.link_; }
+  friend detail::communicator_state<Policy>& link_of(const distributed_policy& policy) { return *policy.communicator_; }
 
  private:
   Policy local_;
-  std::shared_ptr<detail::link<Policy>> link_;
+  std::shared_ptr<detail::communicator_state<Policy>> communicator_;
 };
 
-/// `local` on each rank of a communicator, which must outlive the result.
+/// Returns a distributed policy that computes with `local` on each rank of the communicator `ranks`, which must outlive
+/// it. It does not communicate.
 template <execution_policy Policy, communicator_for<Policy> Communicator>
 distributed_policy<Policy> across(Communicator& ranks, const Policy& local) {
   return {ranks, local};

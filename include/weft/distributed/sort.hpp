@@ -1,6 +1,7 @@
-// The distributed sort, by regular sampling (Shi and Schaeffer). Each rank sorts a copy of its shard, sends each rank
-// the keys between that rank's splitters, and sorts what it gets. Keys that tie with a splitter are dealt out by count,
-// so neither duplicates nor skew can swell a bucket. A last exchange evens out the little that sampling is off.
+// The distributed sort: a sample sort by regular sampling (Shi and Schaeffer). Each rank sorts a copy of its shard,
+// sends each rank the keys between that rank's splitters, and sorts what it receives. Keys that equal a splitter are
+// divided by count, so neither duplicates nor skew can overfill a bucket. A last exchange corrects the small imbalance
+// that sampling leaves, so that every shard keeps its size.
 #pragma once
 
 #include <algorithm>
@@ -15,29 +16,29 @@
 namespace weft {
 namespace detail {
 
-// Where each rank cuts its sorted shard, so that the buckets come as near to the shards' sizes as the splitters allow.
-// For each rank, `bounds` has the lower bounds of the splitters, and then their upper bounds.
-inline std::vector<shards> buckets_of_each_rank(const shards& home, const host_vector<std::int64_t>& bounds) {
-  const int ranks = home.ranks();
+// Returns how each rank splits its sorted shard into buckets, so that the buckets come as near to the shards' sizes as
+// the splitters allow. For each rank, `bounds` has the lower bounds of the splitters, and then their upper bounds.
+inline std::vector<shards> buckets_of_each_rank(const shards& key_shards, const host_vector<std::int64_t>& bounds) {
+  const int ranks = key_shards.ranks();
   const int splitters = ranks - 1;
   std::vector<std::vector<std::int64_t>> sizes(ranks);
-  std::vector<std::int64_t> dealt(ranks);
+  std::vector<std::int64_t> assigned(ranks);
   for (int s = 0; s < splitters; ++s) {
     const auto ties_on = [&](int rank) {
       return extent{bounds[2 * rank * splitters + s], bounds[(2 * rank + 1) * splitters + s]};
     };
-    std::int64_t lacking = home.offset(s + 1);
-    for (int rank = 0; rank < ranks; ++rank) lacking -= ties_on(rank).begin;
+    std::int64_t missing = key_shards.offset(s + 1);
+    for (int rank = 0; rank < ranks; ++rank) missing -= ties_on(rank).begin;
     for (int rank = 0; rank < ranks; ++rank) {
-      const auto ties = clamp<std::int64_t>(lacking, 0, ties_on(rank).size());
-      lacking -= ties;
-      // Only a comparator that is no order could make this negative.
-      dealt[rank] += sizes[rank].emplace_back(max<std::int64_t>(ties_on(rank).begin + ties - dealt[rank], 0));
+      const auto ties = clamp<std::int64_t>(missing, 0, ties_on(rank).size());
+      missing -= ties;
+      // Only a comparator that is not a strict weak order could make this size negative.
+      assigned[rank] += sizes[rank].emplace_back(max<std::int64_t>(ties_on(rank).begin + ties - assigned[rank], 0));
     }
   }
   std::vector<shards> buckets;
   for (int rank = 0; rank < ranks; ++rank) {
-    sizes[rank].push_back(home.size(rank) - dealt[rank]);
+    sizes[rank].push_back(key_shards.size(rank) - assigned[rank]);
     buckets.emplace_back(sizes[rank]);
   }
   return buckets;
@@ -49,26 +50,26 @@ class sample_sorter {
   static constexpr bool has_values = !std::same_as<Value, none>;
 
  public:
-  sample_sorter(collective<Policy>& call, const shards& home, const Order& order)
+  sample_sorter(collective<Policy>& call, const shards& key_shards, const Order& order)
       : call_(call),
         local_(call.policy()),
-        home_(home),
+        shards_(key_shards),
         order_(order),
-        spacing_(max<std::int64_t>(home.total() / samples_per_border / call.ranks() / call.ranks(), 1)) {}
+        sample_stride_(max<std::int64_t>(key_shards.total() / samples_per_splitter / call.ranks() / call.ranks(), 1)) {}
 
-  // The input is written only by the last exchange, so it is still whole if any rank fails before.
+  // Only the last exchange writes the input, so it is unchanged if any rank fails before that.
   void sort(Key* keys, Value* values) {
-    const std::int64_t n = home_.size(call_.rank());
-    if (call_.ranks() == 1 || home_.total() == 0) return call_.together([&] { sort_here(keys, values, n); });
+    const std::int64_t n = shards_.size(call_.rank());
+    if (call_.ranks() == 1 || shards_.total() == 0) return call_.step([&] { sort_locally(keys, values, n); });
 
     items sorted;
     items samples;
-    call_.exchange([&](messages& mail) {
-      sorted = room_for(n);
+    call_.exchange([&](exchange_plan& plan) {
+      sorted = allocate(n);
       detail::copy_bytes(local_, sorted.keys.data(), keys, n * sizeof(Key));
       detail::copy_bytes(local_, sorted.values.data(), values, sorted.values.size() * sizeof(Value));
-      sort_here(sorted);
-      samples = share_samples(sorted, mail);
+      sort_locally(sorted);
+      samples = share_samples(sorted, plan);
     });
     const auto bounds = call_.gather_ranges([&] { return bounds_of_splitters(sorted, samples); });
 
@@ -76,40 +77,40 @@ class sample_sorter {
     shards incoming;
     shards buckets;
     items bucket;
-    call_.exchange([&](messages& mail) {
-      const std::vector<shards> all = detail::buckets_of_each_rank(home_, bounds);
+    call_.exchange([&](exchange_plan& plan) {
+      const std::vector<shards> all = detail::buckets_of_each_rank(shards_, bounds);
       outgoing = all[call_.rank()];
       incoming = detail::shards_with(call_.ranks(), [&](int rank) { return all[rank].size(call_.rank()); });
       buckets = detail::shards_with(call_.ranks(), [&](int owner) {
         std::int64_t size = 0;
-        for (const shards& cut : all) size += cut.size(owner);
+        for (const shards& sharding : all) size += sharding.size(owner);
         return size;
       });
-      bucket = room_for(incoming.total());
-      mail.trade(sorted.keys.data(), outgoing, bucket.keys.data(), incoming);
+      bucket = allocate(incoming.total());
+      plan.all_to_all(sorted.keys.data(), outgoing, bucket.keys.data(), incoming);
     });
     exchange_values(
-        [&](messages& mail) { mail.trade(sorted.values.data(), outgoing, bucket.values.data(), incoming); });
+        [&](exchange_plan& plan) { plan.all_to_all(sorted.values.data(), outgoing, bucket.values.data(), incoming); });
 
-    call_.exchange([&](messages& mail) {
+    call_.exchange([&](exchange_plan& plan) {
       sorted = {};
-      sort_here(bucket);
-      mail.recut(bucket.keys.data(), buckets, keys, home_);
+      sort_locally(bucket);
+      plan.redistribute(bucket.keys.data(), buckets, keys, shards_);
     });
-    exchange_values([&](messages& mail) { mail.recut(bucket.values.data(), buckets, values, home_); });
-    call_.together([] {});
+    exchange_values([&](exchange_plan& plan) { plan.redistribute(bucket.values.data(), buckets, values, shards_); });
+    call_.step([] {});
   }
 
  private:
-  // A splitter is then off by a sixteenth of the mean shard at most.
-  static constexpr std::int64_t samples_per_border = 16;
+  // With this oversampling, a splitter misses its ideal position by at most a sixteenth of the mean shard.
+  static constexpr std::int64_t samples_per_splitter = 16;
 
   struct items {
     scratch_t<Key, Policy> keys;
     scratch_t<Value, Policy> values;
   };
 
-  [[nodiscard]] items room_for(std::int64_t n) const {
+  [[nodiscard]] items allocate(std::int64_t n) const {
     return {detail::scratch<Key>(local_, n), detail::scratch<Value>(local_, has_values ? n : 0)};
   }
 
@@ -117,9 +118,11 @@ class sample_sorter {
     if (has_values) call_.exchange(prepare);
   }
 
-  void sort_here(const items& some) const { sort_here(some.keys.data(), some.values.data(), std::ssize(some.keys)); }
+  void sort_locally(const items& some) const {
+    sort_locally(some.keys.data(), some.values.data(), std::ssize(some.keys));
+  }
 
-  void sort_here(Key* keys, [[maybe_unused]] Value* values, std::int64_t n) const {
+  void sort_locally(Key* keys, [[maybe_unused]] Value* values, std::int64_t n) const {
     if constexpr (has_values) {
       detail::sort_columns<Stable>(call_, checked_columns<columns<Key*, Value*>>{{keys, values}, {n}}, order_);
     } else {
@@ -127,26 +130,27 @@ class sample_sorter {
     }
   }
 
-  // The samples get values too, so that one sort is compiled and not two.
-  items share_samples(const items& sorted, messages& mail) {
-    const shards cut = detail::shards_with(call_.ranks(), [&](int rank) { return home_.size(rank) / spacing_; });
-    my_samples_ = detail::scratch<Key>(local_, cut.size(call_.rank()));
+  // Plans an all-gather of the samples. They get dummy values, so that only one sort has to be compiled.
+  items share_samples(const items& sorted, exchange_plan& plan) {
+    const shards sharding =
+        detail::shards_with(call_.ranks(), [&](int rank) { return shards_.size(rank) / sample_stride_; });
+    my_samples_ = detail::scratch<Key>(local_, sharding.size(call_.rank()));
     if (my_samples_.size() > 0) {
-      detail::map(local_, stride_view<Key*>{sorted.keys.data() + spacing_ - 1, spacing_}, my_samples_.data(),
-                  {std::ssize(my_samples_)});
+      detail::map(local_, stride_view<Key*>{sorted.keys.data() + sample_stride_ - 1, sample_stride_},
+                  my_samples_.data(), {std::ssize(my_samples_)});
     }
-    items samples = room_for(cut.total());
+    items samples = allocate(sharding.total());
     samples.values.memory().fill(samples.values.data(), samples.values.size(), zero_bytes<Value>());
-    mail.share(my_samples_.data(), cut, samples.keys.data());
+    plan.all_gather(my_samples_.data(), sharding, samples.keys.data());
     return samples;
   }
 
   [[nodiscard]] host_vector<std::int64_t> bounds_of_splitters(const items& sorted, const items& samples) const {
-    sort_here(samples);
+    sort_locally(samples);
     const int count = call_.ranks() - 1;
     const auto splitters = detail::scratch<Key>(local_, count);
     for (int s = 0; s < count; ++s) {
-      const std::int64_t nth = min(home_.offset(s + 1) / spacing_, std::ssize(samples.keys) - 1);
+      const std::int64_t nth = min(shards_.offset(s + 1) / sample_stride_, std::ssize(samples.keys) - 1);
       detail::copy_bytes(local_, splitters.data() + s, samples.keys.data() + nth, sizeof(Key));
     }
     auto bounds = weft::make_vector<std::int64_t>(local_, 2 * count, no_init);
@@ -168,40 +172,51 @@ class sample_sorter {
 
   collective<Policy>& call_;
   const Policy& local_;
-  const shards& home_;
+  const shards& shards_;
   Order order_;
-  std::int64_t spacing_;  // of the samples
+  std::int64_t sample_stride_;
   scratch_t<Key, Policy> my_samples_;
 };
 
 template <bool Stable, execution_policy Policy, class Keys, class Order>
 void distributed_sort(collective<Policy> call, distributed<Keys>& keys, const Order& order) {
-  call.together([&] { call.output("keys", call.shard("keys", keys)); });
+  call.step([&] { call.output("keys", call.shard("keys", keys)); });
   sample_sorter<Stable, Policy, typename Keys::value_type, none, Order>(call, keys.shards(), order)
       .sort(keys.local().data(), nullptr);
 }
 
 }  // namespace detail
 
-// Each rank keeps as many keys as it had, and they follow those of the rank before.
-
+/// Sorts the keys of all ranks by `order`, a comparator or `weft::bits`. Each rank keeps as many keys as it had, and
+/// they follow those of the rank before. Needs scratch of about 2.4 shards; without it, the keys stay as they were.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for mismatched shards or
+/// ranks that disagree, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::vector_shard Keys, detail::operation Order = std::less<>>
 void sort(const distributed_policy<Policy>& all, distributed<Keys>& keys, Order order = {}) {
   detail::distributed_sort<false, Policy>({all, "sort"}, keys, order);
 }
 
+/// Sorts the keys of all ranks by `order`, a comparator or `weft::bits`, and keeps the order of ties. Each rank keeps
+/// as many keys as it had, and they follow those of the rank before. Needs scratch of about 2.4 shards; without it, the
+/// keys stay as they were.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for mismatched shards or
+/// ranks that disagree, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::vector_shard Keys, detail::operation Order = std::less<>>
 void stable_sort(const distributed_policy<Policy>& all, distributed<Keys>& keys, Order order = {}) {
   detail::distributed_sort<true, Policy>({all, "stable_sort"}, keys, order);
 }
 
-/// It is stable. `keys` and `values` must have the same shards.
+/// Sorts the keys of all ranks stably by `order`, and moves `values`, which must be another container with the same
+/// shards, with them. Each rank keeps as many keys as it had, and they follow those of the rank before. Needs scratch
+/// of about 2.4 shards; without it, the input stays as it was.
+/// Every rank must call it, and it waits. If any rank fails, all throw: std::invalid_argument for forbidden overlap,
+/// mismatched shards or ranks that disagree, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::vector_shard Keys, detail::vector_shard Values,
           detail::operation Order = std::less<>>
 void sort_by_key(const distributed_policy<Policy>& all, distributed<Keys>& keys, distributed<Values>& values,
                  Order order = {}) {
   detail::collective call(all, "sort_by_key");
-  call.together([&] {
+  call.step([&] {
     Keys& mine = call.shard("keys", keys);
     detail::columns_of(call, mine, call.shard("values", values, "keys", keys.shards()));
   });

@@ -1,4 +1,4 @@
-// The policy for data that stays in host memory, and passes through another policy's in pieces.
+// The out-of-core policy: data stays in host memory, and passes through another policy's memory in chunks.
 #pragma once
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include <mutex>
 #include <numeric>
 #include <thread>
+#include <weft/detail/cuda/tuning/transfers.hpp>
 #include <weft/detail/memory/arena.hpp>
 #include <weft/detail/streamed/transfer_pipeline.hpp>
 #include <weft/detail/views/arguments.hpp>
@@ -19,114 +20,117 @@
 
 namespace weft {
 
+/// The options of `weft::streamed`.
 struct streaming_options {
-  /// The bytes of buffers and scratch, the GPU's and pinned together.
+  /// The bytes of device memory and pinned buffers together, scratch included. At least 16 MiB for the GPU, and 2 MiB
+  /// for a host policy.
   std::size_t budget;
 
-  /// Called after each piece with the share that is done, which ends at 1. It may throw to end the call.
+  /// Called on the calling thread after each chunk, with the fraction that is done, which ends at 1. It may throw to
+  /// end the call, and must not use the same policy.
   std::function<void(double)> progress = nullptr;
 
-  /// How many threads copy. 0 leaves it to weft.
+  /// The number of host threads that copy, up to 256. With 0, weft chooses from the number of cores.
   int threads = 0;
 };
 
 namespace detail {
 
-// What a streamed policy owns.
+// What the copies of a streamed policy share: the copying threads, the transfer pipeline, and the budget's memory.
 template <execution_policy Policy>
-class stage {
-  using conveyor_type = conveyor<Policy::space>;
+class streaming_context {
+  using pipeline_type = transfer_pipeline<Policy::space>;
 
  public:
-  stage(const Policy& policy, const streaming_options& options)
+  streaming_context(const Policy& policy, const streaming_options& options)
       : progress_(options.progress),
-        crew_(checked_threads(options)),
-        conveyor_(crew_, static_cast<std::int64_t>(options.budget)),
-        block_(detail::scratch<std::byte>(policy, static_cast<std::int64_t>(options.budget) - conveyor_.own_bytes())),
+        threads_(checked_threads(options)),
+        pipeline_(threads_, static_cast<std::int64_t>(options.budget)),
+        block_(
+            detail::scratch<std::byte>(policy, static_cast<std::int64_t>(options.budget) - pipeline_.staging_bytes())),
         arena_({block_.data(), block_.size()}, "the budget"),
         local_(policy.with(arena_)) {}
 
   // The policy that computes, whose scratch comes out of the budget.
   [[nodiscard]] const Policy& local() const { return local_; }
-  [[nodiscard]] thread_pool& threads() { return crew_; }
+  [[nodiscard]] thread_pool& threads() { return threads_; }
 
-  // The bytes that a call can share out among its items.
-  [[nodiscard]] std::int64_t room() const { return std::ssize(block_) - conveyor_type::fixed_scratch; }
+  // The bytes that a call can spend on its chunks, and on the scratch that grows with them.
+  [[nodiscard]] std::int64_t available_bytes() const { return std::ssize(block_) - pipeline_type::fixed_scratch; }
 
-  // Runs `call` alone, on the right GPU, and after the work that may yet write its input.
-  void serve(const auto& call) {
+  // Runs `call` under the lock and on the policy's GPU, after waiting for earlier work that may still write its input.
+  void run_call(const auto& call) {
     const std::scoped_lock lock(mutex_);
-    conveyor_.on_device([&] {
+    pipeline_.on_device([&] {
       local_.synchronize();
       call();
     });
-    report(1);
+    report_progress(1);
   }
 
-  void report(double share) const {
+  void report_progress(double share) const {
     if (progress_) progress_(share);
   }
 
-  // Each of `count` pieces is loaded, worked on and stored, in three steps. So a step loads one piece while it works on
-  // the one before, and stores the one before that. `after(share)` follows each step, when nothing is on its way.
+  // A three-stage pipeline over `count` chunks. A step uploads one chunk, computes on the one before, and downloads
+  // the one before that. `after(share)` runs between steps, when no copy is in flight.
   void pipeline(std::int64_t count, const auto& load, const auto& work, const auto& store, const auto& after) {
     local_.synchronize();
-    for (std::int64_t piece = 0; count > 0 && piece < count + 2; ++piece) {
-      transfers step;
-      if (piece < count) load(piece, step);
-      if (piece >= 2) store(piece - 2, step);
-      conveyor_.carry(step, [&] {
-        if (piece >= 1 && piece <= count) work(piece - 1);
+    for (std::int64_t chunk = 0; count > 0 && chunk < count + 2; ++chunk) {
+      transfer_queue step;
+      if (chunk < count) load(chunk, step);
+      if (chunk >= 2) store(chunk - 2, step);
+      pipeline_.run_step(step, [&] {
+        if (chunk >= 1 && chunk <= count) work(chunk - 1);
         local_.synchronize();
       });
-      after(static_cast<double>(piece + 1) / static_cast<double>(count + 3));
+      after(static_cast<double>(chunk + 1) / static_cast<double>(count + 3));
     }
   }
 
   void pipeline(std::int64_t count, const auto& load, const auto& work, const auto& store) {
-    pipeline(count, load, work, store, [&](double share) { report(share); });
+    pipeline(count, load, work, store, [&](double share) { report_progress(share); });
   }
 
   static void require_on_host(argument argument_name, const void* address) {
-    if (address != nullptr) conveyor_type::require_on_host(argument_name, address);
+    if (address != nullptr) pipeline_type::require_on_host(argument_name, address);
   }
 
  private:
   static int checked_threads(const streaming_options& options) {
-    constexpr int most_threads = 256;
-    constexpr int enough_threads = 12;  // to fill PCIe 5
+    constexpr int max_threads = 256;
     const auto budget = static_cast<std::int64_t>(bytes_for<std::byte>(options.budget));
-    detail::require_at_least({"streamed", "budget"}, budget, 2 * conveyor_type::fixed_scratch);
-    if (options.threads < 0 || options.threads > most_threads)
-      reject({"streamed", "threads"}, "is ", options.threads, ", which is not from 0 to ", most_threads);
+    detail::require_at_least({"streamed", "budget"}, budget, 2 * pipeline_type::fixed_scratch);
+    if (options.threads < 0 || options.threads > max_threads)
+      reject({"streamed", "threads"}, "is ", options.threads, ", which is not from 0 to ", max_threads);
     if (options.threads > 0) return options.threads;
-    return std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, enough_threads);
+    return std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, transfer_tuning::max_default_threads);
   }
 
   std::function<void(double)> progress_;
-  thread_pool crew_;
-  conveyor_type conveyor_;
+  thread_pool threads_;
+  pipeline_type pipeline_;
   buffer<std::byte, typename Policy::memory_type> block_;
   arena arena_;
   Policy local_;
   std::mutex mutex_;
 };
 
-// Room for `count` pieces in the policy's memory, which take turns.
+// A ring of `count` buffers in the policy's memory. Chunk i uses buffer i % count.
 template <class T, execution_policy Policy>
-class slots {
+class chunk_ring {
  public:
-  slots(const Policy& policy, std::int64_t count, std::int64_t items)
+  chunk_ring(const Policy& policy, std::int64_t count, std::int64_t items)
       : count_(max<std::int64_t>(count, 1)),
-        spacing_(round_up(items, aligned_items)),
-        storage_(detail::scratch<T>(policy, count * spacing_)) {}
+        stride_(round_up(items, aligned_items)),
+        storage_(detail::scratch<T>(policy, count * stride_)) {}
 
-  T* operator[](std::int64_t piece) const { return storage_.data() + piece % count_ * spacing_; }
+  T* operator[](std::int64_t chunk) const { return storage_.data() + chunk % count_ * stride_; }
 
  private:
   static constexpr std::int64_t aligned_items = 64 / std::gcd(sizeof(T), 64);
   std::int64_t count_;
-  std::int64_t spacing_;
+  std::int64_t stride_;
   buffer<T, typename Policy::memory_type> storage_;
 };
 
@@ -138,7 +142,7 @@ concept streamable =
 template <class Range>
 concept streamable_output = streamable<Range> && output_range<Range>;
 
-// As `check.input`, but always const, which is what marks an input.
+// Checks an input as `check.input` does, and makes its pointer const, which tells the pipeline to upload it.
 template <streamable Range, class... Partner>
 auto array_input(const checks<seq_policy>& check, const char* name, const Range& range, const Partner&... partner) {
   const auto checked = check.input(name, range, partner...);
@@ -147,24 +151,29 @@ auto array_input(const checks<seq_policy>& check, const char* name, const Range&
 
 }  // namespace detail
 
-/// Runs calls on host data of any size, which passes through `Policy` in pieces. Every call waits. Copies of it share
-/// one budget, and their calls take turns.
+/// A policy for arrays of any size in host memory, which pass through `Policy` in chunks. Every call on it waits. Its
+/// copies share one budget, and their calls run one at a time. `weft::streamed` makes one.
 template <execution_policy Policy>
 class streamed_policy {
  public:
+  /// Allocates the whole budget and starts the copying threads. Throws std::invalid_argument for a budget that is too
+  /// small or a number of threads that is not from 0 to 256, and std::bad_alloc for lack of memory.
   streamed_policy(const Policy& policy, const streaming_options& options)
-      : stage_(std::make_shared<detail::stage<Policy>>(policy, options)) {}
+      : context_(std::make_shared<detail::streaming_context<Policy>>(policy, options)) {}
 
   /// Does nothing: a call has finished when it returns.
   void synchronize() const {}
 
-  friend detail::stage<Policy>& stage_of(const streamed_policy& policy) { return *policy.stage_; }
+  friend detail::streaming_context<Policy>& stage_of(const streamed_policy& policy) { return *policy.context_; }
 
  private:
-  std::shared_ptr<detail::stage<Policy>> stage_;
+  std::shared_ptr<detail::streaming_context<Policy>> context_;
 };
 
-/// Takes the whole budget at once, from the policy's resource on the current device, and holds it while it lives.
+/// Returns a policy that runs calls on host arrays of any size by passing them through `policy` in chunks. It allocates
+/// the whole budget at once, from the policy's resource on the current device, and holds it while it lives.
+/// Throws std::invalid_argument for a budget under 16 MiB (2 MiB for a host policy) or a number of threads that is not
+/// from 0 to 256, and std::bad_alloc for lack of memory.
 template <execution_policy Policy>
 streamed_policy<Policy> streamed(const Policy& policy, const streaming_options& options) {
   return {policy, options};

@@ -1,5 +1,5 @@
-// One distributed call, as a series of steps. Each step is local work, after which either all ranks go on or all throw.
-// So whatever can throw, allocations too, must happen inside a step, and a call must end with `together` or `gather`.
+// One collective call, as a series of steps. A step is local work, after which either all ranks go on or all throw. So
+// whatever can throw, allocations too, must be inside a step, and a call must end with `step` or `all_gather`.
 #pragma once
 
 #include <cstddef>
@@ -26,29 +26,30 @@ template <execution_policy Policy>
 class collective : public checks<Policy> {
  public:
   collective(const distributed_policy<Policy>& all, const char* call)
-      : checks<Policy>(all.local(), call), link_(link_of(all)) {
-    for (const char letter : std::string_view(call)) require_same_everywhere(letter);
+      : checks<Policy>(all.local(), call), communicator_(link_of(all)) {
+    for (const char letter : std::string_view(call)) require_same_on_all_ranks(letter);
   }
 
-  [[nodiscard]] int rank() const { return link_.rank; }
-  [[nodiscard]] int ranks() const { return link_.ranks; }
+  [[nodiscard]] int rank() const { return communicator_.rank; }
+  [[nodiscard]] int ranks() const { return communicator_.ranks; }
 
-  // The end of the step checks it.
-  void require_same_everywhere(std::int64_t value) { fingerprint_ = mixed_in(fingerprint_, value); }
+  // Hashes `value` into the fingerprint, which the ranks compare at the end of the step.
+  void require_same_on_all_ranks(std::int64_t value) { fingerprint_ = fnv_mix(fingerprint_, value); }
 
-  void require_same_everywhere(const char* name, const shards& cut) {
-    if (cut.ranks() != ranks()) reject({this->call(), name}, "has ", cut.ranks(), " shards for ", ranks(), " ranks");
-    for (int peer = 0; peer < ranks(); ++peer) require_same_everywhere(cut.size(peer));
+  void require_same_on_all_ranks(const char* name, const shards& sharding) {
+    if (sharding.ranks() != ranks())
+      reject({this->call(), name}, "has ", sharding.ranks(), " shards for ", ranks(), " ranks");
+    for (int peer = 0; peer < ranks(); ++peer) require_same_on_all_ranks(sharding.size(peer));
   }
 
-  // This rank's part of a distributed container, checked.
+  // Checks a distributed container, and returns this rank's part.
   template <class Whole>
   auto& shard(const char* name, Whole& whole) {
     const argument argument_name{this->call(), name};
     auto& local = whole.local();
-    require_same_everywhere(name, whole.shards());
-    require_same_everywhere(whole.cols());
-    require_same_everywhere(sizeof(typename Whole::value_type));
+    require_same_on_all_ranks(name, whole.shards());
+    require_same_on_all_ranks(whole.cols());
+    require_same_on_all_ranks(sizeof(typename Whole::value_type));
     if (whole.rank() != rank())
       reject(argument_name, "is the part of rank ", whole.rank(), ", but this is rank ", rank());
     if (detail::rows_of(local) != whole.shards().size(rank())) {
@@ -61,7 +62,7 @@ class collective : public checks<Policy> {
     return local;
   }
 
-  // The same for one that must be cut as `partner` is.
+  // Checks a distributed container that must have the shards `partner`, and returns this rank's part.
   template <class Whole>
   auto& shard(const char* name, Whole& whole, const char* partner_name, const shards& partner) {
     auto& local = shard(name, whole);
@@ -74,50 +75,53 @@ class collective : public checks<Policy> {
     return local;
   }
 
-  void together(const auto& work) {
-    rank_report mine;
-    run_and_report(mine, work);
+  // Runs `work` and waits for the local policy. If that throws on any rank, this throws on all.
+  void step(const auto& work) {
+    rank_status mine;
+    run_and_share_status(mine, work);
   }
 
-  // `make()` gives a contiguous range that is equally long on every rank. Returns all of those, one after the other.
+  // A step in which `make()` returns a contiguous range that is equally long on every rank. Returns those of all ranks,
+  // concatenated. A range that fits in the status needs no message of its own.
   template <class Make>
   auto gather_ranges(const Make& make) {
     using Range = std::invoke_result_t<Make>;
     using T = range_value_t<Range>;
     Range part;
     host_vector<T> parts;
-    rank_report mine;
-    run_and_report(mine, [&] {
+    rank_status mine;
+    run_and_share_status(mine, [&] {
       part = make();
-      require_same_everywhere(static_cast<std::int64_t>(part.size() * sizeof(T)));
+      require_same_on_all_ranks(static_cast<std::int64_t>(part.size() * sizeof(T)));
       parts.resize(part.size() * ranks(), no_init);
-      if (part.size() * sizeof(T) <= mine.body.size())
-        detail::copy_bytes(seq, mine.body.data(), part.data(), part.size() * sizeof(T));
+      if (part.size() * sizeof(T) <= mine.payload.size())
+        detail::copy_bytes(seq, mine.payload.data(), part.data(), part.size() * sizeof(T));
     });
     const auto bytes = std::as_bytes(std::span(part.data(), part.size()));
     auto* all = reinterpret_cast<std::byte*>(parts.data());
-    if (bytes.size() > mine.body.size()) {
-      link_.all_gather(bytes, all);
+    if (bytes.size() > mine.payload.size()) {
+      communicator_.all_gather(bytes, all);
     } else {
       for (int peer = 0; peer < ranks(); ++peer)
-        detail::copy_bytes(seq, all + peer * bytes.size(), link_.reports[peer].body.data(), bytes.size());
+        detail::copy_bytes(seq, all + peer * bytes.size(), communicator_.statuses[peer].payload.data(), bytes.size());
     }
     return parts;
   }
 
-  // The value of `make()` from every rank.
+  // A step that returns the value of `make()` from every rank.
   template <class Make>
-  auto gather(const Make& make) {
+  auto all_gather(const Make& make) {
     return gather_ranges([&] { return host_vector<std::invoke_result_t<Make>>{make()}; });
   }
 
-  // A step in which `prepare(mail)` also says what to send and receive, and then the exchange. The next step reports
-  // how that went, unless the link itself has failed, and so could carry no report.
+  // A step in which `prepare(plan)` also says what to send and receive, followed by that exchange. The next step
+  // reports a failure of the exchange. A failure of the communicator itself is thrown at once, since it could carry no
+  // status.
   void exchange(const auto& prepare) {
-    link_.mail.clear();
-    together([&] { prepare(link_.mail); });
+    communicator_.plan.clear();
+    step([&] { prepare(communicator_.plan); });
     try {
-      link_.exchange(this->policy(), link_.mail.sends(), link_.mail.receives());
+      communicator_.exchange(this->policy(), communicator_.plan.sends(), communicator_.plan.receives());
     } catch (const distributed_error&) {
       throw;
     } catch (...) {
@@ -125,38 +129,39 @@ class collective : public checks<Policy> {
     }
   }
 
-  // Storing a result takes one more step, so all ranks must do that, or none.
+  // Storing a result takes one more step, so either all ranks must give `into` or none.
   void require_same_result(const auto&... options) {
-    require_same_everywhere(is_stored<decltype(this->result(options...))>);
+    require_same_on_all_ranks(is_stored<decltype(this->result(options...))>);
     static_cast<void>(this->result(options...));
   }
 
-  // For a value that every rank has.
+  // Returns or stores a value that every rank already has.
   template <class T, destination Result>
   auto deliver(const T& value, const Result& result) {
     if constexpr (is_stored<Result>) {
-      together([&] { detail::front(this->policy(), repeat_view<T>{value}, this->template result_for<T>(result)); });
+      step([&] { detail::front(this->policy(), repeat_view<T>{value}, this->template result_for<T>(result)); });
     } else {
       return detail::hand_over(result, value);
     }
   }
 
  private:
-  void run_and_report(rank_report& mine, const auto& work) {
+  void run_and_share_status(rank_status& mine, const auto& work) {
     failure_.attempt([&] {
       work();
       this->policy().synchronize();
     });
     mine.fingerprint = fingerprint_;
-    mine.describe(failure_);
-    link_.all_gather(std::as_bytes(std::span(&mine, 1)), reinterpret_cast<std::byte*>(link_.reports.data()));
+    mine.set_failure(failure_);
+    communicator_.all_gather(std::as_bytes(std::span(&mine, 1)),
+                             reinterpret_cast<std::byte*>(communicator_.statuses.data()));
     failure_.rethrow();
-    detail::require_agreement(this->call(), link_.reports);
+    detail::check_statuses(this->call(), communicator_.statuses);
   }
 
-  link<Policy>& link_;
+  communicator_state<Policy>& communicator_;
   std::uint64_t fingerprint_ = 0;
-  held_failure failure_;
+  deferred_exception failure_;
 };
 
 }  // namespace weft::detail

@@ -1,4 +1,4 @@
-// Host threads that run one task at a time, side by side.
+// A fixed pool of host threads, all of which run each task.
 #pragma once
 
 #include <condition_variable>
@@ -16,36 +16,36 @@ namespace weft::detail {
 class thread_pool {
  public:
   explicit thread_pool(int size) {
-    for (int member = 0; member < size; ++member) {
-      threads_.emplace_back([this, member](const std::stop_token& stop) { serve(stop, member); });
+    for (int thread = 0; thread < size; ++thread) {
+      threads_.emplace_back([this, thread](const std::stop_token& stop) { work_loop(stop, thread); });
     }
   }
 
   [[nodiscard]] int size() const { return static_cast<int>(threads_.size()); }
 
-  // Each member calls `task(member)`, while the caller does `meanwhile()`. Waits for all of them, and passes on the
-  // first exception.
+  // Each thread calls `task(thread)` with its index, while the caller runs `meanwhile()`. Waits for all of them, and
+  // rethrows the first exception.
   void run(const std::function<void(int)>& task, const std::function<void()>& meanwhile = [] {}) {
     std::unique_lock lock(mutex_);
     task_ = &task;
     busy_ = size();
-    ++round_;
+    ++generation_;
     changed_.notify_all();
-    attempt(lock, meanwhile);
+    run_unlocked(lock, meanwhile);
     finished_.wait(lock, [&] { return busy_ == 0; });
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
  private:
-  void serve(const std::stop_token& stop, int member) {
+  void work_loop(const std::stop_token& stop, int thread) {
     std::unique_lock lock(mutex_);
-    for (std::int64_t served = 0; changed_.wait(lock, stop, [&] { return round_ > served; }); ++served) {
-      attempt(lock, [&] { (*task_)(member); });
+    for (std::int64_t done = 0; changed_.wait(lock, stop, [&] { return generation_ > done; }); ++done) {
+      run_unlocked(lock, [&] { (*task_)(thread); });
       if (--busy_ == 0) finished_.notify_one();
     }
   }
 
-  void attempt(std::unique_lock<std::mutex>& lock, const auto& work) {
+  void run_unlocked(std::unique_lock<std::mutex>& lock, const auto& work) {
     lock.unlock();
     try {
       work();
@@ -60,10 +60,10 @@ class thread_pool {
   std::condition_variable_any changed_;
   std::condition_variable finished_;
   const std::function<void(int)>* task_ = nullptr;
-  std::int64_t round_ = 0;
+  std::int64_t generation_ = 0;
   int busy_ = 0;
   std::exception_ptr failure_;
-  std::vector<std::jthread> threads_;  // last, so that they end before what they use
+  std::vector<std::jthread> threads_;  // last, so that they are joined before the other members are destroyed
 };
 
 }  // namespace weft::detail

@@ -1,5 +1,6 @@
-// The conveyor between host memory and a GPU. One thread cannot fill pinned buffers as fast as the bus empties them, so
-// the crew works in teams. Each team has two buffers: it fills or empties one while the other is on its way.
+// The transfer pipeline between pageable host memory and a GPU, through pinned staging buffers. One thread cannot fill
+// a buffer as fast as PCIe empties it, so the threads work in groups. Each group double-buffers: it fills or drains one
+// buffer while the other's cudaMemcpyAsync is in flight.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -14,38 +15,32 @@
 #include <vector>
 #include <weft/detail/cuda/memory/device_memory.hpp>
 #include <weft/detail/cuda/memory/mapped_memory.hpp>
-#include <weft/detail/streamed/copy_team.hpp>
+#include <weft/detail/cuda/tuning/transfers.hpp>
+#include <weft/detail/streamed/copy_group.hpp>
 #include <weft/detail/streamed/transfer_pipeline.hpp>
 #include <weft/execution/stream.hpp>
 
 namespace weft::detail {
 
-// Measured on an H100 80GB HBM3 with PCIe 5. Each copy leaves the bus idle for 3 µs, so buffers must be long; and they
-// must be few, to stay in the host's last cache.
-struct conveyor_tuning {
-  static constexpr int team_size = 2;
-  static constexpr std::int64_t most_bay_bytes = 2 << 20;
-  static constexpr std::int64_t budget_shares = 8;  // of which the pinned buffers get one at most
-};
-
 template <>
-class conveyor<memory_space::device> {
-  using tuning = conveyor_tuning;
+class transfer_pipeline<memory_space::device> {
+  using tuning = transfer_tuning;
 
  public:
+  // The scratch that a call may need whatever its length.
   static constexpr std::int64_t fixed_scratch = 8 << 20;
 
-  conveyor(thread_pool& threads, std::int64_t budget)
-      : crew_(threads),
-        teams_(static_cast<int>(ceil_div(threads.size(), tuning::team_size))),
-        bays_(2 * static_cast<std::size_t>(teams_)),
-        bay_bytes_(
-            min(budget / tuning::budget_shares / std::ssize(bays_) / page_bytes * page_bytes, tuning::most_bay_bytes)),
-        pinned_({}, bays_.size() * bay_bytes_) {
-    for (std::size_t b = 0; b < bays_.size(); ++b) bays_[b].room = pinned_.data() + b * bay_bytes_;
+  transfer_pipeline(thread_pool& threads, std::int64_t budget)
+      : threads_(threads),
+        groups_(static_cast<int>(ceil_div(threads.size(), tuning::threads_per_group))),
+        buffers_(2 * static_cast<std::size_t>(groups_)),
+        buffer_bytes_(min(budget / tuning::staging_budget_divisor / std::ssize(buffers_) / page_bytes * page_bytes,
+                          tuning::max_staging_bytes)),
+        pinned_({}, buffers_.size() * buffer_bytes_) {
+    for (std::size_t b = 0; b < buffers_.size(); ++b) buffers_[b].data = pinned_.data() + b * buffer_bytes_;
   }
 
-  [[nodiscard]] std::int64_t own_bytes() const { return static_cast<std::int64_t>(pinned_.size()); }
+  [[nodiscard]] std::int64_t staging_bytes() const { return static_cast<std::int64_t>(pinned_.size()); }
 
   static void require_on_host(argument argument_name, const void* address) {
     if (kind_of_memory(address) == cudaMemoryTypeDevice) reject(argument_name, "is on a GPU already; use weft::gpu");
@@ -56,95 +51,97 @@ class conveyor<memory_space::device> {
     work();
   }
 
-  void carry(transfers& step, const std::function<void()>& meanwhile) {
-    std::deque<copy_team> teams;  // member m of the crew is in team m % teams_
-    for (int team = 0; team < teams_; ++team)
-      teams.emplace_back(static_cast<int>(ceil_div(crew_.size() - team, teams_)));
-    const auto take_part = [&](int member) {
-      copy_team& team = teams[member % teams_];
-      if (member < teams_) {
-        team.lead([&] {
-          check(cudaSetDevice(device_), "choosing a GPU");  // to go back to GPU 0 would start CUDA there
-          shuttle(step, member, team);
+  // Carries out all of a step's transfers while the calling thread runs `compute`, and waits for both.
+  void run_step(transfer_queue& step, const std::function<void()>& compute) {
+    std::deque<copy_group> groups;  // thread t of the pool is in group t % groups_
+    for (int group = 0; group < groups_; ++group)
+      groups.emplace_back(static_cast<int>(ceil_div(threads_.size() - group, groups_)));
+    const auto run_thread = [&](int thread) {
+      copy_group& group = groups[thread % groups_];
+      if (thread < groups_) {
+        group.lead([&] {
+          check(cudaSetDevice(device_), "choosing a GPU");  // not restored, which would make a context on GPU 0
+          copy_through_buffers(step, thread, group);
         });
       } else {
-        team.follow(member / teams_);
+        group.follow(thread / groups_);
       }
     };
     try {
-      step.start_where([&](const transfer& whole) { return try_directly(whole); });
-      crew_.run(take_part, meanwhile);
+      step.start_where([&](const transfer& whole) { return try_direct_copy(whole); });
+      threads_.run(run_thread, compute);
     } catch (...) {
-      for (const stream& lane : lanes_) forget(cudaStreamSynchronize(lane));  // the caller may free what they copy
-      for (bay& each : bays_) each.held.reset();
+      for (const stream& each : streams_) forget(cudaStreamSynchronize(each));  // the caller may free what they copy
+      for (staging_buffer& each : buffers_) each.in_flight.reset();
       throw;
     }
-    for (const stream& lane : lanes_) lane.synchronize();
+    for (const stream& each : streams_) each.synchronize();
   }
 
  private:
   static constexpr std::int64_t page_bytes = 4096;
 
-  struct bay {
-    std::byte* room = nullptr;
+  struct staging_buffer {
+    std::byte* data = nullptr;
     event copied{no_timing};
-    std::optional<transfer_piece> held;
+    std::optional<transfer_piece> in_flight;
 
-    void clear(copy_team& team) {
-      if (!held) return;
+    // Waits for this buffer's copy. If that was a download, moves the bytes on to the caller's memory.
+    void drain(copy_group& group) {
+      if (!in_flight) return;
       copied.synchronize();
-      if (!held->whole.uploads) team.copy(*held, room);
-      held.reset();
+      if (!in_flight->whole.uploads) group.copy(*in_flight, data);
+      in_flight.reset();
     }
   };
 
-  [[nodiscard]] cudaStream_t lane_for(bool uploads) const { return lanes_[uploads ? 1 : 0]; }
+  [[nodiscard]] cudaStream_t stream_for(bool uploads) const { return streams_[uploads ? 1 : 0]; }
 
-  // Memory that is pinned already needs no buffer.
-  [[nodiscard]] bool try_directly(const transfer& whole) const {
-    constexpr std::int64_t most_pitch = INT32_MAX;
-    const auto& [uploads, host, resident, line_bytes, lines, pitch] = whole;
+  // Starts a transfer without staging, and returns true, if the caller's memory is pinned already.
+  [[nodiscard]] bool try_direct_copy(const transfer& whole) const {
+    constexpr std::int64_t max_pitch = INT32_MAX;
+    const auto& [uploads, host, local, row_bytes, rows, pitch] = whole;
     if (kind_of_memory(host) != cudaMemoryTypeHost ||
-        kind_of_memory(host + (lines - 1) * pitch + line_bytes - 1) != cudaMemoryTypeHost ||
-        (lines > 1 && (pitch < line_bytes || pitch > most_pitch))) {
+        kind_of_memory(host + (rows - 1) * pitch + row_bytes - 1) != cudaMemoryTypeHost ||
+        (rows > 1 && (pitch < row_bytes || pitch > max_pitch))) {
       return false;
     }
-    std::byte* to = uploads ? resident : host;
-    const std::byte* from = uploads ? host : resident;
-    if (lines == 1) {
-      start_copy(to, from, line_bytes, lane_for(uploads));
+    std::byte* to = uploads ? local : host;
+    const std::byte* from = uploads ? host : local;
+    if (rows == 1) {
+      start_copy(to, from, row_bytes, stream_for(uploads));
     } else {
-      check(cudaMemcpy2DAsync(to, uploads ? line_bytes : pitch, from, uploads ? pitch : line_bytes, line_bytes, lines,
-                              cudaMemcpyDefault, lane_for(uploads)),
+      check(cudaMemcpy2DAsync(to, uploads ? row_bytes : pitch, from, uploads ? pitch : row_bytes, row_bytes, rows,
+                              cudaMemcpyDefault, stream_for(uploads)),
             "copying a matrix");
     }
     return true;
   }
 
-  // A team takes the two directions in turn, so that the bus works both ways.
-  void shuttle(transfers& step, int index, copy_team& team) {
-    bay* next = &bays_[2 * index];
-    bay* other = next + 1;
+  // The loop of a group's leader. It alternates uploads and downloads, so that PCIe is busy in both directions.
+  void copy_through_buffers(transfer_queue& step, int index, copy_group& group) {
+    staging_buffer* next = &buffers_[2 * index];
+    staging_buffer* other = next + 1;
     for (int turn = index;; ++turn, std::swap(next, other)) {
-      next->clear(team);
-      next->held = step.take(turn % 2 == 0, bay_bytes_, teams_);
-      if (!next->held) break;
-      const transfer_piece& piece = *next->held;
+      next->drain(group);
+      next->in_flight = step.take(turn % 2 == 0, buffer_bytes_, groups_);
+      if (!next->in_flight) break;
+      const transfer_piece& piece = *next->in_flight;
       const bool uploads = piece.whole.uploads;
-      if (uploads) team.copy(piece, next->room);
-      start_copy(uploads ? piece.resident() : next->room, uploads ? next->room : piece.resident(), piece.bytes.size(),
-                 lane_for(uploads));
-      next->copied.record(lane_for(uploads));
+      if (uploads) group.copy(piece, next->data);
+      start_copy(uploads ? piece.local() : next->data, uploads ? next->data : piece.local(), piece.bytes.size(),
+                 stream_for(uploads));
+      next->copied.record(stream_for(uploads));
     }
-    other->clear(team);
+    other->drain(group);
   }
 
-  thread_pool& crew_;
-  int teams_;
+  thread_pool& threads_;
+  int groups_;
   int device_ = current_device();
-  std::array<stream, 2> lanes_;
-  std::vector<bay> bays_;
-  std::int64_t bay_bytes_;
+  std::array<stream, 2> streams_;  // one for each direction
+  std::vector<staging_buffer> buffers_;
+  std::int64_t buffer_bytes_;
   buffer<std::byte, pinned_memory> pinned_;
 };
 

@@ -1,4 +1,4 @@
-// The copies of one step between the caller's memory and the policy's, which threads take piece by piece.
+// The uploads and downloads of one step of the pipeline, which threads take from a queue piece by piece.
 #pragma once
 
 #include <cstddef>
@@ -10,73 +10,74 @@
 #include <vector>
 #include <weft/detail/core/length.hpp>
 #include <weft/detail/core/linalg/matrix_ref.hpp>
+#include <weft/detail/cuda/tuning/transfers.hpp>
 
 namespace weft::detail {
 
-// Lines of the caller's memory, which lie end to end in the policy's.
+// A 2-D copy between rows at `host`, in the caller's memory, and packed rows at `local`, in the policy's.
 struct transfer {
   bool uploads;
   std::byte* host;
-  std::byte* resident;
-  std::int64_t line_bytes;
-  std::int64_t lines = 1;
-  std::int64_t pitch = 0;  // from line to line on the host
+  std::byte* local;
+  std::int64_t row_bytes;
+  std::int64_t rows = 1;
+  std::int64_t pitch = 0;  // bytes from one row to the next on the host
 
-  [[nodiscard]] std::int64_t bytes() const { return lines * line_bytes; }
+  [[nodiscard]] std::int64_t bytes() const { return rows * row_bytes; }
 };
 
-// Some bytes of a transfer, as the policy's memory counts them.
+// A range of a transfer's bytes, counted in the packed rows.
 struct transfer_piece {
   transfer whole;
   extent bytes;
 
-  [[nodiscard]] std::byte* resident() const { return whole.resident + bytes.begin; }
+  [[nodiscard]] std::byte* local() const { return whole.local + bytes.begin; }
 
-  // Copies between the caller's lines and `compact`, in the transfer's direction.
-  void copy_through(std::byte* compact) const {
+  // Copies this piece between the caller's rows and the buffer `packed`, in the transfer's direction.
+  void copy_packed(std::byte* packed) const {
     for (std::int64_t at = bytes.begin; at < bytes.end;) {
-      const std::int64_t in_line = at % whole.line_bytes;
-      const std::int64_t count = min(whole.line_bytes - in_line, bytes.end - at);
-      std::byte* host = whole.host + at / whole.line_bytes * whole.pitch + in_line;
-      std::memcpy(whole.uploads ? compact : host, whole.uploads ? host : compact, count);
-      compact += count;
+      const std::int64_t in_row = at % whole.row_bytes;
+      const std::int64_t count = min(whole.row_bytes - in_row, bytes.end - at);
+      std::byte* host = whole.host + at / whole.row_bytes * whole.pitch + in_row;
+      std::memcpy(whole.uploads ? packed : host, whole.uploads ? host : packed, count);
+      packed += count;
       at += count;
     }
   }
 };
 
-class transfers {
+class transfer_queue {
  public:
-  // What is const on the host is uploaded, and the rest downloaded. `host` has contiguous rows.
+  // Queues an upload if `T` is const, and otherwise a download. The rows of `host` must be contiguous.
   template <class T>
-  void add(matrix_ref<T> host, std::remove_const_t<T>* resident) {
+  void add(matrix_ref<T> host, std::remove_const_t<T>* local) {
     if (host.empty()) return;
     constexpr auto size = std::int64_t{sizeof(T)};
-    const std::int64_t lines = host.is_flat() ? 1 : host.rows;
+    const std::int64_t rows = host.is_flat() ? 1 : host.rows;
     auto* first = const_cast<std::byte*>(reinterpret_cast<const std::byte*>(host.data));
     queue_for(std::is_const_v<T>)
-        .list.push_back({std::is_const_v<T>, first, reinterpret_cast<std::byte*>(resident), host.size() / lines * size,
-                         lines, host.row_stride * size});
+        .list.push_back({std::is_const_v<T>, first, reinterpret_cast<std::byte*>(local), host.size() / rows * size,
+                         rows, host.row_stride * size});
   }
 
   template <class T>
-  void add(T* host, std::remove_const_t<T>* resident, std::int64_t count) {
-    add(matrix_ref<T>{host, 1, count, count, 1}, resident);
+  void add(T* host, std::remove_const_t<T>* local, std::int64_t count) {
+    add(matrix_ref<T>{host, 1, count, count, 1}, local);
   }
 
-  // Removes the transfers for which `start(transfer)` is true.
+  // Offers each transfer to `start`, and removes those for which it returns true.
   void start_where(const auto& start) {
     for (queue& each : queues_) std::erase_if(each.list, start);
   }
 
-  // The first pieces are short, so that the GPU's copies start soon.
-  std::optional<transfer_piece> take(bool prefers_uploads, std::int64_t most_bytes, int takers) {
-    constexpr std::int64_t first_bytes = 1 << 18;
+  // Takes the next piece, in the preferred direction if one is left. Any thread may call it. The first pieces are
+  // short, so that the GPU's copies start soon.
+  std::optional<transfer_piece> take(bool prefers_uploads, std::int64_t max_bytes, int consumers) {
     const std::scoped_lock lock(mutex_);
     for (const bool uploads : {prefers_uploads, !prefers_uploads}) {
       auto& [list, index, offset] = queue_for(uploads);
       if (index == list.size()) continue;
-      const std::int64_t count = min(round_up(taken_ / takers + 1, first_bytes), most_bytes);
+      const std::int64_t count = min(round_up(taken_ / consumers + 1, transfer_tuning::first_piece_bytes), max_bytes);
       const transfer_piece piece{list[index], {offset, min(offset + count, list[index].bytes())}};
       taken_ += piece.bytes.size();
       offset = piece.bytes.end % piece.whole.bytes();

@@ -1,4 +1,4 @@
-// What one rank sends and receives in an exchange.
+// What one rank sends to each peer, and receives from each, in one exchange.
 #pragma once
 
 #include <algorithm>
@@ -11,9 +11,9 @@
 
 namespace weft::detail {
 
-class messages {
+class exchange_plan {
  public:
-  messages(int rank, int ranks) : rank_(rank), sends_(ranks), receives_(ranks) {}
+  exchange_plan(int rank, int ranks) : rank_(rank), sends_(ranks), receives_(ranks) {}
 
   [[nodiscard]] outgoing_messages sends() const { return sends_; }
   [[nodiscard]] incoming_messages receives() const { return receives_; }
@@ -33,29 +33,29 @@ class messages {
     if (items.size() > 0) receives_[peer] = std::as_writable_bytes(std::span(array + items.begin, items.size()));
   }
 
-  // Stretch r of `in` goes to rank r, and stretch r of `out` comes from it.
+  // Shard r of `in` goes to rank r, and shard r of `out` comes from rank r.
   template <class T>
-  void trade(const T* in, const shards& in_cut, T* out, const shards& out_cut) {
-    for (int peer = 0; peer < in_cut.ranks(); ++peer) {
-      send(peer, in, stretch_of(in_cut, peer));
-      receive(peer, out, stretch_of(out_cut, peer));
+  void all_to_all(const T* in, const shards& in_sharding, T* out, const shards& out_sharding) {
+    for (int peer = 0; peer < in_sharding.ranks(); ++peer) {
+      send(peer, in, extent_of_shard(in_sharding, peer));
+      receive(peer, out, extent_of_shard(out_sharding, peer));
     }
   }
 
-  // Every rank gets all shards. An item of theirs has `width` elements.
+  // Every rank receives every shard. Shards count items of `width` elements each.
   template <class T>
-  void share(const T* mine, const shards& cut, T* all, std::int64_t width = 1) {
-    for (int peer = 0; peer < cut.ranks(); ++peer) {
-      send(peer, mine, {0, cut.size(rank_) * width});
-      receive(peer, all, {cut.offset(peer) * width, cut.offset(peer + 1) * width});
+  void all_gather(const T* mine, const shards& sharding, T* all, std::int64_t width = 1) {
+    for (int peer = 0; peer < sharding.ranks(); ++peer) {
+      send(peer, mine, {0, sharding.size(rank_) * width});
+      receive(peer, all, {sharding.offset(peer) * width, sharding.offset(peer + 1) * width});
     }
   }
 
-  // The same items, cut another way.
+  // Moves the items from the sharding `from` to the sharding `to`, in the same global order.
   template <class T>
-  void recut(const T* in, const shards& from, T* out, const shards& to, std::int64_t width = 1) {
+  void redistribute(const T* in, const shards& from, T* out, const shards& to, std::int64_t width = 1) {
     const auto local = [&](const shards& mine, const shards& theirs, int peer) {
-      const extent both = stretch_of(mine, rank_).within(stretch_of(theirs, peer));
+      const extent both = extent_of_shard(mine, rank_).within(extent_of_shard(theirs, peer));
       return extent{(both.begin - mine.offset(rank_)) * width, (both.end - mine.offset(rank_)) * width};
     };
     for (int peer = 0; peer < from.ranks(); ++peer) {

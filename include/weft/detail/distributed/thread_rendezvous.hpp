@@ -1,4 +1,4 @@
-// Where the threads that are the ranks of one process wait for each other, and leave what the others are to read.
+// The state that ranks share when they are threads of one process: a barrier, and a slot that each rank publishes.
 #pragma once
 
 #include <condition_variable>
@@ -12,30 +12,30 @@
 
 namespace weft::detail {
 
-class meeting {
+class thread_rendezvous {
  public:
-  struct seat {
+  struct rank_slot {
     std::span<const std::byte> gathered;
     outgoing_messages sends;
-    int device = -1;  // of `sends`, if they are on a GPU
+    int device = -1;  // the GPU that holds `sends`, or -1 for host memory
   };
 
-  explicit meeting(int ranks) : seats_(ranks) {}
+  explicit thread_rendezvous(int ranks) : slots_(ranks) {}
 
-  [[nodiscard]] int ranks() const { return static_cast<int>(seats_.size()); }
-  [[nodiscard]] seat& operator[](int rank) { return seats_[rank]; }
+  [[nodiscard]] int ranks() const { return static_cast<int>(slots_.size()); }
+  [[nodiscard]] rank_slot& operator[](int rank) { return slots_[rank]; }
 
-  // Throws if a rank has left, since that one will never come.
-  void wait_for_all() {
+  // Waits for all ranks. Throws if one has ended, since it will never arrive.
+  void barrier() {
     std::unique_lock lock(mutex_);
-    const std::int64_t round = rounds_;
+    const std::int64_t generation = generation_;
     if (first_to_leave_ < 0 && ++waiting_ == ranks()) {
       waiting_ = 0;
-      ++rounds_;
+      ++generation_;
       changed_.notify_all();
     }
-    changed_.wait(lock, [&] { return rounds_ > round || first_to_leave_ >= 0; });
-    if (rounds_ == round)
+    changed_.wait(lock, [&] { return generation_ > generation || first_to_leave_ >= 0; });
+    if (generation_ == generation)
       throw distributed_error(join("weft: rank ", first_to_leave_, " ended while others still need it"));
   }
 
@@ -51,10 +51,10 @@ class meeting {
   }
 
  private:
-  std::vector<seat> seats_;
+  std::vector<rank_slot> slots_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::int64_t rounds_ = 0;
+  std::int64_t generation_ = 0;
   int waiting_ = 0;
   int first_to_leave_ = -1;
   std::exception_ptr failure_;
