@@ -1,8 +1,10 @@
-// The classic BLAS interface: CBLAS's names without the type letter, and its arguments after the policy.
+// The classic BLAS interface: CBLAS's names without the type letter, and CBLAS's arguments after the policy.
 //
-// Wherever the reference BLAS defines a result, that is the result. In particular, an operand whose scalar is zero is
-// not read. A scalar is a number, or lies in the policy's memory: a scalar container, or a pointer.
+// Wherever the reference BLAS defines a result, weft gives that result. In particular, an operand whose scalar is zero
+// is not read. A scalar is a number, or a scalar container or pointer in the policy's memory.
 #pragma once
+
+#include <weft/detail/core/hide_macros.hpp>
 
 #include <weft/blas/batched_gemm.hpp>
 #include <weft/blas/batched_gemv.hpp>
@@ -11,7 +13,6 @@
 #include <weft/blas/level3.hpp>
 #include <weft/blas/rank_updates.hpp>
 #include <weft/blas/structured_products.hpp>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/core/mistakes.hpp>
 
 namespace weft::blas {

@@ -1,10 +1,11 @@
 // Stream compaction: selecting, removing and partitioning items. The headers in weft/compact/ hold one part each.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/compact/copy_if.hpp>
 #include <weft/compact/partition.hpp>
 #include <weft/compact/unique.hpp>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/core/mistakes.hpp>
 
 namespace weft {

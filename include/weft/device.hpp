@@ -1,13 +1,14 @@
 // Lists this machine's GPUs and their properties.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cuda_runtime_api.h>
 
 #include <array>
 #include <cstddef>
 #include <string>
 #include <vector>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/cuda/runtime/current_device.hpp>
 #include <weft/detail/cuda/runtime/errors.hpp>
 
@@ -44,7 +45,7 @@ inline int device_count() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status != cudaErrorNoDevice && status != cudaErrorInsufficientDriver) detail::check(status, "counting the GPUs");
-  detail::forget(status);
+  detail::clear_last_error(status);
   return status == cudaSuccess ? count : 0;
 }
 

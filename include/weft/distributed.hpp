@@ -3,7 +3,7 @@
 #pragma once
 
 #include <weft/detail/core/hide_macros.hpp>
-#include <weft/detail/core/restore_macros.hpp>
+
 #include <weft/distributed/histogram.hpp>
 #include <weft/distributed/linalg.hpp>
 #include <weft/distributed/make.hpp>
@@ -11,3 +11,5 @@
 #include <weft/distributed/sort.hpp>
 #include <weft/distributed/top_k.hpp>
 #include <weft/distributed/transform.hpp>
+
+#include <weft/detail/core/restore_macros.hpp>

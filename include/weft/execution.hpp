@@ -1,8 +1,9 @@
 // Execution policies, streams and events. <weft/omp.hpp> and <weft/tbb.hpp> add the two threaded policies.
 #pragma once
 
-#include <weft/detail/core/config.hpp>
 #include <weft/detail/core/hide_macros.hpp>
+
+#include <weft/detail/core/config.hpp>
 #include <weft/execution/host_policy.hpp>
 
 #ifdef WEFT_HAS_CUDA_RUNTIME

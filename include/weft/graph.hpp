@@ -1,12 +1,13 @@
 // CUDA graphs: work that is recorded once by stream capture, and replayed with one launch.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cuda_runtime_api.h>
 
 #include <concepts>
 #include <memory>
 #include <utility>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/cuda/memory/graph_memory.hpp>
 #include <weft/execution.hpp>
 
@@ -97,7 +98,7 @@ class graph {
       calls.capture = detail::capture_id(stream);
       body();
     } catch (...) {
-      detail::forget(end_capture());
+      detail::clear_last_error(end_capture());
       throw;
     }
     detail::check(end_capture(), "recording a graph");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/core/mistakes.hpp>
 #include <weft/grid/axes.hpp>
 #include <weft/grid/for_each.hpp>

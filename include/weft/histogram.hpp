@@ -1,11 +1,12 @@
 // Histograms, with even bins or given edges, of counts or of weights.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
 #include <weft/detail/backend/histogram.hpp>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/core/mistakes.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/histogram/bins.hpp>
@@ -18,7 +19,7 @@ namespace detail {
 // Declares the result type of a function, since the host may be unable to see the types of its arguments.
 template <class Function, class Result>
 struct with_result {
-  using composite_result = Result;
+  using accessor_result = Result;
   Function function;
   WEFT_HOST_DEVICE Result operator()(auto /*accessor*/, auto&... arguments) const { return function(arguments...); }
 };
@@ -56,13 +57,14 @@ class histogram_call {
   template <input_range Weights>
   void add(const Weights& weights) const {
     const auto in = check_.input("weights", weights, bins_);
-    totals_.require_apart_from(in);
+    totals_.require_disjoint_from(in);
     using T = accumulator_t<none, value_t<decltype(in.view)>, value_t<Totals>>;
     static_assert(integer<T> || ieee_real<T>, "weft::histogram needs weights that are integers, or reals up to double");
     const auto amounts = detail::typed_as<T>(in.view);
     if constexpr (integer<T>) {
       using Weight = widened_t<value_t<std::remove_const_t<decltype(amounts)>>>;
-      const integer_sum<Weight> sum{word_integer<Weight> ? fault_sink() : check_.faults(totals_.argument_name.name)};
+      const integer_sum<Weight> sum{word_integer<Weight> ? fault_reporter()
+                                                         : check_.faults(totals_.argument_name.name)};
       constexpr int words = integer_sum<Weight>::words;
       const auto cells =
           detail::histogram_of<histogram_rule::sum, words, words>(policy_, in.n, totals_.n, sum, bins_.view, amounts);
@@ -98,8 +100,9 @@ class histogram_call {
   void write(const Results& results, std::int64_t max_total = -1) const {
     using Out = value_t<Totals>;
     if constexpr (may_overflow<Out, value_t<Results>>) {
-      const require_fit<Out> checked{
-          max_total >= 0 && detail::fits<Out>(max_total) ? fault_sink() : check_.faults(totals_.argument_name.name)};
+      const require_fit<Out> checked{max_total >= 0 && detail::fits<Out>(max_total)
+                                         ? fault_reporter()
+                                         : check_.faults(totals_.argument_name.name)};
       detail::map(policy_, detail::transformed(checked, results), totals_.view, totals_.n);
     } else {
       detail::map(policy_, results, totals_.view, totals_.n);
@@ -118,7 +121,7 @@ auto check_histogram(const checks<Policy>& check, const Values& values, Totals& 
   constexpr std::int64_t max_bins = std::int64_t{1} << 31;
   const auto in = check.input("values", values);
   const auto out = check.output("counts", totals, {detail::size_of(totals)});
-  out.require_apart_from(in);
+  out.require_disjoint_from(in);
   if (out.n.bound < 1 || out.n.bound > max_bins) {
     reject(out.argument_name, "has ", out.n.bound, " elements, but there must be from 1 to ", max_bins, " bins");
   }
@@ -141,7 +144,7 @@ auto check_histogram_with(const checks<Policy>& check, const Values& values, Tot
       reject(checked_edges.argument_name, "has ", checked_edges.n.bound, " elements, but ", out.n.bound, " bins need ",
              out.n.bound + 1);
     }
-    out.require_apart_from(checked_edges);
+    out.require_disjoint_from(checked_edges);
     detail::for_each_index(
         check.policy(), {out.n.bound},
         require_rising_edges<decltype(checked_edges.view)>{checked_edges.view, check.faults("edges")});

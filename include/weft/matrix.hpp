@@ -1,9 +1,10 @@
 // Dense matrices.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <weft/common/concepts.hpp>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/memory/basic_matrix.hpp>
 #include <weft/vector.hpp>
 

@@ -1,10 +1,11 @@
 // Include this in any one file of a program, and a profiler shows each of weft's calls as an NVTX range.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <nvtx3/nvToolsExt.h>
 
 #include <cstdio>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/core/trace.hpp>
 
 namespace weft::detail {

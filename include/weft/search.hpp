@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/core/mistakes.hpp>
 #include <weft/search/binary.hpp>
 #include <weft/search/find.hpp>

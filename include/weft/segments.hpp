@@ -3,6 +3,7 @@
 #pragma once
 
 #include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/core/mistakes.hpp>
 #include <weft/reduce/segmented.hpp>
 #include <weft/scan/segmented.hpp>

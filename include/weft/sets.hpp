@@ -4,9 +4,10 @@
 // `into`. The output must have room for the most that there could be, and must not overlap the inputs.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <weft/detail/backend/sets.hpp>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/core/mistakes.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/sort/two_sorted.hpp>
@@ -27,23 +28,23 @@ WEFT_HOST_DEVICE constexpr set_rule symmetric_difference_rule() {
 }
 
 template <input_range Left, input_range Right>
-WEFT_HOST_DEVICE length most_outputs(set_rule rule, const Left& left, const Right& right) {
-  return {rule.most_outputs(detail::length_of(left).bound, detail::length_of(right).bound)};
+WEFT_HOST_DEVICE length max_outputs(set_rule rule, const Left& left, const Right& right) {
+  return {rule.max_outputs(detail::length_of(left).bound, detail::length_of(right).bound)};
 }
 
 template <execution_policy Policy, class Sorted, class... Options>
 WEFT_HOST_DEVICE auto apply_to(const checks<Policy>& check, set_rule rule, const Sorted& sets,
                                const Options&... options) {
   return detail::set_operation(check.policy(), rule, sets.left, sets.left_n, sets.right, sets.right_n, sets.out,
-                               sets.comparator(detail::given_or(std::less<>{}, options...)),
-                               check.count_of({rule.most_outputs(sets.left_n.bound, sets.right_n.bound)}, options...));
+                               sets.comparator(detail::option_or(std::less<>{}, options...)),
+                               check.count_of({rule.max_outputs(sets.left_n.bound, sets.right_n.bound)}, options...));
 }
 
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
 WEFT_HOST_DEVICE auto combine_sets(const checks<Policy>& check, set_rule rule, const Left& left, const Right& right,
                                    Out& out, const Options&... options) {
   return detail::apply_to(check, rule,
-                          detail::check_two_sorted(check, left, right, out, detail::most_outputs(rule, left, right)),
+                          detail::check_two_sorted(check, left, right, out, detail::max_outputs(rule, left, right)),
                           options...);
 }
 
@@ -53,7 +54,7 @@ WEFT_HOST_DEVICE auto combine_maps(const checks<Policy>& check, set_rule rule, c
                                    const RightKeys& right_keys, const LeftValues& left_values,
                                    const RightValues& right_values, OutKeys& out_keys, OutValues& out_values,
                                    const Options&... options) {
-  const length room = detail::most_outputs(rule, left_keys, right_keys);
+  const length room = detail::max_outputs(rule, left_keys, right_keys);
   return detail::apply_to(
       check, rule,
       detail::check_two_sorted(check, left_keys, right_keys, left_values, right_values, out_keys, out_values, room),
@@ -67,7 +68,7 @@ WEFT_HOST_DEVICE auto combine_maps(const checks<Policy>& check, set_rule rule, c
 /// `[, compare][, into]`. Waits for the count unless given `into`. Throws std::invalid_argument for a short output or
 /// overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto set_union(const Policy& policy, const Left& left, const Right& right, Out&& out,
                                 Options... options) {
   return detail::combine_sets(detail::checks(policy, "set_union"), detail::union_rule(), left, right, out, options...);
@@ -78,7 +79,7 @@ WEFT_HOST_DEVICE auto set_union(const Policy& policy, const Left& left, const Ri
 /// Waits for the count unless given `into`. Throws std::invalid_argument for a short output or overlap, and
 /// std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto set_intersection(const Policy& policy, const Left& left, const Right& right, Out&& out,
                                        Options... options) {
   return detail::combine_sets(detail::checks(policy, "set_intersection"), detail::intersection_rule(), left, right, out,
@@ -90,7 +91,7 @@ WEFT_HOST_DEVICE auto set_intersection(const Policy& policy, const Left& left, c
 /// `[, compare][, into]`. Waits for the count unless given `into`. Throws std::invalid_argument for a short output or
 /// overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto set_difference(const Policy& policy, const Left& left, const Right& right, Out&& out,
                                      Options... options) {
   return detail::combine_sets(detail::checks(policy, "set_difference"), detail::difference_rule(), left, right, out,
@@ -102,7 +103,7 @@ WEFT_HOST_DEVICE auto set_difference(const Policy& policy, const Left& left, con
 /// `[, compare][, into]`. Waits for the count unless given `into`. Throws std::invalid_argument for a short output or
 /// overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto set_symmetric_difference(const Policy& policy, const Left& left, const Right& right, Out&& out,
                                                Options... options) {
   return detail::combine_sets(detail::checks(policy, "set_symmetric_difference"), detail::symmetric_difference_rule(),
@@ -116,7 +117,7 @@ WEFT_HOST_DEVICE auto set_symmetric_difference(const Policy& policy, const Left&
 /// no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           input_range RightValues, output_range OutKeys, output_range OutValues, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto set_union_by_key(const Policy& policy, const LeftKeys& left_keys, const RightKeys& right_keys,
                                        const LeftValues& left_values, const RightValues& right_values,
                                        OutKeys&& out_keys, OutValues&& out_values, Options... options) {
@@ -131,11 +132,11 @@ WEFT_HOST_DEVICE auto set_union_by_key(const Policy& policy, const LeftKeys& lef
 /// there is no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           output_range OutKeys, output_range OutValues, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto set_intersection_by_key(const Policy& policy, const LeftKeys& left_keys,
                                               const RightKeys& right_keys, const LeftValues& left_values,
                                               OutKeys&& out_keys, OutValues&& out_values, Options... options) {
-  const detail::open_range never_read(detail::begin_of(left_values));
+  const detail::unsized_range never_read(detail::begin_of(left_values));
   return detail::combine_maps(detail::checks(policy, "set_intersection_by_key"), detail::intersection_rule(), left_keys,
                               right_keys, left_values, never_read, out_keys, out_values, options...);
 }
@@ -146,7 +147,7 @@ WEFT_HOST_DEVICE auto set_intersection_by_key(const Policy& policy, const LeftKe
 /// std::invalid_argument for wrong lengths or overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           input_range RightValues, output_range OutKeys, output_range OutValues, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto set_difference_by_key(const Policy& policy, const LeftKeys& left_keys,
                                             const RightKeys& right_keys, const LeftValues& left_values,
                                             const RightValues& right_values, OutKeys&& out_keys, OutValues&& out_values,
@@ -161,7 +162,7 @@ WEFT_HOST_DEVICE auto set_difference_by_key(const Policy& policy, const LeftKeys
 /// Throws std::invalid_argument for wrong lengths or overlap, and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           input_range RightValues, output_range OutKeys, output_range OutValues, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto set_symmetric_difference_by_key(const Policy& policy, const LeftKeys& left_keys,
                                                       const RightKeys& right_keys, const LeftValues& left_values,
                                                       const RightValues& right_values, OutKeys&& out_keys,
@@ -181,8 +182,8 @@ WEFT_HOST_DEVICE auto set_union(const Policy& policy, Left left_first, const Lef
                                 const Right& right_last, Out out, Options... options) {
   return weft::set_union(policy, detail::between("set_union", left_first, left_last),
                          detail::between("set_union", right_first, right_last),
-                         detail::open_range(out, left_first != left_last), options...,
-                         detail::past(detail::returned{}, out));
+                         detail::unsized_range(out, left_first != left_last), options...,
+                         detail::as_iterator_result(detail::returned{}, out));
 }
 
 /// Writes the keys that are in both inputs, in order, and returns the end of the output. The inputs are multisets
@@ -194,8 +195,9 @@ template <execution_policy Policy, detail::random_access Left, detail::random_ac
 WEFT_HOST_DEVICE auto set_intersection(const Policy& policy, Left left_first, const Left& left_last, Right right_first,
                                        const Right& right_last, Out out, Options... options) {
   return weft::set_intersection(policy, detail::between("set_intersection", left_first, left_last),
-                                detail::between("set_intersection", right_first, right_last), detail::open_range(out),
-                                options..., detail::past(detail::returned{}, out));
+                                detail::between("set_intersection", right_first, right_last),
+                                detail::unsized_range(out), options...,
+                                detail::as_iterator_result(detail::returned{}, out));
 }
 
 /// Writes the keys of the left input that are not in the right, in order, and returns the end of the output. The inputs
@@ -207,8 +209,8 @@ template <execution_policy Policy, detail::random_access Left, detail::random_ac
 WEFT_HOST_DEVICE auto set_difference(const Policy& policy, Left left_first, const Left& left_last, Right right_first,
                                      const Right& right_last, Out out, Options... options) {
   return weft::set_difference(policy, detail::between("set_difference", left_first, left_last),
-                              detail::between("set_difference", right_first, right_last), detail::open_range(out),
-                              options..., detail::past(detail::returned{}, out));
+                              detail::between("set_difference", right_first, right_last), detail::unsized_range(out),
+                              options..., detail::as_iterator_result(detail::returned{}, out));
 }
 
 /// Writes the keys that are in only one of the inputs, in order, and returns the end of the output. The inputs are
@@ -222,7 +224,8 @@ WEFT_HOST_DEVICE auto set_symmetric_difference(const Policy& policy, Left left_f
                                                Options... options) {
   return weft::set_symmetric_difference(policy, detail::between("set_symmetric_difference", left_first, left_last),
                                         detail::between("set_symmetric_difference", right_first, right_last),
-                                        detail::open_range(out), options..., detail::past(detail::returned{}, out));
+                                        detail::unsized_range(out), options...,
+                                        detail::as_iterator_result(detail::returned{}, out));
 }
 
 /// Writes the keys that are in either input, with their values, in order, and returns the ends of both outputs. Of two
@@ -238,9 +241,9 @@ WEFT_HOST_DEVICE auto set_union_by_key(const Policy& policy, Left left_first, co
                                        OutKeys out_keys, OutValues out_values, Options... options) {
   const auto left = detail::between("set_union_by_key", left_first, left_last);
   const auto right = detail::between("set_union_by_key", right_first, right_last);
-  return weft::set_union_by_key(policy, left, right, left.alike(left_values), right.alike(right_values),
-                                detail::open_range(out_keys), detail::open_range(out_values), options...,
-                                detail::past(detail::returned{}, out_keys, out_values));
+  return weft::set_union_by_key(policy, left, right, left.with_begin(left_values), right.with_begin(right_values),
+                                detail::unsized_range(out_keys), detail::unsized_range(out_values), options...,
+                                detail::as_iterator_result(detail::returned{}, out_keys, out_values));
 }
 
 /// Writes the keys that are in both inputs, with their values, in order, and returns the ends of both outputs. Of two
@@ -256,9 +259,9 @@ WEFT_HOST_DEVICE auto set_intersection_by_key(const Policy& policy, Left left_fi
                                               OutKeys out_keys, OutValues out_values, Options... options) {
   const auto left = detail::between("set_intersection_by_key", left_first, left_last);
   const auto right = detail::between("set_intersection_by_key", right_first, right_last);
-  return weft::set_intersection_by_key(policy, left, right, left.alike(left_values), detail::open_range(out_keys),
-                                       detail::open_range(out_values), options...,
-                                       detail::past(detail::returned{}, out_keys, out_values));
+  return weft::set_intersection_by_key(policy, left, right, left.with_begin(left_values),
+                                       detail::unsized_range(out_keys), detail::unsized_range(out_values), options...,
+                                       detail::as_iterator_result(detail::returned{}, out_keys, out_values));
 }
 
 /// Writes the keys of the left input that are not in the right, with their values, in order, and returns the ends of
@@ -275,9 +278,9 @@ WEFT_HOST_DEVICE auto set_difference_by_key(const Policy& policy, Left left_firs
                                             Options... options) {
   const auto left = detail::between("set_difference_by_key", left_first, left_last);
   const auto right = detail::between("set_difference_by_key", right_first, right_last);
-  return weft::set_difference_by_key(policy, left, right, left.alike(left_values), right.alike(right_values),
-                                     detail::open_range(out_keys), detail::open_range(out_values), options...,
-                                     detail::past(detail::returned{}, out_keys, out_values));
+  return weft::set_difference_by_key(policy, left, right, left.with_begin(left_values), right.with_begin(right_values),
+                                     detail::unsized_range(out_keys), detail::unsized_range(out_values), options...,
+                                     detail::as_iterator_result(detail::returned{}, out_keys, out_values));
 }
 
 /// Writes the keys that are in only one of the inputs, with their values, in order, and returns the ends of both
@@ -294,9 +297,10 @@ WEFT_HOST_DEVICE auto set_symmetric_difference_by_key(const Policy& policy, Left
                                                       OutKeys out_keys, OutValues out_values, Options... options) {
   const auto left = detail::between("set_symmetric_difference_by_key", left_first, left_last);
   const auto right = detail::between("set_symmetric_difference_by_key", right_first, right_last);
-  return weft::set_symmetric_difference_by_key(policy, left, right, left.alike(left_values), right.alike(right_values),
-                                               detail::open_range(out_keys), detail::open_range(out_values), options...,
-                                               detail::past(detail::returned{}, out_keys, out_values));
+  return weft::set_symmetric_difference_by_key(policy, left, right, left.with_begin(left_values),
+                                               right.with_begin(right_values), detail::unsized_range(out_keys),
+                                               detail::unsized_range(out_values), options...,
+                                               detail::as_iterator_result(detail::returned{}, out_keys, out_values));
 }
 
 }  // namespace weft

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/core/mistakes.hpp>
 #include <weft/sort/bits.hpp>
 #include <weft/sort/is_sorted.hpp>

@@ -1,12 +1,13 @@
 // The TBB policy.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <concepts>
 #include <cstdint>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/execution.hpp>
 
 namespace weft {

@@ -1,13 +1,14 @@
 // The communicator whose ranks are threads of one process, each of which may have its own GPU.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstddef>
 #include <exception>
 #include <numeric>
 #include <span>
 #include <vector>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/distributed/thread_rendezvous.hpp>
 #include <weft/detail/execution/thread_pool.hpp>
 
@@ -43,7 +44,7 @@ inline void enable_peer_access(int peer) {
   check(cudaDeviceCanAccessPeer(&is_reached, peer, current_device()), "querying the GPU");
   if (reaches == 0 || is_reached == 0) return;
   const cudaError_t status = cudaDeviceEnablePeerAccess(peer, 0);
-  forget(status);
+  clear_last_error(status);
   if (status == cudaErrorTooManyPeers) return;
   if (status != cudaErrorPeerAccessAlreadyEnabled) check(status, "opening a GPU to its peer");
   if (current_pool() == nullptr) return;

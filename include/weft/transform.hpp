@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/core/mistakes.hpp>
 #include <weft/transform/copy.hpp>
 #include <weft/transform/evaluate.hpp>

@@ -1,12 +1,13 @@
 // Vectors and scalars.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstddef>
 #include <type_traits>
 #include <weft/common/concepts.hpp>
 #include <weft/common/into.hpp>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/execution.hpp>
 #include <weft/memory/basic_scalar.hpp>
 #include <weft/memory/basic_vector.hpp>

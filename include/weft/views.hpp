@@ -1,10 +1,11 @@
 // Lazy ranges. They hold no elements: the kernel that consumes one computes each element as it reads it.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/views/arguments.hpp>
 #include <weft/detail/views/even_offsets.hpp>
 #include <weft/detail/views/lazy_iterator.hpp>
@@ -68,7 +69,7 @@ WEFT_HOST_DEVICE auto iota(T count) {
 WEFT_HOST_DEVICE inline auto even_offsets(std::int64_t segments, std::int64_t length) {
   detail::require_at_least({"views::even_offsets", "segments"}, segments, 0);
   detail::require_at_least({"views::even_offsets", "length"}, length, 0);
-  if (segments >= detail::longest_range / detail::max<std::int64_t>(length, 1))
+  if (segments >= detail::max_range_length / detail::max<std::int64_t>(length, 1))
     detail::reject({"views::even_offsets", "segments"}, "is ", segments, ", too many to count with the length ",
                    length);
   return detail::lazy_range<>(detail::transformed(detail::multiple_of{length}, detail::index_view{0}), segments + 1);
@@ -95,14 +96,14 @@ template <detail::viewable First, detail::viewable... Rest>
 WEFT_HOST_DEVICE auto zip(First&& first, Rest&&... rest) {
   auto n = detail::length_of(first);
   [[maybe_unused]] const auto match_length = [&](const auto& range) {
-    if (n.bound == detail::longest_range) n.bound = detail::length_of(range).bound;
-    if (detail::length_of(range).bound != detail::longest_range)
+    if (n.bound == detail::max_range_length) n.bound = detail::length_of(range).bound;
+    if (detail::length_of(range).bound != detail::max_range_length)
       detail::require_same_length({"views::zip", "rest"}, range, "first", n);
   };
   (match_length(rest), ...);
   const auto start = detail::lazy_begin<First, Rest...>(
       detail::zip_of(detail::underlying_view(first), detail::underlying_view(rest)...));
-  if constexpr (detail::leading<First>) {
+  if constexpr (detail::has_stored_length<First>) {
     return detail::stored_length_range<std::remove_const_t<decltype(start)>,
                                        std::remove_cvref_t<First>::count_on_device>(start, n);
   } else {
@@ -136,13 +137,14 @@ WEFT_HOST_DEVICE auto stride(Range&& range, std::int64_t step) {
 /// Returns a view of `range` in reverse order. It is writable if `range` is, which must outlive it.
 template <detail::viewable Range>
 WEFT_HOST_DEVICE auto reverse(Range&& range) {
-  const auto view = detail::reversed<detail::leading<Range>>(detail::underlying_view(range), detail::length_of(range));
+  const auto view =
+      detail::reversed<detail::has_stored_length<Range>>(detail::underlying_view(range), detail::length_of(range));
   return detail::with_length_of(range, detail::lazy_begin<Range>(view));
 }
 
 /// Returns an output range that discards what is written to it. Without `count`, it is long enough for any call. Throws
 /// std::invalid_argument if `count` is negative.
-WEFT_HOST_DEVICE inline auto discard(std::int64_t count = detail::longest_range) {
+WEFT_HOST_DEVICE inline auto discard(std::int64_t count = detail::max_range_length) {
   detail::require_at_least({"views::discard", "count"}, count, 0);
   return detail::lazy_range<>(detail::discard_view{}, count);
 }

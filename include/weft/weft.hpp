@@ -1,9 +1,10 @@
 // Everything that needs no optional dependency.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/blas.hpp>
 #include <weft/compact.hpp>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/distributed.hpp>
 #include <weft/execution.hpp>
 #include <weft/grid.hpp>

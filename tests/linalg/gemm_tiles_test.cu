@@ -35,7 +35,7 @@ class GemmTiles : public policy_test<Policy> {
       const auto [left, right] =
           gemm_operands(call, f.op_a, f.op_b, p.m, p.n, p.k, 2, a.data(), p.a.leading, b.data(), p.b.leading);
       const auto out = call.dense("c", p.m, p.n, c.data(), {"ldc", p.c.leading});
-      run(job_for(left.value, right.value, own_addend(out).value, shaped(out.value), product_options<>{}),
+      run(job_for(left.value, right.value, output_as_addend(out).value, as_band(out.value), product_options<>{}),
           f.op_a == op::none ? 1 : 2);
       EXPECT_TRUE(p.is_answer(c.to_host(), 2, 1, more_roundings));
     }

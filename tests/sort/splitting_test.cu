@@ -226,7 +226,7 @@ TEST_F(Splitting, FinishesWithOneSm) {
   check(keys);  // CUDA itself may wait when it first loads a kernel
   auto items = upload(keys);
   policy().synchronize();
-  held_processors held(weft::detail::device::sm_count() - 1, 10);
+  held_sms held(weft::detail::device::sm_count() - 1, 10);
   weft::sort(policy(), items);
   policy().synchronize();
   EXPECT_TRUE(held.release());

@@ -1,9 +1,12 @@
 // Batched GEMM: many products of one shape in one call. These take a layout, and then cuBLAS's arguments.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <array>
 #include <cstdint>
 #include <weft/blas/level3.hpp>
+#include <weft/detail/linalg/blas_call.hpp>
 
 namespace weft {
 namespace detail {
@@ -17,8 +20,8 @@ auto job_for_batch(const blas_call<Policy>& call, const std::array<named<term<T>
   const auto out = call.dense("c", left.value.matrix.rows, right.value.matrix.cols, c, {"ldc", ldc});
   call.require_size("count", count);
   call.template require_span<Out>("count", count, out.value.size());
-  auto job = detail::job_for(left.value, right.value, detail::own_addend(out, call.scale("beta", beta)).value,
-                             detail::shaped(out.value), options);
+  auto job = detail::job_for(left.value, right.value, detail::output_as_addend(out, call.scale("beta", beta)).value,
+                             detail::as_band(out.value), options);
   job.batch_count = out.value.empty() ? 0 : count;
   return job;
 }
@@ -102,3 +105,5 @@ void gemm_batched(const Policy& policy, layout order, op op_a, op op_b, std::int
 
 }  // namespace blas
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,22 +1,27 @@
-// Many matrix-vector products of one shape, in one call. They take a layout and then cuBLAS's arguments.
+// Batched GEMV: many matrix-vector products of one shape in one call. The routines take a layout, then cuBLAS's
+// arguments.
 #pragma once
+
+#include <weft/detail/core/hide_macros.hpp>
 
 #include <concepts>
 #include <cstdint>
 #include <cstdlib>
 #include <numeric>
 #include <weft/blas/arguments.hpp>
+#include <weft/detail/linalg/blas_call.hpp>
 #include <weft/detail/linalg/products.hpp>
 #include <weft/linalg/product_options.hpp>
 
 namespace weft {
 namespace detail {
 
-// The product for the first member of a batch, with its sizes checked. If alpha is zero, it has no columns to read.
+// The job for the first product of a batch, with its sizes checked. If alpha is zero, its matrix gets no columns, so
+// that nothing is read.
 template <execution_policy Policy, class T, class Out>
-auto first_of_batch(const blas_call<Policy>& call, blas::op op_a, std::int64_t m, std::int64_t n,
-                    scalar_for<Policy, T> alpha, const T* a, std::int64_t lda, const T* x, std::int64_t incx,
-                    scalar_for<Policy, T> beta, Out* y, std::int64_t incy, std::int64_t count) {
+auto first_gemv_of_batch(const blas_call<Policy>& call, blas::op op_a, std::int64_t m, std::int64_t n,
+                         scalar_for<Policy, T> alpha, const T* a, std::int64_t lda, const T* x, std::int64_t incx,
+                         scalar_for<Policy, T> beta, Out* y, std::int64_t incy, std::int64_t count) {
   call.require_op("op_a", op_a);
   call.require_size("m", m);
   call.require_size("n", n);
@@ -28,39 +33,39 @@ auto first_of_batch(const blas_call<Policy>& call, blas::op op_a, std::int64_t m
   const auto out = call.vector("y", matrix.matrix.rows, y, incy);
   call.template require_span<Out>("count", count, out.value.size());
   auto product = detail::dense_product(matrix, call.input(call.vector("x", matrix.matrix.cols, x, incx)).value,
-                                       detail::own_addend(out, call.scale("beta", beta)).value, out.value);
-  product.members = m == 0 || n == 0 ? 0 : count;
+                                       detail::output_as_addend(out, call.scale("beta", beta)).value, out.value);
+  product.batch_count = m == 0 || n == 0 ? 0 : count;
   return product;
 }
 
 // The vectors of a strided batch, as the columns of a matrix.
 template <class T>
-matrix_ref<const T> side_by_side(matrix_ref<const T> first, std::int64_t stride, std::int64_t count) {
+matrix_ref<const T> as_columns(matrix_ref<const T> first, std::int64_t stride, std::int64_t count) {
   return {first.data, first.rows, count, first.row_stride, stride};
 }
 
 template <execution_policy Policy, class T, class Out>
-void require_batch_apart(const blas_call<Policy>& call,
-                         const row_sums<T, add_product<T>, store_product<Out>>& product) {
+void check_strided_gemv_operands(const blas_call<Policy>& call,
+                                 const row_sums<T, add_product<T>, store_product<Out>>& product) {
   const epilogue<Out>& finish = product.store.finish;
-  const named all{"y", detail::side_by_side<Out>(finish.out, product.store.out_batch.stride, product.members)};
-  const std::int64_t unit = std::gcd(all.value.row_stride, all.value.col_stride);
-  if (std::abs(all.value.row_stride) / unit < all.value.cols &&
-      std::abs(all.value.col_stride) / unit < all.value.rows) {
-    reject(call.argument_name("stride_y"), "is ", all.value.col_stride, ", so the outputs overlap each other");
+  const named outputs{"y", detail::as_columns<Out>(finish.out, product.store.out_batch.stride, product.batch_count)};
+  const std::int64_t unit = std::gcd(outputs.value.row_stride, outputs.value.col_stride);
+  if (std::abs(outputs.value.row_stride) / unit < outputs.value.cols &&
+      std::abs(outputs.value.col_stride) / unit < outputs.value.rows) {
+    reject(call.argument_name("stride_y"), "is ", outputs.value.col_stride, ", so the outputs overlap each other");
   }
-  call.require_output(all);
-  call.require_scalar_apart(finish.left_scale, all);
-  call.require_scalar_apart(finish.addend.read.scale, all);
-  call.require_input_apart(
-      call.input(named{"x", detail::side_by_side(product.x, product.x_batch.stride, product.members)}), all);
+  call.require_output(outputs);
+  call.require_disjoint_scalar(finish.left_scale, outputs);
+  call.require_disjoint_scalar(finish.addend.read.scale, outputs);
+  call.require_disjoint_input(
+      call.input(named{"x", detail::as_columns(product.x, product.x_batch.stride, product.batch_count)}), outputs);
   if (product.a.empty()) return;
   call.require_reachable("a", product.a.data);
-  const auto hulls = detail::side_by_side(detail::hull_of(detail::shaped(product.a)).transposed(),
-                                          product.a_batch.stride, product.members);
-  if (!detail::overlap<T, Out>(hulls, all.value)) return;
-  for (std::int64_t member = 0; member < product.members; ++member) {
-    if (detail::overlap<T, Out>(product.a_batch.member(product.a, member), all.value))
+  const auto address_spans = detail::as_columns(detail::address_span(detail::as_band(product.a)).transposed(),
+                                                product.a_batch.stride, product.batch_count);
+  if (!detail::overlap<T, Out>(address_spans, outputs.value)) return;
+  for (std::int64_t i = 0; i < product.batch_count; ++i) {
+    if (detail::overlap<T, Out>(product.a_batch.matrix_at(product.a, i), outputs.value))
       reject(call.argument_name("y"), "overlaps `a`");
   }
 }
@@ -69,7 +74,11 @@ void require_batch_apart(const blas_call<Policy>& call,
 
 namespace blas {
 
-/// `gemv` on `count` products, whose operands are each a stride apart. A stride of 0 shares an input among them all.
+/// Sets `y = alpha * op(A) * x + beta * y` for `count` products with m x n matrices. Each operand is its stride past
+/// the one before, and a stride of 0 shares an input. No y may overlap an input or another y. With half types, y may be
+/// float.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, an `lda`
+/// that is too small, forbidden overlap, or a null or unreachable pointer, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out>
 void gemv_strided_batched(const Policy& policy, layout order, op op_a, std::int64_t m, std::int64_t n,
                           detail::scalar_for<Policy, T> alpha, const T* a, std::int64_t lda, std::int64_t stride_a,
@@ -77,17 +86,20 @@ void gemv_strided_batched(const Policy& policy, layout order, op op_a, std::int6
                           detail::scalar_for<Policy, T> beta, Out* y, std::int64_t incy, std::int64_t stride_y,
                           std::int64_t count) {
   const detail::blas_call call(policy, "blas::gemv_strided_batched", order);
-  auto product = detail::first_of_batch(call, op_a, m, n, alpha, a, lda, x, incx, beta, y, incy, count);
-  if (product.members == 0) return;
+  auto product = detail::first_gemv_of_batch(call, op_a, m, n, alpha, a, lda, x, incx, beta, y, incy, count);
+  if (product.batch_count == 0) return;
   product.a_batch.stride = call.template batch_stride<T>("stride_a", count, stride_a);
   product.x_batch.stride = call.template batch_stride<T>("stride_x", count, stride_x);
   product.store.out_batch.stride = call.template batch_stride<Out>("stride_y", count, stride_y);
-  detail::require_batch_apart(call, product);
+  detail::check_strided_gemv_operands(call, product);
   detail::sum_rows(policy, product);
 }
 
-/// The same with a pointer to each operand. The arrays of pointers are in the policy's memory, so the host cannot check
-/// where they point: no output may overlap any other operand.
+/// Sets `y[i] = alpha * op(A[i]) * x[i] + beta * y[i]` for `count` products with m x n matrices. The arrays of pointers
+/// are in the policy's memory. No output may overlap another operand, which the host cannot check. With half types, y
+/// may be float.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, an `lda`
+/// that is too small, or a null or unreachable array, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out>
 void gemv_batched(const Policy& policy, layout order, op op_a, std::int64_t m, std::int64_t n,
                   detail::scalar_for<Policy, T> alpha, const T* const* a, std::int64_t lda,
@@ -95,9 +107,9 @@ void gemv_batched(const Policy& policy, layout order, op op_a, std::int64_t m, s
                   std::int64_t incy, std::int64_t count) {
   using In = const detail::element_t<T>;
   const detail::blas_call call(policy, "blas::gemv_batched", order);
-  auto product = detail::first_of_batch<Policy, T, Out>(call, op_a, m, n, alpha, nullptr, lda, nullptr, incx, beta,
-                                                        nullptr, incy, count);
-  if (product.members == 0) return;
+  auto product = detail::first_gemv_of_batch<Policy, T, Out>(call, op_a, m, n, alpha, nullptr, lda, nullptr, incx, beta,
+                                                             nullptr, incy, count);
+  if (product.batch_count == 0) return;
   call.require_reachable("y", static_cast<const void*>(y));
   product.store.out_batch = {0, reinterpret_cast<detail::element_t<Out>* const*>(y),
                              detail::origin_of(product.a.rows, incy)};
@@ -111,3 +123,5 @@ void gemv_batched(const Policy& policy, layout order, op op_a, std::int64_t m, s
 
 }  // namespace blas
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

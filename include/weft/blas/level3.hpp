@@ -1,10 +1,13 @@
 // weft::blas's sum and product of dense matrices: geam and gemm.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <weft/blas/arguments.hpp>
+#include <weft/detail/linalg/blas_call.hpp>
 #include <weft/detail/linalg/matrix_product.hpp>
 
 namespace weft {
@@ -57,7 +60,7 @@ void gemm(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, 
   const detail::blas_call call(policy, "blas::gemm", order);
   const auto [left, right] = detail::gemm_operands(call, op_a, op_b, m, n, k, alpha, a, lda, b, ldb);
   const auto out = call.dense("c", m, n, c, {"ldc", ldc});
-  detail::set_to_matrix_product<Out>(call, left, right, detail::own_addend(out, call.scale("beta", beta)), out,
+  detail::set_to_matrix_product<Out>(call, left, right, detail::output_as_addend(out, call.scale("beta", beta)), out,
                                      options...);
 }
 
@@ -75,3 +78,5 @@ void gemm(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, 
 
 }  // namespace blas
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,25 +1,29 @@
 // Level 2 of the classic interface: rank-1 and rank-2 updates. A `p` in a name means a packed matrix.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <weft/blas/arguments.hpp>
+#include <weft/detail/linalg/blas_call.hpp>
 #include <weft/detail/linalg/products.hpp>
 
 namespace weft {
 namespace detail {
 
-// a += alpha * x * y^T, or y^H, and with a rank of 2, its mirror image too. A symmetric update of rank 1 has x as y.
+// a += alpha * x * y^T, or with y^H. A rank-2 update also adds the transpose of that product, conjugated if `a` is
+// Hermitian. A symmetric update of rank 1 passes x as y.
 template <execution_policy Policy, class T>
 void blas_update(const blas_call<Policy>& call, int rank, const coefficient<math_t<T>>& alpha, const T* x,
-                 std::int64_t incx, const T* y, std::int64_t incy, const named<shaped_ref<element_t<T>>>& a,
+                 std::int64_t incx, const T* y, std::int64_t incy, const named<band_ref<element_t<T>>>& a,
                  bool conjugates = false) {
   call.require_increment("incx", incx);
   call.require_increment("incy", incy);
-  if (alpha.hides()) return;
+  if (alpha.skips_operand()) return;
   const auto right = call.input(call.vector("y", a.value.cols, y, incy));
   detail::set_to_rank_update(call, rank, alpha, call.input(call.vector("x", a.value.rows, x, incx)),
                              detail::conjugate_of(right, conjugates || a.value.kind == structure::hermitian),
-                             detail::own_addend(a), a);
+                             detail::output_as_addend(a), a);
 }
 
 template <execution_policy Policy, class T>
@@ -33,7 +37,9 @@ auto general_matrix(const blas_call<Policy>& call, std::int64_t m, std::int64_t 
 
 namespace blas {
 
-/// `A += alpha * x * y^T`, where A is m x n.
+/// Sets `A += alpha * x * y^T`, where A is m x n, x has m items and y has n. A must not overlap x or y.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, an `lda`
+/// that is too small, forbidden overlap, or a null or unreachable pointer.
 template <execution_policy Policy, detail::blas_element T>
 void ger(const Policy& policy, layout order, std::int64_t m, std::int64_t n, detail::scalar_for<Policy, T> alpha,
          const detail::as<T>* x, std::int64_t incx, const detail::as<T>* y, std::int64_t incy, T* a, std::int64_t lda) {
@@ -42,7 +48,10 @@ void ger(const Policy& policy, layout order, std::int64_t m, std::int64_t n, det
                       detail::general_matrix(call, m, n, a, lda));
 }
 
-/// The same, by the name that CBLAS has for complex types.
+/// Sets `A += alpha * x * y^T`, where A is m x n, x has m items and y has n. This is `ger` under CBLAS's name for
+/// complex types. A must not overlap x or y.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, an `lda`
+/// that is too small, forbidden overlap, or a null or unreachable pointer.
 template <execution_policy Policy, detail::blas_element T>
 void geru(const Policy& policy, layout order, std::int64_t m, std::int64_t n, detail::scalar_for<Policy, T> alpha,
           const detail::as<T>* x, std::int64_t incx, const detail::as<T>* y, std::int64_t incy, T* a,
@@ -52,7 +61,9 @@ void geru(const Policy& policy, layout order, std::int64_t m, std::int64_t n, de
                       detail::general_matrix(call, m, n, a, lda));
 }
 
-/// `A += alpha * x * y^H`
+/// Sets `A += alpha * x * y^H`, where A is m x n, x has m items and y has n. A must not overlap x or y.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, an `lda`
+/// that is too small, forbidden overlap, or a null or unreachable pointer.
 template <execution_policy Policy, detail::blas_element T>
 void gerc(const Policy& policy, layout order, std::int64_t m, std::int64_t n, detail::scalar_for<Policy, T> alpha,
           const detail::as<T>* x, std::int64_t incx, const detail::as<T>* y, std::int64_t incy, T* a,
@@ -62,7 +73,10 @@ void gerc(const Policy& policy, layout order, std::int64_t m, std::int64_t n, de
                       true);
 }
 
-/// `A += alpha * x * x^T`, on one triangle.
+/// Sets `A += alpha * x * x^T`, where A is n x n and symmetric. Only the triangle `half` is read and written, and it
+/// must not overlap x.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, an `lda`
+/// that is too small, forbidden overlap, or a null or unreachable pointer.
 template <execution_policy Policy, detail::blas_element T>
 void syr(const Policy& policy, layout order, uplo half, std::int64_t n, detail::scalar_for<Policy, T> alpha,
          const detail::as<T>* x, std::int64_t incx, T* a, std::int64_t lda) {
@@ -71,6 +85,10 @@ void syr(const Policy& policy, layout order, uplo half, std::int64_t n, detail::
                       call.full_triangle(half, detail::structure::symmetric, n, a, lda));
 }
 
+/// Sets `A += alpha * x * x^T`, where A is n x n and symmetric. The triangle `half` is packed in `ap`, which has n (n +
+/// 1) / 2 items and must not overlap x.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, forbidden
+/// overlap, or a null or unreachable pointer.
 template <execution_policy Policy, detail::blas_element T>
 void spr(const Policy& policy, layout order, uplo half, std::int64_t n, detail::scalar_for<Policy, T> alpha,
          const detail::as<T>* x, std::int64_t incx, T* ap) {
@@ -79,7 +97,10 @@ void spr(const Policy& policy, layout order, uplo half, std::int64_t n, detail::
                       call.packed_triangle(half, detail::structure::symmetric, n, ap));
 }
 
-/// `A += alpha * x * x^H`, for a real alpha. The diagonal becomes real.
+/// Sets `A += alpha * x * x^H` for a real alpha, where A is n x n and Hermitian. The update makes its diagonal real.
+/// Only the triangle `half` is read and written, and it must not overlap x.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, an `lda`
+/// that is too small, forbidden overlap, or a null or unreachable pointer.
 template <execution_policy Policy, detail::blas_element T>
 void her(const Policy& policy, layout order, uplo half, std::int64_t n,
          detail::scalar_for<Policy, detail::real_t<T>> alpha, const detail::as<T>* x, std::int64_t incx, T* a,
@@ -89,6 +110,10 @@ void her(const Policy& policy, layout order, uplo half, std::int64_t n,
                       call.full_triangle(half, detail::structure::hermitian, n, a, lda));
 }
 
+/// Sets `A += alpha * x * x^H` for a real alpha, where A is n x n and Hermitian. The update makes its diagonal real.
+/// The triangle `half` is packed in `ap`, which has n (n + 1) / 2 items and must not overlap x.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, forbidden
+/// overlap, or a null or unreachable pointer.
 template <execution_policy Policy, detail::blas_element T>
 void hpr(const Policy& policy, layout order, uplo half, std::int64_t n,
          detail::scalar_for<Policy, detail::real_t<T>> alpha, const detail::as<T>* x, std::int64_t incx, T* ap) {
@@ -97,7 +122,10 @@ void hpr(const Policy& policy, layout order, uplo half, std::int64_t n,
                       call.packed_triangle(half, detail::structure::hermitian, n, ap));
 }
 
-/// `A += alpha * (x * y^T + y * x^T)`
+/// Sets `A += alpha * (x * y^T + y * x^T)`, where A is n x n and symmetric. Only the triangle `half` is read and
+/// written, and it must not overlap x or y.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, an `lda`
+/// that is too small, forbidden overlap, or a null or unreachable pointer.
 template <execution_policy Policy, detail::blas_element T>
 void syr2(const Policy& policy, layout order, uplo half, std::int64_t n, detail::scalar_for<Policy, T> alpha,
           const detail::as<T>* x, std::int64_t incx, const detail::as<T>* y, std::int64_t incy, T* a,
@@ -107,6 +135,10 @@ void syr2(const Policy& policy, layout order, uplo half, std::int64_t n, detail:
                       call.full_triangle(half, detail::structure::symmetric, n, a, lda));
 }
 
+/// Sets `A += alpha * (x * y^T + y * x^T)`, where A is n x n and symmetric. The triangle `half` is packed in `ap`,
+/// which has n (n + 1) / 2 items and must not overlap x or y.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, forbidden
+/// overlap, or a null or unreachable pointer.
 template <execution_policy Policy, detail::blas_element T>
 void spr2(const Policy& policy, layout order, uplo half, std::int64_t n, detail::scalar_for<Policy, T> alpha,
           const detail::as<T>* x, std::int64_t incx, const detail::as<T>* y, std::int64_t incy, T* ap) {
@@ -115,7 +147,10 @@ void spr2(const Policy& policy, layout order, uplo half, std::int64_t n, detail:
                       call.packed_triangle(half, detail::structure::symmetric, n, ap));
 }
 
-/// `A += alpha * x * y^H + conj(alpha) * y * x^H`. The diagonal becomes real.
+/// Sets `A += alpha * x * y^H + conj(alpha) * y * x^H`, where A is n x n and Hermitian. The update makes its diagonal
+/// real. Only the triangle `half` is read and written, and it must not overlap x or y.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, an `lda`
+/// that is too small, forbidden overlap, or a null or unreachable pointer.
 template <execution_policy Policy, detail::blas_element T>
 void her2(const Policy& policy, layout order, uplo half, std::int64_t n, detail::scalar_for<Policy, T> alpha,
           const detail::as<T>* x, std::int64_t incx, const detail::as<T>* y, std::int64_t incy, T* a,
@@ -125,6 +160,10 @@ void her2(const Policy& policy, layout order, uplo half, std::int64_t n, detail:
                       call.full_triangle(half, detail::structure::hermitian, n, a, lda));
 }
 
+/// Sets `A += alpha * x * y^H + conj(alpha) * y * x^H`, where A is n x n and Hermitian. The update makes its diagonal
+/// real. The triangle `half` is packed in `ap`, which has n (n + 1) / 2 items and must not overlap x or y.
+/// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, forbidden
+/// overlap, or a null or unreachable pointer.
 template <execution_policy Policy, detail::blas_element T>
 void hpr2(const Policy& policy, layout order, uplo half, std::int64_t n, detail::scalar_for<Policy, T> alpha,
           const detail::as<T>* x, std::int64_t incx, const detail::as<T>* y, std::int64_t incy, T* ap) {
@@ -135,3 +174,5 @@ void hpr2(const Policy& policy, layout order, uplo half, std::int64_t n, detail:
 
 }  // namespace blas
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

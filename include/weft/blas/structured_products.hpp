@@ -1,8 +1,11 @@
 // weft::blas's level 3 on symmetric, Hermitian and triangular matrices.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <weft/blas/level3.hpp>
+#include <weft/detail/linalg/blas_call.hpp>
 #include <weft/detail/linalg/structured_products.hpp>
 
 namespace weft {
@@ -49,7 +52,7 @@ void blas_symmetric_product(const sided_call<Policy>& call, blas::uplo half, str
   const auto square = call.square(half, kind, a, lda);
   const auto other = call.input(call.rectangle("b", b, {"ldb", ldb}), call.scale("alpha", alpha));
   const auto out = call.rectangle("c", c, {"ldc", ldc});
-  detail::set_to_symmetric_product(call, square, other, detail::own_addend(out, call.scale("beta", beta)), out,
+  detail::set_to_symmetric_product(call, square, other, detail::output_as_addend(out, call.scale("beta", beta)), out,
                                    wanted...);
 }
 
@@ -69,7 +72,7 @@ void blas_rank_k_update(const blas_call<Policy>& call, int rank, blas::uplo half
   const auto left = call.operand("a", op_a, n, k, a, {"lda", lda}, alpha);
   const auto right = detail::mirror_for(call.operand(rank == 1 ? "a" : "b", op_a, n, k, b, {"ldb", ldb}, {}), kind);
   const auto out = call.full_triangle(half, kind, n, c, ldc, "c", "ldc");
-  detail::set_to_triangle_of_product(call, left, right, rank == 2, detail::own_addend(out, beta), out, wanted...);
+  detail::set_to_triangle_of_product(call, left, right, rank == 2, detail::output_as_addend(out, beta), out, wanted...);
 }
 
 }  // namespace detail
@@ -169,8 +172,8 @@ void gemmt(const Policy& policy, layout order, uplo half, op op_a, op op_b, std:
   const detail::blas_call call(policy, "blas::gemmt", order);
   const auto out = call.full_triangle(half, detail::structure::general, n, c, ldc, "c", "ldc");
   const auto [left, right] = detail::gemm_operands(call, op_a, op_b, n, n, k, alpha, a, lda, b, ldb);
-  detail::set_to_triangle_of_product(call, left, right, false, detail::own_addend(out, call.scale("beta", beta)), out,
-                                     wanted...);
+  detail::set_to_triangle_of_product(call, left, right, false, detail::output_as_addend(out, call.scale("beta", beta)),
+                                     out, wanted...);
 }
 
 /// Computes `B = alpha * op(A) * B` in place, or with `B * op(A)` if `where` is `side::right`. A is the triangle
@@ -184,7 +187,7 @@ void trmm(const Policy& policy, layout order, side where, uplo half, op op_a, di
   const detail::sided_call call(policy, "blas::trmm", order, where, m, n);
   const auto square = call.square(half, call.triangular_with(diagonal), a, lda, op_a);
   const auto x = call.rectangle("b", b, {"ldb", ldb});
-  detail::set_to_triangular_product(call, square, detail::own_addend(x, call.scale("alpha", alpha)),
+  detail::set_to_triangular_product(call, square, detail::output_as_addend(x, call.scale("alpha", alpha)),
                                     detail::no_addend(x), x, wanted...);
 }
 
@@ -200,8 +203,10 @@ void trsm(const Policy& policy, layout order, side where, uplo half, op op_a, di
   const detail::sided_call call(policy, "blas::trsm", order, where, m, n);
   const auto square = call.square(half, call.triangular_with(diagonal), a, lda, op_a);
   const auto x = call.rectangle("b", b, {"ldb", ldb});
-  detail::set_to_solutions(call, square, detail::own_addend(x, call.scale("alpha", alpha)), x, wanted...);
+  detail::set_to_solutions(call, square, detail::output_as_addend(x, call.scale("alpha", alpha)), x, wanted...);
 }
 
 }  // namespace blas
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The requirements that weft's calls put on their arguments.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/core/bytes.hpp>
 #include <weft/detail/core/policy_traits.hpp>
 #include <weft/detail/core/range_traits.hpp>
@@ -27,3 +29,5 @@ concept output_range = input_range<Range> && !detail::read_only<detail::iterator
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Stores a call's result in the policy's memory, so that the call need not wait.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <type_traits>
 #include <weft/detail/core/destination.hpp>
 #include <weft/detail/core/pointers.hpp>
@@ -29,3 +31,5 @@ auto into(Scalar& scalar) {
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

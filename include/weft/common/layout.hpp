@@ -1,6 +1,8 @@
 // The two orders in which a dense matrix is stored.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 
 namespace weft {
@@ -9,3 +11,5 @@ namespace weft {
 enum class layout : std::uint8_t { row_major, col_major };
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

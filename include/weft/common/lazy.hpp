@@ -1,6 +1,8 @@
 // Lazy scalars: values in a policy's memory, and arithmetic on them, which the work that uses them evaluates.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <type_traits>
 #include <weft/detail/core/lazy_scalar.hpp>
 
@@ -15,3 +17,5 @@ auto lazy(Scalar&& scalar) {
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The public macros, which say what this translation unit can do: compile kernels, only call CUDA, or neither.
 #pragma once
 
+#include <weft/version.hpp>
+
 #ifdef __CUDACC__
 /// Marks a function or lambda that every policy can call. Empty under a host compiler.
 #define WEFT_HOST_DEVICE __host__ __device__

@@ -3,6 +3,8 @@
 // The description depends neither on the C++ dialect nor on CUDA's __CUDA_NO_* macros.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <string_view>
 #include <type_traits>
 #include <weft/detail/core/built_in_numbers.hpp>
@@ -111,3 +113,5 @@ concept real_number = number<T> && !integer<widened_t<T>>;
 
 }  // namespace detail
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

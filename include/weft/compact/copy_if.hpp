@@ -1,6 +1,8 @@
 // Keeping or removing the items that pass a test.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/compact/arguments.hpp>
 #include <weft/detail/core/standard.hpp>
 
@@ -23,11 +25,11 @@ WEFT_HOST_DEVICE auto copy_if(const Policy& policy, const In& in, Out&& out, Pre
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
 /// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, input_range Stencil, output_range Out, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto copy_if(const Policy& policy, const In& in, const Stencil& stencil, Out&& out,
                               Options... options) {
   return detail::select_copy(detail::checks(policy, "copy_if"), in, stencil, out,
-                             detail::given_or(std::identity{}, options...), detail::destination_in(options...));
+                             detail::option_or(std::identity{}, options...), detail::destination_in(options...));
 }
 
 /// Copies the items that do not equal `value` to the front of `out`, in order, and returns how many it copied. `out`
@@ -108,8 +110,8 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto copy_if(const Policy& policy, In first, const In& last, Out out, Predicate keep,
                               Result count = {}) {
-  return weft::copy_if(policy, detail::between("copy_if", first, last), detail::open_range(out), keep,
-                       detail::past(count, out));
+  return weft::copy_if(policy, detail::between("copy_if", first, last), detail::unsized_range(out), keep,
+                       detail::as_iterator_result(count, out));
 }
 
 /// Copies the items of [first, last) for which `keep(stencil[i])` to `out`, in order, and returns the end of the
@@ -122,7 +124,8 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
 WEFT_HOST_DEVICE auto copy_if(const Policy& policy, In first, const In& last, Stencil stencil, Out out, Predicate keep,
                               Result count = {}) {
   const auto in = detail::between("copy_if", first, last);
-  return weft::copy_if(policy, in, in.alike(stencil), detail::open_range(out), keep, detail::past(count, out));
+  return weft::copy_if(policy, in, in.with_begin(stencil), detail::unsized_range(out), keep,
+                       detail::as_iterator_result(count, out));
 }
 
 /// Copies the items of [first, last) that do not equal `value` to `out`, in order, and returns the end of the output.
@@ -132,8 +135,8 @@ WEFT_HOST_DEVICE auto copy_if(const Policy& policy, In first, const In& last, St
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, detail::operand T,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_copy(const Policy& policy, In first, const In& last, Out out, T value, Result count = {}) {
-  return weft::remove_copy(policy, detail::between("remove_copy", first, last), detail::open_range(out), value,
-                           detail::past(count, out));
+  return weft::remove_copy(policy, detail::between("remove_copy", first, last), detail::unsized_range(out), value,
+                           detail::as_iterator_result(count, out));
 }
 
 /// Copies the items of [first, last) that do not satisfy `drop` to `out`, in order, and returns the end of the output.
@@ -144,8 +147,8 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, In first, const In& last, Out out, Predicate drop,
                                      Result count = {}) {
-  return weft::remove_copy_if(policy, detail::between("remove_copy_if", first, last), detail::open_range(out), drop,
-                              detail::past(count, out));
+  return weft::remove_copy_if(policy, detail::between("remove_copy_if", first, last), detail::unsized_range(out), drop,
+                              detail::as_iterator_result(count, out));
 }
 
 /// Copies the items of [first, last) for which `drop(stencil[i])` is false to `out`, in order, and returns the end of
@@ -158,7 +161,8 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
 WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, In first, const In& last, Stencil stencil, Out out,
                                      Predicate drop, Result count = {}) {
   const auto in = detail::between("remove_copy_if", first, last);
-  return weft::remove_copy_if(policy, in, in.alike(stencil), detail::open_range(out), drop, detail::past(count, out));
+  return weft::remove_copy_if(policy, in, in.with_begin(stencil), detail::unsized_range(out), drop,
+                              detail::as_iterator_result(count, out));
 }
 
 /// Moves the items of [first, last) that do not equal `value` to the front, in order, and returns their end. `into`
@@ -168,7 +172,7 @@ WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, In first, const In& l
 template <execution_policy Policy, detail::random_access Iterator, detail::operand T,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove(const Policy& policy, Iterator first, const Iterator& last, T value, Result count = {}) {
-  return weft::remove(policy, detail::between("remove", first, last), value, detail::past(count, first));
+  return weft::remove(policy, detail::between("remove", first, last), value, detail::as_iterator_result(count, first));
 }
 
 /// Moves the items of [first, last) that do not satisfy `drop` to the front, in order, and returns their end. `into`
@@ -179,7 +183,8 @@ template <execution_policy Policy, detail::random_access Iterator, detail::opera
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Iterator first, const Iterator& last, Predicate drop,
                                 Result count = {}) {
-  return weft::remove_if(policy, detail::between("remove_if", first, last), drop, detail::past(count, first));
+  return weft::remove_if(policy, detail::between("remove_if", first, last), drop,
+                         detail::as_iterator_result(count, first));
 }
 
 /// Moves the items of [first, last) for which `drop(stencil[i])` is false to the front, in order, and returns their
@@ -192,8 +197,10 @@ template <execution_policy Policy, detail::random_access Iterator, detail::rando
 WEFT_HOST_DEVICE auto remove_if(const Policy& policy, Iterator first, const Iterator& last, Stencil stencil,
                                 Predicate drop, Result count = {}) {
   const auto range = detail::between("remove_if", first, last);
-  return weft::remove_if(policy, range, range.alike(stencil), drop, detail::past(count, first));
+  return weft::remove_if(policy, range, range.with_begin(stencil), drop, detail::as_iterator_result(count, first));
 }
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

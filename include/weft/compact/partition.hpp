@@ -1,6 +1,8 @@
 // Partitioning: separating the items that satisfy a predicate from the others.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <type_traits>
 #include <weft/detail/backend/map.hpp>
@@ -19,14 +21,14 @@ WEFT_HOST_DEVICE auto partition_to_outputs(const checks<Policy>& check, const In
   const auto in = detail::tested_by(check, check.input("in", range), stencil);
   const auto first = in.output(check, "chosen", chosen);
   const auto second = in.output(check, "others", others);
-  second.require_apart_from(first);
+  second.require_disjoint_from(first);
   return detail::compact<placement::elsewhere>(check.policy(), in.inputs(), in.items.n, predicate, in.to(first.view),
                                                in.to(second.view), check.count_of(in.items.n, result));
 }
 
 template <class T, class View>
 struct append_others {
-  using composite_result = void;
+  using accessor_result = void;
   T* others;
   View items;
   const std::int64_t* chosen;
@@ -68,7 +70,7 @@ WEFT_HOST_DEVICE auto partition_in_any_order(const checks<Policy>& check, Range&
       if (i != chosen) detail::swap_elements<host_accessor>(in.items.view, chosen, in.items.view, i);
       ++chosen;
     }
-    return detail::hand_over(destination, chosen);
+    return detail::deliver_value(destination, chosen);
   } else {
     return detail::partition_stably(check, range, stencil, predicate, result);
   }
@@ -76,7 +78,7 @@ WEFT_HOST_DEVICE auto partition_in_any_order(const checks<Policy>& check, Range&
 
 template <destination Result, class Chosen, class Others>
 WEFT_HOST_DEVICE auto partition_ends(const Result& result, Chosen chosen, Others others, std::int64_t n) {
-  return detail::returning(result, [=](std::int64_t count) {
+  return detail::transform_result(result, [=](std::int64_t count) {
     return detail::pair_of<Chosen, Others>(chosen + count, others + (n - count));
   });
 }
@@ -189,7 +191,7 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
 WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, In first, const In& last, Chosen chosen, Others others,
                                      Predicate predicate, Result count = {}) {
   const auto in = detail::between("partition_copy", first, last);
-  return weft::partition_copy(policy, in, detail::open_range(chosen), detail::open_range(others), predicate,
+  return weft::partition_copy(policy, in, detail::unsized_range(chosen), detail::unsized_range(others), predicate,
                               detail::partition_ends(count, chosen, others, in.size()));
 }
 
@@ -204,8 +206,9 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
 WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, In first, const In& last, Stencil stencil, Chosen chosen,
                                      Others others, Predicate predicate, Result count = {}) {
   const auto in = detail::between("partition_copy", first, last);
-  return weft::partition_copy(policy, in, in.alike(stencil), detail::open_range(chosen), detail::open_range(others),
-                              predicate, detail::partition_ends(count, chosen, others, in.size()));
+  return weft::partition_copy(policy, in, in.with_begin(stencil), detail::unsized_range(chosen),
+                              detail::unsized_range(others), predicate,
+                              detail::partition_ends(count, chosen, others, in.size()));
 }
 
 /// Copies the items of [first, last) that satisfy `predicate` to `chosen`, and the rest to `others`, both in order.
@@ -218,8 +221,8 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
 WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, In first, const In& last, Chosen chosen,
                                             Others others, Predicate predicate, Result count = {}) {
   const auto in = detail::between("stable_partition_copy", first, last);
-  return weft::stable_partition_copy(policy, in, detail::open_range(chosen), detail::open_range(others), predicate,
-                                     detail::partition_ends(count, chosen, others, in.size()));
+  return weft::stable_partition_copy(policy, in, detail::unsized_range(chosen), detail::unsized_range(others),
+                                     predicate, detail::partition_ends(count, chosen, others, in.size()));
 }
 
 /// Copies item i of [first, last) to `chosen` where `predicate(stencil[i])`, and otherwise to `others`, both in order.
@@ -233,8 +236,8 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
 WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, In first, const In& last, Stencil stencil,
                                             Chosen chosen, Others others, Predicate predicate, Result count = {}) {
   const auto in = detail::between("stable_partition_copy", first, last);
-  return weft::stable_partition_copy(policy, in, in.alike(stencil), detail::open_range(chosen),
-                                     detail::open_range(others), predicate,
+  return weft::stable_partition_copy(policy, in, in.with_begin(stencil), detail::unsized_range(chosen),
+                                     detail::unsized_range(others), predicate,
                                      detail::partition_ends(count, chosen, others, in.size()));
 }
 
@@ -246,7 +249,8 @@ template <execution_policy Policy, detail::random_access Iterator, detail::opera
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto partition(const Policy& policy, Iterator first, const Iterator& last, Predicate predicate,
                                 Result count = {}) {
-  return weft::partition(policy, detail::between("partition", first, last), predicate, detail::past(count, first));
+  return weft::partition(policy, detail::between("partition", first, last), predicate,
+                         detail::as_iterator_result(count, first));
 }
 
 /// Moves the items of [first, last) for which `predicate(stencil[i])` before the others, in no set order, and returns
@@ -259,7 +263,7 @@ template <execution_policy Policy, detail::random_access Iterator, detail::rando
 WEFT_HOST_DEVICE auto partition(const Policy& policy, Iterator first, const Iterator& last, Stencil stencil,
                                 Predicate predicate, Result count = {}) {
   const auto range = detail::between("partition", first, last);
-  return weft::partition(policy, range, range.alike(stencil), predicate, detail::past(count, first));
+  return weft::partition(policy, range, range.with_begin(stencil), predicate, detail::as_iterator_result(count, first));
 }
 
 /// Moves the items of [first, last) that satisfy `predicate` before the others, and returns their end. `into` stores
@@ -271,7 +275,7 @@ template <execution_policy Policy, detail::random_access Iterator, detail::opera
 auto stable_partition(const Policy& policy, Iterator first, const Iterator& last, Predicate predicate,
                       Result count = {}) {
   return weft::stable_partition(policy, detail::between("stable_partition", first, last), predicate,
-                                detail::past(count, first));
+                                detail::as_iterator_result(count, first));
 }
 
 /// Moves the items of [first, last) for which `predicate(stencil[i])` before the others, and returns their end. `into`
@@ -284,8 +288,11 @@ template <execution_policy Policy, detail::random_access Iterator, detail::rando
 auto stable_partition(const Policy& policy, Iterator first, const Iterator& last, Stencil stencil, Predicate predicate,
                       Result count = {}) {
   const auto range = detail::between("stable_partition", first, last);
-  return weft::stable_partition(policy, range, range.alike(stencil), predicate, detail::past(count, first));
+  return weft::stable_partition(policy, range, range.with_begin(stencil), predicate,
+                                detail::as_iterator_result(count, first));
 }
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

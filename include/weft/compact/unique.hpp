@@ -1,6 +1,8 @@
 // Keeping the first key of each run of equal neighbouring keys.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <weft/detail/backend/reduce.hpp>
 #include <weft/detail/compact/arguments.hpp>
@@ -13,13 +15,13 @@ namespace detail {
 
 template <class... Options>
 WEFT_HOST_DEVICE auto first_of_runs(const Options&... options) {
-  auto equal = detail::given_or(std::equal_to<>{}, options...);
+  auto equal = detail::option_or(std::equal_to<>{}, options...);
   return first_of_run<decltype(equal)>{equal};
 }
 
 template <class Keys, class Equal>
 struct is_run_head {
-  using composite_result = bool;
+  using accessor_result = bool;
   Keys keys;
   fails<Equal> differ;
 
@@ -35,7 +37,7 @@ struct is_run_head {
 /// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
 /// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, output_range Keys, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto unique(const Policy& policy, Keys&& keys, Options... options) {
   return detail::select_in_place(detail::checks(policy, "unique"), keys, detail::none{},
                                  detail::first_of_runs(options...), detail::destination_in(options...));
@@ -46,7 +48,7 @@ WEFT_HOST_DEVICE auto unique(const Policy& policy, Keys&& keys, Options... optio
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
 /// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, output_range Out, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto unique_copy(const Policy& policy, const Keys& keys, Out&& out, Options... options) {
   return detail::select_copy(detail::checks(policy, "unique_copy"), keys, detail::none{}, out,
                              detail::first_of_runs(options...), detail::destination_in(options...));
@@ -56,14 +58,14 @@ WEFT_HOST_DEVICE auto unique_copy(const Policy& policy, const Keys& keys, Out&& 
 /// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
 /// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto unique_count(const Policy& policy, const Keys& keys, Options... options) {
   const detail::checks check(policy, "unique_count");
   const auto in = check.input("keys", keys);
-  auto equal = detail::given_or(std::equal_to<>{}, options...);
+  auto equal = detail::option_or(std::equal_to<>{}, options...);
   const detail::fails<decltype(equal)> differ{equal};
   const auto count = check.count_of(in.n, options...);
-  if constexpr (detail::leading<Keys>) {
+  if constexpr (detail::has_stored_length<Keys>) {
     const detail::is_run_head<decltype(in.view), decltype(equal)> starts{in.view, differ};
     return detail::reduce(policy, detail::transformed(starts, detail::index_view{0}), in.n, std::int64_t{0},
                           std::plus<>{}, count);
@@ -80,7 +82,7 @@ WEFT_HOST_DEVICE auto unique_count(const Policy& policy, const Keys& keys, Optio
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
 /// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, output_range Keys, output_range Values, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto unique_by_key(const Policy& policy, Keys&& keys, Values&& values, Options... options) {
   const detail::checks check(policy, "unique_by_key");
   const auto [items, n] = detail::columns_of(check, keys, values);
@@ -95,7 +97,7 @@ WEFT_HOST_DEVICE auto unique_by_key(const Policy& policy, Keys&& keys, Values&& 
 /// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, input_range Values, output_range OutKeys, output_range OutValues,
           class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto unique_by_key_copy(const Policy& policy, const Keys& keys, const Values& values,
                                          OutKeys&& out_keys, OutValues&& out_values, Options... options) {
   const detail::checks check(policy, "unique_by_key_copy");
@@ -113,7 +115,7 @@ WEFT_HOST_DEVICE auto unique_by_key_copy(const Policy& policy, const Keys& keys,
 template <execution_policy Policy, detail::random_access Keys, class... Options>
 WEFT_HOST_DEVICE auto unique(const Policy& policy, Keys first, const Keys& last, Options... options) {
   return weft::unique(policy, detail::between("unique", first, last), options...,
-                      detail::past(detail::returned{}, first));
+                      detail::as_iterator_result(detail::returned{}, first));
 }
 
 /// `unique_copy(policy, first, last, out[, equal][, into])` copies the first key of each run of equal keys, in order,
@@ -123,8 +125,8 @@ WEFT_HOST_DEVICE auto unique(const Policy& policy, Keys first, const Keys& last,
 /// or an `into` target that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, detail::random_access Keys, detail::random_access Out, class... Options>
 WEFT_HOST_DEVICE auto unique_copy(const Policy& policy, Keys first, const Keys& last, Out out, Options... options) {
-  return weft::unique_copy(policy, detail::between("unique_copy", first, last), detail::open_range(out), options...,
-                           detail::past(detail::returned{}, out));
+  return weft::unique_copy(policy, detail::between("unique_copy", first, last), detail::unsized_range(out), options...,
+                           detail::as_iterator_result(detail::returned{}, out));
 }
 
 /// `unique_count(policy, first, last[, equal][, into])` returns the number of runs of equal neighbouring keys.
@@ -144,8 +146,8 @@ template <execution_policy Policy, detail::random_access Keys, detail::random_ac
 WEFT_HOST_DEVICE auto unique_by_key(const Policy& policy, Keys first, const Keys& last, Values values,
                                     Options... options) {
   const auto keys = detail::between("unique_by_key", first, last);
-  return weft::unique_by_key(policy, keys, keys.alike(values), options...,
-                             detail::past(detail::returned{}, first, values));
+  return weft::unique_by_key(policy, keys, keys.with_begin(values), options...,
+                             detail::as_iterator_result(detail::returned{}, first, values));
 }
 
 /// `unique_by_key_copy(policy, first, last, values, out_keys, out_values[, equal][, into])` copies the first key of
@@ -158,10 +160,12 @@ template <execution_policy Policy, detail::random_access Keys, detail::random_ac
 WEFT_HOST_DEVICE auto unique_by_key_copy(const Policy& policy, Keys first, const Keys& last, Values values,
                                          OutKeys out_keys, OutValues out_values, Options... options) {
   const auto keys = detail::between("unique_by_key_copy", first, last);
-  return weft::unique_by_key_copy(policy, keys, keys.alike(values), detail::open_range(out_keys, first != last),
-                                  detail::open_range(out_values, first != last), options...,
-                                  detail::past(detail::returned{}, out_keys, out_values));
+  return weft::unique_by_key_copy(policy, keys, keys.with_begin(values), detail::unsized_range(out_keys, first != last),
+                                  detail::unsized_range(out_values, first != last), options...,
+                                  detail::as_iterator_result(detail::returned{}, out_keys, out_values));
 }
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -39,7 +39,7 @@ struct pair_update;
 template <class T, class Add, class Store>
 struct row_sums;
 template <class T>
-struct shaped_product;
+struct band_product;
 template <class T>
 struct rank_update;
 template <class T>
@@ -238,11 +238,11 @@ void sum_rows(const Policy& policy, const row_sums<T, Add, Store>& job) = delete
 
 // Multiplies a vector by a triangular, symmetric, banded or packed matrix.
 template <class Policy, class T>
-void multiply_shaped(const Policy& policy, const shaped_product<T>& job) = delete;
+void multiply_band(const Policy& policy, const band_product<T>& job) = delete;
 
-// Whether `multiply_shaped` reads all of this job's vector before it writes, so that the output may be that vector.
+// Whether `multiply_band` reads all of this job's vector before it writes, so that the output may be that vector.
 template <class Policy, class T>
-bool reads_before_writing(const Policy& policy, const shaped_product<T>& job) = delete;
+bool reads_before_writing(const Policy& policy, const band_product<T>& job) = delete;
 
 // Adds one or two outer products to the stored elements of a matrix. The output is row-major.
 template <class Policy, class T>

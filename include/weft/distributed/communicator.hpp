@@ -1,6 +1,8 @@
 // The interface that the distributed algorithms need from a communicator.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstddef>
 #include <cstring>
@@ -78,3 +80,5 @@ void copy_bytes(const Policy& policy, void* to, const void* from, std::size_t by
 
 }  // namespace detail
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // A vector or a matrix of which each rank holds a part.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <utility>
 #include <weft/distributed/shards.hpp>
@@ -81,3 +83,5 @@ class distributed {
 };
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

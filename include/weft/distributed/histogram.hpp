@@ -1,7 +1,10 @@
 // The distributed histogram. The local counts are summed by a reduce-scatter of the bins, and then an all-gather.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
+#include <weft/detail/backend/reduce.hpp>
 #include <weft/detail/distributed/collective.hpp>
 #include <weft/histogram.hpp>
 
@@ -20,6 +23,38 @@ struct sum_over_ranks {
   }
 };
 
+// A hash of one edge and its index. The sum of these shows whether two ranks have the same edges.
+struct hash_edge {
+  using accessor_result = std::uint64_t;
+
+  WEFT_HOST_DEVICE static std::uint64_t mix(std::uint64_t bits) {
+    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 32) * golden_ratio;
+    return (bits ^ bits >> 32) * golden_ratio;
+  }
+
+  template <number T>
+  WEFT_HOST_DEVICE std::uint64_t operator()(auto /*accessor*/, const T& edge, std::int64_t index) const {
+    const auto real = detail::convert<double>(edge);
+    std::uint64_t bits = detail::from_bytes<std::uint64_t>(&real);
+    if ((bits << 1) == 0) bits = 0;                                                 // the two zeros are one edge
+    if constexpr (integer<T>) bits = mix(bits) + static_cast<std::uint64_t>(edge);  // a double may round it
+    return mix(bits ^ mix(static_cast<std::uint64_t>(index) + 1));
+  }
+};
+
+template <execution_policy Policy, number Low, number High>
+std::uint64_t hash_bins(const collective<Policy>& /*call*/, const Low& low, const High& high) {
+  return hash_edge{}(none{}, low, 0) + hash_edge{}(none{}, high, 1);
+}
+
+template <execution_policy Policy, input_range Edges>
+std::uint64_t hash_bins(const collective<Policy>& call, const Edges& edges) {
+  const auto in = call.input("edges", edges);
+  return detail::reduce(call.policy(), detail::transformed(hash_edge{}, in.view, index_view{0}), in.n, std::uint64_t{0},
+                        std::plus<>{}, returned{});
+}
+
 template <execution_policy Policy, class Values, class Counts, class... Bins>
 void distributed_histogram(collective<Policy> call, const distributed<Values>& values, Counts& counts,
                            const Bins&... bins) {
@@ -30,11 +65,12 @@ void distributed_histogram(collective<Policy> call, const distributed<Values>& v
   scratch_t<std::uint64_t, Policy> sums;
   call.exchange([&](exchange_plan& plan) {
     const auto in = call.input("values", call.shard("values", values));
-    call.output("counts", counts).require_apart_from(in);
+    call.output("counts", counts).require_disjoint_from(in);
     sharding = shards::even(detail::size_of(counts), call.ranks());
     call.require_same_on_all_ranks(sharding.total());
     cells = detail::scratch<std::uint64_t>(local, sharding.total());
     weft::histogram(local, values.local(), detail::range_over(cells), bins...);
+    call.require_same_on_all_ranks(static_cast<std::int64_t>(detail::hash_bins(call, bins...)));
     sums = detail::scratch<std::uint64_t>(local, sharding.size(call.rank()));
     parts = detail::scratch<std::uint64_t>(local, call.ranks() * std::ssize(sums));
     plan.all_to_all(cells.data(), sharding, parts.data(), shards::even(std::ssize(parts), call.ranks()));
@@ -77,3 +113,5 @@ void histogram(const distributed_policy<Policy>& all, const distributed<Values>&
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Linear algebra on distributed vectors, and on matrices that are sharded by rows.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <array>
 #include <concepts>
 #include <cstdint>
@@ -94,7 +96,7 @@ auto distributed_dot(collective<Policy> call, bool conjugates, const scaled_shar
                      const Init& init, const Options&... options) {
   using T = element_t<typename X::value_type>;
   using Sum = total_t<T, Init, Options...>;
-  using Part = dot_part<Sum, wants_same_bits<Options...> && !integer<Sum>>;
+  using Part = dot_part<Sum, wants_reproducible<Options...> && !integer<Sum>>;
   const auto operands = detail::call_on<X>(call.policy(), call.call());
   auto parts = call.all_gather([&] {
     const std::int64_t n = std::ssize(call.shard("x", x.whole));
@@ -134,7 +136,7 @@ void check_distributed_product(collective<Policy>& call, const distributed<A>& a
 template <class T, bool OnDevice>
 linalg_view<T, operand_shape::matrix, OnDevice> columns_in(linalg_view<T, operand_shape::matrix, OnDevice> view,
                                                            extent cols) {
-  return {detail::shaped(view.matrix.frame().block({0, view.matrix.rows}, cols)), view.read};
+  return {detail::as_band(view.matrix.frame().block({0, view.matrix.rows}, cols)), view.read};
 }
 
 // Each iteration all-gathers one panel of columns of `b`, which is about as large as a shard. A local GEMM then covers
@@ -157,7 +159,7 @@ void distributed_product(collective<Policy> call, const scaled_shards<A>& a, con
     const extent cols{first, min(first + width, c.cols())};
     const auto matrix_in = [&](const scratch_t<T, Policy>& storage, std::int64_t rows) {
       const matrix_ref<element_t<T>> packed{detail::as_elements(storage.data()), rows, cols.size(), cols.size(), 1};
-      return linalg_view<T, operand_shape::matrix, false>{detail::shaped(packed)};
+      return linalg_view<T, operand_shape::matrix, false>{detail::as_band(packed)};
     };
     call.exchange([&](exchange_plan& plan) {
       linalg::copy(local, detail::columns_in(detail::describe(b.whole.local()), cols),
@@ -306,3 +308,5 @@ void matrix_product(const distributed_policy<Policy>& all, const A& a, const B& 
 
 }  // namespace linalg
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

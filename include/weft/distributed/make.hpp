@@ -1,6 +1,8 @@
 // Making distributed containers, copying one to the host, and running user code as a collective step.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -123,3 +125,5 @@ auto to_host(const distributed_policy<Policy>& all, const distributed<Local>& wh
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The policy for data that is sharded across ranks, each of which computes with a local policy.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -59,7 +61,9 @@ class distributed_policy {
   /// Waits for the work on this rank's own policy, and throws any fault that it found. Other ranks need not call it.
   void synchronize() const { local_.synchronize(); }
 
-  friend detail::communicator_state<Policy>& link_of(const distributed_policy& policy) { return *policy.communicator_; }
+  friend detail::communicator_state<Policy>& communicator_state_of(const distributed_policy& policy) {
+    return *policy.communicator_;
+  }
 
  private:
   Policy local_;
@@ -74,3 +78,5 @@ distributed_policy<Policy> across(Communicator& ranks, const Policy& local) {
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

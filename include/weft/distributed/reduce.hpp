@@ -1,6 +1,8 @@
 // Distributed reductions and scans. The ranks all-gather their local totals, and each combines those in rank order.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -84,7 +86,7 @@ void distributed_scan(collective<Policy> call, const distributed<In>& in, distri
 /// ranks that disagree, std::bad_alloc for scratch, and std::overflow_error if an integer target cannot hold the
 /// result.
 template <execution_policy Policy, detail::any_shard In, detail::initial_value T, class... Options>
-  requires detail::up_to<2, Options...>
+  requires detail::trailing_options<2, Options...>
 auto reduce(const distributed_policy<Policy>& all, const distributed<In>& in, T init, Options... options) {
   return detail::distributed_reduce<Policy>({all, "reduce"}, in, detail::plain(init), detail::optional_function<>{},
                                             options...);
@@ -107,7 +109,7 @@ auto reduce(const distributed_policy<Policy>& all, const distributed<In>& in, Op
 /// shards or ranks that disagree, std::bad_alloc for scratch, and std::overflow_error if an integer target cannot hold
 /// the result.
 template <execution_policy Policy, detail::any_shard In, class Function, detail::initial_value T, class... Options>
-  requires detail::up_to<2, Options...>
+  requires detail::trailing_options<2, Options...>
 auto transform_reduce(const distributed_policy<Policy>& all, const distributed<In>& in, Function function, T init,
                       Options... options) {
   return detail::distributed_reduce<Policy>({all, "transform_reduce"}, in, detail::plain(init),
@@ -148,3 +150,5 @@ void exclusive_scan(const distributed_policy<Policy>& all, const distributed<In>
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // How the items of a vector, or the rows of a matrix, are split among ranks.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
@@ -75,3 +77,5 @@ shards shards_with(int ranks, const auto& size_of) {
 
 }  // namespace detail
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

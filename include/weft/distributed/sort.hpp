@@ -4,6 +4,8 @@
 // that sampling leaves, so that every shard keeps its size.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
@@ -71,7 +73,7 @@ class sample_sorter {
       sort_locally(sorted);
       samples = share_samples(sorted, plan);
     });
-    const auto bounds = call_.gather_ranges([&] { return bounds_of_splitters(sorted, samples); });
+    const auto bounds = call_.all_gather_ranges([&] { return bounds_of_splitters(sorted, samples); });
 
     shards outgoing;
     shards incoming;
@@ -164,7 +166,7 @@ class sample_sorter {
   [[nodiscard]] auto comparator() const {
     if constexpr (std::same_as<Order, bits>) {
       auto digits = detail::key_order_for<Key, true, columns<Key*, none>>(call_.call(), order_);
-      return by_ordinal<decltype(digits)>{digits};
+      return by_ordered_bits<decltype(digits)>{digits};
     } else {
       return order_;
     }
@@ -226,3 +228,5 @@ void sort_by_key(const distributed_policy<Policy>& all, distributed<Keys>& keys,
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

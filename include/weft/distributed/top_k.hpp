@@ -1,6 +1,8 @@
 // Distributed top-k. The ranks all-gather their local top k as candidates, and each rank selects from all of those.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <functional>
 #include <weft/detail/distributed/collective.hpp>
@@ -97,3 +99,5 @@ void top_k(const distributed_policy<Policy>& all, const distributed<Keys>& keys,
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The element-wise distributed algorithms. They treat a matrix as the range of its elements.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <weft/detail/distributed/collective.hpp>
 #include <weft/transform/transform.hpp>
@@ -106,3 +108,5 @@ void copy(const distributed_policy<Policy>& all, const distributed<Local>& in, d
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The exception for failures of CUDA.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cuda_runtime_api.h>
 
 #include <stdexcept>
@@ -35,3 +37,5 @@ class cuda_error : public std::runtime_error {
 };
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // An owned CUDA event.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cuda_runtime_api.h>
 
 #include <concepts>
@@ -96,3 +98,5 @@ class stream_dependency {
 
 }  // namespace detail
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The policy that runs on a GPU.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cuda_runtime_api.h>
 
 #include <climits>
@@ -80,3 +82,5 @@ using gpu_policy = detail::basic_gpu_policy<detail::default_stream_is_per_thread
 constexpr gpu_policy gpu{};
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

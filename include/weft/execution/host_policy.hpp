@@ -1,6 +1,8 @@
 // The policies that run on CPU cores. They differ only in how they run a loop over chunks.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <weft/common/concepts.hpp>
 #include <weft/detail/memory/host_memory.hpp>
@@ -60,3 +62,5 @@ inline constexpr seq_policy seq{};
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // An owned CUDA stream.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cuda_runtime_api.h>
 
 #include <limits>
@@ -67,3 +69,5 @@ class stream : public detail::owned_handle<cudaStream_t, cudaStreamDestroy> {
 };
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Reducing each row or each column of a grid.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -18,7 +20,7 @@ namespace detail {
 // neighbouring rows, so that their loads are coalesced.
 template <class T, class Item, class Out, class Op>
 struct reduce_part_of_row {
-  using composite_result = void;
+  using accessor_result = void;
   static constexpr std::int64_t part_length = 64;
 
   matrix_ref<const Item> in;
@@ -67,7 +69,7 @@ void reduce_each_row(const checks<Policy>& check, matrix_ref<Item> matrix, Out& 
   using T = accumulator_t<Init, Element, value_t<decltype(target.view)>>;
   static_assert(bytewise_copyable<T>, "weft: grids copy elements as bytes, which this type does not allow");
   const matrix_ref<const Element> in = matrix;
-  detail::for_each_array(target.view, in.rows, [&]<class U>(const U* first, std::int64_t count, walk way) {
+  detail::for_each_array(target.view, in.rows, [&]<class U>(const U* first, std::int64_t count, access_pattern way) {
     if (way.is_contiguous() && detail::overlap<Element, U>(in, {first, count, 1, 1, 1}))
       reject(target.argument_name, "overlaps `in`");
   });
@@ -78,7 +80,7 @@ void reduce_each_row(const checks<Policy>& check, matrix_ref<Item> matrix, Out& 
   };
   if (in.empty() || in.is_flat()) {
     as_segments(in.data);
-  } else if (in.runs_along_rows()) {
+  } else if (in.is_row_major()) {
     as_segments(detail::transformed(element_at<Element>{in}, index_view{0}));
   } else {
     detail::reduce_strided_rows(policy, in, target.view, detail::convert<T>(init), op);
@@ -111,3 +113,5 @@ void reduce_columns(const Policy& policy, const In& in, Out&& out, T init = T(),
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Visiting each cell of a grid.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <limits>
 #include <weft/detail/backend/grid.hpp>
@@ -24,3 +26,5 @@ void for_each_2d(const Policy& policy, std::int64_t rows, std::int64_t cols, Fun
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

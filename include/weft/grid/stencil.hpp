@@ -1,6 +1,8 @@
 // Computing each cell of a grid from its neighbourhood in another.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <type_traits>
 #include <weft/detail/backend/grid.hpp>
@@ -35,7 +37,7 @@ void stencil(const Policy& policy, const In& in, Out&& out, int radius, Function
   if (detail::overlap<T, Cell>(source, target)) detail::reject({"stencil", "out"}, "overlaps `in`");
   if (source.empty()) return;
 
-  const bool transposes = !target.runs_along_rows();
+  const bool transposes = !target.is_row_major();
   detail::stencil_job<T, Cell, Function> job{transposes ? source.transposed() : source,
                                              transposes ? target.transposed() : target,
                                              transposes,
@@ -54,3 +56,5 @@ void stencil(const Policy& policy, const In& in, Out&& out, int radius, Function
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // What a stencil's function sees: the window round one cell, and the rules for cells beyond the grid's edges.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <weft/detail/core/config.hpp>
 
@@ -53,3 +55,5 @@ class window {
 };
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

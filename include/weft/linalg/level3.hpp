@@ -1,6 +1,8 @@
 // weft::linalg's product of two dense matrices.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <type_traits>
 #include <weft/detail/linalg/matrix_product.hpp>
 #include <weft/linalg/views.hpp>
@@ -33,3 +35,5 @@ void matrix_product(const Policy& policy, const A& a, const B& b, C&& c, Options
 }
 
 }  // namespace weft::linalg
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The options that may follow the operands of a matrix product: a precision, an epilogue and a semiring.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <weft/detail/core/linalg/numbers.hpp>
@@ -90,3 +92,5 @@ auto gather_options(product_options<Parts...> gathered, Next next, Rest... rest)
 
 }  // namespace detail
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // weft::linalg's rank-k and rank-2k updates, and other products that write only one triangle of their output.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/linalg/structured_products.hpp>
 #include <weft/linalg/views.hpp>
 
@@ -155,3 +157,5 @@ void matrix_product(const Policy& policy, const A& a, const B& b, C&& c, Triangl
 
 }  // namespace linalg
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -4,12 +4,16 @@
 // neither reads nor writes the other.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/linalg/products.hpp>
 #include <weft/linalg/views.hpp>
 
 namespace weft::linalg {
 
-/// `a = e + x * y^T`
+/// Sets `a = e + x * y^T`. `a` may be `e`, but must not otherwise overlap an input.
+/// Does not wait for the GPU. Throws std::invalid_argument for shapes that do not match, forbidden overlap, or
+/// unreachable memory.
 template <execution_policy Policy, detail::vector_operand X, detail::vector_operand Y, detail::matrix_operand E,
           detail::matrix_operand A>
 void matrix_rank_1_update(const Policy& policy, const X& x, const Y& y, const E& e, A&& a) {
@@ -18,12 +22,18 @@ void matrix_rank_1_update(const Policy& policy, const X& x, const Y& y, const E&
                              detail::whole(call.out("a", a)));
 }
 
+/// Sets `a = x * y^T`. This overwrites `a`; to add to it, use the overload that takes `e`. `a` must not overlap an
+/// input.
+/// Does not wait for the GPU. Throws std::invalid_argument for shapes that do not match, forbidden overlap, or
+/// unreachable memory.
 template <execution_policy Policy, detail::vector_operand X, detail::vector_operand Y, detail::matrix_operand A>
 void matrix_rank_1_update(const Policy& policy, const X& x, const Y& y, A&& a) {
   linalg::matrix_rank_1_update(policy, x, y, linalg::scaled(0, a), a);
 }
 
-/// `a = e + x * y^H`
+/// Sets `a = e + x * y^H`. `a` may be `e`, but must not otherwise overlap an input.
+/// Does not wait for the GPU. Throws std::invalid_argument for shapes that do not match, forbidden overlap, or
+/// unreachable memory.
 template <execution_policy Policy, detail::vector_operand X, detail::vector_operand Y, detail::matrix_operand E,
           detail::matrix_operand A>
 void matrix_rank_1_update_c(const Policy& policy, const X& x, const Y& y, const E& e, A&& a) {
@@ -32,12 +42,19 @@ void matrix_rank_1_update_c(const Policy& policy, const X& x, const Y& y, const 
                              detail::whole(call.in("e", e)), detail::whole(call.out("a", a)));
 }
 
+/// Sets `a = x * y^H`. This overwrites `a`; to add to it, use the overload that takes `e`. `a` must not overlap an
+/// input.
+/// Does not wait for the GPU. Throws std::invalid_argument for shapes that do not match, forbidden overlap, or
+/// unreachable memory.
 template <execution_policy Policy, detail::vector_operand X, detail::vector_operand Y, detail::matrix_operand A>
 void matrix_rank_1_update_c(const Policy& policy, const X& x, const Y& y, A&& a) {
   linalg::matrix_rank_1_update_c(policy, x, y, linalg::scaled(0, a), a);
 }
 
-/// `a = e + alpha * x * x^T`
+/// Sets `a = e + alpha * x * x^T`, on the triangle `half` of a square matrix. `a` may be `e`, but must not otherwise
+/// overlap an input.
+/// Does not wait for the GPU. Throws std::invalid_argument for shapes that do not match, forbidden overlap, or
+/// unreachable memory.
 template <execution_policy Policy, detail::vector_operand X, detail::triangle_operand E, detail::triangle_operand A,
           detail::triangle_tag Triangle>
 void symmetric_matrix_rank_1_update(const Policy& policy, detail::scalar_for<Policy, detail::operand_value_t<X>> alpha,
@@ -48,13 +65,20 @@ void symmetric_matrix_rank_1_update(const Policy& policy, detail::scalar_for<Pol
                              call.out("a", a, half, detail::structure::symmetric));
 }
 
+/// Sets `a = alpha * x * x^T`, on the triangle `half` of a square matrix. This overwrites `a`; to add to it, use the
+/// overload that takes `e`. `a` must not overlap an input.
+/// Does not wait for the GPU. Throws std::invalid_argument for shapes that do not match, forbidden overlap, or
+/// unreachable memory.
 template <execution_policy Policy, detail::vector_operand X, detail::triangle_operand A, detail::triangle_tag Triangle>
 void symmetric_matrix_rank_1_update(const Policy& policy, detail::scalar_for<Policy, detail::operand_value_t<X>> alpha,
                                     const X& x, A&& a, Triangle half) {
   linalg::symmetric_matrix_rank_1_update(policy, alpha, x, linalg::scaled(0, a), a, half);
 }
 
-/// `a = e + alpha * x * x^H`, with the real part of `alpha`.
+/// Sets `a = e + alpha * x * x^H`, on the triangle `half` of a square matrix. Only the real part of alpha is used, and
+/// the diagonal becomes real. `a` may be `e`, but must not otherwise overlap an input.
+/// Does not wait for the GPU. Throws std::invalid_argument for shapes that do not match, forbidden overlap, or
+/// unreachable memory.
 template <execution_policy Policy, detail::vector_operand X, detail::triangle_operand E, detail::triangle_operand A,
           detail::triangle_tag Triangle>
 void hermitian_matrix_rank_1_update(const Policy& policy, detail::scalar_for<Policy, detail::operand_value_t<X>> alpha,
@@ -66,13 +90,21 @@ void hermitian_matrix_rank_1_update(const Policy& policy, detail::scalar_for<Pol
       call.out("a", a, half, detail::structure::hermitian));
 }
 
+/// Sets `a = alpha * x * x^H`, on the triangle `half` of a square matrix. Only the real part of alpha is used, and the
+/// diagonal becomes real. This overwrites `a`; to add to it, use the overload that takes `e`. `a` must not overlap an
+/// input.
+/// Does not wait for the GPU. Throws std::invalid_argument for shapes that do not match, forbidden overlap, or
+/// unreachable memory.
 template <execution_policy Policy, detail::vector_operand X, detail::triangle_operand A, detail::triangle_tag Triangle>
 void hermitian_matrix_rank_1_update(const Policy& policy, detail::scalar_for<Policy, detail::operand_value_t<X>> alpha,
                                     const X& x, A&& a, Triangle half) {
   linalg::hermitian_matrix_rank_1_update(policy, alpha, x, linalg::scaled(0, a), a, half);
 }
 
-/// `a = e + x * y^T + y * x^T`
+/// Sets `a = e + x * y^T + y * x^T`, on the triangle `half` of a square matrix. `a` may be `e`, but must not otherwise
+/// overlap an input.
+/// Does not wait for the GPU. Throws std::invalid_argument for shapes that do not match, forbidden overlap, or
+/// unreachable memory.
 template <execution_policy Policy, detail::vector_operand X, detail::vector_operand Y, detail::triangle_operand E,
           detail::triangle_operand A, detail::triangle_tag Triangle>
 void symmetric_matrix_rank_2_update(const Policy& policy, const X& x, const Y& y, const E& e, A&& a, Triangle half) {
@@ -82,13 +114,20 @@ void symmetric_matrix_rank_2_update(const Policy& policy, const X& x, const Y& y
                              call.out("a", a, half, detail::structure::symmetric));
 }
 
+/// Sets `a = x * y^T + y * x^T`, on the triangle `half` of a square matrix. This overwrites `a`; to add to it, use the
+/// overload that takes `e`. `a` must not overlap an input.
+/// Does not wait for the GPU. Throws std::invalid_argument for shapes that do not match, forbidden overlap, or
+/// unreachable memory.
 template <execution_policy Policy, detail::vector_operand X, detail::vector_operand Y, detail::triangle_operand A,
           detail::triangle_tag Triangle>
 void symmetric_matrix_rank_2_update(const Policy& policy, const X& x, const Y& y, A&& a, Triangle half) {
   linalg::symmetric_matrix_rank_2_update(policy, x, y, linalg::scaled(0, a), a, half);
 }
 
-/// `a = e + x * y^H + y * x^H`
+/// Sets `a = e + x * y^H + y * x^H`, on the triangle `half` of a square matrix. The diagonal becomes real. `a` may be
+/// `e`, but must not otherwise overlap an input.
+/// Does not wait for the GPU. Throws std::invalid_argument for shapes that do not match, forbidden overlap, or
+/// unreachable memory.
 template <execution_policy Policy, detail::vector_operand X, detail::vector_operand Y, detail::triangle_operand E,
           detail::triangle_operand A, detail::triangle_tag Triangle>
 void hermitian_matrix_rank_2_update(const Policy& policy, const X& x, const Y& y, const E& e, A&& a, Triangle half) {
@@ -98,6 +137,10 @@ void hermitian_matrix_rank_2_update(const Policy& policy, const X& x, const Y& y
                              call.out("a", a, half, detail::structure::hermitian));
 }
 
+/// Sets `a = x * y^H + y * x^H`, on the triangle `half` of a square matrix. The diagonal becomes real. This overwrites
+/// `a`; to add to it, use the overload that takes `e`. `a` must not overlap an input.
+/// Does not wait for the GPU. Throws std::invalid_argument for shapes that do not match, forbidden overlap, or
+/// unreachable memory.
 template <execution_policy Policy, detail::vector_operand X, detail::vector_operand Y, detail::triangle_operand A,
           detail::triangle_tag Triangle>
 void hermitian_matrix_rank_2_update(const Policy& policy, const X& x, const Y& y, A&& a, Triangle half) {
@@ -105,3 +148,5 @@ void hermitian_matrix_rank_2_update(const Policy& policy, const X& x, const Y& y
 }
 
 }  // namespace weft::linalg
+
+#include <weft/detail/core/restore_macros.hpp>

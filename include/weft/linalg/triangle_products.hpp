@@ -2,6 +2,8 @@
 // The tags come right after that matrix, so their position says whether it is the left or the right factor.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/linalg/structured_products.hpp>
 #include <weft/linalg/views.hpp>
 
@@ -229,3 +231,5 @@ void triangular_matrix_matrix_right_solve(const Policy& policy, const A& a, Tria
 }
 
 }  // namespace weft::linalg
+
+#include <weft/detail/core/restore_macros.hpp>

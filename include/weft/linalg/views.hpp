@@ -1,12 +1,16 @@
-// Views of matrices and vectors. They cost nothing, since the call that reads them does their work.
+// Scaled, conjugated and transposed views. They cost nothing, since the call that reads a view applies it while
+// loading.
 #pragma once
+
+#include <weft/detail/core/hide_macros.hpp>
 
 #include <weft/detail/linalg/operands.hpp>
 
 namespace weft::linalg {
 
-/// `alpha * x`. `alpha` is a number, or lies in the policy's memory: a scalar container, or a pointer. If it is zero,
-/// nothing in `x` affects a result.
+/// Returns a read-only view of `alpha * x`, as an operand for weft::linalg. `alpha` is a number, or a scalar container
+/// or pointer in the policy's memory, which is read when the work runs. If it is zero, nothing in `x` affects a result.
+/// Throws std::invalid_argument for a null pointer, or if both `alpha` and a scale that `x` already has are in memory.
 template <detail::scalar Scale, detail::linalg_operand X>
 auto scaled(const Scale& alpha, const X& x) {
   using View = detail::description_t<X>;
@@ -19,7 +23,9 @@ auto scaled(const Scale& alpha, const X& x) {
                              decltype(View::lazy)>{view.matrix, {product, view.read.conjugated}, view.lazy};
 }
 
-/// The same with arithmetic on such scalars, as in `scaled(rr / pq, x)`.
+/// Returns a read-only view of `alpha * x`, where `alpha` is an expression of scalars in the policy's memory, as in
+/// `scaled(rr / pq, x)`. The call that reads the view evaluates it without waiting for the GPU.
+/// Throws std::invalid_argument if `x` already has a scale in memory.
 template <detail::lazy_scalar Scale, detail::linalg_operand X>
 auto scaled(const Scale& alpha, const X& x) {
   using T = detail::operand_value_t<X>;
@@ -29,7 +35,8 @@ auto scaled(const Scale& alpha, const X& x) {
                                                                                                alpha};
 }
 
-/// The complex conjugate of each element. Real elements stay as they are, and can still be written.
+/// Returns a view of the complex conjugate of `x`, as an operand for weft::linalg. It is read-only for complex
+/// elements. Real elements stay as they are, and can be written if `x` can.
 template <detail::linalg_operand X>
 auto conjugated(X&& x) {
   using View = detail::description_t<X>;
@@ -42,7 +49,7 @@ auto conjugated(X&& x) {
   }
 }
 
-/// The transpose of `a`. It can be written if `a` can.
+/// Returns a view of the transpose of the matrix `a`, as an operand for weft::linalg. It can be written if `a` can.
 template <detail::triangle_operand A>
 auto transposed(A&& a) {
   using enum detail::operand_shape;
@@ -53,9 +60,13 @@ auto transposed(A&& a) {
       view.matrix.transposed(), view.read, view.lazy};
 }
 
+/// Returns a view of the conjugate transpose of the matrix `a`, as an operand for weft::linalg. It is read-only for
+/// complex elements.
 template <detail::triangle_operand A>
 auto conjugate_transposed(A&& a) {
   return linalg::conjugated(linalg::transposed(a));
 }
 
 }  // namespace weft::linalg
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // A dense matrix in any kind of memory.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -168,3 +170,5 @@ class basic_matrix {
 };
 
 }  // namespace weft::detail::adl_barrier
+
+#include <weft/detail/core/restore_macros.hpp>

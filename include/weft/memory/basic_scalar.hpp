@@ -1,6 +1,8 @@
 // One value in any kind of memory.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/common/lazy.hpp>
 #include <weft/memory/basic_vector.hpp>
 
@@ -45,3 +47,5 @@ class basic_scalar : public scalar_arithmetic {
 };
 
 }  // namespace weft::detail
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // std::vector's interface over any kind of memory.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -452,3 +454,5 @@ class basic_vector {
 }  // namespace adl_barrier
 }  // namespace detail
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Pins a user's host memory, and prefetches managed memory.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
@@ -84,7 +86,7 @@ class pinned_scope {
     const detail::relaxed_capture allows_unpinning;
     detail::ignoring_errors([&] { work_.wait_deferring_faults(); });
     work_ = {};
-    detail::forget(cudaHostUnregister(block_.address));
+    detail::clear_last_error(cudaHostUnregister(block_.address));
   }
 
  private:
@@ -93,3 +95,5 @@ class pinned_scope {
 };
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Measures and trims the memory pool from which GPU calls allocate their scratch.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstddef>
 #include <weft/detail/cuda/memory/pool.hpp>
 
@@ -16,3 +18,5 @@ inline std::size_t scratch_pool_size() { return detail::scratch_pool::current().
 inline void trim_scratch_pool(std::size_t keep = 0) { detail::scratch_pool::current().trim(keep); }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

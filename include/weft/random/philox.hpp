@@ -1,6 +1,8 @@
 // Salmon, Moraes, Dror and Shaw's Philox4x32-10, which turns a counter into random bits.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <weft/detail/core/config.hpp>
 
@@ -43,3 +45,5 @@ WEFT_HOST_DEVICE inline random_words philox(seed source, std::uint64_t counter) 
 
 }  // namespace detail
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

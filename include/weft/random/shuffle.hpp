@@ -1,6 +1,8 @@
 // Random permutations.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -25,7 +27,7 @@ class permutation {
   WEFT_HOST_DEVICE std::int64_t operator()(std::int64_t index) const {
     constexpr int min_bits = 8;  // smaller halves would need many more rounds
     const std::int64_t n = n_.read();
-    const int bits = max(highest_one(max<std::int64_t>(n - 1, 1)) + 1, min_bits);
+    const int bits = max(highest_set_bit(max<std::int64_t>(n - 1, 1)) + 1, min_bits);
     const int low_bits = bits / 2;
     const std::uint32_t low_mask = ~std::uint32_t{0} >> (32 - low_bits);
     const std::uint32_t high_mask = ~std::uint32_t{0} >> (32 - (bits - low_bits));
@@ -74,7 +76,7 @@ seed seed_from(Source& source) {
 
 template <class In, class Out, bool Moves>
 struct permute {
-  using composite_result = void;
+  using accessor_result = void;
   In in;
   Out out;
   permutation order;
@@ -98,7 +100,7 @@ void shuffle_copy(const Policy& policy, const In& in, Out&& out, Source&& source
   const detail::checks check(policy, "shuffle_copy");
   const auto from = check.input("in", in);
   const auto to = check.output("out", out, from.n);
-  to.require_apart_from(from);
+  to.require_disjoint_from(from);
   const detail::permutation order(detail::seed_from(source), from.n);
   detail::for_each_index(policy, from.n,
                          detail::permute<decltype(from.view), decltype(to.view), false>{from.view, to.view, order});
@@ -132,7 +134,7 @@ void shuffle(const Policy& policy, Range&& range, Source&& source) {
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, detail::randomness Source>
 void shuffle_copy(const Policy& policy, In first, const In& last, Out out, Source&& source) {
   const auto in = detail::between("shuffle_copy", first, last);
-  weft::shuffle_copy(policy, in, in.alike(out), source);
+  weft::shuffle_copy(policy, in, in.with_begin(out), source);
 }
 
 /// Puts the items of [first, last) in a random order, which is the same on every policy. `source` is a `weft::seed`, or
@@ -146,3 +148,5 @@ void shuffle(const Policy& policy, Iterator first, const Iterator& last, Source&
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

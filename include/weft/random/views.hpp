@@ -1,6 +1,8 @@
 // Lazy ranges of random numbers.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -34,7 +36,7 @@ WEFT_HOST_DEVICE auto uniform(std::int64_t count, seed source, Low low, High hig
   const T from = detail::bound_as<T>({"views::uniform", "low"}, detail::widen(low));
   const T to = detail::bound_as<T>({"views::uniform", "high"}, detail::widen(high));
   bool has_span = from < to;
-  if constexpr (!detail::word_integer<T>) has_span = has_span && detail::real_parts<T>(to - from).is_finite();
+  if constexpr (!detail::word_integer<T>) has_span = has_span && detail::float_fields<T>(to - from).is_finite();
   if (!has_span) {
     detail::reject({"views::uniform", "high"}, "is ", to, ", but must be finitely far above `low`, which is ", from);
   }
@@ -72,3 +74,5 @@ WEFT_HOST_DEVICE auto normal(std::int64_t count, seed source, T mean = 0, std::t
 }  // namespace views
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

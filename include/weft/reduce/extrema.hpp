@@ -1,6 +1,8 @@
 // Argmin and argmax: reductions over pairs of an item and its index.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -32,9 +34,9 @@ enum class extreme : std::uint8_t { minimum, maximum, both };
 // Pairs an item with its index. `T` is `none` for an item that is not stored, but read again for each comparison.
 template <extreme Wanted, class T>
 struct make_candidate {
-  using composite_result = std::conditional_t<Wanted == extreme::both, candidate_pair<T>, candidate<T>>;
+  using accessor_result = std::conditional_t<Wanted == extreme::both, candidate_pair<T>, candidate<T>>;
 
-  WEFT_HOST_DEVICE composite_result operator()(auto /*accessor*/, const auto& item, std::int64_t index) const {
+  WEFT_HOST_DEVICE accessor_result operator()(auto /*accessor*/, const auto& item, std::int64_t index) const {
     if constexpr (Wanted == extreme::both) {
       return {{stored_item(item), index}, {stored_item(item), index}};
     } else {
@@ -55,7 +57,7 @@ struct make_candidate {
 // `in_any_order()` compares the indices instead, so that it commutes.
 template <extreme Wanted, class View, class Compare, bool InOrder = true>
 struct pick_extreme {
-  using composite_result = none;
+  using accessor_result = none;
   View view;
   mutable Compare compare;
 
@@ -99,8 +101,8 @@ WEFT_HOST_DEVICE auto find_extreme(const checks<Policy>& check, const In& in, co
   using Item = value_t<decltype(source.view)>;
   constexpr std::size_t max_stored_bytes = 32;
   using Stored = std::conditional_t<bytewise_copyable<Item> && sizeof(Item) <= max_stored_bytes, Item, none>;
-  auto less = detail::comparator_for<Item>(detail::given_or(std::less<>{}, options...));
-  const auto result = detail::returning(check.count_of(source.n, options...), [](const auto& best) {
+  auto less = detail::comparator_for<Item>(detail::option_or(std::less<>{}, options...));
+  const auto result = detail::transform_result(check.count_of(source.n, options...), [](const auto& best) {
     if constexpr (Wanted == extreme::both) {
       return detail::pair_of(best.minimum.index, best.maximum.index);
     } else {
@@ -119,7 +121,7 @@ WEFT_HOST_DEVICE auto find_extreme(const checks<Policy>& check, const In& in, co
 /// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
 /// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto min_element(const Policy& policy, const In& in, Options... options) {
   return detail::find_extreme<detail::extreme::minimum>(detail::checks(policy, "min_element"), in, options...);
 }
@@ -129,7 +131,7 @@ WEFT_HOST_DEVICE auto min_element(const Policy& policy, const In& in, Options...
 /// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
 /// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto max_element(const Policy& policy, const In& in, Options... options) {
   return detail::find_extreme<detail::extreme::maximum>(detail::checks(policy, "max_element"), in, options...);
 }
@@ -140,7 +142,7 @@ WEFT_HOST_DEVICE auto max_element(const Policy& policy, const In& in, Options...
 /// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
 /// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto minmax_element(const Policy& policy, const In& in, Options... options) {
   return detail::find_extreme<detail::extreme::both>(detail::checks(policy, "minmax_element"), in, options...);
 }
@@ -154,7 +156,7 @@ WEFT_HOST_DEVICE auto minmax_element(const Policy& policy, const In& in, Options
 template <execution_policy Policy, detail::random_access In, class... Options>
 WEFT_HOST_DEVICE auto min_element(const Policy& policy, In first, const In& last, Options... options) {
   return weft::min_element(policy, detail::between("min_element", first, last), options...,
-                           detail::past(detail::returned{}, first));
+                           detail::as_iterator_result(detail::returned{}, first));
 }
 
 /// `max_element(policy, first, last[, compare][, into])` returns an iterator to the first maximum item, or `last` if
@@ -164,7 +166,7 @@ WEFT_HOST_DEVICE auto min_element(const Policy& policy, In first, const In& last
 template <execution_policy Policy, detail::random_access In, class... Options>
 WEFT_HOST_DEVICE auto max_element(const Policy& policy, In first, const In& last, Options... options) {
   return weft::max_element(policy, detail::between("max_element", first, last), options...,
-                           detail::past(detail::returned{}, first));
+                           detail::as_iterator_result(detail::returned{}, first));
 }
 
 /// `minmax_element(policy, first, last[, compare][, into])` returns a pair of iterators to the first minimum and the
@@ -174,8 +176,10 @@ WEFT_HOST_DEVICE auto max_element(const Policy& policy, In first, const In& last
 template <execution_policy Policy, detail::random_access In, class... Options>
 WEFT_HOST_DEVICE auto minmax_element(const Policy& policy, In first, const In& last, Options... options) {
   return weft::minmax_element(policy, detail::between("minmax_element", first, last), options...,
-                              detail::past(detail::returned{}, first));
+                              detail::as_iterator_result(detail::returned{}, first));
 }
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Reducing a whole range to one value: sums, inner products and counts.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -17,14 +19,14 @@ namespace detail {
 // Returns the operator among `options`, which are an operator, `reproducible` and `into`. Each may be missing.
 template <class... Options>
 WEFT_HOST_DEVICE auto reduction_op(const Options&... options) {
-  auto op = detail::given_or(std::plus<>{}, options...);
+  auto op = detail::option_or(std::plus<>{}, options...);
   using Op = decltype(op);
-  if constexpr (wants_same_bits<Options...>) {
+  if constexpr (wants_reproducible<Options...>) {
     static_assert(std::same_as<Op, reproducible_t> || is_instance_of_any<Op, std::plus> || is_cccl_template<Op>("plus"),
                   "weft::reproducible applies only to sums");
     return std::plus<>{};
   } else {
-    static_assert(up_to<1, Options...>, "weft: a reduction takes one operator");
+    static_assert(trailing_options<1, Options...>, "weft: a reduction takes one operator");
     return op;
   }
 }
@@ -64,7 +66,7 @@ WEFT_HOST_DEVICE auto reduce_view(const checks<Policy>& check, const In& in, len
   const auto& start = detail::signed_init<value_t<In>, target_t<Options...>>(init);
   // A result that is stored never reaches the host, so the kernel may accumulate in a wider type than the host can see.
   const auto items = detail::typed_as<std::conditional_t<is_stored<decltype(result)> && number<T>, none, T>>(in);
-  if constexpr (!wants_same_bits<Options...> ||
+  if constexpr (!wants_reproducible<Options...> ||
                 (integer<T> && !std::same_as<value_t<std::remove_const_t<decltype(items)>>, none>)) {
     return detail::reduce(check.policy(), items, n, start, op, result);
   } else {
@@ -97,7 +99,7 @@ WEFT_HOST_DEVICE auto count_where(const checks<Policy>& check, const In& in, con
 /// scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU, at the next wait).
 WEFT_DETAIL_DESTROYS_VALUES
 template <execution_policy Policy, input_range In, detail::initial_value T, class... Options>
-  requires detail::not_first_and_last<In, T> && detail::up_to<2, Options...>
+  requires detail::not_first_and_last<In, T> && detail::trailing_options<2, Options...>
 WEFT_HOST_DEVICE auto reduce(const Policy& policy, const In& in, T init, Options... options) {
   const detail::checks check(policy, "reduce");
   const auto source = check.input("in", in);
@@ -123,7 +125,7 @@ WEFT_HOST_DEVICE auto reduce(const Policy& policy, const In& in, Options... opti
 /// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory, std::bad_alloc for
 /// scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU, at the next wait).
 template <execution_policy Policy, input_range In, class Function, detail::initial_value T, class... Options>
-  requires detail::not_first_and_last<In, Function> && detail::up_to<2, Options...>
+  requires detail::not_first_and_last<In, Function> && detail::trailing_options<2, Options...>
 WEFT_HOST_DEVICE auto transform_reduce(const Policy& policy, const In& in, Function function, T init,
                                        Options... options) {
   const detail::checks check(policy, "transform_reduce");
@@ -225,7 +227,7 @@ WEFT_HOST_DEVICE auto transform_reduce(const Policy& policy, In first, const In&
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right, class... Rest>
 WEFT_HOST_DEVICE auto inner_product(const Policy& policy, Left first, const Left& last, Right right, Rest... rest) {
   const auto left = detail::between("inner_product", first, last);
-  return weft::inner_product(policy, left, left.alike(right), rest...);
+  return weft::inner_product(policy, left, left.with_begin(right), rest...);
 }
 
 /// Returns the number of items of [first, last) that satisfy `counts`, as a `std::int64_t`.
@@ -248,3 +250,5 @@ WEFT_HOST_DEVICE auto count(const Policy& policy, In first, const In& last, T va
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The option that makes a floating-point sum bitwise reproducible.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 namespace weft {
 
 /// The type of `weft::reproducible`.
@@ -11,3 +13,5 @@ struct reproducible_t {};
 inline constexpr reproducible_t reproducible{};
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

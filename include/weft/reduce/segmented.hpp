@@ -1,6 +1,8 @@
 // Segmented reduction. The work is load-balanced, whatever the lengths of the segments.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/backend/segmented_reduce.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/views/offsets.hpp>
@@ -11,7 +13,7 @@ namespace detail {
 
 template <class Out>
 struct write_if_in_bounds {
-  using composite_result = void;
+  using accessor_result = void;
   Out out;
   length n;
 
@@ -37,12 +39,13 @@ WEFT_HOST_DEVICE void segmented_reduce(const Policy& policy, const Values& value
   const auto source = check.input("values", values);
   const auto checked_offsets = check.input("offsets", offsets);
   const auto target = check.output("out", out, checked_offsets.n.plus(-1));
-  target.require_apart_from(source, checked_offsets);
-  const auto padded = detail::padded_offsets<detail::leading<Offsets>>(checked_offsets.view, checked_offsets.n);
-  if constexpr (detail::leading<Offsets>) {  // the empty segments past the true count must not be written
+  target.require_disjoint_from(source, checked_offsets);
+  const auto padded =
+      detail::padded_offsets<detail::has_stored_length<Offsets>>(checked_offsets.view, checked_offsets.n);
+  if constexpr (detail::has_stored_length<Offsets>) {  // the empty segments past the true count must not be written
     using Total =
         detail::accumulator_t<detail::plain_t<T>, detail::range_value_t<const Values>, detail::range_value_t<Out>>;
-    const detail::sink_view<detail::write_if_in_bounds<decltype(target.view)>> totals{{target.view, target.n}};
+    const detail::callback_view<detail::write_if_in_bounds<decltype(target.view)>> totals{{target.view, target.n}};
     detail::segmented_reduce(policy, check.call(), source.view, source.n, padded, segments, totals,
                              detail::convert<Total>(detail::plain(init)), op);
   } else {
@@ -53,3 +56,5 @@ WEFT_HOST_DEVICE void segmented_reduce(const Policy& policy, const Values& value
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

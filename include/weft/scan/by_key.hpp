@@ -1,6 +1,8 @@
 // Scanning each run of equal neighbouring keys on its own.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/backend/scan_by_key.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/scan/scan.hpp>
@@ -16,7 +18,7 @@ WEFT_HOST_DEVICE void scan_runs(const checks<Policy>& check, const Keys& keys, c
   const auto from_keys = check.input("keys", keys);
   const auto from_values = check.input("values", values, from_keys);
   const auto target = check.output("out", out, from_keys.n);
-  target.require_same_as_or_apart_from(from_keys, from_values);
+  target.require_same_as_or_disjoint_from(from_keys, from_values);
   detail::scan_by_key<Kind>(check.policy(), columns{from_keys.view, from_values.view}, target.view, from_keys.n,
                             detail::plain(init), equal, op);
 }
@@ -61,7 +63,7 @@ template <execution_policy Policy, detail::random_access Keys, detail::random_ac
 WEFT_HOST_DEVICE Out inclusive_scan_by_key(const Policy& policy, Keys first, const Keys& last, Values values, Out out,
                                            Rest... rest) {
   const auto keys = detail::between("inclusive_scan_by_key", first, last);
-  weft::inclusive_scan_by_key(policy, keys, keys.alike(values), keys.alike(out), rest...);
+  weft::inclusive_scan_by_key(policy, keys, keys.with_begin(values), keys.with_begin(out), rest...);
   return out + keys.size();
 }
 
@@ -75,9 +77,11 @@ template <execution_policy Policy, detail::random_access Keys, detail::random_ac
 WEFT_HOST_DEVICE Out exclusive_scan_by_key(const Policy& policy, Keys first, const Keys& last, Values values, Out out,
                                            Rest... rest) {
   const auto keys = detail::between("exclusive_scan_by_key", first, last);
-  weft::exclusive_scan_by_key(policy, keys, keys.alike(values), keys.alike(out), rest...);
+  weft::exclusive_scan_by_key(policy, keys, keys.with_begin(values), keys.with_begin(out), rest...);
   return out + keys.size();
 }
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Prefix scans of a whole range.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/backend/scan.hpp>
 #include <weft/detail/core/accumulator.hpp>
 #include <weft/detail/core/scan_kind.hpp>
@@ -22,7 +24,7 @@ WEFT_HOST_DEVICE void checked_scan(const checks<Policy>& check, const In& in, Ou
                                    const Function&... function) {
   const auto source = check.input("in", in);
   const auto target = check.output("out", out, source.n);
-  target.require_same_as_or_apart_from(source);
+  target.require_same_as_or_disjoint_from(source);
   if constexpr (sizeof...(Function) == 0) {
     detail::scan<Kind>(check.policy(), source.view, target.view, source.n, detail::plain(init), op);
   } else {
@@ -107,7 +109,7 @@ WEFT_HOST_DEVICE void transform_exclusive_scan(const Policy& policy, const In& i
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
 WEFT_HOST_DEVICE Out inclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
   const auto in = detail::between("inclusive_scan", first, last);
-  weft::inclusive_scan(policy, in, in.alike(out), rest...);
+  weft::inclusive_scan(policy, in, in.with_begin(out), rest...);
   return out + in.size();
 }
 
@@ -119,7 +121,7 @@ WEFT_HOST_DEVICE Out inclusive_scan(const Policy& policy, In first, const In& la
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
 WEFT_HOST_DEVICE Out exclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
   const auto in = detail::between("exclusive_scan", first, last);
-  weft::exclusive_scan(policy, in, in.alike(out), rest...);
+  weft::exclusive_scan(policy, in, in.with_begin(out), rest...);
   return out + in.size();
 }
 
@@ -131,7 +133,7 @@ WEFT_HOST_DEVICE Out exclusive_scan(const Policy& policy, In first, const In& la
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
 WEFT_HOST_DEVICE Out transform_inclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
   const auto in = detail::between("transform_inclusive_scan", first, last);
-  weft::transform_inclusive_scan(policy, in, in.alike(out), rest...);
+  weft::transform_inclusive_scan(policy, in, in.with_begin(out), rest...);
   return out + in.size();
 }
 
@@ -143,9 +145,11 @@ WEFT_HOST_DEVICE Out transform_inclusive_scan(const Policy& policy, In first, co
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
 WEFT_HOST_DEVICE Out transform_exclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
   const auto in = detail::between("transform_exclusive_scan", first, last);
-  weft::transform_exclusive_scan(policy, in, in.alike(out), rest...);
+  weft::transform_exclusive_scan(policy, in, in.with_begin(out), rest...);
   return out + in.size();
 }
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Segmented scans. The work is load-balanced, whatever the lengths of the segments.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/backend/segmented_scan.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/views/offsets.hpp>
@@ -18,11 +20,12 @@ WEFT_HOST_DEVICE void scan_segments(const checks<Policy>& check, const Values& v
   const auto source = check.input("values", values);
   const auto checked_offsets = check.input("offsets", offsets);
   const auto target = check.output("out", out, source.n);
-  target.require_same_as_or_apart_from(source);
-  target.require_apart_from(checked_offsets);
-  detail::segmented_scan<Kind>(check.policy(), check.call(), source.view, source.n,
-                               detail::padded_offsets<leading<Offsets>>(checked_offsets.view, checked_offsets.n),
-                               segments, target.view, detail::plain(init), op);
+  target.require_same_as_or_disjoint_from(source);
+  target.require_disjoint_from(checked_offsets);
+  detail::segmented_scan<Kind>(
+      check.policy(), check.call(), source.view, source.n,
+      detail::padded_offsets<has_stored_length<Offsets>>(checked_offsets.view, checked_offsets.n), segments,
+      target.view, detail::plain(init), op);
 }
 
 }  // namespace detail
@@ -67,3 +70,5 @@ WEFT_HOST_DEVICE void segmented_exclusive_scan(const Policy& policy, const Value
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

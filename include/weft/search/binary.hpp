@@ -1,6 +1,8 @@
 // Binary searches of sorted keys, for one value or for many. They order keys as the sorts do, NaNs included.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <type_traits>
 #include <weft/detail/core/bisect.hpp>
@@ -16,14 +18,14 @@ enum class binary_search_kind : std::uint8_t { lower, upper, presence, both };
 
 template <binary_search_kind Kind, class Keys, class Compare>
 struct search_keys {
-  using composite_result =
+  using accessor_result =
       std::conditional_t<Kind == binary_search_kind::presence, bool,
                          std::conditional_t<Kind == binary_search_kind::both, index_pair, std::int64_t>>;
   Keys keys;
   length n;
   mutable Compare less;
 
-  WEFT_HOST_DEVICE composite_result operator()(auto accessor, auto& value) const {
+  WEFT_HOST_DEVICE accessor_result operator()(auto accessor, auto& value) const {
     const std::int64_t count = n.read();
     [[maybe_unused]] const auto is_below = [&](auto i) { return accessor.call(less, accessor.read(keys, i), value); };
     [[maybe_unused]] const auto is_not_above = [&](auto i) {
@@ -55,12 +57,12 @@ template <binary_search_kind Kind, execution_policy Policy, input_range Keys, cl
 WEFT_HOST_DEVICE auto search_one_value(const checks<Policy>& check, const Keys& keys, const T& value,
                                        const Options&... options) {
   const auto found = detail::search_results<Kind>(check.input("keys", keys), repeat_view<plain_t<T>>{value},
-                                                  detail::given_or(std::less<>{}, options...));
+                                                  detail::option_or(std::less<>{}, options...));
   const auto result =
       check.count_of({Kind == binary_search_kind::presence ? 1 : detail::length_of(keys).bound}, options...);
   if constexpr (Kind == binary_search_kind::both) {
     const auto as_pair = [](index_pair bounds) { return detail::pair_of(bounds.first, bounds.second); };
-    return detail::front(check.policy(), found, detail::returning(result, as_pair));
+    return detail::front(check.policy(), found, detail::transform_result(result, as_pair));
   } else {
     return detail::front(check.policy(), found, result);
   }
@@ -73,8 +75,8 @@ WEFT_HOST_DEVICE void search_each_value(const checks<Policy>& check, const Keys&
   const auto sorted = check.input("keys", keys);
   const auto wanted = check.input("values", values);
   const auto target = check.output("out", out, wanted.n);
-  target.require_same_as_or_apart_from(wanted);
-  target.require_apart_from(sorted);
+  target.require_same_as_or_disjoint_from(wanted);
+  target.require_disjoint_from(sorted);
   if constexpr (Kind != binary_search_kind::presence) {
     detail::require_type_holds<value_t<decltype(target.view)>>(target.argument_name, sorted.n.bound, sorted.n);
   }
@@ -88,7 +90,7 @@ WEFT_HOST_DEVICE void search_each_value(const checks<Policy>& check, const Keys&
 // A comparator under which the items that satisfy a predicate precede any value, so `lower_bound` finds where they end.
 template <class Predicate>
 struct precedes_if {
-  using composite_result = bool;
+  using accessor_result = bool;
   holds<Predicate> test;
   WEFT_HOST_DEVICE bool operator()(auto accessor, auto& item, none /*value*/) const { return test(accessor, item); }
 };
@@ -100,7 +102,7 @@ struct precedes_if {
 /// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
 /// that is too narrow.
 template <execution_policy Policy, input_range Keys, class T, class... Options>
-  requires detail::up_to<1, Options...> && detail::not_first_and_last<Keys, T>
+  requires detail::trailing_options<1, Options...> && detail::not_first_and_last<Keys, T>
 WEFT_HOST_DEVICE auto lower_bound(const Policy& policy, const Keys& keys, T value, Options... options) {
   return detail::search_one_value<detail::binary_search_kind::lower>(detail::checks(policy, "lower_bound"), keys, value,
                                                                      options...);
@@ -124,7 +126,7 @@ WEFT_HOST_DEVICE void lower_bound(const Policy& policy, const Keys& keys, const 
 /// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
 /// that is too narrow.
 template <execution_policy Policy, input_range Keys, class T, class... Options>
-  requires detail::up_to<1, Options...> && detail::not_first_and_last<Keys, T>
+  requires detail::trailing_options<1, Options...> && detail::not_first_and_last<Keys, T>
 WEFT_HOST_DEVICE auto upper_bound(const Policy& policy, const Keys& keys, T value, Options... options) {
   return detail::search_one_value<detail::binary_search_kind::upper>(detail::checks(policy, "upper_bound"), keys, value,
                                                                      options...);
@@ -147,7 +149,7 @@ WEFT_HOST_DEVICE void upper_bound(const Policy& policy, const Keys& keys, const 
 /// must be sorted by `compare`.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory.
 template <execution_policy Policy, input_range Keys, class T, class... Options>
-  requires detail::up_to<1, Options...> && detail::not_first_and_last<Keys, T>
+  requires detail::trailing_options<1, Options...> && detail::not_first_and_last<Keys, T>
 WEFT_HOST_DEVICE auto binary_search(const Policy& policy, const Keys& keys, T value, Options... options) {
   return detail::search_one_value<detail::binary_search_kind::presence>(detail::checks(policy, "binary_search"), keys,
                                                                         value, options...);
@@ -169,7 +171,7 @@ WEFT_HOST_DEVICE void binary_search(const Policy& policy, const Keys& keys, cons
 /// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
 /// that is too narrow.
 template <execution_policy Policy, input_range Keys, class T, class... Options>
-  requires detail::up_to<1, Options...> && detail::not_first_and_last<Keys, T>
+  requires detail::trailing_options<1, Options...> && detail::not_first_and_last<Keys, T>
 WEFT_HOST_DEVICE auto equal_range(const Policy& policy, const Keys& keys, T value, Options... options) {
   return detail::search_one_value<detail::binary_search_kind::both>(detail::checks(policy, "equal_range"), keys, value,
                                                                     options...);
@@ -193,10 +195,10 @@ WEFT_HOST_DEVICE auto partition_point(const Policy& policy, const In& in, Predic
 /// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
 /// or an `into` target that is too narrow.
 template <execution_policy Policy, detail::random_access Keys, class T, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto lower_bound(const Policy& policy, Keys first, const Keys& last, T value, Options... options) {
   return weft::lower_bound(policy, detail::between("lower_bound", first, last), value, options...,
-                           detail::past(detail::returned{}, first));
+                           detail::as_iterator_result(detail::returned{}, first));
 }
 
 /// Sets `out[i]` to the first index in [first, last) whose key is not less than `values_first[i]`, and returns the end
@@ -209,7 +211,7 @@ template <execution_policy Policy, detail::random_access Keys, detail::random_ac
 WEFT_HOST_DEVICE Out lower_bound(const Policy& policy, Keys first, const Keys& last, Values values_first,
                                  const Values& values_last, Out out, Compare compare = {}) {
   const auto values = detail::between("lower_bound", values_first, values_last);
-  weft::lower_bound(policy, detail::between("lower_bound", first, last), values, values.alike(out), compare);
+  weft::lower_bound(policy, detail::between("lower_bound", first, last), values, values.with_begin(out), compare);
   return out + values.size();
 }
 
@@ -218,10 +220,10 @@ WEFT_HOST_DEVICE Out lower_bound(const Policy& policy, Keys first, const Keys& l
 /// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
 /// or an `into` target that is too narrow.
 template <execution_policy Policy, detail::random_access Keys, class T, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto upper_bound(const Policy& policy, Keys first, const Keys& last, T value, Options... options) {
   return weft::upper_bound(policy, detail::between("upper_bound", first, last), value, options...,
-                           detail::past(detail::returned{}, first));
+                           detail::as_iterator_result(detail::returned{}, first));
 }
 
 /// Sets `out[i]` to the first index in [first, last) whose key is greater than `values_first[i]`, and returns the end
@@ -234,7 +236,7 @@ template <execution_policy Policy, detail::random_access Keys, detail::random_ac
 WEFT_HOST_DEVICE Out upper_bound(const Policy& policy, Keys first, const Keys& last, Values values_first,
                                  const Values& values_last, Out out, Compare compare = {}) {
   const auto values = detail::between("upper_bound", values_first, values_last);
-  weft::upper_bound(policy, detail::between("upper_bound", first, last), values, values.alike(out), compare);
+  weft::upper_bound(policy, detail::between("upper_bound", first, last), values, values.with_begin(out), compare);
   return out + values.size();
 }
 
@@ -243,7 +245,7 @@ WEFT_HOST_DEVICE Out upper_bound(const Policy& policy, Keys first, const Keys& l
 /// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first` or unreachable
 /// memory.
 template <execution_policy Policy, detail::random_access Keys, class T, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto binary_search(const Policy& policy, Keys first, const Keys& last, T value, Options... options) {
   return weft::binary_search(policy, detail::between("binary_search", first, last), value, options...);
 }
@@ -257,7 +259,7 @@ template <execution_policy Policy, detail::random_access Keys, detail::random_ac
 WEFT_HOST_DEVICE Out binary_search(const Policy& policy, Keys first, const Keys& last, Values values_first,
                                    const Values& values_last, Out out, Compare compare = {}) {
   const auto values = detail::between("binary_search", values_first, values_last);
-  weft::binary_search(policy, detail::between("binary_search", first, last), values, values.alike(out), compare);
+  weft::binary_search(policy, detail::between("binary_search", first, last), values, values.with_begin(out), compare);
   return out + values.size();
 }
 
@@ -266,10 +268,10 @@ WEFT_HOST_DEVICE Out binary_search(const Policy& policy, Keys first, const Keys&
 /// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first`, unreachable memory
 /// or an `into` target that is too narrow.
 template <execution_policy Policy, detail::random_access Keys, class T, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto equal_range(const Policy& policy, Keys first, const Keys& last, T value, Options... options) {
   return weft::equal_range(policy, detail::between("equal_range", first, last), value, options...,
-                           detail::past(detail::returned{}, first));
+                           detail::as_iterator_result(detail::returned{}, first));
 }
 
 /// Returns an iterator to the first item of [first, last) that does not satisfy `predicate`, or `last`. `into` stores
@@ -281,8 +283,10 @@ template <execution_policy Policy, detail::random_access In, class Predicate,
 WEFT_HOST_DEVICE auto partition_point(const Policy& policy, In first, const In& last, Predicate predicate,
                                       Result result = {}) {
   return weft::partition_point(policy, detail::between("partition_point", first, last), predicate,
-                               detail::past(result, first));
+                               detail::as_iterator_result(result, first));
 }
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Linear searches, which exit early: they stop reading soon after the first match.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <weft/detail/backend/find.hpp>
 #include <weft/detail/core/standard.hpp>
@@ -38,7 +40,7 @@ struct whether_equal {
 // For ranges whose lengths lie in the policy's memory: the end of the shorter one counts as a difference.
 template <class Flags>
 struct flag_or_end {
-  using composite_result = bool;
+  using accessor_result = bool;
   Flags flags;
   length left;
   length right;
@@ -54,11 +56,11 @@ WEFT_HOST_DEVICE auto find_difference(const checks<Policy>& check, const Left& l
                                       std::int64_t max_items, Answer answer, const Options&... options) {
   const auto a = check.input("left", left);
   const auto b = check.input("right", right);
-  auto equal = detail::given_or(std::equal_to<>{}, options...);
+  auto equal = detail::option_or(std::equal_to<>{}, options...);
   auto differs = detail::transformed(fails<decltype(equal)>{equal}, a.view, b.view);
   const length n{min(max_items, min(a.n.bound, b.n.bound))};
   const auto result = check.count_of({std::same_as<Answer, whether_equal> ? 1 : n.bound}, options...);
-  if constexpr (leading<Left> || leading<Right>) {
+  if constexpr (has_stored_length<Left> || has_stored_length<Right>) {
     const auto flags = detail::transformed(flag_or_end<decltype(differs)>{differs, a.n, b.n}, index_view{0});
     return detail::find_first(check.policy(), flags, n, answer, result);
   } else {
@@ -138,7 +140,7 @@ WEFT_HOST_DEVICE auto is_partitioned(const Policy& policy, const In& in, Predica
 /// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory or an `into` target
 /// that is too narrow, and std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto mismatch(const Policy& policy, const Left& left, const Right& right, Options... options) {
   return detail::find_difference(detail::checks(policy, "mismatch"), left, right, INT64_MAX, detail::index_of_hit{},
                                  options...);
@@ -148,10 +150,11 @@ WEFT_HOST_DEVICE auto mismatch(const Policy& policy, const Left& left, const Rig
 /// Waits for the result unless given `into`. Throws std::invalid_argument for unreachable memory, and std::bad_alloc
 /// for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, class... Options>
-  requires detail::up_to<1, Options...>
+  requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto equal(const Policy& policy, const Left& left, const Right& right, Options... options) {
   const detail::whether_equal answer{detail::length_of(left), detail::length_of(right)};
-  const bool may_be_equal = detail::leading<Left> || detail::leading<Right> || answer.left.bound == answer.right.bound;
+  const bool may_be_equal =
+      detail::has_stored_length<Left> || detail::has_stored_length<Right> || answer.left.bound == answer.right.bound;
   return detail::find_difference(detail::checks(policy, "equal"), left, right, may_be_equal ? INT64_MAX : 0, answer,
                                  options...);
 }
@@ -164,7 +167,7 @@ WEFT_HOST_DEVICE auto equal(const Policy& policy, const Left& left, const Right&
 template <execution_policy Policy, detail::random_access In, detail::operand T,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto find(const Policy& policy, In first, const In& last, T value, Result result = {}) {
-  return weft::find(policy, detail::between("find", first, last), value, detail::past(result, first));
+  return weft::find(policy, detail::between("find", first, last), value, detail::as_iterator_result(result, first));
 }
 
 /// Returns an iterator to the first item of [first, last) that satisfies `predicate`, or `last`. `into` stores its
@@ -174,7 +177,8 @@ WEFT_HOST_DEVICE auto find(const Policy& policy, In first, const In& last, T val
 template <execution_policy Policy, detail::random_access In, class Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto find_if(const Policy& policy, In first, const In& last, Predicate predicate, Result result = {}) {
-  return weft::find_if(policy, detail::between("find_if", first, last), predicate, detail::past(result, first));
+  return weft::find_if(policy, detail::between("find_if", first, last), predicate,
+                       detail::as_iterator_result(result, first));
 }
 
 /// Returns an iterator to the first item of [first, last) that does not satisfy `predicate`, or `last`. `into` stores
@@ -185,7 +189,8 @@ template <execution_policy Policy, detail::random_access In, class Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto find_if_not(const Policy& policy, In first, const In& last, Predicate predicate,
                                   Result result = {}) {
-  return weft::find_if_not(policy, detail::between("find_if_not", first, last), predicate, detail::past(result, first));
+  return weft::find_if_not(policy, detail::between("find_if_not", first, last), predicate,
+                           detail::as_iterator_result(result, first));
 }
 
 /// Returns whether some item of [first, last) satisfies `predicate`, which is false if there are none.
@@ -232,7 +237,8 @@ WEFT_HOST_DEVICE auto is_partitioned(const Policy& policy, In first, const In& l
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right, class... Options>
 WEFT_HOST_DEVICE auto mismatch(const Policy& policy, Left first, const Left& last, Right right, Options... options) {
   const auto left = detail::between("mismatch", first, last);
-  return weft::mismatch(policy, left, left.alike(right), options..., detail::past(detail::returned{}, first, right));
+  return weft::mismatch(policy, left, left.with_begin(right), options...,
+                        detail::as_iterator_result(detail::returned{}, first, right));
 }
 
 /// `equal(policy, first, last, right[, equal][, into])` returns whether each item of [first, last) equals its
@@ -242,8 +248,10 @@ WEFT_HOST_DEVICE auto mismatch(const Policy& policy, Left first, const Left& las
 template <execution_policy Policy, detail::random_access Left, detail::random_access Right, class... Options>
 WEFT_HOST_DEVICE auto equal(const Policy& policy, Left first, const Left& last, Right right, Options... options) {
   const auto left = detail::between("equal", first, last);
-  return weft::equal(policy, left, left.alike(right), options...);
+  return weft::equal(policy, left, left.with_begin(right), options...);
 }
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Many copies in one call. Each copy is split into units and treated as a segment of them, which balances the load.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -57,15 +59,17 @@ struct copy_units<Policy, From*, To*> : std::type_identity<byte_units<To, copy_u
 
 template <class Units, class Sources, class Targets, class Sizes>
 struct copy_batch {
-  using composite_result = std::int64_t;
+  using accessor_result = std::int64_t;
   Sources sources;
   Targets targets;
   Sizes sizes;
   length copies;
+  fault_reporter size_faults;
 
   // Returns the number of units in copy `index`.
   WEFT_HOST_DEVICE std::int64_t operator()(auto accessor, std::int64_t index) const {
     const std::int64_t size = index < copies.read() ? static_cast<std::int64_t>(accessor.read(sizes, index)) : 0;
+    if (size < 0) size_faults.report(fault_kind::negative_size, size);
     return size > 0 ? Units::count(accessor.read(targets, index), size) : 0;
   }
 
@@ -79,10 +83,10 @@ struct copy_batch {
 }  // namespace detail
 
 /// Copies `sizes[i]` elements from `sources[i]` to `targets[i]`, for each i. The three ranges must be equally long, and
-/// the first two hold pointers or iterators. For `void` pointers, sizes are in bytes. A negative size copies nothing.
+/// the first two hold pointers or iterators. For `void` pointers, sizes are in bytes.
 /// No target may overlap a source or another target; the pointers themselves are not checked.
 /// Does not wait for the GPU. Throws std::invalid_argument for a wrong length or unreachable memory, and std::bad_alloc
-/// for scratch.
+/// for scratch. A negative size is a fault, thrown as std::invalid_argument: on the GPU, by the next call that waits.
 template <execution_policy Policy, input_range Sources, input_range Targets, detail::integer_range Sizes>
 void batched_copy(const Policy& policy, const Sources& sources, const Targets& targets, const Sizes& sizes) {
   const detail::checks check(policy, "batched_copy");
@@ -92,7 +96,7 @@ void batched_copy(const Policy& policy, const Sources& sources, const Targets& t
   using Units = typename detail::copy_units<Policy, detail::range_value_t<const Sources>,
                                             detail::range_value_t<const Targets>>::type;
   const detail::copy_batch<Units, decltype(from.view), decltype(to.view), decltype(counts.view)> batch{
-      from.view, to.view, counts.view, from.n};
+      from.view, to.view, counts.view, from.n, check.faults("sizes")};
 
   const auto offsets = detail::scratch<std::int64_t>(policy, from.n.bound + 1);
   detail::scan<detail::scan_kind::exclusive>(policy, detail::transformed(batch, detail::index_view{0}), offsets.data(),
@@ -102,3 +106,5 @@ void batched_copy(const Policy& policy, const Sources& sources, const Targets& t
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Expanding one value for each segment into one for each item, as in run-length decoding.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <type_traits>
 #include <weft/detail/backend/for_each_in_segments.hpp>
@@ -12,7 +14,7 @@ namespace detail {
 
 template <class Values, class Out, class Function>
 struct expand_value {
-  using composite_result = void;
+  using accessor_result = void;
   Values values;
   Out out;
   mutable Function function;
@@ -46,12 +48,12 @@ WEFT_HOST_DEVICE void expand(const Policy& policy, const Values& values, const O
     detail::reject(checked_offsets.argument_name, "has ", checked_offsets.n.bound, " elements, but ", source.n.bound,
                    " values need ", source.n.bound + 1);
   }
-  target.require_apart_from(source, checked_offsets);
-  if constexpr (detail::leading<Offsets>)
-    detail::require_room(source.argument_name, values, checked_offsets.n.plus(-1));
-  constexpr bool is_counted = detail::leading<Values> || detail::leading<Offsets>;
+  target.require_disjoint_from(source, checked_offsets);
+  if constexpr (detail::has_stored_length<Offsets>)
+    detail::require_min_length(source.argument_name, values, checked_offsets.n.plus(-1));
+  constexpr bool is_counted = detail::has_stored_length<Values> || detail::has_stored_length<Offsets>;
   const auto padded = detail::padded_offsets<is_counted>(
-      checked_offsets.view, detail::leading<Offsets> ? checked_offsets.n : source.n.plus(1));
+      checked_offsets.view, detail::has_stored_length<Offsets> ? checked_offsets.n : source.n.plus(1));
   using body = detail::expand_value<decltype(source.view), decltype(target.view), Function>;
   detail::for_each_in_segments(policy, check.call(), target.n, padded, source.n.bound,
                                body{source.view, target.view, function});
@@ -59,3 +61,5 @@ WEFT_HOST_DEVICE void expand(const Policy& policy, const Values& values, const O
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Turning the sizes of segments into their offsets.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <stdexcept>
@@ -18,7 +20,7 @@ namespace detail {
 inline constexpr std::uint64_t saturated_total = std::uint64_t{1} << 63;
 
 struct as_size {
-  using composite_result = std::uint64_t;
+  using accessor_result = std::uint64_t;
 
   template <word_integer T>
   WEFT_HOST_DEVICE std::uint64_t operator()(auto /*accessor*/, T size) const {
@@ -37,25 +39,25 @@ struct add_sizes {
 // `none` if there is no `into`.
 template <class Offset, class Target>
 struct total_check {
-  fault_sink sizes;
-  fault_sink offsets;
-  fault_sink target;
+  fault_reporter sizes;
+  fault_reporter offsets;
+  fault_reporter target;
 
   WEFT_HOST_DEVICE bool passes(std::uint64_t total) const {  // NOLINT(modernize-use-nodiscard): the host throws
-    constexpr auto max_total = min<std::uint64_t>(greatest_of<Offset>, saturated_total - 1);
+    constexpr auto max_total = min<std::uint64_t>(max_value_of<Offset>, saturated_total - 1);
     if (total > saturated_total) {
       sizes.report(fault_kind::negative_size, static_cast<std::int64_t>(total));
     } else if (total > max_total) {
       offsets.report(fault_kind::too_many_items, total, max_total, total == saturated_total ? 1 : 0);
     }
-    return total <= max_total && detail::accepts<Target>(target, total);
+    return total <= max_total && detail::fits_or_report<Target>(target, total);
   }
 };
 
 // Stores the length for the scan to read: the number of sizes, or -1 if their total is bad, so that nothing is written.
 template <class Check>
 struct store_scan_length {
-  using composite_result = void;
+  using accessor_result = void;
   Check check;
   const std::uint64_t* total;
   length n;
@@ -68,7 +70,7 @@ struct store_scan_length {
 
 template <class Out, class Target>
 struct store_total {
-  using composite_result = void;
+  using accessor_result = void;
   const std::uint64_t* total;
   const std::int64_t* count;
   Out out;
@@ -83,7 +85,7 @@ struct store_total {
 
 template <class Out>
 struct write_last_offset {
-  using composite_result = void;
+  using accessor_result = void;
   Out out;
   length n;
   std::uint64_t total;
@@ -107,7 +109,7 @@ auto sizes_to_offsets(const Policy& policy, const Sizes& sizes, Offsets&& offset
   const detail::checks check(policy, "sizes_to_offsets");
   const auto in = check.input("sizes", sizes);
   const auto out = check.output("offsets", offsets, in.n.plus(1));
-  out.require_same_as_or_apart_from(in);
+  out.require_same_as_or_disjoint_from(in);
   const auto destination = check.template result_for<std::uint64_t>(result);
 
   const auto sum_sizes = [&](auto where) {
@@ -141,9 +143,11 @@ auto sizes_to_offsets(const Policy& policy, const Sizes& sizes, Offsets&& offset
     detail::total_check<Offset, Target>{{in.argument_name}, {out.argument_name}, {}}.passes(total);
     scan_first(in.n);
     detail::for_each_index(policy, {1}, detail::write_last_offset<decltype(out.view)>{out.view, in.n, total});
-    return detail::hand_over(destination, static_cast<std::int64_t>(total));
+    return detail::deliver_value(destination, static_cast<std::int64_t>(total));
   }
 }
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,10 +1,11 @@
 // Merging sorted ranges.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <utility>
 #include <weft/detail/backend/merge.hpp>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/sort/arguments.hpp>
 #include <weft/detail/sort/two_sorted.hpp>
@@ -77,9 +78,9 @@ WEFT_HOST_DEVICE std::pair<OutKeys, OutValues> merge_by_key(const Policy& policy
   const auto left = detail::between("merge_by_key", left_first, left_last);
   const auto right = detail::between("merge_by_key", right_first, right_last);
   const detail::counted_range keys(out_keys, left.size() + right.size());
-  weft::merge_by_key(policy, left, right, left.alike(left_values), right.alike(right_values), keys,
-                     keys.alike(out_values), compare);
-  return detail::pair_of(keys.end(), keys.alike(out_values).end());
+  weft::merge_by_key(policy, left, right, left.with_begin(left_values), right.with_begin(right_values), keys,
+                     keys.with_begin(out_values), compare);
+  return detail::pair_of(keys.end(), keys.with_begin(out_values).end());
 }
 
 }  // namespace weft

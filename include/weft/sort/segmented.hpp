@@ -2,8 +2,9 @@
 // must not fall or leave the keys. Items in no segment stay as they are.
 #pragma once
 
-#include <weft/detail/backend/segmented_sort.hpp>
 #include <weft/detail/core/hide_macros.hpp>
+
+#include <weft/detail/backend/segmented_sort.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/sort/arguments.hpp>
 #include <weft/detail/views/offsets.hpp>
@@ -21,7 +22,7 @@ void sort_segments(const checks<Policy>& check, const checked_columns<Items>& gi
   const auto borders = check.input("offsets", offsets);
   detail::require_disjoint(borders.argument_name, borders.view, borders.n, "keys", items.keys, n);
   detail::require_disjoint(borders.argument_name, borders.view, borders.n, "values", items.values, n);
-  const auto padded = detail::padded_offsets<leading<Offsets>>(borders.view, borders.n);
+  const auto padded = detail::padded_offsets<has_stored_length<Offsets>>(borders.view, borders.n);
   if constexpr (digit_order<Order, Key>) {
     detail::segmented_radix_sort(check.policy(), check.call(), items, n, padded, segments,
                                  detail::key_order_for<Key, false, Items>(check.call(), order));

@@ -1,10 +1,11 @@
 // Finding the greatest keys, or the key of one rank, without a whole sort.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <weft/detail/backend/top_k.hpp>
-#include <weft/detail/core/hide_macros.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/views/offsets.hpp>
 #include <weft/sort/sort.hpp>
@@ -26,11 +27,11 @@ auto check_top_k(const checks<Policy>& check, const Keys& keys, length slots, Ou
                  OutIndices&... out_indices) {
   const auto in = check.input("keys", keys);
   const auto best = check.output("out_keys", out_keys, slots);
-  best.require_apart_from(in);
+  best.require_disjoint_from(in);
   (detail::require_indices_fit<OutIndices>({check.call(), "out_indices"}, in.n), ...);
   [[maybe_unused]] const auto checked_view = [&](auto& indices) {
     const auto places = check.output("out_indices", indices, slots);
-    places.require_apart_from(in, best);
+    places.require_disjoint_from(in, best);
     return places.view;
   };
   return top_k_arguments<decltype(in.view), decltype(best.view), decltype(checked_view(out_indices))...>{
@@ -63,7 +64,7 @@ void select_top_of_segments(const Policy& policy, const Keys& keys, const Offset
   detail::require_disjoint(borders.argument_name, borders.view, borders.n, "out_keys", checked.out.keys, slots);
   detail::require_disjoint(borders.argument_name, borders.view, borders.n, "out_indices", checked.out.values, slots);
   if (slots.bound == 0) return;
-  const auto padded = detail::padded_offsets<leading<Offsets>>(borders.view, borders.n);
+  const auto padded = detail::padded_offsets<has_stored_length<Offsets>>(borders.view, borders.n);
   using Key = typename decltype(checked)::key;
   detail::segmented_top_k<Key>(policy, detail::typed_as<Key>(checked.in.view), checked.in.n, padded, segments, k,
                                checked.out, compare);

@@ -1,8 +1,9 @@
 // Sorting a whole range. Each call's `order` is a comparator, or `weft::bits` to order numbers by some of their bits.
 #pragma once
 
-#include <weft/detail/backend/sort.hpp>
 #include <weft/detail/core/hide_macros.hpp>
+
+#include <weft/detail/backend/sort.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/sort/arguments.hpp>
 #include <weft/sort/bits.hpp>
@@ -21,7 +22,7 @@ WEFT_HOST_DEVICE void sort_columns(const checks<Policy>& check, const checked_co
   constexpr bool in_kernel = compiling_for_device && sequential_policy<Policy>;
   if constexpr (in_kernel && digit_order<Order, Key>) {
     auto digits = detail::key_order_for<Key, Stable, Items>(call, order);
-    detail::sort_without_scratch(policy, items, n, by_ordinal<decltype(digits)>{digits});
+    detail::sort_without_scratch(policy, items, n, by_ordered_bits<decltype(digits)>{digits});
   } else if constexpr (in_kernel) {
     detail::sort_without_scratch(policy, items, n, detail::comparator_for<Key>(order));
   } else if constexpr (digit_order<Order, Key>) {
@@ -82,7 +83,7 @@ void argsort(const Policy& policy, const Keys& keys, Indices&& indices, Order or
   const auto source = check.input("keys", keys);
   const auto target = check.output("indices", indices, source.n);
   detail::require_indices_fit<Indices>(target.argument_name, source.n);
-  target.require_apart_from(source);
+  target.require_disjoint_from(source);
   const auto in = source.view;
   const auto out = target.view;
   const auto n = source.n;
@@ -124,7 +125,7 @@ template <execution_policy Policy, detail::random_access Keys, detail::random_ac
           detail::operation Order = std::less<>>
 WEFT_HOST_DEVICE void sort_by_key(const Policy& policy, Keys first, const Keys& last, Values values, Order order = {}) {
   const auto keys = detail::between("sort_by_key", first, last);
-  weft::sort_by_key(policy, keys, keys.alike(values), order);
+  weft::sort_by_key(policy, keys, keys.with_begin(values), order);
 }
 
 /// Sorts the keys in [first, last) in place, stably, and moves as many items from `values` on with them. The two must
@@ -136,7 +137,7 @@ template <execution_policy Policy, detail::random_access Keys, detail::random_ac
 WEFT_HOST_DEVICE void stable_sort_by_key(const Policy& policy, Keys first, const Keys& last, Values values,
                                          Order order = {}) {
   const auto keys = detail::between("stable_sort_by_key", first, last);
-  weft::stable_sort_by_key(policy, keys, keys.alike(values), order);
+  weft::stable_sort_by_key(policy, keys, keys.with_begin(values), order);
 }
 
 }  // namespace weft

@@ -1,6 +1,8 @@
 // The streamed calls that pass once over their data: transforms, reductions and scans.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -67,7 +69,7 @@ void for_each_chunk(streaming_context<Policy>& context, const Work& work, const 
 template <execution_policy Policy, class Out, class Function, class... In>
 void streamed_transform(streaming_context<Policy>& context, const Function& function, const checked_range<Out*>& out,
                         const checked_range<const In*>&... in) {
-  out.require_same_as_or_apart_from(in...);
+  out.require_same_as_or_disjoint_from(in...);
   const auto work = [&](std::int64_t count, Out* to, const In*... from) {
     detail::map(context.local(), detail::transformed(function, from...), to, {count});
   };
@@ -90,14 +92,14 @@ auto streamed_reduce(streaming_context<Policy>& context, const char* call, const
       sum.add(detail::unrounded_sum<T>(context.local(), items_of(chunk), count));
     };
     detail::for_each_chunk(context, work, source);
-    return detail::hand_over(result, sum.rounded());
+    return detail::deliver_value(result, sum.rounded());
   } else {
     auto total = detail::total_starting_at<T>(init);
     const auto work = [&](std::int64_t count, auto* chunk) {
       detail::extend_total(context.local(), total, items_of(chunk), count, op);
     };
     detail::for_each_chunk<T>(context, work, source);
-    return detail::hand_over(result, total.value_or(detail::convert<T>(init)));
+    return detail::deliver_value(result, total.value_or(detail::convert<T>(init)));
   }
 }
 
@@ -107,7 +109,7 @@ void streamed_scan(streaming_context<Policy>& context, const char* call, const I
   const checks check(seq, call);
   const auto source = detail::array_input(check, "in", in);
   const auto target = check.output("out", out, source.n);
-  target.require_same_as_or_apart_from(source);
+  target.require_same_as_or_disjoint_from(source);
   using T = accumulator_t<Init, range_value_t<const In>, range_value_t<Out>>;
   auto before = detail::total_starting_at<T>(init);
   const auto work = [&](std::int64_t count, auto* from, auto* to) {
@@ -127,7 +129,7 @@ template <execution_policy Policy, detail::streamable In, detail::streamable_out
 void transform(const streamed_policy<Policy>& policy, const In& in, Out&& out, Function function) {
   const detail::checks check(seq, "transform");
   const auto source = detail::array_input(check, "in", in);
-  detail::streamed_transform(stage_of(policy), function, check.output("out", out, source.n), source);
+  detail::streamed_transform(streaming_context_of(policy), function, check.output("out", out, source.n), source);
 }
 
 /// Sets `out[i] = function(left[i], right[i])`, for arrays in host memory, chunk by chunk. The inputs must be equally
@@ -141,7 +143,7 @@ void transform(const streamed_policy<Policy>& policy, const Left& left, const Ri
   const detail::checks check(seq, "transform");
   const auto a = detail::array_input(check, "left", left);
   const auto b = detail::array_input(check, "right", right, a);
-  detail::streamed_transform(stage_of(policy), function, check.output("out", out, a.n), a, b);
+  detail::streamed_transform(streaming_context_of(policy), function, check.output("out", out, a.n), a, b);
 }
 
 /// `reduce(policy, in, init[, op][, reproducible][, into])` combines `init` and the items of an array in host memory,
@@ -149,10 +151,10 @@ void transform(const streamed_policy<Policy>& policy, const Left& left, const Ri
 /// Waits. Throws std::invalid_argument for data in GPU memory or a budget that is too small, and std::overflow_error if
 /// an integer target cannot hold the result.
 template <execution_policy Policy, detail::streamable In, detail::initial_value T, class... Options>
-  requires detail::up_to<2, Options...>
+  requires detail::trailing_options<2, Options...>
 auto reduce(const streamed_policy<Policy>& policy, const In& in, T init, Options... options) {
-  return detail::streamed_reduce(stage_of(policy), "reduce", in, detail::plain(init), detail::optional_function<>{},
-                                 options...);
+  return detail::streamed_reduce(streaming_context_of(policy), "reduce", in, detail::plain(init),
+                                 detail::optional_function<>{}, options...);
 }
 
 /// `reduce(policy, in[, reproducible][, into])` returns the sum of an array in host memory. Integers narrower than
@@ -170,10 +172,10 @@ auto reduce(const streamed_policy<Policy>& policy, const In& in, Options... opti
 /// Waits. Throws std::invalid_argument for data in GPU memory or a budget that is too small, and std::overflow_error if
 /// an integer target cannot hold the result.
 template <execution_policy Policy, detail::streamable In, class Function, detail::initial_value T, class... Options>
-  requires detail::up_to<2, Options...>
+  requires detail::trailing_options<2, Options...>
 auto transform_reduce(const streamed_policy<Policy>& policy, const In& in, Function function, T init,
                       Options... options) {
-  return detail::streamed_reduce(stage_of(policy), "transform_reduce", in, detail::plain(init),
+  return detail::streamed_reduce(streaming_context_of(policy), "transform_reduce", in, detail::plain(init),
                                  detail::optional_function<Function>{function}, options...);
 }
 
@@ -183,8 +185,8 @@ auto transform_reduce(const streamed_policy<Policy>& policy, const In& in, Funct
 /// too small.
 template <execution_policy Policy, detail::streamable In, detail::streamable_output Out, class T, class Op>
 void inclusive_scan(const streamed_policy<Policy>& policy, const In& in, Out&& out, T init, Op op) {
-  detail::streamed_scan<detail::scan_kind::inclusive>(stage_of(policy), "inclusive_scan", in, out, detail::plain(init),
-                                                      op);
+  detail::streamed_scan<detail::scan_kind::inclusive>(streaming_context_of(policy), "inclusive_scan", in, out,
+                                                      detail::plain(init), op);
 }
 
 /// Sets `out[i]` to `in[0]` through `in[i]`, combined in order with the associative `op`, for arrays in host memory.
@@ -203,8 +205,10 @@ void inclusive_scan(const streamed_policy<Policy>& policy, const In& in, Out&& o
 template <execution_policy Policy, detail::streamable In, detail::streamable_output Out,
           class T = detail::scanned_t<In, Out>, class Op = std::plus<>>
 void exclusive_scan(const streamed_policy<Policy>& policy, const In& in, Out&& out, T init = T(), Op op = {}) {
-  detail::streamed_scan<detail::scan_kind::exclusive>(stage_of(policy), "exclusive_scan", in, out, detail::plain(init),
-                                                      op);
+  detail::streamed_scan<detail::scan_kind::exclusive>(streaming_context_of(policy), "exclusive_scan", in, out,
+                                                      detail::plain(init), op);
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The out-of-core policy: data stays in host memory, and passes through another policy's memory in chunks.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -136,8 +138,8 @@ class chunk_ring {
 
 // Streamed data is copied as bytes, so it must be an array.
 template <class Range>
-concept streamable =
-    input_range<Range> && contiguous<iterator_t<Range>> && bytewise_copyable<range_value_t<Range>> && !leading<Range>;
+concept streamable = input_range<Range> && contiguous<iterator_t<Range>> && bytewise_copyable<range_value_t<Range>> &&
+                     !has_stored_length<Range>;
 
 template <class Range>
 concept streamable_output = streamable<Range> && output_range<Range>;
@@ -164,7 +166,9 @@ class streamed_policy {
   /// Does nothing: a call has finished when it returns.
   void synchronize() const {}
 
-  friend detail::streaming_context<Policy>& stage_of(const streamed_policy& policy) { return *policy.context_; }
+  friend detail::streaming_context<Policy>& streaming_context_of(const streamed_policy& policy) {
+    return *policy.context_;
+  }
 
  private:
   std::shared_ptr<detail::streaming_context<Policy>> context_;
@@ -180,3 +184,5 @@ streamed_policy<Policy> streamed(const Policy& policy, const streaming_options& 
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // The out-of-core GEMM. A tile of the output stays in the policy's memory while panels of the inputs stream through.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <cstring>
@@ -50,9 +52,9 @@ class streamed_product {
   streamed_product(streaming_context<Policy>& context, const term<T>& a, const term<T>& b, const term<Out>& e,
                    matrix_ref<Out> c)
       : context_(context),
-        a_(a.settled()),
-        b_(b.settled()),
-        e_(e.settled()),
+        a_(a.with_scales_loaded()),
+        b_(b.with_scales_loaded()),
+        e_(e.with_scales_loaded()),
         c_(c),
         k_(a_.is_zero() || b_.is_zero() ? 0 : a.matrix.cols),
         tile_(largest_tile()),
@@ -203,7 +205,7 @@ void matrix_product(const streamed_policy<Policy>& policy, const A& a, const B& 
   const auto addend = call.in("e", e);
   const auto out = call.out("c", c);
   const bool changes = detail::check_matrix_product(call, left, right, detail::whole(addend), detail::whole(out));
-  auto& context = stage_of(policy);
+  auto& context = streaming_context_of(policy);
   detail::require_streamable(context, "a", left.value.matrix);
   detail::require_streamable(context, "b", right.value.matrix);
   detail::require_streamable(context, "e", addend.value.matrix);
@@ -225,3 +227,5 @@ void matrix_product(const streamed_policy<Policy>& policy, const A& a, const B& 
 
 }  // namespace linalg
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -6,6 +6,8 @@
 // one block's worth of keys for each run, and the rest are final, whatever the keys are. The host never compares keys.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -204,9 +206,11 @@ template <execution_policy Policy, detail::streamable_output Keys, detail::compa
 void sort(const streamed_policy<Policy>& policy, Keys&& keys, Compare compare = {}) {
   const detail::checks check(seq, "sort");
   const auto items = check.output("keys", keys);
-  auto& context = stage_of(policy);
+  auto& context = streaming_context_of(policy);
   context.require_on_host(items.argument_name, items.view);
   context.run_call([&] { detail::streamed_sorter(context, items.view, items.n.bound, compare).run(); });
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Copying, swapping and reversing.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <type_traits>
 #include <weft/detail/transform/map.hpp>
@@ -15,7 +17,7 @@ concept same_contiguous =
 
 template <class A, class B>
 struct swap_at {
-  using composite_result = void;
+  using accessor_result = void;
   A a;
   B b;
   WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t i) const {
@@ -24,14 +26,14 @@ struct swap_at {
 };
 
 struct read_length {
-  using composite_result = std::int64_t;
+  using accessor_result = std::int64_t;
   length n;
   WEFT_HOST_DEVICE std::int64_t operator()(auto /*accessor*/, std::int64_t /*i*/) const { return n.read(); }
 };
 
 template <class View>
 struct swap_with_mirror {
-  using composite_result = void;
+  using accessor_result = void;
   View view;
   length n;
   WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t i) const {
@@ -49,13 +51,13 @@ bool try_transfer(const checks<Policy>& check, const In& in, Out& out) {
   auto* to = detail::unwrap(detail::begin_of(out));
   const auto memory = memory_of(policy);
   const auto route =
-      memory.route_between(device_iterator_type<iterator_t<const In>>, from, device_iterator_type<iterator_t<Out>>, to);
-  if (!route.is_pageable && (!route.crosses || leading<In>)) return false;
+      memory.classify_copy(device_iterator_type<iterator_t<const In>>, from, device_iterator_type<iterator_t<Out>>, to);
+  if (!route.is_pageable && (!route.crosses || has_stored_length<In>)) return false;
 
   length n = check.checked_length(in);
-  detail::require_room({"copy", "out"}, out, n);
-  detail::require_disjoint<sharing::in_place>({"copy", "out"}, to, n, "in", from, n);
-  if constexpr (leading<In>) {
+  detail::require_min_length({"copy", "out"}, out, n);
+  detail::require_disjoint<aliasing::in_place>({"copy", "out"}, to, n, "in", from, n);
+  if constexpr (has_stored_length<In>) {
     if (memory.is_recording()) return false;
     n = {detail::front(policy, detail::transformed(read_length{n}, index_view{0}), returned{})};
   }
@@ -103,7 +105,7 @@ WEFT_HOST_DEVICE void swap_ranges(const Policy& policy, Left&& left, Right&& rig
   const auto a = check.output("left", left);
   detail::require_same_length({"swap_ranges", "right"}, right, "left", a.n);
   const auto b = check.output("right", right, a.n);
-  b.require_same_as_or_apart_from(a);
+  b.require_same_as_or_disjoint_from(a);
   detail::for_each_index(policy, a.n, detail::swap_at<decltype(a.view), decltype(b.view)>{a.view, b.view});
 }
 
@@ -124,8 +126,8 @@ WEFT_HOST_DEVICE void reverse_copy(const Policy& policy, const In& in, Out&& out
   const detail::checks check(policy, "reverse_copy");
   const auto source = check.input("in", in);
   const auto target = check.output("out", out, source.n);
-  target.require_apart_from(source);
-  detail::map(policy, detail::reversed<detail::leading<In>>(source.view, source.n), target.view, source.n);
+  target.require_disjoint_from(source);
+  detail::map(policy, detail::reversed<detail::has_stored_length<In>>(source.view, source.n), target.view, source.n);
 }
 
 // Iterator overloads, with Thrust's argument order and return values.
@@ -137,7 +139,7 @@ WEFT_HOST_DEVICE void reverse_copy(const Policy& policy, const In& in, Out&& out
 template <execution_policy Policy, detail::random_access In, detail::random_access Out>
 WEFT_HOST_DEVICE Out copy(const Policy& policy, In first, const In& last, Out out) {
   const auto in = detail::between("copy", first, last);
-  weft::copy(policy, in, in.alike(out));
+  weft::copy(policy, in, in.with_begin(out));
   return out + in.size();
 }
 
@@ -157,7 +159,7 @@ WEFT_HOST_DEVICE Out copy_n(const Policy& policy, In first, std::int64_t count, 
 template <execution_policy Policy, detail::random_access In, detail::random_access Out>
 WEFT_HOST_DEVICE Out uninitialized_copy(const Policy& policy, In first, const In& last, Out out) {
   const auto in = detail::between("uninitialized_copy", first, last);
-  weft::uninitialized_copy(policy, in, in.alike(out));
+  weft::uninitialized_copy(policy, in, in.with_begin(out));
   return out + in.size();
 }
 
@@ -176,7 +178,7 @@ WEFT_HOST_DEVICE Out uninitialized_copy_n(const Policy& policy, In first, std::i
 template <execution_policy Policy, detail::random_access In, detail::random_access Out>
 WEFT_HOST_DEVICE Out swap_ranges(const Policy& policy, In first, const In& last, Out out) {
   const auto in = detail::between("swap_ranges", first, last);
-  weft::swap_ranges(policy, in, in.alike(out));
+  weft::swap_ranges(policy, in, in.with_begin(out));
   return out + in.size();
 }
 
@@ -186,7 +188,7 @@ WEFT_HOST_DEVICE Out swap_ranges(const Policy& policy, In first, const In& last,
 template <execution_policy Policy, detail::random_access In, detail::random_access Out>
 WEFT_HOST_DEVICE Out reverse_copy(const Policy& policy, In first, const In& last, Out out) {
   const auto in = detail::between("reverse_copy", first, last);
-  weft::reverse_copy(policy, in, in.alike(out));
+  weft::reverse_copy(policy, in, in.with_begin(out));
   return out + in.size();
 }
 
@@ -199,3 +201,5 @@ WEFT_HOST_DEVICE void reverse(const Policy& policy, Iterator first, const Iterat
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

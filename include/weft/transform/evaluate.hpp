@@ -1,6 +1,8 @@
 // Computing a lazy scalar.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/transform/map.hpp>
 
 namespace weft {
@@ -27,3 +29,5 @@ auto evaluate(const Policy& policy, const Scalar& scalar, Result result = {}) {
 }
 
 }  // namespace weft
+
+#include <weft/detail/core/restore_macros.hpp>

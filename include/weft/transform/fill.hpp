@@ -1,6 +1,8 @@
 // Filling a range with constant or generated values.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -13,14 +15,14 @@ namespace detail {
 
 template <class Generator>
 struct generated {
-  using composite_result = none;
+  using accessor_result = none;
   mutable Generator generator;
   WEFT_HOST_DEVICE auto operator()(auto accessor, std::int64_t /*i*/) const { return accessor.call(generator); }
 };
 
 template <class T>
 struct progression {
-  using composite_result = T;
+  using accessor_result = T;
   T first;
   T step;
 
@@ -168,3 +170,5 @@ WEFT_HOST_DEVICE void sequence(const Policy& policy, Out first, const Out& last,
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

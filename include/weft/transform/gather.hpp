@@ -1,6 +1,8 @@
 // Gathers and scatters. The range overloads check each index as they read it.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/transform/map.hpp>
 
@@ -12,7 +14,7 @@ namespace detail {
 template <class Range, execution_policy Policy, class View, class Indices>
 WEFT_HOST_DEVICE gather_view<View, Indices> indexed(const checks<Policy>& check, const checked_range<View>& items,
                                                     const checked_range<Indices>& indices) {
-  if constexpr (open_ended<std::remove_cvref_t<Range>>) {
+  if constexpr (is_unsized<std::remove_cvref_t<Range>>) {
     return {items.view, gather_view<View, Indices>::unknown_size, indices.view, {}};
   } else {
     return {items.view, items.n.bound, indices.view, check.faults(indices.argument_name.name)};
@@ -31,8 +33,8 @@ WEFT_HOST_DEVICE void gather(const Policy& policy, const Indices& indices, const
   const auto map = check.input("indices", indices);
   const auto items = check.input("source", source);
   const auto target = check.output("out", out, map.n);
-  target.require_same_as_or_apart_from(map);
-  target.require_apart_from(items);
+  target.require_same_as_or_disjoint_from(map);
+  target.require_disjoint_from(items);
   detail::map(policy, detail::indexed<Source>(check, items, map), target.view, map.n);
 }
 
@@ -50,8 +52,8 @@ WEFT_HOST_DEVICE void gather_if(const Policy& policy, const Indices& indices, co
   const auto tested = check.input("stencil", stencil, map);
   const auto items = check.input("source", source);
   const auto target = check.output("out", out, map.n);
-  target.require_same_as_or_apart_from(map, tested);
-  target.require_apart_from(items);
+  target.require_same_as_or_disjoint_from(map, tested);
+  target.require_disjoint_from(items);
   detail::map_if(policy, detail::indexed<Source>(check, items, map), target.view, tested, keep);
 }
 
@@ -65,7 +67,7 @@ WEFT_HOST_DEVICE void scatter(const Policy& policy, const In& in, const Indices&
   const auto source = check.input("in", in);
   const auto map = check.input("indices", indices, source);
   const auto target = check.output("out", out);
-  target.require_apart_from(source, map);
+  target.require_disjoint_from(source, map);
   detail::map(policy, source.view, detail::indexed<Out>(check, target, map), source.n);
 }
 
@@ -82,7 +84,7 @@ WEFT_HOST_DEVICE void scatter_if(const Policy& policy, const In& in, const Indic
   const auto map = check.input("indices", indices, source);
   const auto tested = check.input("stencil", stencil, source);
   const auto target = check.output("out", out);
-  target.require_apart_from(source, map, tested);
+  target.require_disjoint_from(source, map, tested);
   detail::map_if(policy, source.view, detail::indexed<Out>(check, target, map), tested, keep);
 }
 
@@ -96,7 +98,7 @@ template <execution_policy Policy, detail::random_access Indices, detail::random
           detail::random_access Out>
 WEFT_HOST_DEVICE Out gather(const Policy& policy, Indices first, const Indices& last, Source source, Out out) {
   const auto indices = detail::between("gather", first, last);
-  weft::gather(policy, indices, detail::open_range(source, first != last), indices.alike(out));
+  weft::gather(policy, indices, detail::unsized_range(source, first != last), indices.with_begin(out));
   return out + indices.size();
 }
 
@@ -110,7 +112,8 @@ template <execution_policy Policy, detail::random_access Indices, detail::random
 WEFT_HOST_DEVICE Out gather_if(const Policy& policy, Indices first, const Indices& last, Stencil stencil, Source source,
                                Out out, Predicate keep = {}) {
   const auto indices = detail::between("gather_if", first, last);
-  weft::gather_if(policy, indices, indices.alike(stencil), detail::open_range(source), indices.alike(out), keep);
+  weft::gather_if(policy, indices, indices.with_begin(stencil), detail::unsized_range(source), indices.with_begin(out),
+                  keep);
   return out + indices.size();
 }
 
@@ -121,7 +124,7 @@ WEFT_HOST_DEVICE Out gather_if(const Policy& policy, Indices first, const Indice
 template <execution_policy Policy, detail::random_access In, detail::random_access Indices, detail::random_access Out>
 WEFT_HOST_DEVICE void scatter(const Policy& policy, In first, const In& last, Indices indices, Out out) {
   const auto in = detail::between("scatter", first, last);
-  weft::scatter(policy, in, in.alike(indices), detail::open_range(out, first != last));
+  weft::scatter(policy, in, in.with_begin(indices), detail::unsized_range(out, first != last));
 }
 
 /// Sets `out[indices[i]] = first[i]` where `keep(stencil[i])`, for the items of [first, last). If an index is repeated,
@@ -134,8 +137,10 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
 WEFT_HOST_DEVICE void scatter_if(const Policy& policy, In first, const In& last, Indices indices, Stencil stencil,
                                  Out out, Predicate keep = {}) {
   const auto in = detail::between("scatter_if", first, last);
-  weft::scatter_if(policy, in, in.alike(indices), in.alike(stencil), detail::open_range(out), keep);
+  weft::scatter_if(policy, in, in.with_begin(indices), in.with_begin(stencil), detail::unsized_range(out), keep);
 }
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Replacing the items that pass a test with one value.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <cstdint>
 #include <weft/detail/transform/map.hpp>
 
@@ -11,7 +13,7 @@ namespace detail {
 // Returns `value` or the item, converted to `Out`. If the output has no value type, both take the item's type.
 template <class Predicate, class T, class Out>
 struct replaced_if {
-  using composite_result = Out;
+  using accessor_result = Out;
   mutable Predicate replaces;
   T value;
 
@@ -27,7 +29,7 @@ WEFT_HOST_DEVICE void replace_where(const checks<Policy>& check, Range& range, c
                                     const Predicate& replaces, const T& value) {
   const auto items = check.output("range", range);
   const auto tested = check.input("stencil", stencil, items);
-  items.require_same_as_or_apart_from(tested);
+  items.require_same_as_or_disjoint_from(tested);
   detail::map_if(check.policy(), repeat_view<plain_t<T>>{value}, items.view, tested, replaces);
 }
 
@@ -120,7 +122,7 @@ template <execution_policy Policy, detail::random_access Iterator, detail::rando
 WEFT_HOST_DEVICE void replace_if(const Policy& policy, Iterator first, const Iterator& last, Stencil stencil,
                                  Predicate replaces, T value) {
   const auto range = detail::between("replace_if", first, last);
-  weft::replace_if(policy, range, range.alike(stencil), replaces, value);
+  weft::replace_if(policy, range, range.with_begin(stencil), replaces, value);
 }
 
 /// Copies [first, last) to `out`, with `new_value` in place of the items that equal `old_value`, and returns the end of
@@ -131,7 +133,7 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
 WEFT_HOST_DEVICE Out replace_copy(const Policy& policy, In first, const In& last, Out out, Old old_value,
                                   New new_value) {
   const auto in = detail::between("replace_copy", first, last);
-  weft::replace_copy(policy, in, in.alike(out), old_value, new_value);
+  weft::replace_copy(policy, in, in.with_begin(out), old_value, new_value);
   return out + in.size();
 }
 
@@ -144,7 +146,7 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
 WEFT_HOST_DEVICE Out replace_copy_if(const Policy& policy, In first, const In& last, Stencil stencil, Out out,
                                      Predicate replaces, T value) {
   const auto in = detail::between("replace_copy_if", first, last);
-  weft::replace_copy_if(policy, in, in.alike(stencil), in.alike(out), replaces, value);
+  weft::replace_copy_if(policy, in, in.with_begin(stencil), in.with_begin(out), replaces, value);
   return out + in.size();
 }
 
@@ -160,3 +162,5 @@ WEFT_HOST_DEVICE Out replace_copy_if(const Policy& policy, In first, const In& l
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

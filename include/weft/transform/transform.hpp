@@ -1,6 +1,8 @@
 // Applying a function to each item.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <type_traits>
 #include <weft/detail/backend/map.hpp>
 #include <weft/detail/core/standard.hpp>
@@ -157,7 +159,7 @@ WEFT_HOST_DEVICE Iterator for_each_n(const Policy& policy, Iterator first, std::
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, class Function>
 WEFT_HOST_DEVICE Out transform(const Policy& policy, In first, const In& last, Out out, Function function) {
   const auto in = detail::between("transform", first, last);
-  weft::transform(policy, in, in.alike(out), function);
+  weft::transform(policy, in, in.with_begin(out), function);
   return out + in.size();
 }
 
@@ -170,7 +172,7 @@ template <execution_policy Policy, detail::random_access Left, detail::random_ac
 WEFT_HOST_DEVICE Out transform(const Policy& policy, Left first, const Left& last, Right right, Out out,
                                Function function) {
   const auto left = detail::between("transform", first, last);
-  weft::transform(policy, left, left.alike(right), left.alike(out), function);
+  weft::transform(policy, left, left.with_begin(right), left.with_begin(out), function);
   return out + left.size();
 }
 
@@ -183,7 +185,7 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
 WEFT_HOST_DEVICE Out transform_if(const Policy& policy, In first, const In& last, Stencil stencil, Out out,
                                   Function function, Predicate keep) {
   const auto in = detail::between("transform_if", first, last);
-  weft::transform_if(policy, in, in.alike(stencil), in.alike(out), function, keep);
+  weft::transform_if(policy, in, in.with_begin(stencil), in.with_begin(out), function, keep);
   return out + in.size();
 }
 
@@ -207,7 +209,8 @@ template <execution_policy Policy, detail::random_access Left, detail::random_ac
 WEFT_HOST_DEVICE Out transform_if(const Policy& policy, Left first, const Left& last, Right right, Stencil stencil,
                                   Out out, Function function, Predicate keep) {
   const auto left = detail::between("transform_if", first, last);
-  weft::transform_if(policy, left, left.alike(right), left.alike(stencil), left.alike(out), function, keep);
+  weft::transform_if(policy, left, left.with_begin(right), left.with_begin(stencil), left.with_begin(out), function,
+                     keep);
   return out + left.size();
 }
 
@@ -238,9 +241,11 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
           detail::operation Op = std::minus<>>
 WEFT_HOST_DEVICE Out adjacent_difference(const Policy& policy, In first, const In& last, Out out, Op op = {}) {
   const auto in = detail::between("adjacent_difference", first, last);
-  weft::adjacent_difference(policy, in, in.alike(out), op);
+  weft::adjacent_difference(policy, in, in.with_begin(out), op);
   return out + in.size();
 }
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -1,6 +1,8 @@
 // Ranges whose length lies in the policy's memory.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -74,3 +76,5 @@ auto first(Range&& range, Count&& count) {
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

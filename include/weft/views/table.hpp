@@ -1,6 +1,8 @@
 // A small table that is passed to kernels by value.
 #pragma once
 
+#include <weft/detail/core/hide_macros.hpp>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -13,7 +15,7 @@ namespace detail {
 
 template <class T, std::size_t N>
 struct table_items {
-  using composite_result = T;
+  using accessor_result = T;
   T values[N];
 
   WEFT_HOST_DEVICE T operator()(auto /*accessor*/, std::int64_t i) const { return values[i]; }
@@ -60,3 +62,5 @@ class constant_table {
 
 }  // namespace weft
 WEFT_DETAIL_END_HOST_DEVICE
+
+#include <weft/detail/core/restore_macros.hpp>

@@ -7,7 +7,7 @@
 #include <weft/detail/host/linalg/vector_products.hpp>
 
 #ifdef WEFT_HAS_GPU_POLICY
-#include <weft/detail/cuda/gemv/shaped_product.cuh>
+#include <weft/detail/cuda/gemv/band_product.cuh>
 #include <weft/detail/cuda/matrix_update/rank_update.cuh>
 #include <weft/detail/cuda/trsv/solve.cuh>
 #endif

@@ -35,8 +35,8 @@ struct tested_items {
   template <execution_policy Policy, output_range Out>
   WEFT_HOST_DEVICE auto output(const checks<Policy>& check, const char* name, Out& out) const {
     const auto target = check.output(name, out, items.n);
-    target.require_apart_from(items);
-    if constexpr (!std::is_same_v<Stencil, none>) target.require_apart_from(stencil);
+    target.require_disjoint_from(items);
+    if constexpr (!std::is_same_v<Stencil, none>) target.require_disjoint_from(stencil);
     return target;
   }
 };
@@ -55,7 +55,7 @@ WEFT_HOST_DEVICE auto tested_by(const checks<Policy>& check, const checked_range
 template <execution_policy Policy, output_range Range, class Stencil>
 WEFT_HOST_DEVICE auto tested_in_place(const checks<Policy>& check, Range& range, const Stencil& stencil) {
   const auto in = detail::tested_by(check, check.output("range", range), stencil);
-  if constexpr (!std::is_same_v<Stencil, none>) in.items.require_same_as_or_apart_from(in.stencil);
+  if constexpr (!std::is_same_v<Stencil, none>) in.items.require_same_as_or_disjoint_from(in.stencil);
   return in;
 }
 
@@ -67,7 +67,7 @@ WEFT_HOST_DEVICE auto select_copy(const checks<Policy>& check, const In& range, 
   const auto count = check.count_of(in.items.n, result);
   // An output iterator has no length, so one that equals the input may be an empty range just before it. The call
   // cannot be refused, and compacting in place is right in either case.
-  if constexpr (open_ended<Out> && std::is_pointer_v<decltype(target)> &&
+  if constexpr (is_unsized<Out> && std::is_pointer_v<decltype(target)> &&
                 std::is_same_v<decltype(target), const decltype(in.items.view)>) {
     if (target == in.items.view) {
       return detail::compact<placement::in_place>(check.policy(), in.inputs(), in.items.n, test, in.to(target), none{},

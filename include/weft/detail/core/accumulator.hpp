@@ -21,7 +21,7 @@ struct wide_enough<Base, Other>
     : std::common_type<widened_t<Base>, widened_t<std::conditional_t<number<Other>, Other, Base>>> {};
 
 template <template <class...> class Tuple, class... Members, class... Others>
-  requires alike_tuples<Tuple<Members...>, Tuple<Others...>>
+  requires same_size_tuples<Tuple<Members...>, Tuple<Others...>>
 struct wide_enough<Tuple<Members...>, Tuple<Others...>>
     : std::type_identity<Tuple<typename wide_enough<Members, Others>::type...>> {};
 

@@ -7,13 +7,13 @@
 namespace weft::detail {
 
 #ifdef __CUDA_ARCH__
-WEFT_HOST_DEVICE inline int count_ones(std::uint64_t word) { return __popcll(word); }
-WEFT_HOST_DEVICE inline int lowest_one(std::uint64_t word) { return __ffsll(static_cast<long long>(word)) - 1; }
-WEFT_HOST_DEVICE inline int highest_one(std::uint64_t word) { return 63 - __clzll(static_cast<long long>(word)); }
+WEFT_HOST_DEVICE inline int popcount64(std::uint64_t word) { return __popcll(word); }
+WEFT_HOST_DEVICE inline int lowest_set_bit(std::uint64_t word) { return __ffsll(static_cast<long long>(word)) - 1; }
+WEFT_HOST_DEVICE inline int highest_set_bit(std::uint64_t word) { return 63 - __clzll(static_cast<long long>(word)); }
 #else
-WEFT_HOST_DEVICE inline int count_ones(std::uint64_t word) { return __builtin_popcountll(word); }
-WEFT_HOST_DEVICE inline int lowest_one(std::uint64_t word) { return __builtin_ctzll(word); }
-WEFT_HOST_DEVICE inline int highest_one(std::uint64_t word) { return 63 - __builtin_clzll(word); }
+WEFT_HOST_DEVICE inline int popcount64(std::uint64_t word) { return __builtin_popcountll(word); }
+WEFT_HOST_DEVICE inline int lowest_set_bit(std::uint64_t word) { return __builtin_ctzll(word); }
+WEFT_HOST_DEVICE inline int highest_set_bit(std::uint64_t word) { return 63 - __builtin_clzll(word); }
 #endif
 
 }  // namespace weft::detail

@@ -35,10 +35,10 @@ template <integer T>
 inline constexpr bool is_signed = static_cast<T>(-1) < T{1};
 
 template <integer T>
-inline constexpr T greatest_of = static_cast<T>(~uint128{0} >> (width_of<uint128> - width_of<T> + int{is_signed<T>}));
+inline constexpr T max_value_of = static_cast<T>(~uint128{0} >> (width_of<uint128> - width_of<T> + int{is_signed<T>}));
 
 template <integer T>
-inline constexpr T min_value_of = is_signed<T> ? static_cast<T>(-greatest_of<T> - 1) : T{0};
+inline constexpr T min_value_of = is_signed<T> ? static_cast<T>(-max_value_of<T> - 1) : T{0};
 
 template <std::size_t Bytes>
 using unsigned_t = std::conditional_t<

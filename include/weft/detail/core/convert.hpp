@@ -37,7 +37,7 @@ WEFT_HOST_DEVICE Tuple tuple_of(const Members&... members) {
 
 // Whether a plain cast is unsuitable, because it may not compile or may round twice.
 template <class To, class From>
-concept needs_conversion = !std::same_as<To, From> && ((number<To> && number<From>) || alike_tuples<To, From>) &&
+concept needs_conversion = !std::same_as<To, From> && ((number<To> && number<From>) || same_size_tuples<To, From>) &&
                            (has_wrapped_number<To>::value || has_wrapped_number<From>::value || standard_pair<To>);
 
 // Defines `convert<To>(value)`. It is a cast, except that wrapped numbers pass through their accumulators, in tuples
@@ -79,7 +79,7 @@ WEFT_HOST_DEVICE widened_t<T> widen(const T& value) {
 // Whether `To` holds every value of `From`.
 template <class To, class From>
 concept holds_all_of = integer<To> && integer<From> && (is_signed<To> || !is_signed<From>) &&
-                       static_cast<uint128>(greatest_of<To>) >= static_cast<uint128>(greatest_of<From>);
+                       static_cast<uint128>(max_value_of<To>) >= static_cast<uint128>(max_value_of<From>);
 
 // Whether some values of the number `From` lie outside the integer `To`.
 template <class To, class From>
@@ -92,7 +92,7 @@ WEFT_HOST_DEVICE bool fits(From value) {
     const auto converted = static_cast<To>(value);
     return static_cast<From>(converted) == value && (converted > 0) == (value > 0);
   } else {
-    constexpr From half_limit = (greatest_of<To> >> 1) + 1;
+    constexpr From half_limit = (max_value_of<To> >> 1) + 1;
     const bool is_above_min = is_signed<To> ? value >= -2 * half_limit || value + 2 * half_limit > -1 : value > -1;
     return !detail::is_nan(value) && is_above_min && value / 2 < half_limit;
   }

@@ -30,7 +30,7 @@ template <class T, bool OnDevice>
 struct stored {
   using value_type = T;
   T* target;
-  fault_sink overflow{};  // names the call only if the value may be too large for an integer target
+  fault_reporter overflow{};  // names the call only if the value may be too large for an integer target
 };
 
 template <class Result>
@@ -55,7 +55,7 @@ concept operand = !destination<T>;
 // Returns whether `value` fits in a `Target`, and reports an overflow fault if it does not. The check is skipped unless
 // `overflow` names a call.
 template <class Target, class T>
-WEFT_HOST_DEVICE bool accepts([[maybe_unused]] const fault_sink& overflow, [[maybe_unused]] const T& value) {
+WEFT_HOST_DEVICE bool fits_or_report([[maybe_unused]] const fault_reporter& overflow, [[maybe_unused]] const T& value) {
   if constexpr (may_overflow<Target, T>) {
     if (overflow.argument_name.call == nullptr || detail::fits<Target>(detail::widen(value))) return true;
     overflow.report(fault_kind::overflow, detail::widen(value), width_of<Target>, is_signed<Target>);
@@ -66,7 +66,7 @@ WEFT_HOST_DEVICE bool accepts([[maybe_unused]] const fault_sink& overflow, [[may
 }
 
 template <destination Result>
-WEFT_HOST_DEVICE fault_sink overflow_sink([[maybe_unused]] const Result& result) {
+WEFT_HOST_DEVICE fault_reporter overflow_reporter([[maybe_unused]] const Result& result) {
   if constexpr (is_stored<Result>) {
     return result.overflow;
   } else {
@@ -77,10 +77,11 @@ WEFT_HOST_DEVICE fault_sink overflow_sink([[maybe_unused]] const Result& result)
 // Delivers a value that the calling thread already holds: stores it, or returns it.
 WEFT_DETAIL_DESTROYS_VALUES
 template <destination Result, class T>
-WEFT_HOST_DEVICE auto hand_over(const Result& result, T value) {
+WEFT_HOST_DEVICE auto deliver_value(const Result& result, T value) {
   if constexpr (is_stored<Result>) {
     using Target = typename Result::value_type;
-    if (detail::accepts<Target>(result.overflow, value)) *result.target = detail::convert<Target>(std::move(value));
+    if (detail::fits_or_report<Target>(result.overflow, value))
+      *result.target = detail::convert<Target>(std::move(value));
   } else if constexpr (std::same_as<Result, returned>) {
     return value;
   } else {
@@ -90,11 +91,11 @@ WEFT_HOST_DEVICE auto hand_over(const Result& result, T value) {
 
 // Returns a destination like `result`, except that a returned value passes through `step` first. A stored one does not.
 template <destination Result, class Step>
-WEFT_HOST_DEVICE auto returning(const Result& result, Step step) {
+WEFT_HOST_DEVICE auto transform_result(const Result& result, Step step) {
   if constexpr (is_stored<Result>) {
     return result;
   } else {
-    const auto finish = [result, step](const auto& value) { return detail::hand_over(result, step(value)); };
+    const auto finish = [result, step](const auto& value) { return detail::deliver_value(result, step(value)); };
     return returned_as<std::remove_const_t<decltype(finish)>>{finish};
   }
 }
@@ -119,8 +120,8 @@ struct index_pair {
 // The destination of an iterator form, which returns a count or an index as `first + index`, and two indices as a pair
 // of iterators.
 template <destination Result, class Iterator>
-WEFT_HOST_DEVICE auto past(const Result& result, Iterator first) {
-  return detail::returning(result, [first](const auto& index) {
+WEFT_HOST_DEVICE auto as_iterator_result(const Result& result, Iterator first) {
+  return detail::transform_result(result, [first](const auto& index) {
     if constexpr (requires { index.second; }) {
       return detail::pair_of<Iterator, Iterator>(first + index.first, first + index.second);
     } else {
@@ -131,8 +132,9 @@ WEFT_HOST_DEVICE auto past(const Result& result, Iterator first) {
 
 // The destination of an iterator form with two outputs, which returns a count as the pair of their ends.
 template <destination Result, class A, class B>
-WEFT_HOST_DEVICE auto past(const Result& result, A a, B b) {
-  return detail::returning(result, [a, b](std::int64_t count) { return detail::pair_of<A, B>(a + count, b + count); });
+WEFT_HOST_DEVICE auto as_iterator_result(const Result& result, A a, B b) {
+  return detail::transform_result(result,
+                                  [a, b](std::int64_t count) { return detail::pair_of<A, B>(a + count, b + count); });
 }
 
 }  // namespace weft::detail

@@ -10,9 +10,9 @@
 namespace weft::detail {
 
 // Returns whether a value is 0, or is far both from overflow and from underflow, which fast math flushes to zero.
-WEFT_HOST_DEVICE inline bool is_moderate(double value) {
+WEFT_HOST_DEVICE inline bool is_far_from_range_limits(double value) {
   constexpr int margin = 200;
-  const real_parts<double> real(value);
+  const float_fields<double> real(value);
   return real.magnitude() == 0 || (real.exponent() > margin && real.exponent() < 2047 - margin);
 }
 
@@ -21,22 +21,24 @@ struct exact_number {
   static constexpr int count = 3;
   double parts[count] = {};
 
-  [[nodiscard]] WEFT_HOST_DEVICE bool is_double() const { return real_parts<double>(parts[1]).magnitude() == 0; }
-  [[nodiscard]] WEFT_HOST_DEVICE bool is_finite() const { return real_parts<double>(parts[0]).is_finite(); }
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_double() const { return float_fields<double>(parts[1]).magnitude() == 0; }
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_finite() const { return float_fields<double>(parts[0]).is_finite(); }
 
   // Returns the difference, rounded to a double.
   [[nodiscard]] WEFT_HOST_DEVICE double minus(const exact_number& other) const {
-    return detail::as_computed(parts[0] - other.parts[0]) + detail::as_computed(parts[1] - other.parts[1]) +
-           (parts[2] - other.parts[2]);
+    return detail::reassociation_barrier(parts[0] - other.parts[0]) +
+           detail::reassociation_barrier(parts[1] - other.parts[1]) + (parts[2] - other.parts[2]);
   }
 
   // Returns whether both are doubles far from the range's limits, and their difference needs no rounding. One of the
   // two tests is always exact, as in Dekker's Fast2Sum.
-  [[nodiscard]] WEFT_HOST_DEVICE bool is_exactly_apart_from(const exact_number& other) const {
-    if (!is_double() || !other.is_double() || !is_moderate(parts[0]) || !is_moderate(other.parts[0])) return false;
-    const double difference = detail::as_computed(parts[0] - other.parts[0]);
-    return detail::as_computed(parts[0] - difference) == other.parts[0] &&
-           detail::as_computed(other.parts[0] + difference) == parts[0];
+  [[nodiscard]] WEFT_HOST_DEVICE bool has_exact_difference_from(const exact_number& other) const {
+    if (!is_double() || !other.is_double() || !is_far_from_range_limits(parts[0]) ||
+        !is_far_from_range_limits(other.parts[0]))
+      return false;
+    const double difference = detail::reassociation_barrier(parts[0] - other.parts[0]);
+    return detail::reassociation_barrier(parts[0] - difference) == other.parts[0] &&
+           detail::reassociation_barrier(other.parts[0] + difference) == parts[0];
   }
 };
 
@@ -54,8 +56,8 @@ WEFT_HOST_DEVICE exact_number exactly(T value) {
     Bits rest = value > 0 ? static_cast<Bits>(value) : Bits{0} - static_cast<Bits>(value);
     for (int k = 0; k < exact_number::count && rest != 0; ++k) {
       const auto high = static_cast<std::uint64_t>(rest >> 32 >> 32);
-      const int top = high != 0 ? 64 + highest_one(high) : highest_one(static_cast<std::uint64_t>(rest));
-      const int dropped = max(top + 1 - real_parts<double>::digits, 0);
+      const int top = high != 0 ? 64 + highest_set_bit(high) : highest_set_bit(static_cast<std::uint64_t>(rest));
+      const int dropped = max(top + 1 - float_fields<double>::digits, 0);
       const Bits kept = rest >> dropped << dropped;
       number.parts[k] = value > 0 ? static_cast<double>(kept) : -static_cast<double>(kept);
       rest -= kept;
@@ -63,7 +65,7 @@ WEFT_HOST_DEVICE exact_number exactly(T value) {
   } else {
     for (int k = 0; k < exact_number::count && number.is_finite(); ++k) {
       number.parts[k] = static_cast<double>(value);
-      value = detail::as_computed(value - number.parts[k]);
+      value = detail::reassociation_barrier(value - number.parts[k]);
     }
   }
   return number;
@@ -73,7 +75,7 @@ WEFT_HOST_DEVICE exact_number exactly(T value) {
 // rounding error.
 WEFT_HOST_DEVICE inline bool product_is_less(std::int64_t m, double a, std::int64_t n, double b) {
   const auto times = [](std::int64_t whole, double real) {
-    return detail::as_computed(static_cast<double>(whole) * real);
+    return detail::reassociation_barrier(static_cast<double>(whole) * real);
   };
   const double left = times(m, a);
   const double right = times(n, b);
@@ -98,7 +100,7 @@ struct weighted_number {
   int count = 0;
   const auto insert = [&](const weighted_number& term) {
     for (const double part : term.number.parts) {
-      const real_parts<double> real(part);
+      const float_fields<double> real(part);
       if (real.magnitude() == 0) break;
       int k = count++;
       for (; k > 0 && exponents[k - 1] < real.place(); --k) {
@@ -137,7 +139,7 @@ WEFT_HOST_DEVICE bool is_exactly_less(A a, B b) {
     const bool b_is_negative = b != 0 && !(b > 0);
     return a_is_negative != b_is_negative ? a_is_negative : static_cast<Bits>(a) < static_cast<Bits>(b);
   } else if constexpr (std::same_as<A, B> && ieee_real<A>) {
-    return detail::ranks_below(a, b);
+    return detail::total_order_less(a, b);
   } else {
     const exact_number first = detail::exactly(a);
     const exact_number second = detail::exactly(b);
@@ -145,7 +147,7 @@ WEFT_HOST_DEVICE bool is_exactly_less(A a, B b) {
       if (first.is_finite() && second.is_finite() && !(first.is_double() && second.is_double()))
         return sum_is_negative({first, 1}, {second, -1});
     }
-    return detail::ranks_below(first.parts[0], second.parts[0]);
+    return detail::total_order_less(first.parts[0], second.parts[0]);
   }
 }
 

@@ -13,12 +13,12 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
 template <class... Options>
-inline constexpr bool wants_same_bits = (std::same_as<Options, reproducible_t> || ...);
+inline constexpr bool wants_reproducible = (std::same_as<Options, reproducible_t> || ...);
 
 // Zeroed memory is an empty sum. Positive and negative terms are added apart, so that no borrow runs through all words.
 template <ieee_real T>
 struct exact_sum {
-  using parts = real_parts<T>;
+  using parts = float_fields<T>;
   static constexpr int words = (parts::special_exponent + parts::digits + 64) / limb_bits + 1;
 
   wide_integer<words> by_sign[2];

@@ -114,7 +114,7 @@ struct fault_slot {
 };
 
 // Reports the faults in one argument of one call.
-struct fault_sink {
+struct fault_reporter {
   argument argument_name{};
   fault_slot* slot = nullptr;  // null on the host, and in calls that a kernel makes
 

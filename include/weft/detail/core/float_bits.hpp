@@ -15,16 +15,17 @@ namespace weft::detail {
 
 // The fields of an IEEE 754 float. Its magnitude is `mantissa() * 2^place()`, in units of the smallest subnormal.
 template <ieee_real T>
-struct real_parts {
+struct float_fields {
   using pattern = unsigned_t<sizeof(T)>;
   static constexpr int digits = std::numeric_limits<T>::digits;
   static constexpr int special_exponent = 2 * std::numeric_limits<T>::max_exponent - 1;
-  static constexpr int least_exponent = std::numeric_limits<T>::min_exponent - digits;  // of the smallest subnormal
+  static constexpr int min_subnormal_exponent =
+      std::numeric_limits<T>::min_exponent - digits;  // of the smallest subnormal
   static constexpr pattern hidden_bit = pattern{1} << (digits - 1);
   static constexpr pattern infinity = pattern{special_exponent} << (digits - 1);
   static constexpr pattern sign_bit = pattern{1} << (width_of<T> - 1);
 
-  WEFT_HOST_DEVICE explicit real_parts(T value) : bits(detail::from_bytes<pattern>(&value)) {}
+  WEFT_HOST_DEVICE explicit float_fields(T value) : bits(detail::from_bytes<pattern>(&value)) {}
 
   [[nodiscard]] WEFT_HOST_DEVICE bool is_negative() const { return (bits & sign_bit) != 0; }
   [[nodiscard]] WEFT_HOST_DEVICE pattern magnitude() const { return bits & ~sign_bit; }
@@ -63,9 +64,9 @@ struct real_parts {
 WEFT_HOST_DEVICE inline std::uint64_t round_to_format(int exponent_bits, int fraction_bits, std::uint64_t mantissa,
                                                       int exponent) {
   if (mantissa == 0) return 0;
-  const int least_exponent = 2 - (1 << (exponent_bits - 1)) - fraction_bits;
-  const int place = max(exponent + highest_one(mantissa) - fraction_bits - least_exponent, 0);
-  const int dropped = min(place + least_exponent - exponent, 63);
+  const int min_subnormal_exponent = 2 - (1 << (exponent_bits - 1)) - fraction_bits;
+  const int place = max(exponent + highest_set_bit(mantissa) - fraction_bits - min_subnormal_exponent, 0);
+  const int dropped = min(place + min_subnormal_exponent - exponent, 63);
   if (dropped <= 0) {
     mantissa <<= -dropped;
   } else {
@@ -78,11 +79,12 @@ WEFT_HOST_DEVICE inline std::uint64_t round_to_format(int exponent_bits, int fra
 // Returns value * 2^exponent, rounded once to a `To`, like scalbn.
 template <ieee_real To, ieee_real From>
 WEFT_HOST_DEVICE To scaled_by_bits(From value, int exponent) {
-  using to = real_parts<To>;
-  const real_parts<From> from(value);
+  using to = float_fields<To>;
+  const float_fields<From> from(value);
   if (!from.is_finite()) return to::sum_of_infinities(from.is_infinite(false), from.is_infinite(true));
-  const std::uint64_t unsigned_bits = detail::round_to_format(
-      width_of<To> - to::digits, to::digits - 1, from.mantissa(), from.place() + from.least_exponent + exponent);
+  const std::uint64_t unsigned_bits =
+      detail::round_to_format(width_of<To> - to::digits, to::digits - 1, from.mantissa(),
+                              from.place() + from.min_subnormal_exponent + exponent);
   const auto bits = static_cast<typename to::pattern>(detail::min<std::uint64_t>(unsigned_bits, to::infinity) |
                                                       (from.is_negative() ? to::sign_bit : 0));
   return detail::from_bytes<To>(&bits);
@@ -90,7 +92,7 @@ WEFT_HOST_DEVICE To scaled_by_bits(From value, int exponent) {
 
 #ifdef __CUDA_ARCH__
 // Returns `a < b`, except that NaNs are equal to each other and greater than infinity.
-WEFT_HOST_DEVICE inline bool ranks_below(float a, float b) {
+WEFT_HOST_DEVICE inline bool total_order_less(float a, float b) {
   unsigned below = 0;
   asm("{ .reg .pred p; setp.ltu.f32 p, %1, %2; setp.num.and.f32 p, %1, %1, p; selp.u32 %0, 1, 0, p; }"
       : "=r"(below)
@@ -98,7 +100,7 @@ WEFT_HOST_DEVICE inline bool ranks_below(float a, float b) {
   return below != 0;
 }
 
-WEFT_HOST_DEVICE inline bool ranks_below(double a, double b) {
+WEFT_HOST_DEVICE inline bool total_order_less(double a, double b) {
   unsigned below = 0;
   asm("{ .reg .pred p; setp.ltu.f64 p, %1, %2; setp.num.and.f64 p, %1, %1, p; selp.u32 %0, 1, 0, p; }"
       : "=r"(below)
@@ -125,46 +127,46 @@ WEFT_HOST_DEVICE inline float absolute(float value) {
 
 WEFT_HOST_DEVICE inline double absolute(double value) { return ::fabs(value); }
 
-WEFT_HOST_DEVICE inline float quotient_of(float dividend, float divisor) {
+WEFT_HOST_DEVICE inline float ieee_divide(float dividend, float divisor) {
   asm("div.rn.f32 %0, %0, %1;" : "+f"(dividend) : "f"(divisor));
   return dividend;
 }
 
-WEFT_HOST_DEVICE inline double quotient_of(double dividend, double divisor) { return ::__ddiv_rn(dividend, divisor); }
+WEFT_HOST_DEVICE inline double ieee_divide(double dividend, double divisor) { return ::__ddiv_rn(dividend, divisor); }
 
 // Keeps the compiler from reassociating arithmetic across this value. nvcc never does that in device code.
 template <class T>
-WEFT_HOST_DEVICE T as_computed(T value) {
+WEFT_HOST_DEVICE T reassociation_barrier(T value) {
   return value;
 }
 #else
 template <class T>
-WEFT_HOST_DEVICE T as_computed(T value) {
+WEFT_HOST_DEVICE T reassociation_barrier(T value) {
   const volatile T kept = value;
   return kept;
 }
 
 template <ieee_real T>
-WEFT_HOST_DEVICE bool ranks_below(T a, T b) {
-  return real_parts<T>(a).rank() < real_parts<T>(b).rank();
+WEFT_HOST_DEVICE bool total_order_less(T a, T b) {
+  return float_fields<T>(a).rank() < float_fields<T>(b).rank();
 }
 
 WEFT_HOST_DEVICE inline double widen_exactly(float value) {
-  return real_parts<float>(value).exponent() != 0 ? static_cast<double>(value) : scaled_by_bits<double>(value, 0);
+  return float_fields<float>(value).exponent() != 0 ? static_cast<double>(value) : scaled_by_bits<double>(value, 0);
 }
 
 WEFT_HOST_DEVICE inline float nearest_float(double value) { return scaled_by_bits<float>(value, 0); }
 
 template <ieee_real T>
 WEFT_HOST_DEVICE T absolute(T value) {
-  const auto bits = real_parts<T>(value).magnitude();
+  const auto bits = float_fields<T>(value).magnitude();
   return detail::from_bytes<T>(&bits);
 }
 
 // The barriers keep the compiler from multiplying by a reciprocal instead, which could underflow.
 template <ieee_real T>
-WEFT_HOST_DEVICE T quotient_of(T dividend, T divisor) {
-  return detail::as_computed(dividend) / detail::as_computed(divisor);
+WEFT_HOST_DEVICE T ieee_divide(T dividend, T divisor) {
+  return detail::reassociation_barrier(dividend) / detail::reassociation_barrier(divisor);
 }
 #endif
 
@@ -174,7 +176,7 @@ WEFT_HOST_DEVICE bool is_nan([[maybe_unused]] T value) {
     return false;
   } else {
     using real = std::conditional_t<ieee_real<T>, T, double>;
-    return real_parts<real>(static_cast<real>(value)).is_nan();
+    return float_fields<real>(static_cast<real>(value)).is_nan();
   }
 }
 

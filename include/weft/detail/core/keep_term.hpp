@@ -31,7 +31,7 @@ WEFT_HOST_DEVICE auto part_of(const Both& both) {
 // `Both` is the type of that result, or `none` if the host cannot see it.
 template <class Out, class Both>
 struct keep_term {
-  using composite_result = decltype(detail::part_of<1>(std::declval<Both>()));
+  using accessor_result = decltype(detail::part_of<1>(std::declval<Both>()));
   Out out;
 
   WEFT_HOST_DEVICE auto operator()(auto accessor, const auto& both, std::int64_t i) const {

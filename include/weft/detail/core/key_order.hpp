@@ -85,7 +85,7 @@ struct key_order {
 
 // Compares keys by their ordered bits.
 template <class Order>
-struct by_ordinal {
+struct by_ordered_bits {
   Order order;
   WEFT_HOST_DEVICE bool operator()(const auto& a, const auto& b) const { return order.of(a) < order.of(b); }
 };
@@ -94,9 +94,9 @@ struct by_ordinal {
 template <radix_key Key>
 WEFT_HOST_DEVICE constexpr auto infinity_bits() {
   if constexpr (ieee_real<Key>) {
-    return real_parts<Key>::infinity;
+    return float_fields<Key>::infinity;
   } else if constexpr (formatted_float<Key>) {
-    return float_codec<Key>::greatest_number;
+    return float_codec<Key>::max_non_nan;
   } else {
     return 0U;
   }

@@ -18,7 +18,7 @@ template <class S>
 concept stored_scalar = scalar_container<S> || contiguous<S>;
 
 template <stored_scalar S>
-auto place_of(const S& scalar) {
+auto iterator_of(const S& scalar) {
   if constexpr (scalar_container<S>) {
     return scalar.begin();
   } else {
@@ -133,8 +133,8 @@ auto as_lazy(S&& scalar) {
   if constexpr (lazy_scalar<Plain>) {
     return scalar;
   } else if constexpr (stored_scalar<Plain>) {
-    using Place = decltype(detail::place_of(scalar));
-    const auto* address = detail::unwrap(detail::place_of(scalar));
+    using Place = decltype(detail::iterator_of(scalar));
+    const auto* address = detail::unwrap(detail::iterator_of(scalar));
     return scalar_at<std::remove_cvref_t<decltype(*address)>, device_iterator_type<Place>>{{}, address};
   } else {
     return constant_scalar<Plain>{scalar};
@@ -152,10 +152,10 @@ auto combine_lazily(Left&& left, Right&& right) {
 // The function of a view that has the scalar's value at every index.
 template <lazy_scalar Scalar>
 struct scalar_value {
-  using composite_result = decltype(*std::declval<Scalar>());
+  using accessor_result = decltype(*std::declval<Scalar>());
   Scalar scalar;
 
-  WEFT_HOST_DEVICE composite_result operator()(auto /*accessor*/, std::int64_t /*i*/) const { return *scalar; }
+  WEFT_HOST_DEVICE accessor_result operator()(auto /*accessor*/, std::int64_t /*i*/) const { return *scalar; }
 };
 
 }  // namespace weft::detail

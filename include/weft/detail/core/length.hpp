@@ -48,7 +48,7 @@ WEFT_HOST_DEVICE constexpr std::int64_t round_up(std::int64_t n, std::int64_t mu
 }
 
 // The limit on a range's length. A few such lengths can be added and rounded up without overflow.
-inline constexpr std::int64_t longest_range = std::int64_t{1} << 60;
+inline constexpr std::int64_t max_range_length = std::int64_t{1} << 60;
 
 // How many items a primitive works on. The host sizes grids and scratch by `bound`. If an earlier call left the
 // true count in the policy's memory, the work itself reads it from `stored`, so the host never waits for it.
@@ -59,7 +59,7 @@ struct length {
   bool is_32_bit = false;  // otherwise the stored count has 64 bits
   bool is_signed = true;
   std::int32_t min_stored = 0;  // a smaller stored count means that the caller's count is negative
-  fault_sink faults{};          // reports a negative count from a kernel, if it has a slot
+  fault_reporter faults{};      // reports a negative count from a kernel, if it has a slot
 
   // Returns the true count, clamped to lie from 0 to `bound`. Call it only where the policy's memory can be read.
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t read() const {

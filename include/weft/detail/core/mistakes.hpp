@@ -9,8 +9,8 @@ namespace weft::detail {
 
 // A streamed or a distributed policy. These have overloads of their own.
 template <class Policy>
-concept wrapping_policy =
-    requires(const Policy& policy) { stage_of(policy); } || requires(const Policy& policy) { link_of(policy); };
+concept wrapping_policy = requires(const Policy& policy) { streaming_context_of(policy); } ||
+                          requires(const Policy& policy) { communicator_state_of(policy); };
 
 template <class T>
 concept lacks_random_access = requires { requires !random_access<iterator_t<const T>>; } ||

@@ -152,7 +152,7 @@ concept takes_narrowed =
 // `accessor_result`. Its first argument is the back end's accessor, whose `call`, `read` and `write` reach the caller's
 // operators and views. The GPU's accessor is `__device__` only, so a host-only operator is still a compile error there.
 template <class Function>
-concept composite = requires { typename Function::composite_result; };
+concept takes_accessor = requires { typename Function::accessor_result; };
 
 // This depends on the function alone, so that all calls of one function give a single error.
 template <class Function>
@@ -165,7 +165,7 @@ struct cannot_be_called : anything {
 // A function object that tests whether `predicate` returns `Wanted`.
 template <class Predicate, bool Wanted = true>
 struct holds {
-  using composite_result = bool;
+  using accessor_result = bool;
   mutable Predicate predicate;
 
   WEFT_HOST_DEVICE bool operator()(auto accessor, auto&... arguments) const {
@@ -178,7 +178,7 @@ using fails = holds<Predicate, false>;
 
 template <class T>
 struct equals {
-  using composite_result = bool;
+  using accessor_result = bool;
   T value;
 
   WEFT_HOST_DEVICE bool operator()(auto accessor, auto& item) const {

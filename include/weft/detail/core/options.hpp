@@ -13,23 +13,23 @@ concept operation = operand<T> && !input_range<T> && !random_access<T>;
 
 // Up to `MaxOperations` operations, and then the destination of the result.
 template <int MaxOperations, class... Options>
-concept up_to =
+concept trailing_options =
     ((operation<Options> || destination<Options>) && ...) && (0 + ... + int{operation<Options>}) <= MaxOperations;
 
 template <int Position = 0, class Default>
-WEFT_HOST_DEVICE Default given_or(const Default& fallback) {
+WEFT_HOST_DEVICE Default option_or(const Default& fallback) {
   return fallback;
 }
 
 // Returns the operation at `Position`, or `fallback` if there is none.
 template <int Position = 0, class Default, class First, class... Rest>
-WEFT_HOST_DEVICE auto given_or(const Default& fallback, const First& first, const Rest&... rest) {
+WEFT_HOST_DEVICE auto option_or(const Default& fallback, const First& first, const Rest&... rest) {
   if constexpr (destination<First>) {
     return fallback;
   } else if constexpr (Position == 0) {
     return first;
   } else {
-    return detail::given_or<Position - 1>(fallback, rest...);
+    return detail::option_or<Position - 1>(fallback, rest...);
   }
 }
 

@@ -46,7 +46,7 @@ WEFT_HOST_DEVICE bool number_before(A a, B b) {
   const T low = detail::cast_exactly<T>(a);
   const T high = detail::cast_exactly<T>(b);
   if constexpr (ieee_real<T>) {
-    return detail::ranks_below(low, high);
+    return detail::total_order_less(low, high);
   } else {
     return !detail::is_nan(low) && (detail::is_nan(high) || low < high);
   }
@@ -56,7 +56,7 @@ WEFT_HOST_DEVICE bool number_before(A a, B b) {
 // whose type the host cannot see. It converts both keys to `Operand` first, if the caller's comparator named that type.
 template <direction Way, class Operand = void>
 struct natural_before {
-  using composite_result = bool;
+  using accessor_result = bool;
 
   template <class Accessor, class A, class B>
   WEFT_HOST_DEVICE bool operator()(Accessor accessor, const A& a, const B& b) const {
@@ -64,7 +64,7 @@ struct natural_before {
       return (*this)(accessor, Accessor::template convert<Operand>(a), Accessor::template convert<Operand>(b));
     } else if constexpr (Way == direction::ascending) {
       return is_less<Accessor>(a, b);
-    } else if constexpr ((number<A> && number<B>) || alike_tuples<A, B>) {
+    } else if constexpr ((number<A> && number<B>) || same_size_tuples<A, B>) {
       return is_less<Accessor>(b, a);
     } else {
       const std::greater<> greater;
@@ -79,7 +79,7 @@ struct natural_before {
     if constexpr (number<A> && number<B>) {
       return detail::number_before(Accessor::template convert<widened_t<A>>(a),
                                    Accessor::template convert<widened_t<B>>(b));
-    } else if constexpr (!alike_tuples<A, B>) {
+    } else if constexpr (!same_size_tuples<A, B>) {
       const std::less<> less;
       return static_cast<bool>(Accessor::call(less, a, b));
     } else if constexpr (array_like<A> && array_like<B>) {

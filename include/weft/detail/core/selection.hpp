@@ -28,7 +28,7 @@ struct set_rule {
   bool matched;
   bool right_only;
 
-  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t most_outputs(std::int64_t left, std::int64_t right) const {
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t max_outputs(std::int64_t left, std::int64_t right) const {
     return left_only ? left + (right_only ? right : 0) : min(left, right);
   }
 };

@@ -15,7 +15,7 @@ struct float_codec {
   static constexpr int fraction_bits = format_of<T>.fraction_bits;
   static constexpr bool has_infinity = format_of<T>.has_infinity;
   static constexpr unsigned sign = 1U << (width_of<T> - 1);
-  static constexpr unsigned greatest_number = has_infinity ? sign - (1U << fraction_bits) : sign - 2;  // NaNs are above
+  static constexpr unsigned max_non_nan = has_infinity ? sign - (1U << fraction_bits) : sign - 2;  // NaNs are above
   static_assert(sizeof(T) <= 2 && 1 + exponent_bits + fraction_bits == width_of<T> && exponent_bits >= 2 &&
                     exponent_bits <= 8 && std::same_as<widened_t<T>, float>,
                 "weft::number_traits: a format must fill a type of one or two bytes, whose accumulator is float");
@@ -46,27 +46,27 @@ struct float_codec {
       return bits;
     }
 #endif
-    const real_parts<From> real(value);
+    const float_fields<From> real(value);
     if (real.is_nan()) return sign - 1;
-    constexpr unsigned max_magnitude = sizeof(T) == 1 && has_infinity ? greatest_number - 1 : greatest_number;
-    const std::uint64_t magnitude =
-        detail::round_to_format(exponent_bits, fraction_bits, real.mantissa(), real.place() + real.least_exponent);
+    constexpr unsigned max_magnitude = sizeof(T) == 1 && has_infinity ? max_non_nan - 1 : max_non_nan;
+    const std::uint64_t magnitude = detail::round_to_format(exponent_bits, fraction_bits, real.mantissa(),
+                                                            real.place() + real.min_subnormal_exponent);
     return static_cast<pattern>(detail::min<std::uint64_t>(magnitude, max_magnitude) | (real.is_negative() ? sign : 0));
   }
 
  private:
   WEFT_HOST_DEVICE static unsigned widened_bits(unsigned bits) {
-    constexpr int shift = real_parts<float>::digits - 1 - fraction_bits;
+    constexpr int shift = float_fields<float>::digits - 1 - fraction_bits;
     if constexpr (exponent_bits == 8 && has_infinity) {
       return bits << shift;
     } else {
-      constexpr unsigned rebias = (128U - (1U << (exponent_bits - 1))) << (real_parts<float>::digits - 1);
+      constexpr unsigned rebias = (128U - (1U << (exponent_bits - 1))) << (float_fields<float>::digits - 1);
       constexpr float min_subnormal =
           1.0F / static_cast<float>(uint128{1} << ((1 << (exponent_bits - 1)) - 2 + fraction_bits));
       const unsigned magnitude = bits & (sign - 1);
-      const unsigned subnormal = real_parts<float>(static_cast<float>(magnitude) * min_subnormal).bits;
-      const unsigned special = real_parts<float>::infinity | (magnitude > greatest_number ? 1U << 22 : 0);
-      const bool is_special = magnitude >= greatest_number + (has_infinity ? 0 : 1);
+      const unsigned subnormal = float_fields<float>(static_cast<float>(magnitude) * min_subnormal).bits;
+      const unsigned special = float_fields<float>::infinity | (magnitude > max_non_nan ? 1U << 22 : 0);
+      const bool is_special = magnitude >= max_non_nan + (has_infinity ? 0 : 1);
       return (is_special                        ? special
               : magnitude >> fraction_bits == 0 ? subnormal
                                                 : (magnitude << shift) + rebias) |

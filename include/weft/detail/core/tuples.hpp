@@ -42,7 +42,7 @@ template <class T>
 concept standard_pair = tuple_like<T> && is_std_type<T>() && has_name<T>("pair");
 
 template <class A, class B>
-concept alike_tuples = tuple_like<A> && tuple_like<B> && members_of<A>::count == members_of<B>::count;
+concept same_size_tuples = tuple_like<A> && tuple_like<B> && members_of<A>::count == members_of<B>::count;
 
 // A kernel cannot call the members of std::array.
 template <array_like Array>

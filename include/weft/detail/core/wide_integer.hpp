@@ -79,14 +79,14 @@ struct wide_integer {
 // Rounds `number * 2^place`, in units of the smallest subnormal, to the nearest `T`, with ties to even.
 template <ieee_real T, int Words>
 WEFT_HOST_DEVICE T nearest_real(const wide_integer<Words>& number, int place) {
-  using parts = real_parts<T>;
+  using parts = float_fields<T>;
   const wide_integer<Words> size = number.is_negative() ? number.negated() : number;
   int lowest = -1;
   int highest = -1;
   for (int w = 0; w < Words; ++w) {
     if (size.words[w] == 0) continue;
-    if (lowest < 0) lowest = w * limb_bits + detail::lowest_one(size.words[w]);
-    highest = w * limb_bits + detail::highest_one(size.words[w]);
+    if (lowest < 0) lowest = w * limb_bits + detail::lowest_set_bit(size.words[w]);
+    highest = w * limb_bits + detail::highest_set_bit(size.words[w]);
   }
   if (highest < 0) return 0;
 

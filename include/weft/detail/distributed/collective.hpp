@@ -26,7 +26,7 @@ template <execution_policy Policy>
 class collective : public checks<Policy> {
  public:
   collective(const distributed_policy<Policy>& all, const char* call)
-      : checks<Policy>(all.local(), call), communicator_(link_of(all)) {
+      : checks<Policy>(all.local(), call), communicator_(communicator_state_of(all)) {
     for (const char letter : std::string_view(call)) require_same_on_all_ranks(letter);
   }
 
@@ -84,7 +84,7 @@ class collective : public checks<Policy> {
   // A step in which `make()` returns a contiguous range that is equally long on every rank. Returns those of all ranks,
   // concatenated. A range that fits in the status needs no message of its own.
   template <class Make>
-  auto gather_ranges(const Make& make) {
+  auto all_gather_ranges(const Make& make) {
     using Range = std::invoke_result_t<Make>;
     using T = range_value_t<Range>;
     Range part;
@@ -111,7 +111,7 @@ class collective : public checks<Policy> {
   // A step that returns the value of `make()` from every rank.
   template <class Make>
   auto all_gather(const Make& make) {
-    return gather_ranges([&] { return host_vector<std::invoke_result_t<Make>>{make()}; });
+    return all_gather_ranges([&] { return host_vector<std::invoke_result_t<Make>>{make()}; });
   }
 
   // A step in which `prepare(plan)` also says what to send and receive, followed by that exchange. The next step
@@ -141,7 +141,7 @@ class collective : public checks<Policy> {
     if constexpr (is_stored<Result>) {
       step([&] { detail::front(this->policy(), repeat_view<T>{value}, this->template result_for<T>(result)); });
     } else {
-      return detail::hand_over(result, value);
+      return detail::deliver_value(result, value);
     }
   }
 

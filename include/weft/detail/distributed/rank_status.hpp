@@ -61,7 +61,7 @@ inline void check_statuses(const char* call, std::span<const rank_status> status
   for (const rank_status& status : statuses) {
     if (status.fingerprint != statuses.front().fingerprint) {
       throw std::invalid_argument(join("weft::", call, ": ranks 0 and ", &status - statuses.data(),
-                                       " differ in the call that they make, or in its sizes or shards"));
+                                       " differ in the call that they make, or in its sizes, shards or bins"));
     }
   }
 }

@@ -20,18 +20,19 @@ namespace weft::detail {
 // Even bins, for values and bounds of any types. The bin is estimated in double, and decided exactly near an edge.
 class even_bins {
  public:
-  using composite_result = bin_index;
+  using accessor_result = bin_index;
 
   template <built_in_number Low, built_in_number High>
   even_bins(Low low, High high, bin_index count) : edges_{detail::exactly(low), detail::exactly(high), count} {
     const double span = edges_.high.minus(edges_.low);
-    const real_parts<double> scale(detail::quotient_of(static_cast<double>(count), span));
-    if (!real_parts(span).is_finite() || !scale.is_finite() || !detail::is_exactly_less(low, high)) {
+    const float_fields<double> scale(detail::ieee_divide(static_cast<double>(count), span));
+    if (!float_fields(span).is_finite() || !scale.is_finite() || !detail::is_exactly_less(low, high)) {
       detail::reject({"histogram", "high"}, "is ", high, ", but must be finitely far above `low`, which is ", low);
     }
-    if (!edges_.low.is_double() || !edges_.high.is_double() || !is_moderate(span) || !is_moderate(edges_.low.parts[0]))
+    if (!edges_.low.is_double() || !edges_.high.is_double() || !is_far_from_range_limits(span) ||
+        !is_far_from_range_limits(edges_.low.parts[0]))
       return;
-    scale_ = detail::quotient_of(static_cast<double>(count), span);
+    scale_ = detail::ieee_divide(static_cast<double>(count), span);
     begin_ = origin_ = first_edge_ = edges_.low.parts[0];
     end_ = edges_.high.parts[0];
     exact_edges_ = 1;
@@ -51,23 +52,27 @@ class even_bins {
     const exact_number value = detail::exactly(Accessor::template convert<widened_t<T>>(item));
     const double real = value.parts[0];
     const auto is_below = [real](double bound) {
-      return compiling_for_device ? real < bound : detail::ranks_below(real, bound);  // kernels never flush doubles
+      return compiling_for_device ? real < bound
+                                  : detail::total_order_less(real, bound);  // kernels never flush doubles
     };
 
     // Adding `magic` leaves the position among the bins in the low mantissa bits, in fixed point, with an error of less
     // than its last bit.
     constexpr int fraction_bits = 16;
     constexpr double magic = 0x1p36;
-    const double shifted = detail::as_computed(detail::as_computed(real - origin_) * scale_ + magic);
+    const double shifted =
+        detail::reassociation_barrier(detail::reassociation_barrier(real - origin_) * scale_ + magic);
     const auto position = detail::from_bytes<std::uint64_t>(&shifted);
     const auto nearest = static_cast<bin_index>(position >> fraction_bits);
     const bool is_at_edge = position % (1 << fraction_bits) == 0;
-    const double edge = first_edge_ + detail::as_computed(detail::as_computed(shifted - magic) * edge_step_);
+    const double edge =
+        first_edge_ + detail::reassociation_barrier(detail::reassociation_barrier(shifted - magic) * edge_step_);
     const bool is_below_edge = (compiling_for_device || is_at_edge) && ::fma(real, denominator_, -edge) < 0;
 
     const bool is_within = !is_below(begin_) && is_below(end_);
     bin_index bin = nearest - static_cast<bin_index>(is_at_edge && is_below_edge);
-    if (is_at_edge && (nearest >= exact_edges_ || (!compiling_for_device && !is_moderate(real)))) bin = undecided_bin;
+    if (is_at_edge && (nearest >= exact_edges_ || (!compiling_for_device && !is_far_from_range_limits(real))))
+      bin = undecided_bin;
     if (!is_within) bin = no_bin;
     return fits_in_double<widened_t<T>> || value.is_double() ? bin : undecided_bin;
   }
@@ -83,7 +88,7 @@ class even_bins {
 
     // Returns whether edge k is greater than `value`, which is whether count * (value - low) < k * (high - low).
     [[nodiscard]] WEFT_HOST_DEVICE bool exceeds(std::int64_t k, const exact_number& value) const {
-      if (value.is_exactly_apart_from(low) && high.is_exactly_apart_from(low))
+      if (value.has_exact_difference_from(low) && high.has_exact_difference_from(low))
         return detail::product_is_less(count, value.parts[0] - low.parts[0], k, high.parts[0] - low.parts[0]);
       return sum_is_negative({value, count}, {low, k - count}, {high, -k});
     }
@@ -92,7 +97,7 @@ class even_bins {
   // Finds the bin exactly. It tests a guess, which is nearly always right, before it falls back to a binary search.
   [[gnu::noinline]] WEFT_HOST_DEVICE static bin_index search(edges all, exact_number value) {
     if (!value.is_finite()) return no_bin;
-    const double share = detail::quotient_of(value.minus(all.low), all.high.minus(all.low));
+    const double share = detail::ieee_divide(value.minus(all.low), all.high.minus(all.low));
     const auto guess = static_cast<std::int64_t>(clamp<double>(share * all.count, 0, all.count - 1));
     const auto is_reached = [&](std::int64_t k) { return !all.exceeds(k, value); };
     if (is_reached(guess) && !is_reached(guess + 1)) return static_cast<bin_index>(guess);
@@ -103,10 +108,10 @@ class even_bins {
   // If the bounds have few significant bits, as floats and most integers do, the edges can be computed exactly in
   // double. Values on an edge then need no search.
   void find_exact_edges(double low, double high) {
-    const int place = max(real_parts(low).place(), real_parts(high).place()) + highest_one(edges_.count) + 2;
-    const double unit = std::ldexp(1.0, place + real_parts<double>::least_exponent);
+    const int place = max(float_fields(low).place(), float_fields(high).place()) + highest_set_bit(edges_.count) + 2;
+    const double unit = std::ldexp(1.0, place + float_fields<double>::min_subnormal_exponent);
     const auto is_whole = [&](double bound) {
-      return real_parts(std::trunc(detail::quotient_of(bound, unit)) * unit).rank() == real_parts(bound).rank();
+      return float_fields(std::trunc(detail::ieee_divide(bound, unit)) * unit).rank() == float_fields(bound).rank();
     };
     if (!is_whole(low) || !is_whole(high)) return;
     exact_edges_ = edges_.count + 1;
@@ -119,7 +124,7 @@ class even_bins {
 
   // The parameters of `estimate`. Their initial values leave every finite value undecided.
   double begin_ = std::numeric_limits<double>::lowest();
-  double end_ = real_parts<double>::sum_of_infinities(true, false);
+  double end_ = float_fields<double>::sum_of_infinities(true, false);
   double origin_ = 0;
   double scale_ = 0;
 
@@ -135,16 +140,16 @@ class even_bins {
 template <word_integer Bound>
 class even_integer_bins : even_bins {
  public:
-  using composite_result = bin_index;
+  using accessor_result = bin_index;
 
   even_integer_bins(Bound low, Bound high, bin_index count)
       : even_bins(low, high, count),
         low_(low),
         span_(static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low)),
         // Rounded up a little, so that a value on an edge cannot land in the bin below.
-        high_scale_(detail::quotient_of(static_cast<double>(count), static_cast<double>(span_)) * (1 + 0x1p-51)),
+        high_scale_(detail::ieee_divide(static_cast<double>(count), static_cast<double>(span_)) * (1 + 0x1p-51)),
         needs_check_(static_cast<double>(span_) * count >= 0x1p48) {
-    if (span_ % count == 0 && count_ones(span_ / count) == 1) shift_ = lowest_one(span_ / count);
+    if (span_ % count == 0 && popcount64(span_ / count) == 1) shift_ = lowest_set_bit(span_ / count);
   }
 
   template <class Accessor, number T>
@@ -202,7 +207,7 @@ auto even_bins_between(Low low, High high, bin_index count) {
 
 template <class Bins>
 struct estimate_bin {
-  using composite_result = bin_index;
+  using accessor_result = bin_index;
   Bins bins;
 
   WEFT_HOST_DEVICE bin_index operator()(auto accessor, const auto& value) const {
@@ -235,7 +240,7 @@ WEFT_HOST_DEVICE bool is_below(Accessor accessor, const A& a, const B& b) {
 // Bins between given edges, found by binary search.
 template <class Edges>
 struct given_bins {
-  using composite_result = bin_index;
+  using accessor_result = bin_index;
   Edges edges;
   std::int64_t count;
 
@@ -249,9 +254,9 @@ struct given_bins {
 // Reports a fault if a bin's upper edge is below its lower one.
 template <class Edges>
 struct require_rising_edges {
-  using composite_result = void;
+  using accessor_result = void;
   Edges edges;
-  fault_sink faults;
+  fault_reporter faults;
 
   template <class Accessor>
   WEFT_HOST_DEVICE void operator()(Accessor accessor, std::int64_t bin) const {

@@ -29,11 +29,11 @@ struct count_in {
 // Returns a bin's total, and reports a fault if the integer type `Out` cannot hold it.
 template <class Out>
 struct require_fit {
-  fault_sink overflow;
+  fault_reporter overflow;
 
   template <class T>
   WEFT_HOST_DEVICE T operator()(T total) const {
-    return detail::accepts<Out>(overflow, total) ? total : T();
+    return detail::fits_or_report<Out>(overflow, total) ? total : T();
   }
 };
 
@@ -42,7 +42,7 @@ template <integer Weight>
 struct integer_sum {
   using wide = std::conditional_t<is_signed<Weight>, int128, uint128>;
   static constexpr int words = ceil_div(sizeof(Weight), sizeof(limb)) + 2;
-  fault_sink overflow;
+  fault_reporter overflow;
 
   WEFT_HOST_DEVICE bin_update<words> operator()(bin_index bin, Weight weight) const {
     bin_update<words> update{bin, {}};
@@ -70,7 +70,7 @@ struct integer_sum {
 template <ieee_real T>
 struct weight_exponent {
   WEFT_HOST_DEVICE bin_update<1> operator()(bin_index bin, const auto& weight) const {
-    return {bin, {{static_cast<limb>(real_parts<T>(detail::as_summand<T>(weight)).exponent())}}};
+    return {bin, {{static_cast<limb>(float_fields<T>(detail::as_summand<T>(weight)).exponent())}}};
   }
 };
 
@@ -78,7 +78,7 @@ struct weight_exponent {
 // largest weight. A bin with an infinity instead counts the infinities of each sign, in the two halves of its cell.
 template <ieee_real T>
 struct fixed_point {
-  using parts = real_parts<T>;
+  using parts = float_fields<T>;
   static constexpr int words = sizeof(T) / sizeof(limb) + 2;  // leaves room for 2^39 weights
   using cell = wide_integer<words>;
 

@@ -1,4 +1,4 @@
-// The values that pass from one chunk to the next. They may be of any type, a string for instance.
+// The running total that one chunk passes to the next. It may be of any type, such as a string.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +6,6 @@
 #include <utility>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/host/access.hpp>
-#include <weft/detail/memory/buffer.hpp>
-#include <weft/detail/memory/host_memory.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail::host {
@@ -18,12 +16,14 @@ WEFT_HOST_DEVICE T combine(T& left, T& right, Op& op) {
   return detail::convert<T>(accessor::call(op, left, right));
 }
 
+// Returns a single operand unchanged, so that callers can pass an optional prefix as a parameter pack.
 template <class T, class Op>
 WEFT_HOST_DEVICE T combine(T& alone, Op& /*op*/) {
   return alone;
 }
 
-// The total of some items, which is missing if there are none. A kernel cannot use std::optional.
+// An optional total, which is absent if there are no items. It is not a std::optional, because `weft::seq` also runs in
+// kernels.
 template <class T>
 class carry {
  public:
@@ -53,17 +53,17 @@ class carry {
     present_ = true;
   }
 
-  // The total through `next`.
+  // Returns this total combined with `next`, or just `next` if it is absent.
   WEFT_DETAIL_DESTROYS_VALUES
   template <class Op>
-  WEFT_HOST_DEVICE T then(T& next, Op& op) {
+  WEFT_HOST_DEVICE T combined_with(T& next, Op& op) {
     return present_ ? host::combine(value_, next, op) : next;
   }
 
   WEFT_DETAIL_DESTROYS_VALUES
   template <class Op>
   WEFT_HOST_DEVICE void extend(carry& next, Op& op) {
-    if (next.present_) set(then(next.value_, op));
+    if (next.present_) set(combined_with(next.value_, op));
   }
 
  private:
@@ -72,24 +72,6 @@ class carry {
     unsigned char unset_[sizeof(T)];  // or GCC warns that `value_` may be read before it is set
   };
   bool present_ = false;
-};
-
-// Objects in the policy's scratch.
-template <class T>
-class scratch_objects {
- public:
-  scratch_objects(const host_policy auto& policy, std::int64_t count) : slots_(detail::scratch<T>(policy, count)) {
-    std::uninitialized_default_construct_n(slots_.data(), slots_.size());
-  }
-
-  scratch_objects(const scratch_objects&) = delete;
-  scratch_objects& operator=(const scratch_objects&) = delete;
-  ~scratch_objects() { std::destroy_n(slots_.data(), slots_.size()); }
-
-  T& operator[](std::int64_t index) const { return slots_.data()[index]; }
-
- private:
-  buffer<T, host_memory> slots_;
 };
 
 }  // namespace weft::detail::host

@@ -1,4 +1,4 @@
-// Cuts a length into chunks and runs them on a host policy.
+// Splits a range of indices into chunks, and runs them on the threads of a host policy.
 #pragma once
 
 #include <cstdint>
@@ -14,11 +14,12 @@ struct chunk {
   std::int64_t end;
 };
 
-// The cut depends on the length alone, never on the threads, so all host policies round their sums alike.
+// At most `max_count` chunks of at least `min_length` items, except that the last may be shorter. The split does not
+// depend on the number of threads, so all host policies round their sums in the same way.
 class chunks {
  public:
-  WEFT_HOST_DEVICE chunks(std::int64_t n, std::int64_t shortest, std::int64_t most = 1024)
-      : n_(n), chunk_length_(max(shortest, ceil_div(n, most))) {}
+  WEFT_HOST_DEVICE chunks(std::int64_t n, std::int64_t min_length, std::int64_t max_count = 1024)
+      : n_(n), chunk_length_(max(min_length, ceil_div(n, max_count))) {}
 
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t count() const { return ceil_div(n_, chunk_length_); }
 
@@ -37,22 +38,23 @@ WEFT_HOST_DEVICE void run(const Policy& /*policy*/, const chunks& pieces, const 
 }
 
 template <host_policy Policy>
-std::int64_t most_per_round(std::int64_t chunk_length) {
+std::int64_t max_chunks_per_cache_block(std::int64_t chunk_length) {
   constexpr std::int64_t items_per_thread = 1 << 17;
   return Policy::scheduler::threads() * ceil_div(items_per_thread, chunk_length);
 }
 
 template <host_policy Policy>
-std::int64_t chunks_per_round(const chunks& pieces) {
-  return pieces.count() == 0 ? 0 : min(pieces.count(), host::most_per_round<Policy>(pieces[0].end));
+std::int64_t chunks_per_cache_block(const chunks& pieces) {
+  return pieces.count() == 0 ? 0 : min(pieces.count(), host::max_chunks_per_cache_block<Policy>(pieces[0].end));
 }
 
-// Calls `round(first, last)` for successive ranges of chunks, each as much as the threads' caches hold. Work that
-// passes twice over a range then reads memory once.
-template <host_policy Policy, class Round>
-void in_rounds(const Policy& /*policy*/, const chunks& pieces, const Round& round) {
-  for (std::int64_t first = 0, step = host::chunks_per_round<Policy>(pieces); first < pieces.count(); first += step) {
-    round(first, min(first + step, pieces.count()));
+// Cache blocking: calls `body(first, last)` for successive ranges of chunks, each about as large as the threads'
+// caches. An algorithm that passes twice over each range then reads memory only once.
+template <host_policy Policy, class Body>
+void for_each_cache_block(const Policy& /*policy*/, const chunks& pieces, const Body& body) {
+  for (std::int64_t first = 0, step = host::chunks_per_cache_block<Policy>(pieces); first < pieces.count();
+       first += step) {
+    body(first, min(first + step, pieces.count()));
   }
 }
 

@@ -1,4 +1,4 @@
-// Stable compaction on the host.
+// Stable stream compaction on the host.
 #pragma once
 
 #include <cstdint>
@@ -6,22 +6,21 @@
 #include <weft/common/into.hpp>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/selection.hpp>
-#include <weft/detail/host/marks.hpp>
+#include <weft/detail/host/access.hpp>
+#include <weft/detail/host/reduce_then_scan.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 namespace host {
 
-struct selection_note {
-  marks kept;
+struct compaction_state {
+  chunk_flags kept;
   std::int64_t count;
   std::int64_t kept_before;
 };
 
 }  // namespace host
 
-// Sends the items whose key passes `test` to `kept`, and the others to `dropped` unless that is `none`. Delivers how
-// many were kept. Both keep their order.
 template <placement Place, host_policy Policy, class Items, class Test, class Kept, class Dropped, destination Result>
 WEFT_HOST_DEVICE auto compact(const Policy& policy, const Items& items, length n, Test test, const Kept& kept,
                               const Dropped& dropped, const Result& result) {
@@ -29,42 +28,43 @@ WEFT_HOST_DEVICE auto compact(const Policy& policy, const Items& items, length n
   std::int64_t total = 0;
   [[maybe_unused]] bool run_has_ended = true;
 
-  const auto survey = [&](host::chunk piece, host::selection_note& note) {
+  const auto upsweep = [&](host::chunk piece, host::compaction_state& state) {
     if constexpr (compares_neighbours<Test>) {
-      note.kept.set_at_ends_of_runs(piece, items.keys, count, test.equal);
+      state.kept.set_tail_flags(piece, items.keys, count, test.equal);
     } else {
-      note.kept.set(piece, [&](std::int64_t i) { return host::accessor::call(test, host::read(items.keys, i)); });
-      note.count = note.kept.count();
+      state.kept.set(piece, [&](std::int64_t i) { return host::accessor::call(test, host::read(items.keys, i)); });
+      state.count = state.kept.count();
     }
   };
-  const auto send = [&](host::chunk piece, const host::selection_note& note) {
-    const auto send_to = [&](const auto& out, bool marked, std::int64_t next) {
-      note.kept.for_each(marked, [&](std::int64_t i) {
+  const auto scatter = [&](host::chunk piece, const host::compaction_state& state) {
+    const auto scatter_to = [&](const auto& out, bool flagged, std::int64_t next) {
+      state.kept.for_each(flagged, [&](std::int64_t i) {
         if constexpr (Place == placement::elsewhere) {
           host::copy_item(items, i, out, next);
-        } else if (!marked || i != next) {
+        } else if (!flagged || i != next) {
           host::move_item(items, i, out, next);
         }
         ++next;
       });
     };
-    if constexpr (!std::is_same_v<Dropped, none>) send_to(dropped, false, piece.begin - note.kept_before);
-    send_to(kept, true, note.kept_before);
+    if constexpr (!std::is_same_v<Dropped, none>) scatter_to(dropped, false, piece.begin - state.kept_before);
+    scatter_to(kept, true, state.kept_before);
   };
-  // In place, a chunk writes where the one before it reads, so they go in order.
-  const auto link = [&](host::chunk piece, host::selection_note& note) {
+  // In place, a chunk writes where earlier chunks read, so the spine scatters them in order.
+  const auto spine = [&](host::chunk piece, host::compaction_state& state) {
     if constexpr (compares_neighbours<Test>) {
-      run_has_ended = note.kept.shift(run_has_ended);
-      note.count = note.kept.count();
+      run_has_ended = state.kept.shift(run_has_ended);
+      state.count = state.kept.count();
     }
-    note.kept_before = total;
-    total += note.count;
-    if (Place == placement::in_place) send(piece, note);
+    state.kept_before = total;
+    total += state.count;
+    if (Place == placement::in_place) scatter(piece, state);
   };
-  host::sweep<host::selection_note>(policy, count, survey, link, [&](host::chunk piece, host::selection_note& note) {
-    if (Place == placement::elsewhere) send(piece, note);
-  });
-  return detail::hand_over(result, total);
+  host::reduce_then_scan<host::compaction_state>(policy, count, upsweep, spine,
+                                                 [&](host::chunk piece, host::compaction_state& state) {
+                                                   if (Place == placement::elsewhere) scatter(piece, state);
+                                                 });
+  return detail::deliver_value(result, total);
 }
 
 }  // namespace weft::detail

@@ -5,32 +5,34 @@
 #include <weft/common/into.hpp>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/exact_sum.hpp>
-#include <weft/detail/host/carry.hpp>
+#include <weft/detail/host/access.hpp>
 #include <weft/detail/host/chunks.hpp>
+#include <weft/detail/host/scratch_objects.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 namespace host {
 
-// One thread's way into an exact sum. Most data has few exponents, so it adds those of a window in registers.
+// Adds one thread's values to an exact sum. Most data has few distinct exponents, so values within a window of
+// exponents are first summed in registers.
 template <ieee_real T>
 class exact_adder {
-  using parts = real_parts<T>;
+  using parts = float_fields<T>;
 
-  // A mantissa is cut in pieces, and each is added with one widening multiply-add.
+  // A mantissa is split into pieces, and each piece is added with one widening multiply-add.
   static constexpr int piece_bits = min(parts::digits, 27);
   static constexpr int pieces = ceil_div(parts::digits, piece_bits);
   static constexpr int window = 53 - piece_bits;
-  static constexpr int headroom = 3;  // how far the window reaches above the value that placed it
-  static constexpr int unplaced = -2 * window;
+  static constexpr int headroom = 3;  // the exponents in the window above that of the value that positioned it
+  static constexpr int no_window = -2 * window;
 
  public:
-  // The most values that may be added between two flushes.
+  // The number of values that may be added between two flushes.
   static constexpr int capacity = 1 << (63 - piece_bits - window);
 
   WEFT_HOST_DEVICE explicit exact_adder(exact_sum<T>& sum) : sum_(sum) {}
 
-  // Adds a value if it is in the window.
+  // Adds a value and returns true if it is in the window or is zero.
   [[nodiscard]] WEFT_HOST_DEVICE bool try_add(T value) {
     const parts real(value);
     const auto shift = static_cast<unsigned>(real.exponent() - lowest_exponent_);
@@ -38,7 +40,7 @@ class exact_adder {
     const std::int32_t scale = fits ? (real.is_negative() ? -1 : 1) * (1 << shift) : 0;
     const auto mantissa = real.fraction() | parts::hidden_bit;
     for (int p = 0; p < pieces; ++p) {
-      held_[p] +=
+      partial_sums_[p] +=
           std::int64_t{scale} * static_cast<std::int32_t>(mantissa >> (p * piece_bits) & ((1U << piece_bits) - 1));
     }
     return fits || (real.bits & ~parts::sign_bit) == 0;
@@ -46,7 +48,7 @@ class exact_adder {
 
   WEFT_HOST_DEVICE void add(T value) {
     if (try_add(value)) return;
-    const int exponent = real_parts<T>(value).exponent();
+    const int exponent = float_fields<T>(value).exponent();
     if (exponent > lowest_exponent_) {
       flush();
       lowest_exponent_ = clamp(exponent + headroom + 1 - window, 1, parts::special_exponent - window);
@@ -55,19 +57,20 @@ class exact_adder {
     sum_.add(value, plain_add{});
   }
 
-  // Also frees the window, so that one huge value does not keep all later ones out of it.
+  // Moves the registers' sums to the exact sum. It also resets the window, so that one huge value does not keep all
+  // later values out of it.
   WEFT_HOST_DEVICE void flush() {
     for (int p = 0; p < pieces; ++p) {
-      if (held_[p] != 0) sum_.add_scaled(held_[p], lowest_exponent_ - 1 + p * piece_bits, plain_add{});
-      held_[p] = 0;
+      if (partial_sums_[p] != 0) sum_.add_scaled(partial_sums_[p], lowest_exponent_ - 1 + p * piece_bits, plain_add{});
+      partial_sums_[p] = 0;
     }
-    lowest_exponent_ = unplaced;
+    lowest_exponent_ = no_window;
   }
 
  private:
   exact_sum<T>& sum_;
-  std::int64_t held_[pieces] = {};
-  int lowest_exponent_ = unplaced;
+  std::int64_t partial_sums_[pieces] = {};
+  int lowest_exponent_ = no_window;
 };
 
 template <class T, class In>
@@ -92,7 +95,9 @@ WEFT_HOST_DEVICE auto sum_exactly(const Policy& policy, const In& in, length n, 
   if constexpr (sequential_policy<Policy>) {
     host::add_exactly(sum, in, 0, n.read());
   } else {
-    const host::chunks pieces(n.read(), 1 << 12, 256);
+    constexpr std::int64_t min_chunk = 1 << 12;
+    constexpr std::int64_t max_chunks = 256;
+    const host::chunks pieces(n.read(), min_chunk, max_chunks);
     const host::scratch_objects<exact_sum<T>> parts(policy, pieces.count());
     host::run(policy, pieces, [&](host::chunk piece) {
       exact_sum<T> part{};
@@ -101,7 +106,7 @@ WEFT_HOST_DEVICE auto sum_exactly(const Policy& policy, const In& in, length n, 
     });
     for (std::int64_t c = 0; c < pieces.count(); ++c) sum.add(parts[c]);
   }
-  return detail::hand_over(result, sum.template as<Out>());
+  return detail::deliver_value(result, sum.template as<Out>());
 }
 
 }  // namespace weft::detail

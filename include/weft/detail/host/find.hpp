@@ -18,15 +18,15 @@ WEFT_HOST_DEVICE std::int64_t first_hit(const Flags& flags, std::int64_t begin, 
   return begin;
 }
 
-// Each stretch is as long as all before it, so at most twice the items up to the hit are read.
+// Searches ranges that double in length, so it reads at most twice as many items as precede the hit.
 template <host_policy Policy, class Flags>
 std::int64_t first_hit_in_parallel(const Policy& policy, const Flags& flags, std::int64_t n) {
-  constexpr std::int64_t shortest = 1 << 12;
-  constexpr std::int64_t most_chunks = 256;
+  constexpr std::int64_t min_chunk = 1 << 12;
+  constexpr std::int64_t max_chunks = 256;
   for (std::int64_t begin = 0, end = 0; begin < n; begin = end) {
-    end = min(n, max(2 * begin, shortest));
-    const chunks pieces(end - begin, shortest, most_chunks);
-    std::int64_t hits[most_chunks];
+    end = min(n, max(2 * begin, min_chunk));
+    const chunks pieces(end - begin, min_chunk, max_chunks);
+    std::int64_t hits[max_chunks];
     host::run(policy, pieces,
               [&](chunk piece) { hits[piece.index] = host::first_hit(flags, begin + piece.begin, begin + piece.end); });
     for (std::int64_t c = 0; c < pieces.count(); ++c) {
@@ -38,14 +38,13 @@ std::int64_t first_hit_in_parallel(const Policy& policy, const Flags& flags, std
 
 }  // namespace host
 
-// Delivers `answer(index, n)`.
 template <host_policy Policy, class Flags, class Answer, destination Result>
 WEFT_HOST_DEVICE auto find_first(const Policy& policy, const Flags& flags, length n, Answer answer,
                                  const Result& result) {
   if constexpr (sequential_policy<Policy>) {
-    return detail::hand_over(result, answer(host::first_hit(flags, 0, n.read()), n.read()));
+    return detail::deliver_value(result, answer(host::first_hit(flags, 0, n.read()), n.read()));
   } else {
-    return detail::hand_over(result, answer(host::first_hit_in_parallel(policy, flags, n.read()), n.read()));
+    return detail::deliver_value(result, answer(host::first_hit_in_parallel(policy, flags, n.read()), n.read()));
   }
 }
 

@@ -1,4 +1,4 @@
-// Work on grids, on the host.
+// `for_each_cell` and stencils over two-dimensional grids of cells, on the host.
 #pragma once
 
 #include <cstdint>
@@ -21,25 +21,28 @@ void for_each_cell(const Policy& policy, std::int64_t rows, std::int64_t cols, F
   });
 }
 
+// Each thread copies a tile and its halo to its own scratch, and computes the output cells from there.
 template <host_policy Policy, class T, class Out, class Function>
 void apply_stencil(const Policy& policy, const stencil_job<T, Out, Function>& job) {
-  const tiling tiles{job.in.rows, job.in.cols, {32, 256}};
-  const tile_shape room = tiles[0].shape.with_halo(job.radius);
+  constexpr tile_shape full_tile{.rows = 32, .cols = 256};
+  const tiling tiles{job.in.rows, job.in.cols, full_tile};
+  const tile_shape max_padded = tiles[0].shape.with_halo(job.radius);
   const host::chunks pieces(tiles.count(), 1, Policy::scheduler::threads());
-  const auto stages = detail::scratch<T>(policy, pieces.count() * room.area());
+  const auto stages = detail::scratch<T>(policy, pieces.count() * max_padded.area());
   host::run(policy, pieces, [&](host::chunk piece) {
-    T* staged = stages.data() + piece.index * room.area();
+    T* staged = stages.data() + piece.index * max_padded.area();
     for (std::int64_t index = piece.begin; index < piece.end; ++index) {
       const grid_tile tile = tiles[index];
-      const tile_shape halo = tile.shape.with_halo(job.radius);
-      for (int row = 0; row < halo.rows; ++row) {
-        for (int col = 0; col < halo.cols; ++col) {
+      const tile_shape padded = tile.shape.with_halo(job.radius);
+      for (int row = 0; row < padded.rows; ++row) {
+        for (int col = 0; col < padded.cols; ++col) {
           const T* source = job.source(tile.row + row - job.radius, tile.col + col - job.radius);
-          staged[row * room.cols + col] = source == nullptr ? job.padding : *source;
+          staged[row * max_padded.cols + col] = source == nullptr ? job.padding : *source;
         }
       }
       for (int row = 0; row < tile.shape.rows; ++row) {
-        for (int col = 0; col < tile.shape.cols; ++col) job.apply(host::accessor{}, staged, room.cols, tile, row, col);
+        for (int col = 0; col < tile.shape.cols; ++col)
+          job.apply(host::accessor{}, staged, max_padded.cols, tile, row, col);
       }
     }
   });

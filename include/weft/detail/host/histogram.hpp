@@ -1,4 +1,4 @@
-// A histogram's cells on the host. Each chunk fills a copy of its own, and the copies are then added.
+// A histogram's cells on the host. Each chunk fills privatised bins, and those copies are then added together.
 #pragma once
 
 #include <cstdint>
@@ -10,15 +10,15 @@
 
 namespace weft::detail {
 
-// Applies a view of `bin_update` to cells that start as zero, and returns a buffer with them at its front.
 template <histogram_rule Rule, int CellWords, host_policy Policy, class Updates, std::same_as<none> Exact>
 auto histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins,
                      const Exact& /*exact*/) {
   using cell = wide_integer<CellWords>;
-  constexpr std::int64_t items_per_cell = 8;  // fewer would not pay for a copy
+  constexpr std::int64_t min_items_per_cell = 8;  // with fewer, a private copy costs more than it saves
+  constexpr std::int64_t min_chunk = 1 << 12;
 
-  const std::int64_t pitch = round_up(bins, 16);  // keeps the copies on different cache lines
-  const host::chunks pieces(n.read(), std::max<std::int64_t>(1 << 12, items_per_cell * bins),
+  const std::int64_t pitch = round_up(bins, 16);  // avoids false sharing between the copies
+  const host::chunks pieces(n.read(), std::max<std::int64_t>(min_chunk, min_items_per_cell * bins),
                             Policy::scheduler::threads());
   const std::int64_t copies = std::max<std::int64_t>(pieces.count(), 1);
   auto cells = detail::scratch<cell>(policy, copies * pitch);

@@ -12,12 +12,9 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-// body(i). Any length is shared out, since one call of a user's function may take long.
+// Even a short range is split among the threads, because one call of a user's function may take a long time.
 template <host_policy Policy, class Body>
 WEFT_HOST_DEVICE void for_each_index(const Policy& policy, length n, const Body& body) {
-  if constexpr (!compiling_for_device) {
-    if (memory_of(policy).is_rehearsal()) return;
-  }
   const std::int64_t count = n.read();
   host::run(policy, host::chunks(count, sequential_policy<Policy> ? count + 1 : 1), [&](host::chunk piece) {
     for (std::int64_t i = piece.begin; i < piece.end; ++i) host::accessor::call(body, i);
@@ -32,18 +29,16 @@ WEFT_HOST_DEVICE void for_each(const Policy& policy, View view, length n, Functi
   });
 }
 
-// out[i] = in[i]
 template <host_policy Policy, class In, class Out>
 WEFT_HOST_DEVICE void map(const Policy& policy, const In& in, Out out, length n) {
   detail::for_each_index(policy, n, [&](std::int64_t i) { host::accessor::write(out, i, host::read(in, i)); });
 }
 
-// Delivers `view[0]`, after any `work`.
 WEFT_DETAIL_DESTROYS_VALUES
 template <host_policy Policy, class View, destination Result, std::invocable... Work>
 WEFT_HOST_DEVICE auto front(const Policy& /*policy*/, const View& view, const Result& result, const Work&... work) {
   (work(), ...);
-  return detail::hand_over(result, host::read(view, 0));
+  return detail::deliver_value(result, host::read(view, 0));
 }
 
 }  // namespace weft::detail

@@ -1,4 +1,4 @@
-// Combines totals pairwise, so that the rounding error of a sum grows as log n (Higham, 1993).
+// Pairwise summation, whose rounding error grows as log n (Higham, 1993).
 #pragma once
 
 #include <cstdint>
@@ -9,22 +9,22 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail::host {
 
-// Reals, and small structs such as complex numbers.
+// The types whose operators may round: reals, and small structs such as complex numbers.
 template <class T>
 concept may_round = bytewise_copyable<T> && !integer<T> && sizeof(T) <= 32;
 
-// How many items are combined one after the other.
+// The number of items that are combined serially, at each leaf of the pairwise tree.
 template <class T>
-inline constexpr std::int64_t serial_length = may_round<T> ? 32 : longest_range;
+inline constexpr std::int64_t serial_length = may_round<T> ? 32 : max_range_length;
 
-// The total of a sequence of values, in order. Where nothing is rounded, that is a running total.
+// The total of a sequence of values, in order. For types that do not round, it is a plain running total.
 template <class T>
 class pairwise_total {
  public:
   WEFT_DETAIL_DESTROYS_VALUES
   template <class Op>
   WEFT_HOST_DEVICE void add(T value, Op& op) {
-    total_.set(total_.then(value, op));
+    total_.set(total_.combined_with(value, op));
   }
 
   [[nodiscard]] WEFT_HOST_DEVICE bool present() const { return total_.present(); }
@@ -35,7 +35,7 @@ class pairwise_total {
   carry<T> total_;
 };
 
-// It holds one subtotal for each set bit of the number of values.
+// For types that may round, it keeps a stack with one subtotal for each set bit of the number of values.
 template <may_round T>
 class pairwise_total<T> {
  public:
@@ -43,14 +43,14 @@ class pairwise_total<T> {
 
   template <class Op>
   WEFT_HOST_DEVICE void add(T value, Op& op) {
-    for (std::uint64_t count = ++count_; (count % 2 == 0 && height_ > 0) || height_ == most_levels; count /= 2)
+    for (std::uint64_t count = ++count_; (count % 2 == 0 && height_ > 0) || height_ == max_levels; count /= 2)
       ::new (static_cast<void*>(&value)) T(host::combine(levels_[--height_].value.subtotal, value, op));
-    const T through = height_ == 0 ? value : host::combine(this->value(), value, op);
-    ::new (static_cast<void*>(&levels_[height_++].value)) level{value, through};
+    const T inclusive = height_ == 0 ? value : host::combine(this->value(), value, op);
+    ::new (static_cast<void*>(&levels_[height_++].value)) level{value, inclusive};
   }
 
   [[nodiscard]] WEFT_HOST_DEVICE bool present() const { return height_ > 0; }
-  [[nodiscard]] WEFT_HOST_DEVICE T& value() { return levels_[height_ - 1].value.through; }
+  [[nodiscard]] WEFT_HOST_DEVICE T& value() { return levels_[height_ - 1].value.inclusive; }
 
   WEFT_HOST_DEVICE void clear() {
     count_ = 0;
@@ -58,14 +58,14 @@ class pairwise_total<T> {
   }
 
  private:
-  static constexpr int most_levels = compiling_for_device ? 12 : 40;  // every thread of a kernel has its own
+  static constexpr int max_levels = compiling_for_device ? 12 : 40;  // in a kernel, each thread has its own stack
 
   struct level {
     T subtotal;
-    T through;  // the total of this level and those before it
+    T inclusive;  // the total of this level and those before it
   };
 
-  uninitialized<level> levels_[most_levels];
+  uninitialized<level> levels_[max_levels];
   std::uint64_t count_ = 0;
   int height_ = 0;
 };

@@ -57,7 +57,7 @@ void radix_sort(const Policy& policy, const Items& items, length n, Order order,
   constexpr std::int64_t max_chunks = 256;
   const std::int64_t count = n.read();
   if (count < min_radix_keys) {
-    detail::merge_sort(policy, items, n, by_ordinal<Order>{order});
+    detail::merge_sort(policy, items, n, by_ordered_bits<Order>{order});
     return;
   }
   const host::chunks pieces(count, min_chunk_items, max_chunks);
@@ -78,7 +78,7 @@ void radix_sort(const Policy& policy, const Items& items, length n, Order order,
 template <host_policy Policy, class Items, class Offsets, class Order>
 void segmented_radix_sort(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
                           std::int64_t segments, Order order) {
-  detail::segmented_merge_sort(policy, call, items, n, offsets, segments, by_ordinal<Order>{order});
+  detail::segmented_merge_sort(policy, call, items, n, offsets, segments, by_ordered_bits<Order>{order});
 }
 
 }  // namespace weft::detail

@@ -1,4 +1,5 @@
-// Scan on the host: find each chunk's total, scan the totals, then scan each chunk from what precedes it.
+// Prefix scan on the host, by reduce-then-scan: reduce each chunk, scan the chunks' totals, and then scan each chunk
+// from its prefix.
 #pragma once
 
 #include <concepts>
@@ -7,14 +8,15 @@
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/scan_kind.hpp>
 #include <weft/detail/host/reduce.hpp>
+#include <weft/detail/host/scratch_objects.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 namespace host {
 
-// Scans the items from `begin` to `end`, of which there must be some, and returns their own total. They are summed
-// apart from their prefix, if they have one, so that a large prefix does not swallow small items one at a time. An
-// inclusive scan's last output is left to the caller.
+// Scans the items in [begin, end), which must not be empty, and returns their total without the prefix. The prefix is
+// optional. It is added to each output separately, because a large running total would round away small items one at a
+// time. The caller writes the last output of an inclusive scan.
 WEFT_DETAIL_DESTROYS_VALUES
 template <scan_kind Kind, class T, class In, class Out, class Op, class... Prefix>
 WEFT_HOST_DEVICE T scan_serially(const In& in, const Out& out, std::int64_t begin, std::int64_t end, Op& op,
@@ -29,7 +31,8 @@ WEFT_HOST_DEVICE T scan_serially(const In& in, const Out& out, std::int64_t begi
   return local;
 }
 
-// Scans the items from `begin` to `end` after `before`, and returns their own total, with the bits that `fold` gives.
+// Scans the items in [begin, end) from the prefix `before`. Returns their total without that prefix, with the same bits
+// as `fold` gives.
 WEFT_DETAIL_DESTROYS_VALUES
 template <scan_kind Kind, class T, class In, class Out, class Op>
 WEFT_HOST_DEVICE T scan_chunk(const In& in, const Out& out, std::int64_t begin, std::int64_t end, carry<T>& before,
@@ -43,7 +46,7 @@ WEFT_HOST_DEVICE T scan_chunk(const In& in, const Out& out, std::int64_t begin, 
     } else if constexpr (Kind == scan_kind::inclusive) {
       own.add(host::scan_serially<Kind, T>(in, out, begin, stop, op), op);
     }
-    prefix.set(before.then(own.value(), op));
+    prefix.set(before.combined_with(own.value(), op));
     if constexpr (Kind == scan_kind::inclusive) accessor::write(out, stop - 1, prefix.value());
   }
   return own.value();
@@ -51,32 +54,34 @@ WEFT_HOST_DEVICE T scan_chunk(const In& in, const Out& out, std::int64_t begin, 
 
 WEFT_DETAIL_DESTROYS_VALUES
 template <class T, class Init>
-WEFT_HOST_DEVICE carry<T> starting_with(const Init& init) {
+WEFT_HOST_DEVICE carry<T> initial_prefix(const Init& init) {
   carry<T> start;
   if constexpr (!std::same_as<Init, none>) start.set(detail::convert<T>(init));
   return start;
 }
 
-// Short enough to stay in the cache, and no power of two, so that chunks side by side do not share its sets.
-WEFT_HOST_DEVICE inline chunks scan_chunks(std::int64_t n) {
-  constexpr std::int64_t longest = 16'464;
-  return {n, shortest_fold, max<std::int64_t>(1024, ceil_div(n, longest))};
+// A chunk is short enough to stay in the cache. Its length is not a power of two, so that interleaved chunks do not map
+// to the same cache sets.
+WEFT_HOST_DEVICE inline chunks chunks_for_scan(std::int64_t n) {
+  constexpr std::int64_t max_chunk = 16'464;
+  return {n, min_fold_chunk, max<std::int64_t>(1024, ceil_div(n, max_chunk))};
 }
 
-// Scans of up to `longest` items on several threads, with all their scratch.
+// Runs scans of up to `max_items` items on several threads. The constructor allocates all their scratch.
 template <class T, host_policy Policy>
 class scanner {
  public:
-  scanner(const Policy& policy, std::int64_t longest)
+  scanner(const Policy& policy, std::int64_t max_items)
       : policy_(policy),
-        carries_(policy, min(ceil_div(longest, shortest_fold), host::most_per_round<Policy>(shortest_fold))) {}
+        carries_(policy,
+                 min(ceil_div(max_items, min_fold_chunk), host::max_chunks_per_cache_block<Policy>(min_fold_chunk))) {}
 
   template <scan_kind Kind, class In, class Out, class Init, class Op>
   void scan(const In& in, const Out& out, std::int64_t n, const Init& init, Op& op) const {
-    const chunks pieces = scan_chunks(n);
+    const chunks pieces = chunks_for_scan(n);
     pairwise_total<T> before;
     if constexpr (!std::same_as<Init, none>) before.add(detail::convert<T>(init), op);
-    host::in_rounds(policy_, pieces, [&](std::int64_t first, std::int64_t last) {
+    host::for_each_cache_block(policy_, pieces, [&](std::int64_t first, std::int64_t last) {
       host::fold_chunks(policy_, in, pieces, first, last, &carries_[0], op);
       for (std::int64_t k = 0; k < last - first; ++k) {
         T total = std::move(carries_[k].value());
@@ -94,18 +99,18 @@ class scanner {
   scratch_objects<carry<T>> carries_;
 };
 
-// One thread gets the same bits in one pass.
+// A single thread computes the same bits in one pass, and needs no scratch.
 template <class T, sequential_policy Policy>
 class scanner<T, Policy> {
  public:
-  WEFT_HOST_DEVICE scanner(const Policy& /*policy*/, std::int64_t /*longest*/) {}
+  WEFT_HOST_DEVICE scanner(const Policy& /*policy*/, std::int64_t /*max_items*/) {}
 
   WEFT_DETAIL_DESTROYS_VALUES
   template <scan_kind Kind, class In, class Out, class Init, class Op>
   WEFT_HOST_DEVICE void scan(const In& in, const Out& out, std::int64_t n, const Init& init, Op& op) const {
     pairwise_total<T> before;
     if constexpr (!std::same_as<Init, none>) before.add(detail::convert<T>(init), op);
-    const chunks pieces = scan_chunks(n);
+    const chunks pieces = chunks_for_scan(n);
     for (std::int64_t k = 0; k < pieces.count(); ++k) {
       carry<T> prefix;
       host::copy_total(prefix, before);

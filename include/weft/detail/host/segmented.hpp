@@ -11,7 +11,8 @@ WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 namespace host {
 
-inline constexpr std::int64_t longest_serial_segment = 1 << 16;
+// One thread takes a whole segment of up to this many items. All threads share a longer one.
+inline constexpr std::int64_t max_serial_segment = 1 << 16;
 
 }  // namespace host
 
@@ -22,14 +23,14 @@ WEFT_HOST_DEVICE void segmented_reduce(const Policy& policy, const char* call, c
   using T = accumulator_t<Init, value_t<In>, value_t<Out>>;
   host::require_rising(policy, call, offsets, segments, n);
   host::for_each_segment(
-      policy, offsets, segments, host::longest_serial_segment,
+      policy, offsets, segments, host::max_serial_segment,
       [&](std::int64_t s, std::int64_t begin, std::int64_t end) {
-        auto total = host::starting_with<T>(init);
+        auto total = host::initial_prefix<T>(init);
         host::fold_into(total, in, begin, end, op);
         host::accessor::write(out, s, total.value());
       },
       [&](std::int64_t s, std::int64_t begin, std::int64_t end) {
-        auto total = host::starting_with<T>(init);
+        auto total = host::initial_prefix<T>(init);
         host::accumulate(policy, total, detail::shifted(in, begin), end - begin, op);
         host::accessor::write(out, s, total.value());
       });
@@ -42,25 +43,25 @@ WEFT_HOST_DEVICE void segmented_scan(const Policy& policy, const char* call, con
                                      Op op) {
   using T = accumulator_t<Init, value_t<In>, value_t<Out>>;
   host::require_rising(policy, call, offsets, segments, n);
-  const host::scanner<T, Policy> long_ones(policy, n.bound > host::longest_serial_segment ? n.bound : 0);
+  const host::scanner<T, Policy> long_scanner(policy, n.bound > host::max_serial_segment ? n.bound : 0);
   host::for_each_segment(
-      policy, offsets, segments, host::longest_serial_segment,
+      policy, offsets, segments, host::max_serial_segment,
       [&](std::int64_t /*segment*/, std::int64_t begin, std::int64_t end) {
-        auto before = host::starting_with<T>(init);
+        auto before = host::initial_prefix<T>(init);
         if (begin < end) host::scan_chunk<Kind>(in, out, begin, end, before, op);
       },
       [&](std::int64_t /*segment*/, std::int64_t begin, std::int64_t end) {
-        long_ones.template scan<Kind>(detail::shifted(in, begin), detail::shifted(out, begin), end - begin, init, op);
+        long_scanner.template scan<Kind>(detail::shifted(in, begin), detail::shifted(out, begin), end - begin, init,
+                                         op);
       });
 }
 
-// body(segment, rank, position) for each item of each segment. The offsets may reach `n`.
 template <host_policy Policy, class Offsets, class Body>
 WEFT_HOST_DEVICE void for_each_in_segments(const Policy& policy, const char* call, length n, const Offsets& offsets,
                                            std::int64_t segments, const Body& body) {
   host::require_rising(policy, call, offsets, segments, n);
   host::for_each_segment(
-      policy, offsets, segments, host::longest_serial_segment,
+      policy, offsets, segments, host::max_serial_segment,
       [&](std::int64_t s, std::int64_t begin, std::int64_t end) {
         for (std::int64_t i = begin; i < end; ++i) host::accessor::call(body, s, i - begin, i);
       },

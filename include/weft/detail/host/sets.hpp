@@ -55,8 +55,8 @@ WEFT_HOST_DEVICE auto set_operation(const Policy& /*policy*/, set_rule rule, con
                                     const Right& right, length right_n, const Out& out, Compare compare,
                                     const Result& result) {
   const auto put = [&](const auto& from, std::int64_t i, std::int64_t rank) { host::copy_item(from, i, out, rank); };
-  return detail::hand_over(result, host::apply_rule(rule, host::run_of<Left>{left, 0, left_n.read()},
-                                                    host::run_of<Right>{right, 0, right_n.read()}, compare, put));
+  return detail::deliver_value(result, host::apply_rule(rule, host::run_of<Left>{left, 0, left_n.read()},
+                                                        host::run_of<Right>{right, 0, right_n.read()}, compare, put));
 }
 
 template <host_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
@@ -89,7 +89,7 @@ auto set_operation(const Policy& policy, set_rule rule, const Left& left, length
       if (place < starts[piece.index + 1]) host::copy_item(from, i, out, place);
     });
   });
-  return detail::hand_over(result, total);
+  return detail::deliver_value(result, total);
 }
 
 }  // namespace weft::detail

@@ -1,4 +1,4 @@
-// Room for a second copy of some elements, which an algorithm on the host moves them to and from.
+// Temporary buffers on the host, which an algorithm such as a sort moves elements to and from.
 #pragma once
 
 #include <cstdint>
@@ -14,16 +14,17 @@
 namespace weft::detail {
 namespace host {
 
-// Elements to assign to. They need no default constructor: each is made by borrowing an element of the view.
+// A buffer of constructed elements that can be assigned to. `T` needs no default constructor: each element is
+// move-constructed from the first element of the view, and the value is then moved back.
 template <class T>
 class spare_column {
  public:
   template <host_policy Policy, class View>
   spare_column(const Policy& policy, const View& view, std::int64_t n) : storage_(detail::scratch<T>(policy, n)) {
     if constexpr (!bytewise_copyable<T>) {
-      while (made_.count != n) {
-        std::construct_at(data() + made_.count, accessor::take(view, 0));
-        accessor::write(view, 0, std::move(data()[made_.count++]));
+      while (constructed_.count != n) {
+        std::construct_at(data() + constructed_.count, accessor::take(view, 0));
+        accessor::write(view, 0, std::move(data()[constructed_.count++]));
       }
     }
   }
@@ -38,7 +39,7 @@ class spare_column {
   };
 
   buffer<T, host_memory> storage_;
-  destroy_on_exit made_{storage_.data()};
+  destroy_on_exit constructed_{storage_.data()};
 };
 
 template <>
@@ -63,7 +64,7 @@ class spare_items {
 
 }  // namespace host
 
-// `data()` points at `n` elements that can be assigned to. `view` must be writable, and ends as it was.
+// The view has its original values when this returns.
 template <class T, host_policy Policy, class View>
 host::spare_column<T> spare_for(const Policy& policy, const View& view, length n) {
   return {policy, view, n.read()};

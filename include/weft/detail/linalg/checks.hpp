@@ -1,4 +1,4 @@
-// Checks the operands of one call of weft::linalg or weft::blas, each by its name.
+// Checks the operands of one call of weft::linalg or weft::blas. Each operand carries its name, for error messages.
 #pragma once
 
 #include <cstddef>
@@ -32,31 +32,31 @@ named<Operand> transpose_of(const named<Operand>& operand) {
   return {operand.name, operand.value.transposed()};
 }
 
-// An output, as the addend of its own update.
+// The output as the addend of its own update, as in `y = a * x + scale * y`.
 template <template <class> class Ref, class T>
-named<term<T, Ref<const T>>> own_addend(const named<Ref<T>>& out, const coefficient<math_t<T>>& scale = {}) {
+named<term<T, Ref<const T>>> output_as_addend(const named<Ref<T>>& out, const coefficient<math_t<T>>& scale = {}) {
   return {out.name, {out.value, {scale}}};
 }
 
 template <template <class> class Ref, class T>
 auto no_addend(const named<Ref<T>>& out) {
-  return detail::own_addend(out, {math_t<T>()});
+  return detail::output_as_addend(out, {math_t<T>()});
 }
 
 // A dense matrix, as the band of all its diagonals.
 template <class T>
-named<shaped_ref<T>> whole(const named<matrix_ref<T>>& out) {
-  return {out.name, detail::shaped(out.value)};
+named<band_ref<T>> whole(const named<matrix_ref<T>>& out) {
+  return {out.name, detail::as_band(out.value)};
 }
 
 template <class T>
-named<shaped_term<T>> whole(const named<term<T>>& in) {
-  return {in.name, {detail::shaped(in.value.matrix), in.value.read}};
+named<band_term<T>> whole(const named<term<T>>& in) {
+  return {in.name, {detail::as_band(in.value.matrix), in.value.read}};
 }
 
 template <template <class> class Ref, class T>
-shaped_ref<const T> for_reading(Ref<T> matrix) {
-  return detail::shaped(matrix);
+band_ref<const T> for_reading(Ref<T> matrix) {
+  return detail::as_band(matrix);
 }
 
 template <class V, lazy_scalar Scalar>
@@ -69,7 +69,7 @@ struct store_scale {
 template <execution_policy Policy>
 class linalg_checks;
 
-// A scalar, or arithmetic on scalars, which must outlive this.
+// A scalar, or a lazy expression of scalars. An expression is held by address, so it must outlive this object.
 template <execution_policy Policy, class V>
 struct scale_argument {
   template <scalar S>
@@ -115,7 +115,8 @@ class linalg_checks : public checks<Policy> {
     for (const auto& [name, address] : addresses) require_reachable(name, address);
   }
 
-  // Kernels take a scale from one place in memory, so arithmetic is done first, into scratch that lasts for the call.
+  // A kernel loads a scale from one address, so a lazy expression is evaluated first, into scratch that lasts for the
+  // call.
   template <class V, lazy_scalar Scalar>
   const V* evaluated(const char* name, const Scalar& scalar) const {
     static_assert(!integer<V> || integer<decltype(*scalar)>, "weft: integers can be scaled only by an integer");
@@ -145,24 +146,25 @@ class linalg_checks : public checks<Policy> {
     if (in.value.read.scale.stored != nullptr) require_reachable("scalar", in.value.read.scale.stored);
   }
 
-  // A scalar in memory is read while the output is written.
+  // A scalar in memory is read while the output is written, so it must not be inside the output.
   template <class V, class Out>
-  void require_scalar_apart(const coefficient<V>& scale, const named<Out>& out) const {
+  void require_disjoint_scalar(const coefficient<V>& scale, const named<Out>& out) const {
     if (scale.stored == nullptr) return;
     require_reachable("scalar", scale.stored);
-    const matrix_ref<const real_t<V>> place{static_cast<const real_t<V>*>(scale.stored), 1, 1, 1, 1};
-    if (detail::overlap(detail::for_reading(out.value), place))
+    const matrix_ref<const real_t<V>> scalar_memory{static_cast<const real_t<V>*>(scale.stored), 1, 1, 1, 1};
+    if (detail::overlap(detail::for_reading(out.value), scalar_memory))
       reject(argument_name(out.name), "holds a scalar of the call");
   }
 
   template <class T, class Matrix, class Out>
-  void require_input_apart(const named<term<T, Matrix>>& in, const named<Out>& out) const {
+  void require_disjoint_input(const named<term<T, Matrix>>& in, const named<Out>& out) const {
     if (in.value.is_zero()) return;
     require_input(in);
-    require_scalar_apart(in.value.read.scale, out);
+    require_disjoint_scalar(in.value.read.scale, out);
     const auto input = detail::for_reading(in.value.matrix);
     const auto output = detail::for_reading(out.value);
-    if (detail::overlap(input, detail::cover_of(output)) && detail::overlap(output, detail::cover_of(input))) {
+    if (detail::overlap(input, detail::bounding_matrix(output)) &&
+        detail::overlap(output, detail::bounding_matrix(input))) {
       reject(argument_name(out.name), "overlaps `", in.name, "`");
     }
   }
@@ -173,9 +175,9 @@ class linalg_checks : public checks<Policy> {
     require_shape(addend.name, addend.value.matrix, out.value.rows, out.value.cols);
     if (out.value.empty()) return;
     if (is_in_place(addend.value, out.value)) {
-      require_scalar_apart(addend.value.read.scale, out);
+      require_disjoint_scalar(addend.value.read.scale, out);
     } else {
-      require_input_apart(addend, out);
+      require_disjoint_input(addend, out);
     }
   }
 

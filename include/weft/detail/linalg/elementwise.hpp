@@ -1,4 +1,4 @@
-// The operations that treat each element alone: check the operands, then call one primitive.
+// The element-wise operations of linear algebra. Each checks its operands and then calls one primitive.
 #pragma once
 
 #include <cstdint>
@@ -21,20 +21,20 @@ struct steps_in_order {
 };
 
 template <class T>
-bool repeats_one_element(matrix_ref<T> vector) {
+bool has_zero_increment(matrix_ref<T> vector) {
   return vector.rows > 1 && vector.row_stride == 0;
 }
 
-// For operands that have been checked.
+// Computes a sum whose operands have already been checked.
 template <execution_policy Policy, class T>
 void write_sum(const Policy& policy, matrix_sum<T> sum) {
   if (sum.a.is_zero()) std::swap(sum.a, sum.b);
   if (sum.out.empty()) return;
-  if (sum.b.is_zero() && sum.a.read.changes_nothing() && linalg_checks<Policy>::is_in_place(sum.a, sum.out)) return;
-  if (detail::repeats_one_element(sum.out)) {
+  if (sum.b.is_zero() && sum.a.read.is_identity() && linalg_checks<Policy>::is_in_place(sum.a, sum.out)) return;
+  if (detail::has_zero_increment(sum.out)) {
     detail::for_each_index(policy, {1}, steps_in_order<matrix_sum<T>>{sum, sum.out.size()});
   } else {
-    detail::matrix_add(policy, sum.out.runs_along_rows() ? sum : sum.transposed());
+    detail::matrix_add(policy, sum.out.is_row_major() ? sum : sum.transposed());
   }
 }
 
@@ -53,20 +53,21 @@ void set_to_copy(const linalg_checks<Policy>& check, const named<term<T>>& in, c
   detail::set_to_sum(check, in, detail::no_addend(out), out);
 }
 
+// The GPU's overload, in transfer.hpp, also copies between host and device memory.
 template <host_policy Policy, class T>
-void copy_anywhere(const linalg_checks<Policy>& check, const named<term<T>>& in, const named<matrix_ref<T>>& out) {
+void copy_or_transfer(const linalg_checks<Policy>& check, const named<term<T>>& in, const named<matrix_ref<T>>& out) {
   detail::set_to_copy(check, in, out);
 }
 
-// Even a zero multiplies, so NaNs stay.
+// As in the reference `scal`, a scale of zero still multiplies, so NaNs stay.
 template <execution_policy Policy, class T>
 void scale_in_place(const linalg_checks<Policy>& check, coefficient<math_t<T>> scale, const named<matrix_ref<T>>& x) {
-  scale.zero_hides = false;
-  detail::set_to_copy(check, detail::own_addend(x, scale), x);
+  scale.zero_skips_operand = false;
+  detail::set_to_copy(check, detail::output_as_addend(x, scale), x);
 }
 
-struct exchange_values {
-  [[nodiscard]] WEFT_HOST_DEVICE exchange_values settled() const { return *this; }
+struct swap_values {
+  [[nodiscard]] WEFT_HOST_DEVICE swap_values with_scales_loaded() const { return *this; }
   void for_each_scalar(const auto& /*visit*/) const {}
 
   template <class T>
@@ -77,26 +78,25 @@ struct exchange_values {
   }
 };
 
-// change(x[i], y[i])
+// Calls `change(x[i], y[i])` on each pair of elements.
 template <execution_policy Policy, class T, class Change>
-void change_pairs(const linalg_checks<Policy>& check, const named<matrix_ref<T>>& x, const named<matrix_ref<T>>& y,
-                  const Change& change) {
+void apply_to_pairs(const linalg_checks<Policy>& check, const named<matrix_ref<T>>& x, const named<matrix_ref<T>>& y,
+                    const Change& change) {
   check.require_output(x);
   check.require_output(y);
-  check.require_addend(detail::own_addend(x), y);
+  check.require_addend(detail::output_as_addend(x), y);
   if (x.value.empty()) return;
   change.for_each_scalar([&](const auto& scale) {
-    check.require_scalar_apart(scale, x);
-    check.require_scalar_apart(scale, y);
+    check.require_disjoint_scalar(scale, x);
+    check.require_disjoint_scalar(scale, y);
   });
   using Update = pair_update<T, Change>;
   const Update update{x.value, y.value, change};
-  if (detail::repeats_one_element(x.value) || detail::repeats_one_element(y.value)) {
+  if (detail::has_zero_increment(x.value) || detail::has_zero_increment(y.value)) {
     detail::for_each_index(check.policy(), {1}, steps_in_order<Update>{update, x.value.size()});
   } else {
-    detail::update_pairs(check.policy(), x.value.runs_along_rows()
-                                             ? update
-                                             : Update{x.value.transposed(), y.value.transposed(), change});
+    detail::update_pairs(check.policy(),
+                         x.value.is_row_major() ? update : Update{x.value.transposed(), y.value.transposed(), change});
   }
 }
 

@@ -21,7 +21,7 @@ auto checked_options(const linalg_checks<Policy>& check, const Options&... given
 
 // The job for out = a * b + addend, on the stored elements of `out`. `Given` is the user's own type for those elements.
 template <class Given = none, class T, class Out, class Precision, class Ring, class Epilogue>
-auto job_for(const term<T>& a, const term<T>& b, const term<Out>& addend, const shaped_ref<Out>& out,
+auto job_for(const term<T>& a, const term<T>& b, const term<Out>& addend, const band_ref<Out>& out,
              const product_options<Precision, Ring, Epilogue>& options) {
   using Then = epilogue_call<std::conditional_t<std::same_as<Epilogue, none>, none, widened_t<Given>>, Epilogue>;
   using Output = product_output<Out, Ring, Then>;
@@ -37,17 +37,17 @@ auto job_for(const term<T>& a, const term<T>& b, const term<Out>& addend, const 
 // Checks out = a * b + addend, and returns whether it would change anything.
 template <execution_policy Policy, class T, class Out>
 bool check_matrix_product(const linalg_checks<Policy>& check, const named<term<T>>& a, const named<term<T>>& b,
-                          const named<shaped_term<Out>>& addend, const named<shaped_ref<Out>>& out) {
+                          const named<band_term<Out>>& addend, const named<band_ref<Out>>& out) {
   check.require_output(out);
   check.require_shape(b.name, b.value.matrix, a.value.matrix.cols, b.value.matrix.cols);
   check.require_shape(out.name, out.value, a.value.matrix.rows, b.value.matrix.cols);
   check.require_addend(addend, out);
   if (out.value.empty()) return false;
   if (a.value.is_zero() || b.value.is_zero() || a.value.matrix.cols == 0) {
-    return !(addend.value.read.changes_nothing() && check.is_in_place(addend.value, out.value));
+    return !(addend.value.read.is_identity() && check.is_in_place(addend.value, out.value));
   }
-  check.require_input_apart(a, out);
-  check.require_input_apart(b, out);
+  check.require_disjoint_input(a, out);
+  check.require_disjoint_input(b, out);
   return true;
 }
 
@@ -63,7 +63,7 @@ template <class Given, execution_policy Policy, class T, class Out, product_opti
 void set_to_matrix_product(const linalg_checks<Policy>& check, const named<term<T>>& a, const named<term<T>>& b,
                            const named<term<Out>>& addend, const named<matrix_ref<Out>>& out, const Options&... given) {
   const auto options = detail::checked_options<T>(check, given...);
-  const auto job = detail::job_for<Given>(a.value, b.value, addend.value, detail::shaped(out.value), options);
+  const auto job = detail::job_for<Given>(a.value, b.value, addend.value, detail::as_band(out.value), options);
   if constexpr (!job.is_ordinary) {
     static_assert(!complex<T>, "weft: a semiring cannot be on complex numbers");
     detail::require_unscaled(check, a);

@@ -20,30 +20,32 @@ consteval R power_of_two(int exponent) {
   return power;
 }
 
-// Blue's method: small, middling and large numbers are each scaled to where 2^63 of their squares can be added.
+// Blue's algorithm for the Euclidean norm, with three accumulators. Small, medium and large numbers are each scaled
+// into a range where 2^63 of their squares can be added without overflow or underflow.
 template <std::floating_point R>
 struct square_sum {
   static constexpr int half_range = std::numeric_limits<R>::max_exponent / 2;
-  static constexpr R least_middling = detail::power_of_two<R>(32 - half_range);
-  static constexpr R greatest_middling = detail::power_of_two<R>(half_range - 32);
+  static constexpr R min_medium = detail::power_of_two<R>(32 - half_range);
+  static constexpr R max_medium = detail::power_of_two<R>(half_range - 32);
   static constexpr int small_exponent = half_range + 64;
   static constexpr R small_scale = detail::power_of_two<R>(small_exponent);
   static constexpr R large_scale = detail::power_of_two<R>(-half_range - 32);
 
   R small;
-  R middling;
+  R medium;
   R large;
 
   WEFT_HOST_DEVICE static R scale_for(R size) {
-    return size > greatest_middling ? R{large_scale} : size < least_middling ? R{small_scale} : 1;
+    return size > max_medium ? R{large_scale} : size < min_medium ? R{small_scale} : 1;
   }
 
-  // x * scale. A host under fast math takes a subnormal for zero, and may regroup the product with the square.
+  // x * scale. Under fast math, a host treats a subnormal as zero, and may reassociate this product with the square.
   WEFT_HOST_DEVICE static R scaled(R x, R scale) {
     if constexpr (!compiling_for_device && ieee_real<R>) {
-      if (real_parts<R>(x).exponent() == 0 && scale == small_scale) return detail::scaled_by_bits<R>(x, small_exponent);
+      if (float_fields<R>(x).exponent() == 0 && scale == small_scale)
+        return detail::scaled_by_bits<R>(x, small_exponent);
     }
-    return detail::as_computed(x * scale);
+    return detail::reassociation_barrier(x * scale);
   }
 
   // root / scale, which may be subnormal.
@@ -51,7 +53,7 @@ struct square_sum {
     if constexpr (!compiling_for_device && ieee_real<R>) {
       if (scale == small_scale) return detail::scaled_by_bits<R>(root, -small_exponent);
     }
-    return detail::as_computed(root) / scale;
+    return detail::reassociation_barrier(root) / scale;
   }
 
   WEFT_HOST_DEVICE static square_sum of(R x) {
@@ -61,21 +63,22 @@ struct square_sum {
   }
 
   WEFT_HOST_DEVICE square_sum operator+(square_sum other) const {
-    return {small + other.small, middling + other.middling, large + other.large};
+    return {small + other.small, medium + other.medium, large + other.large};
   }
 
-  // The norm. Beside a sum of one class, the next smaller may still count, and the one after that cannot.
+  // The norm. Next to the largest accumulator that is not zero, the next smaller one may still matter, but not the
+  // third.
   template <number Out>
   WEFT_HOST_DEVICE explicit operator Out() const {
-    const auto twice = [](R sum, R scale) { return detail::as_computed(sum * scale) * scale; };
-    if (large > 0) return detail::convert<Out>(unscaled(std::sqrt(large + twice(middling, large_scale)), large_scale));
-    if (middling == 0 && !detail::is_nan(middling))
-      return detail::convert<Out>(unscaled(std::sqrt(small), small_scale));
-    return detail::convert<Out>(std::sqrt(middling + twice(small, 1 / small_scale)));
+    const auto scaled_twice = [](R sum, R scale) { return detail::reassociation_barrier(sum * scale) * scale; };
+    if (large > 0)
+      return detail::convert<Out>(unscaled(std::sqrt(large + scaled_twice(medium, large_scale)), large_scale));
+    if (medium == 0 && !detail::is_nan(medium)) return detail::convert<Out>(unscaled(std::sqrt(small), small_scale));
+    return detail::convert<Out>(std::sqrt(medium + scaled_twice(small, 1 / small_scale)));
   }
 };
 
-// A double holds the square of any float.
+// Floats need no scaling, since a double holds the square of any float.
 template <>
 struct square_sum<float> {
   double sum;
@@ -91,9 +94,9 @@ struct square_sum<float> {
 
 template <class R, class T>
 struct squares_of {
-  reading<T> read;
+  load_transform<T> read;
 
-  [[nodiscard]] WEFT_HOST_DEVICE squares_of with_scales_read() const { return {read.settled()}; }
+  [[nodiscard]] WEFT_HOST_DEVICE squares_of with_scales_loaded() const { return {read.with_scales_loaded()}; }
 
   WEFT_HOST_DEVICE square_sum<R> operator()(T x) const {
     const math_t<T> value = read(x);
@@ -102,17 +105,17 @@ struct squares_of {
   }
 };
 
-struct larger_number {
+struct max_with_nan {
   template <class R>
   WEFT_HOST_DEVICE R operator()(R a, R b) const {
     return detail::ranks_above(b, a) ? b : a;
   }
 };
 
-// For the same bits everywhere, the squares are added exactly, with the one scale that suits the largest.
+// For `weft::reproducible`, the squares are added exactly, all with the one scale that suits the largest element.
 template <class T>
 struct scaled_square_of {
-  reading<T> read;
+  load_transform<T> read;
   const double* largest;
 
   WEFT_HOST_DEVICE double operator()(T x) const {
@@ -135,19 +138,19 @@ struct root_of_scaled_sum {
 };
 
 template <execution_policy Policy, class T, class View, ieee_real R, destination Result>
-auto norm_with_same_bits(const Policy& policy, reading<T> read, const View& items, length n, R init,
-                         const Result& result) {
+auto reproducible_norm(const Policy& policy, load_transform<T> read, const View& items, length n, R init,
+                       const Result& result) {
   const auto slots = detail::scratch<double>(policy, 2);
   double* largest = slots.data();
   double* sum = slots.data() + 1;
   constexpr bool needs_scale = std::same_as<R, double>;
   detail::reduce(policy, detail::transformed(magnitude_of<double, T>{read}, items), {needs_scale ? n.bound : 0},
-                 needs_scale ? std::fabs(double{init}) : 1, larger_number{}, weft::into(largest));
+                 needs_scale ? std::fabs(double{init}) : 1, max_with_nan{}, weft::into(largest));
   detail::add_up<true>(policy, detail::transformed(scaled_square_of<T>{read, largest}, items), n, 0.0, weft::into(sum));
   return detail::front(policy, detail::transformed(root_of_scaled_sum<R>{init}, largest, sum), result);
 }
 
-// The root of init^2 and the squares of all parts of all elements.
+// The square root of the sum of init^2 and the squares of the real and imaginary parts of all elements.
 template <execution_policy Policy, class T, class Init, sum_option... Options>
 auto euclidean_norm(const linalg_checks<Policy>& check, const named<term<T>>& x, const Init& init,
                     const Options&... options) {
@@ -157,8 +160,8 @@ auto euclidean_norm(const linalg_checks<Policy>& check, const named<term<T>>& x,
   const length n{x.value.matrix.size()};
   const auto compute = [&](const auto& result) {
     const auto add = [&](const auto& items) {
-      if constexpr (wants_same_bits<Options...>) {
-        return detail::norm_with_same_bits(check.policy(), x.value.read, items, n, detail::number_as<R>(init), result);
+      if constexpr (wants_reproducible<Options...>) {
+        return detail::reproducible_norm(check.policy(), x.value.read, items, n, detail::number_as<R>(init), result);
       } else {
         return detail::reduce(check.policy(), detail::transformed(squares_of<R, T>{x.value.read}, items), n,
                               square_sum<R>::of(detail::number_as<R>(init)), add_numbers{}, result);
@@ -173,7 +176,7 @@ template <class Sum, class T>
 struct add_modulus {
   using sum_type = Sum;
 
-  WEFT_HOST_DEVICE Sum operator()(Sum sum, T element, T /*factor*/) const {
+  WEFT_HOST_DEVICE Sum operator()(Sum sum, T element, T /*x*/) const {
     return static_cast<Sum>(sum + detail::modulus(static_cast<math_t<T>>(element)));
   }
 };
@@ -181,7 +184,7 @@ struct add_modulus {
 template <class Sum>
 struct store_sum {
   Sum* sums;
-  WEFT_HOST_DEVICE void operator()(std::int64_t /*member*/, std::int64_t row, Sum sum) const { sums[row] = sum; }
+  WEFT_HOST_DEVICE void operator()(std::int64_t /*batch_index*/, std::int64_t row, Sum sum) const { sums[row] = sum; }
 };
 
 template <class Sum, class T>
@@ -211,7 +214,7 @@ struct scale_and_add {
   }
 };
 
-// init + the greatest sum of the moduli in a row.
+// init + the largest sum of the moduli in a row, which is the infinity norm.
 template <execution_policy Policy, class T, class Init, sum_option... Options>
 auto largest_row_sum(const linalg_checks<Policy>& check, const named<term<T>>& a, const Init& init,
                      const Options&... options) {
@@ -222,15 +225,14 @@ auto largest_row_sum(const linalg_checks<Policy>& check, const named<term<T>>& a
   const length rows{matrix.empty() ? 0 : matrix.rows};
   const auto compute = [&](const auto& result) {
     const auto sums = detail::scratch<Sum>(policy, rows.bound);
-    if constexpr (wants_same_bits<Options...> && !integer<Sum>) {
+    if constexpr (wants_reproducible<Options...> && !integer<Sum>) {
       detail::for_each_index(policy, rows, add_row_exactly<Sum, T>{matrix, sums.data()});
     } else if (rows.bound > 0) {
-      const matrix_ref<const T> unused_factors{matrix.data, matrix.cols, 1, matrix.col_stride, 1};
-      detail::sum_rows(policy,
-                       row_sums<T, add_modulus<Sum, T>, store_sum<Sum>>{matrix, unused_factors, {}, {sums.data()}});
+      const matrix_ref<const T> unused_x{matrix.data, matrix.cols, 1, matrix.col_stride, 1};
+      detail::sum_rows(policy, row_sums<T, add_modulus<Sum, T>, store_sum<Sum>>{matrix, unused_x, {}, {sums.data()}});
     }
     const scale_and_add<Sum, T> finish{a.value.read.scale, detail::number_as<Sum>(init)};
-    return detail::reduce(policy, detail::transformed(finish, sums.data()), rows, finish.init, larger_number{}, result);
+    return detail::reduce(policy, detail::transformed(finish, sums.data()), rows, finish.init, max_with_nan{}, result);
   };
   return detail::answer<Sum>(check, compute, options...);
 }

@@ -13,7 +13,7 @@ namespace weft::detail {
 
 enum class operand_shape : std::uint8_t { vector, matrix, packed_upper, packed_lower };
 
-// A matrix or a vector, as `scaled` and its kin return it. `T` is const unless it can be written.
+// A matrix or a vector, as `scaled`, `conjugated` and `transposed` return it. `T` is const unless it can be written.
 template <class T, operand_shape Shape, bool OnDevice, class Lazy = none>
 struct linalg_view {
   using element_type = T;
@@ -22,9 +22,9 @@ struct linalg_view {
   static constexpr bool on_device = OnDevice;
   static_assert(ring_element<value_type>, "weft::linalg works on numbers");
 
-  shaped_ref<element_t<T>> matrix;
-  reading<element_t<value_type>> read{};
-  Lazy lazy{};  // if there is one, the call computes it, and it is the stored part of the scale
+  band_ref<element_t<T>> matrix;
+  load_transform<element_t<value_type>> read{};
+  Lazy lazy{};  // an optional expression of scalars, which the call evaluates into the scale's number in memory
 };
 
 template <class X>
@@ -55,7 +55,7 @@ auto describe(X& x) {
     using T = std::remove_pointer_t<decltype(detail::data_of(x))>;
     constexpr bool is_matrix = requires { requires strided<X> && X::rank() == 2; };
     return linalg_view<T, is_matrix ? operand_shape::matrix : operand_shape::vector, is_device_container<X>>{
-        detail::shaped(matrix_ref<element_t<T>>{detail::as_elements(data), rows, cols, row_stride, col_stride})};
+        detail::as_band(matrix_ref<element_t<T>>{detail::as_elements(data), rows, cols, row_stride, col_stride})};
   }
 }
 
@@ -91,30 +91,30 @@ class linalg_call : public linalg_checks<Policy> {
 
   template <dense_operand X>
   named<term<T>> in(const char* name, const X& x) const {
-    const auto view = fitting(x);
+    const auto view = checked_view(x);
     return {name, {view.matrix.frame(), view.read}};
   }
 
   template <dense_operand X>
   named<matrix_ref<T>> out(const char* name, X& x) const {
-    return {name, writable(fitting(x)).frame()};
+    return {name, writable(checked_view(x)).frame()};
   }
 
   template <triangle_operand A, triangle_tag Triangle>
-  named<shaped_term<T>> in(const char* name, const A& a, Triangle half, structure kind) const {
+  named<band_term<T>> in(const char* name, const A& a, Triangle half, structure kind) const {
     const auto view = triangle_of(name, a, half, kind);
     return {name, {view.matrix, view.read}};
   }
 
   template <triangle_operand A, triangle_tag Triangle>
-  named<shaped_ref<T>> out(const char* name, A& a, Triangle half, structure kind) const {
+  named<band_ref<T>> out(const char* name, A& a, Triangle half, structure kind) const {
     return {name, writable(triangle_of(name, a, half, kind))};
   }
 
  private:
-  // Where an assertion fails, these go on with an empty operand, or the compiler would add more errors.
+  // After an assertion fails, these continue with an empty operand, so that the compiler reports only that one error.
   template <class X>
-  auto fitting(X& x) const {
+  auto checked_view(X& x) const {
     using View = description_t<X>;
     constexpr bool same_type = std::same_as<element_t<typename View::value_type>, T>;
     static_assert(same_type, "weft::linalg needs the same element type in all operands of a call");
@@ -130,7 +130,7 @@ class linalg_call : public linalg_checks<Policy> {
   }
 
   template <class View>
-  static shaped_ref<T> writable(const View& view) {
+  static band_ref<T> writable(const View& view) {
     constexpr bool is_const = std::is_const_v<typename View::element_type>;
     static_assert(!is_const, "weft::linalg cannot write to a const or scaled operand, nor to a conjugated one");
     if constexpr (is_const) {
@@ -143,7 +143,7 @@ class linalg_call : public linalg_checks<Policy> {
   template <class A, class Triangle>
   auto triangle_of(const char* name, A& a, Triangle /*half*/, structure kind) const {
     constexpr bool upper = std::same_as<Triangle, linalg::upper_triangle_t>;
-    auto view = fitting(a);
+    auto view = checked_view(a);
     static_assert(decltype(view)::shape != (upper ? operand_shape::packed_lower : operand_shape::packed_upper),
                   "weft::linalg: a packed matrix does not store the triangle that the call names");
     this->require_shape(name, view.matrix, view.matrix.rows, view.matrix.rows);

@@ -1,4 +1,5 @@
-// Plane rotations, and Hammarling's modified ones, which need no square root (Lawson, Hanson, Kincaid and Krogh, 1979).
+// Givens rotations, and Hammarling's modified Givens rotations, which need no square root (Lawson, Hanson, Kincaid and
+// Krogh, 1979).
 #pragma once
 
 #include <cmath>
@@ -15,7 +16,9 @@ struct plane_rotation {
   coefficient<real_t<T>> c;
   coefficient<V> s;
 
-  [[nodiscard]] WEFT_HOST_DEVICE plane_rotation settled() const { return {c.settled(), s.settled()}; }
+  [[nodiscard]] WEFT_HOST_DEVICE plane_rotation with_scales_loaded() const {
+    return {c.with_scales_loaded(), s.with_scales_loaded()};
+  }
   void for_each_scalar(const auto& visit) const { visit(c), visit(s); }
 
   WEFT_HOST_DEVICE void operator()(T& x, T& y) const {
@@ -34,10 +37,10 @@ struct givens {
   V r;
 };
 
-// A real r is not negative, and a complex one has the phase of `a`. Lengths are in units of the largest part, since
-// that of a complex number may overflow.
+// A real r is not negative, and a complex r has the phase of `a`. Both inputs are first divided by their largest part,
+// since the modulus of a complex number may overflow.
 template <class V>
-WEFT_HOST_DEVICE givens<V> rotation_onto_axis(V a, V b) {
+WEFT_HOST_DEVICE givens<V> givens_rotation(V a, V b) {
   using R = real_t<V>;
   const auto largest_part = [](V z) {
     return detail::max(detail::magnitude(detail::real_part(z)), detail::magnitude(detail::imaginary_part(z)));
@@ -62,7 +65,7 @@ WEFT_HOST_DEVICE givens<V> rotation_onto_axis(V a, V b) {
   }
 }
 
-// The BLAS gives a real r the sign of the larger input, and leaves in `b` one number from which c and s follow.
+// ROTG. The BLAS gives a real r the sign of the larger input, and leaves in `b` one number from which c and s follow.
 template <class T>
 struct make_rotation {
   using V = math_t<T>;
@@ -74,15 +77,15 @@ struct make_rotation {
   WEFT_HOST_DEVICE void operator()(std::int64_t /*index*/) const {
     const auto first = static_cast<V>(*a);
     const auto second = static_cast<V>(*b);
-    givens<V> turn = detail::rotation_onto_axis(first, second);
+    givens<V> rotation = detail::givens_rotation(first, second);
     if constexpr (!complex<T>) {
-      const bool first_leads = std::fabs(first) > std::fabs(second) || second == 0;
-      if ((first_leads ? first : second) < 0) turn = {-turn.c, -turn.s, -turn.r};
-      *b = static_cast<T>(first_leads ? turn.s : turn.c == 0 ? 1 : 1 / turn.c);
+      const bool a_is_larger = std::fabs(first) > std::fabs(second) || second == 0;
+      if ((a_is_larger ? first : second) < 0) rotation = {-rotation.c, -rotation.s, -rotation.r};
+      *b = static_cast<T>(a_is_larger ? rotation.s : rotation.c == 0 ? 1 : 1 / rotation.c);
     }
-    *a = static_cast<T>(turn.r);
-    *c = turn.c;
-    *s = turn.s;
+    *a = static_cast<T>(rotation.r);
+    *c = rotation.c;
+    *s = rotation.s;
   }
 };
 
@@ -119,7 +122,9 @@ struct modified_rotation {
   modified_givens<R> h;
   const R* stored = nullptr;
 
-  [[nodiscard]] WEFT_HOST_DEVICE modified_rotation settled() const { return {stored != nullptr ? h.read(stored) : h}; }
+  [[nodiscard]] WEFT_HOST_DEVICE modified_rotation with_scales_loaded() const {
+    return {stored != nullptr ? h.read(stored) : h};
+  }
 
   void for_each_scalar(const auto& visit) const {
     for (int i = 0; stored != nullptr && i < 5; ++i) visit(coefficient<R>{1, stored + i});
@@ -134,7 +139,7 @@ struct modified_rotation {
   }
 };
 
-// Finds the matrix that zeroes the second part of (sqrt(d1) x1, sqrt(d2) y1), and updates d1, d2 and x1.
+// ROTMG. Finds the matrix that zeroes the second component of (sqrt(d1) x1, sqrt(d2) y1), and updates d1, d2 and x1.
 template <std::floating_point R>
 struct make_modified_rotation {
   using matrix = modified_givens<R>;
@@ -157,22 +162,23 @@ struct make_modified_rotation {
     const R weighted_x = *d1 * x;
     const R weighted_y = *d2 * y;
     if (*d1 >= 0 && weighted_y == 0) return {matrix::identity};
-    const bool x_leads = std::fabs(weighted_x * x) > std::fabs(weighted_y * y);
-    const matrix h = x_leads ? matrix{matrix::unit_diagonal, 1, -y / x, weighted_y / weighted_x, 1}
-                             : matrix{matrix::unit_off_diagonal, weighted_x / weighted_y, -1, 1, x / y};
+    const bool x_is_larger = std::fabs(weighted_x * x) > std::fabs(weighted_y * y);
+    const matrix h = x_is_larger ? matrix{matrix::unit_diagonal, 1, -y / x, weighted_y / weighted_x, 1}
+                                 : matrix{matrix::unit_off_diagonal, weighted_x / weighted_y, -1, 1, x / y};
     const R determinant = h.h11 * h.h22 - h.h12 * h.h21;
-    if (*d1 < 0 || (x_leads ? determinant <= 0 : weighted_y * y < 0)) {
+    if (*d1 < 0 || (x_is_larger ? determinant <= 0 : weighted_y * y < 0)) {
       *d1 = *d2 = *x1 = 0;  // no real rotation exists
       return {};
     }
-    const R other_weight = x_leads ? *d2 : *d1;
-    *d1 = (x_leads ? *d1 : *d2) / determinant;
+    const R other_weight = x_is_larger ? *d2 : *d1;
+    *d1 = (x_is_larger ? *d1 : *d2) / determinant;
     *d2 = other_weight / determinant;
-    *x1 = (x_leads ? x : y) * determinant;
+    *x1 = (x_is_larger ? x : y) * determinant;
     return h;
   }
 
-  // Moves powers of 4096 from a weight into its row, so that many rotations in turn cannot drift out of range.
+  // Moves powers of 4096 from a weight into its row of the matrix, so that repeated rotations cannot overflow or
+  // underflow.
   WEFT_HOST_DEVICE static R rescale(R& weight, R& left, R& right, R& flag) {
     constexpr R step = 4096;
     R moved = 1;

@@ -10,7 +10,7 @@
 
 namespace weft::detail {
 
-// Going by members avoids including an mdspan header.
+// Testing for members avoids including an mdspan header.
 template <class X>
 concept strided = (X::rank() == 1 || X::rank() == 2) && requires(const X& x) { x.extent(0) + x.stride(0); };
 
@@ -36,13 +36,14 @@ auto* data_of(X& x) {
 template <class X>
 auto matrix_of(X& x) {
   using matrix = matrix_ref<std::remove_pointer_t<decltype(detail::data_of(x))>>;
-  const auto wide = [](auto index) { return static_cast<std::int64_t>(index); };
+  const auto to_int64 = [](auto index) { return static_cast<std::int64_t>(index); };
   if constexpr (!strided<X>) {
-    return matrix{detail::data_of(x), wide(std::size(x)), 1, 1, 1};
+    return matrix{detail::data_of(x), to_int64(std::size(x)), 1, 1, 1};
   } else if constexpr (X::rank() == 1) {
-    return matrix{detail::data_of(x), wide(x.extent(0)), 1, wide(x.stride(0)), 1};
+    return matrix{detail::data_of(x), to_int64(x.extent(0)), 1, to_int64(x.stride(0)), 1};
   } else {
-    return matrix{detail::data_of(x), wide(x.extent(0)), wide(x.extent(1)), wide(x.stride(0)), wide(x.stride(1))};
+    return matrix{detail::data_of(x), to_int64(x.extent(0)), to_int64(x.extent(1)), to_int64(x.stride(0)),
+                  to_int64(x.stride(1))};
   }
 }
 

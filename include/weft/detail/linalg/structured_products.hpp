@@ -16,12 +16,12 @@ namespace weft::detail {
 // Copies each element that `to` stores and `from` defines, either directly or as the mirror image of a stored one.
 template <class T>
 struct copy_shaped_element {
-  shaped_ref<const T> from;
-  shaped_ref<T> to;
+  band_ref<const T> from;
+  band_ref<T> to;
 
   WEFT_HOST_DEVICE void operator()(std::int64_t i) const {
-    const std::int64_t row = from.runs_along_rows() ? i / to.cols : i % to.rows;
-    const std::int64_t col = from.runs_along_rows() ? i % to.cols : i / to.rows;
+    const std::int64_t row = from.is_row_major() ? i / to.cols : i % to.rows;
+    const std::int64_t col = from.is_row_major() ? i % to.cols : i / to.rows;
     const bool hermitian = from.kind == structure::hermitian;
     if (!to.stored().columns_of(row).holds(col)) return;
     if (from.stored().columns_of(row).holds(col)) {
@@ -34,23 +34,23 @@ struct copy_shaped_element {
 };
 
 template <execution_policy Policy, class T>
-void copy_shaped(const Policy& policy, shaped_ref<const T> from, shaped_ref<T> to) {
+void copy_shaped(const Policy& policy, band_ref<const T> from, band_ref<T> to) {
   detail::for_each_index(policy, {to.rows * to.cols}, copy_shaped_element<T>{from, to});
 }
 
 // A matrix in full row-major `storage`, with the shape and the stored triangle of `like`.
 template <class T>
-shaped_ref<T> square_like(T* storage, const shaped_ref<const T>& like) {
+band_ref<T> square_like(T* storage, const band_ref<const T>& like) {
   return {storage, like.rows, like.cols, like.cols, 1, like.lowest, like.highest, 0, 0, like.kind};
 }
 
 // Points `a` at a copy in full storage, if it is packed. Returns that storage.
 template <execution_policy Policy, class T>
-auto unpack(const Policy& policy, shaped_term<T>& a) {
+auto unpack(const Policy& policy, band_term<T>& a) {
   const bool needed = a.matrix.is_packed() && !a.is_zero();
   auto storage = detail::scratch<T>(policy, needed ? a.matrix.rows * a.matrix.cols : 0);
   if (needed) {
-    const shaped_ref<T> full = detail::square_like(storage.data(), a.matrix);
+    const band_ref<T> full = detail::square_like(storage.data(), a.matrix);
     detail::copy_shaped(policy, a.matrix, full);
     a.matrix = full;
   }
@@ -61,7 +61,7 @@ auto unpack(const Policy& policy, shaped_term<T>& a) {
 // Substitution starts with the first block, whose order is a multiple of `granule`.
 template <class T>
 struct triangle_halves {
-  triangle_halves(const shaped_term<T>& a, std::int64_t granule) : a_(a) {
+  triangle_halves(const band_term<T>& a, std::int64_t granule) : a_(a) {
     const std::int64_t n = a.matrix.rows;
     const std::int64_t size = round_up(n / 2, granule);
     first = a.matrix.is_upper() ? extent{n - size, n} : extent{0, size};
@@ -70,8 +70,8 @@ struct triangle_halves {
 
   [[nodiscard]] term<T> rectangle() const { return {a_.matrix.frame().block(second, first), a_.read}; }
 
-  [[nodiscard]] shaped_term<T> triangle(extent part) const {
-    return {detail::shaped(a_.matrix.frame().block(part, part)).triangle(a_.matrix.is_upper(), a_.matrix.kind),
+  [[nodiscard]] band_term<T> triangle(extent part) const {
+    return {detail::as_band(a_.matrix.frame().block(part, part)).triangle(a_.matrix.is_upper(), a_.matrix.kind),
             a_.read};
   }
 
@@ -79,7 +79,7 @@ struct triangle_halves {
   extent second{};
 
  private:
-  shaped_term<T> a_;
+  band_term<T> a_;
 };
 
 template <class T>
@@ -89,7 +89,7 @@ term<T> rows_of(const term<T>& whole, extent rows) {
 
 // The `gemm` job for out = a * b + addend, as one step of a routine whose operands have been checked.
 template <class T>
-auto gemm_step(const term<T>& a, const term<T>& b, const term<T>& addend, const shaped_ref<T>& out) {
+auto gemm_step(const term<T>& a, const term<T>& b, const term<T>& addend, const band_ref<T>& out) {
   return detail::job_for(a, b, addend, out, product_options<>{}).as_row_major();
 }
 
@@ -99,21 +99,21 @@ inline constexpr std::int64_t largest_expanded_square = 2048;
 // Visits the steps of out = a * b + addend in order, for a symmetric or Hermitian `a`. A step is either
 // `multiply(job)`, or `expand(triangle, square)`, which must copy a diagonal block and its mirror image to `buffer`.
 template <class T, class Expand, class Multiply>
-void for_each_symmetric_step(const shaped_term<T>& a, const term<T>& b, const term<T>& addend, matrix_ref<T> out,
+void for_each_symmetric_step(const band_term<T>& a, const term<T>& b, const term<T>& addend, matrix_ref<T> out,
                              T* buffer, const Expand& expand, const Multiply& multiply) {
   const std::int64_t n = a.matrix.rows;
   if (n <= largest_expanded_square) {
     const matrix_ref<T> rows{buffer, n, n, n, 1};
-    const matrix_ref<T> square = a.matrix.runs_along_rows() ? rows : rows.transposed();
-    expand(a.matrix, detail::shaped(square));
-    return multiply(detail::gemm_step(term<T>{square, a.read}, b, addend, detail::shaped(out)));
+    const matrix_ref<T> square = a.matrix.is_row_major() ? rows : rows.transposed();
+    expand(a.matrix, detail::as_band(square));
+    return multiply(detail::gemm_step(term<T>{square, a.read}, b, addend, detail::as_band(out)));
   }
   const triangle_halves<T> halves(a, largest_expanded_square / 8);
   const auto visit_rows = [&](extent mine, extent other, const term<T>& rectangle) {
     const matrix_ref<T> rows = out.some_rows(mine);
     detail::for_each_symmetric_step(halves.triangle(mine), detail::rows_of(b, mine), detail::rows_of(addend, mine),
                                     rows, buffer, expand, multiply);
-    multiply(detail::gemm_step(rectangle, detail::rows_of(b, other), term<T>{rows, {}}, detail::shaped(rows)));
+    multiply(detail::gemm_step(rectangle, detail::rows_of(b, other), term<T>{rows, {}}, detail::as_band(rows)));
   };
   term<T> mirrored = halves.rectangle().transposed();
   mirrored.read.conjugated = mirrored.read.conjugated != (a.matrix.kind == structure::hermitian);
@@ -127,13 +127,13 @@ template <class T>
 auto off_diagonal_step(const triangle_halves<T>& halves, matrix_ref<T> x, bool solves) {
   const term<T> source{x.some_rows(halves.first), {{static_cast<math_t<T>>(solves ? -1 : 1)}}};
   const matrix_ref<T> target = x.some_rows(halves.second);
-  return detail::gemm_step(halves.rectangle(), source, term<T>{target, {}}, detail::shaped(target));
+  return detail::gemm_step(halves.rectangle(), source, term<T>{target, {}}, detail::as_band(target));
 }
 
 // Multiplies `x` by a triangle or by its inverse, in place and recursively. No block is ever inverted, so a solve is as
 // stable as substitution.
 template <execution_policy Policy, class T, class Precision>
-void apply_triangle(const Policy& policy, const shaped_term<T>& a, matrix_ref<T> x, bool solves, Precision wanted) {
+void apply_triangle(const Policy& policy, const band_term<T>& a, matrix_ref<T> x, bool solves, Precision wanted) {
   const std::int64_t base_rows = detail::small_triangle_rows<T>(policy);
   if (x.rows <= base_rows) return detail::apply_small_triangle(policy, triangular_system<T>{a, {x, {}}, x}, solves);
 
@@ -148,7 +148,7 @@ void apply_triangle(const Policy& policy, const shaped_term<T>& a, matrix_ref<T>
 
 // The most scratch that any product of `apply_triangle` needs.
 template <execution_policy Policy, class T, class Precision>
-std::int64_t triangle_scratch_bytes(const Policy& policy, const shaped_term<T>& a, matrix_ref<T> x, bool solves,
+std::int64_t triangle_scratch_bytes(const Policy& policy, const band_term<T>& a, matrix_ref<T> x, bool solves,
                                     Precision wanted) {
   const std::int64_t base_rows = detail::small_triangle_rows<T>(policy);
   if (x.rows <= base_rows) return 0;
@@ -167,7 +167,7 @@ std::int64_t triangle_scratch_bytes(const Policy& policy, const shaped_term<T>& 
 // out = (a or its inverse) * b + addend, computed in `x`. A scale that lies in memory is applied last, so that if it is
 // zero, NaNs from the triangle do not reach the output.
 template <execution_policy Policy, class T, class Precision>
-void write_triangle_times(const Policy& policy, const shaped_term<T>& a, bool solves, term<T> b, matrix_ref<T> x,
+void write_triangle_times(const Policy& policy, const band_term<T>& a, bool solves, term<T> b, matrix_ref<T> x,
                           const term<T>& addend, matrix_ref<T> out, Precision wanted) {
   const bool scales_first = solves && b.read.scale.stored == nullptr;
   const term<T> result{x, {scales_first ? coefficient<math_t<T>>{} : std::exchange(b.read.scale, {})}};
@@ -181,11 +181,11 @@ void write_triangle_times(const Policy& policy, const shaped_term<T>& a, bool so
 
 // out = a * b + addend, for a symmetric or Hermitian `a`.
 template <execution_policy Policy, class T, precision_option... Precision>
-void set_to_symmetric_product(const linalg_checks<Policy>& check, named<shaped_term<T>> a, const named<term<T>>& b,
+void set_to_symmetric_product(const linalg_checks<Policy>& check, named<band_term<T>> a, const named<term<T>>& b,
                               const named<term<T>>& addend, const named<matrix_ref<T>>& out, Precision... wanted) {
   const auto options = detail::checked_options<T>(check, wanted...);
   if (!detail::prepare_product(check, a, b, addend, out)) return;
-  check.require_input_apart(b, out);
+  check.require_disjoint_input(b, out);
   const Policy& policy = check.policy();
   const std::int64_t order = min(out.value.rows, largest_expanded_square);
   const auto square = detail::scratch<T>(policy, order * order);
@@ -194,21 +194,21 @@ void set_to_symmetric_product(const linalg_checks<Policy>& check, named<shaped_t
     detail::for_each_symmetric_step(a.value, b.value, addend.value, out.value, square.data(), expand, multiply);
   };
   const auto run = [&](const Policy& supplied) {
-    for_each_step([&](shaped_ref<const T> from, shaped_ref<T> to) { detail::copy_shaped(supplied, from, to); },
+    for_each_step([&](band_ref<const T> from, band_ref<T> to) { detail::copy_shaped(supplied, from, to); },
                   [&](const auto& job) { detail::gemm(supplied, job, options.precision); });
   };
   if (order == out.value.rows) return run(policy);  // a single product allocates before it writes
 
   std::int64_t bytes = 0;
   for_each_step(
-      [](shaped_ref<const T> /*from*/, shaped_ref<T> /*to*/) {},
+      [](band_ref<const T> /*from*/, band_ref<T> /*to*/) {},
       [&](const auto& job) { bytes = max(bytes, detail::gemm_scratch_bytes(policy, job, options.precision)); });
   detail::with_reserved_scratch(policy, bytes, run);
 }
 
 // out = a * b + addend, for a triangle. `b` may be `out`.
 template <execution_policy Policy, class T, precision_option... Precision>
-void set_to_triangular_product(const linalg_checks<Policy>& check, named<shaped_term<T>> a, const named<term<T>>& b,
+void set_to_triangular_product(const linalg_checks<Policy>& check, named<band_term<T>> a, const named<term<T>>& b,
                                const named<term<T>>& addend, const named<matrix_ref<T>>& out, Precision... wanted) {
   const auto options = detail::checked_options<T>(check, wanted...);
   if (!detail::prepare_product(check, a, b, addend, out)) return;
@@ -223,7 +223,7 @@ void set_to_triangular_product(const linalg_checks<Policy>& check, named<shaped_
 
 // Solves a * x = b. `x` may be `b`.
 template <execution_policy Policy, class T, precision_option... Precision>
-void set_to_solutions(const linalg_checks<Policy>& check, named<shaped_term<T>> a, const named<term<T>>& b,
+void set_to_solutions(const linalg_checks<Policy>& check, named<band_term<T>> a, const named<term<T>>& b,
                       const named<matrix_ref<T>>& x, Precision... wanted) {
   const auto options = detail::checked_options<T>(check, wanted...);
   check.require_output(x);
@@ -231,7 +231,7 @@ void set_to_solutions(const linalg_checks<Policy>& check, named<shaped_term<T>> 
   check.require_addend(b, x);
   if (x.value.empty()) return;
   if (b.value.is_zero()) return detail::write_sum(check.policy(), matrix_sum<T>{b.value, term<T>::nothing(), x.value});
-  check.require_input_apart(a, x);
+  check.require_disjoint_input(a, x);
   const auto unpacked = detail::unpack(check.policy(), a.value);
   detail::write_triangle_times(check.policy(), a.value, true, b.value, x.value, term<T>::nothing(), x.value,
                                options.precision);
@@ -241,14 +241,14 @@ void set_to_solutions(const linalg_checks<Policy>& check, named<shaped_term<T>> 
 // transpose for a Hermitian output, which makes a rank-2k update.
 template <execution_policy Policy, class T, precision_option... Precision>
 void set_to_triangle_of_product(const linalg_checks<Policy>& check, const named<term<T>>& a, const named<term<T>>& b,
-                                bool mirrored, named<shaped_term<T>> addend, const named<shaped_ref<T>>& out,
+                                bool mirrored, named<band_term<T>> addend, const named<band_ref<T>>& out,
                                 Precision... wanted) {
   const auto options = detail::checked_options<T>(check, wanted...);
   if (!detail::check_matrix_product(check, a, b, addend, out)) return;
   const Policy& policy = check.policy();
   const auto unpacked = detail::unpack(policy, addend.value);
   const auto temporary = detail::scratch<T>(policy, out.value.is_packed() ? out.value.rows * out.value.cols : 0);
-  const shaped_ref<T> full = out.value.is_packed() ? detail::square_like<T>(temporary.data(), out.value) : out.value;
+  const band_ref<T> full = out.value.is_packed() ? detail::square_like<T>(temporary.data(), out.value) : out.value;
 
   const auto product =
       detail::gemm_step(a.value, b.value, term<T>{addend.value.matrix.frame(), addend.value.read}, full);

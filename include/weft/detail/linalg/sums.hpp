@@ -1,4 +1,4 @@
-// Dot products, sums of magnitudes and the places of extremes, as reductions over views.
+// Dot products, sums of magnitudes, and the indices of extreme elements, as reductions over views.
 #pragma once
 
 #include <concepts>
@@ -38,7 +38,8 @@ template <class First, class Init, class... Options>
 using total_t =
     typename common_number<First, Init, typename decltype(detail::destination_in(Options()...))::value_type>::type;
 
-// `compute(destination)` delivers a number of the back ends. The caller gets it as a `Returned`, or where it asked.
+// `compute(destination)` delivers a number in the back ends' type. This returns it as a `Returned`, or has it stored
+// where `weft::into` says.
 template <class Returned, execution_policy Policy, class Compute, class... Options>
 auto answer(const linalg_checks<Policy>& check, const Compute& compute, const Options&... options) {
   const auto result = check.template result_for<Returned>(options...);
@@ -51,10 +52,11 @@ auto answer(const linalg_checks<Policy>& check, const Compute& compute, const Op
   }
 }
 
-// Calls `use` with a view of the elements of each matrix. They have one shape, and are all walked in one order.
+// Calls `use` with a flat view of each matrix's elements. The matrices have one shape, and are all traversed in the
+// storage order of the first.
 template <class Use, class T, std::same_as<matrix_ref<const T>>... Others>
 auto with_elements(const Use& use, matrix_ref<const T> first, Others... others) {
-  if (!first.runs_along_rows()) {
+  if (!first.is_row_major()) {
     first = first.transposed();
     ((others = others.transposed()), ...);
   }
@@ -82,9 +84,9 @@ struct part_of_complex {
   }
 };
 
-template <bool SameBits, execution_policy Policy, class View, class Sum, destination Result>
+template <bool Reproducible, execution_policy Policy, class View, class Sum, destination Result>
 auto add_up(const Policy& policy, const View& items, length n, Sum init, const Result& result) {
-  if constexpr (!SameBits || integer<Sum>) {
+  if constexpr (!Reproducible || integer<Sum>) {
     return detail::reduce(policy, items, n, init, add_numbers{}, result);
   } else if constexpr (complex<Sum>) {
     const auto parts = detail::scratch<real_t<Sum>>(policy, 2);
@@ -103,20 +105,22 @@ auto add_up(const Policy& policy, const View& items, length n, Sum init, const R
 
 template <class Sum, class T>
 struct product_of {
-  reading<T> left;
-  reading<T> right;
+  load_transform<T> left;
+  load_transform<T> right;
 
-  [[nodiscard]] WEFT_HOST_DEVICE product_of with_scales_read() const { return {left.settled(), right.settled()}; }
+  [[nodiscard]] WEFT_HOST_DEVICE product_of with_scales_loaded() const {
+    return {left.with_scales_loaded(), right.with_scales_loaded()};
+  }
 
   WEFT_HOST_DEVICE Sum operator()(T x, T y) const {
-    const reading<T> first = left.settled();
-    const reading<T> second = right.settled();
+    const load_transform<T> first = left.with_scales_loaded();
+    const load_transform<T> second = right.with_scales_loaded();
     const auto product = static_cast<Sum>(static_cast<Sum>(first(x)) * static_cast<Sum>(second(y)));
-    return first.scale.hides() || second.scale.hides() ? Sum() : product;
+    return first.scale.skips_operand() || second.scale.skips_operand() ? Sum() : product;
   }
 };
 
-// `Given` is the caller's name for the elements.
+// The type that a dot product returns. `Given` is the element type as the caller spelled it.
 template <class Given, class Init, class Sum>
 using dot_result_t = std::conditional_t<std::same_as<math_t<Init>, Sum>, widened_t<Init>,
                                         std::conditional_t<std::same_as<math_t<Given>, Sum>, widened_t<Given>, Sum>>;
@@ -133,7 +137,7 @@ auto dot_product(const linalg_checks<Policy>& check, const named<term<T>>& x, co
                 "weft: give a complex dot product an initial value of the type that it should return");
   const auto compute = [&](const auto& result) {
     const auto add = [&](const auto& left, const auto& right) {
-      return detail::add_up<wants_same_bits<Options...>>(
+      return detail::add_up<wants_reproducible<Options...>>(
           check.policy(), detail::transformed(product_of<Sum, T>{x.value.read, y.value.read}, left, right),
           {x.value.matrix.rows}, detail::number_as<Sum>(init), result);
     };
@@ -144,9 +148,9 @@ auto dot_product(const linalg_checks<Policy>& check, const named<term<T>>& x, co
 
 template <class Sum, class T>
 struct magnitude_of {
-  reading<T> read;
+  load_transform<T> read;
 
-  [[nodiscard]] WEFT_HOST_DEVICE magnitude_of with_scales_read() const { return {read.settled()}; }
+  [[nodiscard]] WEFT_HOST_DEVICE magnitude_of with_scales_loaded() const { return {read.with_scales_loaded()}; }
   WEFT_HOST_DEVICE Sum operator()(T x) const { return static_cast<Sum>(detail::magnitude(read(x))); }
 };
 
@@ -157,16 +161,16 @@ auto sum_of_magnitudes(const linalg_checks<Policy>& check, const named<term<T>>&
   using Sum = total_t<real_t<T>, Init, Options...>;
   const auto compute = [&](const auto& result) {
     const auto add = [&](const auto& items) {
-      return detail::add_up<wants_same_bits<Options...>>(check.policy(),
-                                                         detail::transformed(magnitude_of<Sum, T>{x.value.read}, items),
-                                                         {x.value.matrix.size()}, detail::number_as<Sum>(init), result);
+      return detail::add_up<wants_reproducible<Options...>>(
+          check.policy(), detail::transformed(magnitude_of<Sum, T>{x.value.read}, items), {x.value.matrix.size()},
+          detail::number_as<Sum>(init), result);
     };
     return detail::with_elements(add, x.value.matrix);
   };
   return detail::answer<Sum>(check, compute, options...);
 }
 
-// NaNs are equal to each other, and above everything else.
+// a > b, in an order where NaNs are equal to each other and greater than every number.
 template <class R>
 WEFT_HOST_DEVICE bool ranks_above(R a, R b) {
   if constexpr (built_in_number<R>) {
@@ -177,39 +181,39 @@ WEFT_HOST_DEVICE bool ranks_above(R a, R b) {
 }
 
 template <class T>
-struct place_of_element {
-  reading<T> read;
+struct indexed_magnitude {
+  load_transform<T> read;
 
-  [[nodiscard]] WEFT_HOST_DEVICE place_of_element with_scales_read() const { return {read.settled()}; }
+  [[nodiscard]] WEFT_HOST_DEVICE indexed_magnitude with_scales_loaded() const { return {read.with_scales_loaded()}; }
   WEFT_HOST_DEVICE candidate<real_t<T>> operator()(T x, std::int64_t index) const {
     return {detail::magnitude(read(x)), index};
   }
 };
 
-// Ties go to the earlier place.
-template <bool Greatest, bool InOrder = true>
+// Picks the candidate with the larger or the smaller value. Ties go to the lower index.
+template <bool IsMax, bool InOrder = true>
 struct more_extreme {
   static constexpr bool is_brief = true;
-  [[nodiscard]] WEFT_HOST_DEVICE more_extreme<Greatest, false> in_any_order() const { return {}; }
+  [[nodiscard]] WEFT_HOST_DEVICE more_extreme<IsMax, false> in_any_order() const { return {}; }
 
   template <class R>
   WEFT_HOST_DEVICE candidate<R> operator()(candidate<R> a, candidate<R> b) const {
-    if (!InOrder && b.index < a.index) return more_extreme<Greatest>{}(b, a);
-    return (Greatest ? detail::ranks_above(b.value, a.value) : detail::ranks_above(a.value, b.value)) ? b : a;
+    if (!InOrder && b.index < a.index) return more_extreme<IsMax>{}(b, a);
+    return (IsMax ? detail::ranks_above(b.value, a.value) : detail::ranks_above(a.value, b.value)) ? b : a;
   }
 };
 
-// The first index of the greatest or the least magnitude.
-template <bool Greatest, execution_policy Policy, class T, destination Result>
-auto place_of_extreme(const linalg_checks<Policy>& check, const named<term<T>>& x, std::int64_t if_empty,
+// The first index of the largest or the smallest magnitude.
+template <bool IsMax, execution_policy Policy, class T, destination Result>
+auto index_of_extreme(const linalg_checks<Policy>& check, const named<term<T>>& x, std::int64_t if_empty,
                       const Result& destination) {
   check.require_input(x);
   const length n{x.value.matrix.rows};
   const auto compute = [&](const auto& result) {
     const auto search = [&](const auto& items) {
       return detail::reduce(check.policy(),
-                            detail::transformed(place_of_element<T>{x.value.read}, items, index_view{0}), n, none{},
-                            more_extreme<Greatest>{}, result);
+                            detail::transformed(indexed_magnitude<T>{x.value.read}, items, index_view{0}), n, none{},
+                            more_extreme<IsMax>{}, result);
     };
     if (n.bound > 0) return detail::with_elements(search, x.value.matrix);
     return detail::front(check.policy(), repeat_view<candidate<real_t<T>>>{{{}, if_empty}}, result);

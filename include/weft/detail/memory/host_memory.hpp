@@ -26,8 +26,6 @@ class host_memory {
   constexpr host_memory() = default;
   explicit host_memory(resource_ref resource) : resource_(resource) {}
 
-  [[nodiscard]] bool is_rehearsal() const { return resource_.is_rehearsal(); }
-
   static untracked track(const void* /*block*/, std::size_t /*bytes*/) { return {}; }
   static void untrack(untracked /*work*/) {}
 

@@ -28,10 +28,6 @@ template <class Resource>
 concept host_resource = sync_named_resource<Resource> ||
                         requires(Resource& resource, void* block, std::size_t n) { resource.deallocate(block, n, n); };
 
-// See scratch_first.hpp.
-template <class Resource>
-concept rehearsal_resource = Resource::is_rehearsal;
-
 // In a graph, scratch of this size is worth sharing between calls that need different amounts.
 inline constexpr std::size_t large_scratch_bytes = std::size_t{8} << 20;
 
@@ -47,7 +43,7 @@ class resource_ref {
 
   template <stream_resource Resource>
   static resource_ref stream_ordered(Resource& resource) {
-    return {&resource, rehearsal_resource<Resource>,
+    return {&resource,
             [](void* self, block_request request, CUstream_st* stream) -> void* {
               if constexpr (stream_first_resource<Resource>) {
                 return static_cast<Resource*>(self)->allocate(stream, request.bytes, request.alignment);
@@ -66,7 +62,7 @@ class resource_ref {
 
   template <host_resource Resource>
   static resource_ref synchronous(Resource& resource) {
-    return {&resource, rehearsal_resource<Resource>,
+    return {&resource,
             [](void* self, block_request request, CUstream_st* /*stream*/) -> void* {
               if constexpr (sync_named_resource<Resource>) {
                 return static_cast<Resource*>(self)->allocate_sync(request.bytes, request.alignment);
@@ -84,7 +80,6 @@ class resource_ref {
   }
 
   explicit operator bool() const { return resource_ != nullptr; }
-  [[nodiscard]] bool is_rehearsal() const { return is_rehearsal_; }
 
   [[nodiscard]] void* allocate(block_request request, CUstream_st* stream = nullptr) const {
     void* block = allocate_(resource_, request, stream);
@@ -100,13 +95,12 @@ class resource_ref {
   using allocator = void* (*)(void*, block_request, CUstream_st*);
   using deallocator = void (*)(void*, void*, block_request, CUstream_st*);
 
-  resource_ref(void* resource, bool is_rehearsal, allocator allocate, deallocator deallocate)
-      : resource_(resource), allocate_(allocate), deallocate_(deallocate), is_rehearsal_(is_rehearsal) {}
+  resource_ref(void* resource, allocator allocate, deallocator deallocate)
+      : resource_(resource), allocate_(allocate), deallocate_(deallocate) {}
 
   void* resource_ = nullptr;
   allocator allocate_ = nullptr;
   deallocator deallocate_ = nullptr;
-  bool is_rehearsal_ = false;
 };
 
 }  // namespace weft::detail

@@ -24,7 +24,7 @@ WEFT_HOST_DEVICE inline double square_root(double x) { return ::sqrt(x); }
 // Returns the leading bits of a word as a fraction in [0, 1).
 template <ieee_real T>
 WEFT_HOST_DEVICE T leading_fraction(std::uint64_t word) {
-  using parts = real_parts<T>;
+  using parts = float_fields<T>;
   return static_cast<T>(static_cast<typename parts::pattern>(word >> (64 - parts::digits))) *
          (T{0.5} / parts::hidden_bit);
 }
@@ -33,7 +33,7 @@ WEFT_HOST_DEVICE T leading_fraction(std::uint64_t word) {
 template <ieee_real T>
 WEFT_HOST_DEVICE T log_of_fraction(std::uint64_t word) {
   constexpr int terms = sizeof(T) == 4 ? 5 : 11;
-  const int zeros = 63 - highest_one(word);
+  const int zeros = 63 - highest_set_bit(word);
   const T leading = detail::leading_fraction<T>(word << zeros);
   const bool doubles = leading < std::numbers::sqrt2_v<T> / 2;
   const T mantissa = doubles ? leading * 2 : leading;

@@ -12,7 +12,7 @@ namespace weft::detail {
 
 template <class T>
 struct cast_to {
-  using composite_result = T;
+  using accessor_result = T;
   WEFT_HOST_DEVICE T operator()(auto accessor, const auto& item) const { return accessor.template convert<T>(item); }
 };
 
@@ -73,6 +73,6 @@ void continue_scan(const Policy& policy, const std::optional<T>& before, const I
 }
 
 template <class T, class... Options>
-concept summed_exactly = wants_same_bits<Options...> && !integer<T>;
+concept summed_exactly = wants_reproducible<Options...> && !integer<T>;
 
 }  // namespace weft::detail

@@ -32,7 +32,7 @@ WEFT_HOST_DEVICE auto check_two_sorted(const checks<Policy>& check, const Left& 
   const auto a = check.input("left", left);
   const auto b = check.input("right", right);
   const auto target = check.output("out", out, room);
-  target.require_apart_from(a, b);
+  target.require_disjoint_from(a, b);
   return two_sorted{columns{a.view}, a.n, columns{b.view}, b.n, columns{target.view}};
 }
 
@@ -48,8 +48,8 @@ WEFT_HOST_DEVICE auto check_two_sorted(const checks<Policy>& check, const LeftKe
   const auto b_values = check.input("right_values", right_values, b);
   const auto keys = check.output("out_keys", out_keys, room);
   const auto values = check.output("out_values", out_values, room);
-  keys.require_apart_from(a, a_values, b, b_values);
-  values.require_apart_from(a, a_values, b, b_values, keys);
+  keys.require_disjoint_from(a, a_values, b, b_values);
+  values.require_disjoint_from(a, a_values, b, b_values, keys);
   return two_sorted{columns{a.view, a_values.view}, a.n, columns{b.view, b_values.view}, b.n,
                     columns{keys.view, values.view}};
 }

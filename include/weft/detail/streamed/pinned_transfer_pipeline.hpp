@@ -71,7 +71,8 @@ class transfer_pipeline<memory_space::device> {
       step.start_where([&](const transfer& whole) { return try_direct_copy(whole); });
       threads_.run(run_thread, compute);
     } catch (...) {
-      for (const stream& each : streams_) forget(cudaStreamSynchronize(each));  // the caller may free what they copy
+      for (const stream& each : streams_)
+        clear_last_error(cudaStreamSynchronize(each));  // the caller may free what they copy
       for (staging_buffer& each : buffers_) each.in_flight.reset();
       throw;
     }

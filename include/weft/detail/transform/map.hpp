@@ -10,7 +10,7 @@ namespace weft::detail {
 
 template <class In, class Out, class Mask>
 struct copy_where {
-  using composite_result = void;
+  using accessor_result = void;
   In in;
   Out out;
   Mask mask;
@@ -34,7 +34,7 @@ template <execution_policy Policy, output_range Out, class First, class... Rest>
 WEFT_HOST_DEVICE auto elementwise_output(const checks<Policy>& check, Out& out, const checked_range<First>& first,
                                          const checked_range<Rest>&... rest) {
   const auto target = check.output("out", out, first.n);
-  target.require_same_as_or_apart_from(first, rest...);
+  target.require_same_as_or_disjoint_from(first, rest...);
   return target.view;
 }
 
@@ -61,12 +61,12 @@ WEFT_HOST_DEVICE void map_elementwise(const checks<Policy>& check, const Values&
                              (contains<gather_view, Values> || contains<gather_view, Target>) &&
                              !std::is_same_v<T, none> && !nested_policy<Policy>;
   const auto overlap_with = [&](const auto& in) {
-    constexpr auto allowed = can_stage && !compiling_for_device ? overlap_kind::unknown : overlap_kind::in_step;
-    return detail::require_at_most(allowed, target.argument_name, target.view, target.n, in.argument_name.name, in.view,
-                                   in.n);
+    constexpr auto allowed = can_stage && !compiling_for_device ? overlap_kind::unknown : overlap_kind::exact_alias;
+    return detail::require_overlap_at_most(allowed, target.argument_name, target.view, target.n, in.argument_name.name,
+                                           in.view, in.n);
   };
   [[maybe_unused]] const overlap_kind worst =
-      detail::max(overlap_kind::apart, overlap_with(first), overlap_with(rest)...);
+      detail::max(overlap_kind::disjoint, overlap_with(first), overlap_with(rest)...);
   if constexpr (can_stage && (cuda_policy<Policy> || !compiling_for_device)) {
     if (worst == overlap_kind::unknown) return detail::map_through_scratch<T>(policy, values, target.view, first.n);
   }
@@ -75,7 +75,7 @@ WEFT_HOST_DEVICE void map_elementwise(const checks<Policy>& check, const Values&
 
 template <class In, class Out>
 struct construct_from {
-  using composite_result = void;
+  using accessor_result = void;
   In in;
   Out out;
 

@@ -41,11 +41,11 @@ WEFT_HOST_DEVICE void require_policy_fits(const char* call) {
 
 // Rejects an output that may have fewer than `needed` elements.
 template <input_range Range>
-WEFT_HOST_DEVICE void require_room(argument argument_name, const Range& range, length needed) {
+WEFT_HOST_DEVICE void require_min_length(argument argument_name, const Range& range, length needed) {
   const std::int64_t size = detail::length_of(range).bound;
-  if (size < needed.bound && !open_ended<Range>)
+  if (size < needed.bound && !is_unsized<Range>)
     reject(argument_name, "has ", size, " elements, but needs ", needed.bound);
-  if constexpr (leading<Range>) {
+  if constexpr (has_stored_length<Range>) {
     if (range.stored_length().stored != needed.stored || range.stored_length().shift < needed.shift)
       reject(argument_name, "has a count of its own in memory, so it may be too short; pass the whole range");
   }
@@ -55,9 +55,9 @@ template <input_range Range>
 WEFT_HOST_DEVICE void require_same_length(argument argument_name, const Range& range, const char* other_name,
                                           length other) {
   const std::int64_t size = detail::length_of(range).bound;
-  if (size != other.bound && !open_ended<Range>)
+  if (size != other.bound && !is_unsized<Range>)
     reject(argument_name, "has ", size, " elements, but `", other_name, "` has ", other.bound);
-  if constexpr (leading<Range>) {
+  if constexpr (has_stored_length<Range>) {
     if (range.stored_length().stored != other.stored || range.stored_length().shift != other.shift)
       reject(argument_name, "has a count in memory that `", other_name, "`, which sets the length, does not have");
   }
@@ -67,7 +67,7 @@ WEFT_HOST_DEVICE void require_same_length(argument argument_name, const Range& r
 template <class T>
 WEFT_HOST_DEVICE void require_type_holds(argument argument_name, std::int64_t max_value, length n) {
   if constexpr (word_integer<T>) {
-    constexpr auto type_max = static_cast<std::uint64_t>(std::is_same_v<T, bool> ? 1 : greatest_of<T>);
+    constexpr auto type_max = static_cast<std::uint64_t>(std::is_same_v<T, bool> ? 1 : max_value_of<T>);
     if (max_value > 0 && static_cast<std::uint64_t>(max_value) > type_max) {
       reject(argument_name, "holds numbers up to ", +type_max, ", but there are ", n.bound, " keys");
     }
@@ -85,14 +85,14 @@ struct checked_range {
   length n;  // how much of the range the call uses, as far as that is known
 
   template <class... Others>
-  WEFT_HOST_DEVICE void require_apart_from(const checked_range<Others>&... others) const {
+  WEFT_HOST_DEVICE void require_disjoint_from(const checked_range<Others>&... others) const {
     (detail::require_disjoint(argument_name, view, n, others.argument_name.name, others.view, others.n), ...);
   }
 
   template <class... Others>
-  WEFT_HOST_DEVICE void require_same_as_or_apart_from(const checked_range<Others>&... others) const {
-    (detail::require_disjoint<sharing::in_place>(argument_name, view, n, others.argument_name.name, others.view,
-                                                 others.n),
+  WEFT_HOST_DEVICE void require_same_as_or_disjoint_from(const checked_range<Others>&... others) const {
+    (detail::require_disjoint<aliasing::in_place>(argument_name, view, n, others.argument_name.name, others.view,
+                                                  others.n),
      ...);
   }
 };
@@ -142,7 +142,7 @@ class checks {
   [[nodiscard]] WEFT_HOST_DEVICE call_memory<Policy>& memory() const { return memory_; }
 
   // Returns the reporter for bad data in the argument `name`.
-  [[nodiscard]] WEFT_HOST_DEVICE fault_sink faults(const char* name) const {
+  [[nodiscard]] WEFT_HOST_DEVICE fault_reporter faults(const char* name) const {
     if constexpr (cuda_policy<Policy>) {
       return {{call_, name}, fault_slot_of(policy_)};
     } else {
@@ -175,7 +175,7 @@ class checks {
   template <input_range Range>
   [[nodiscard]] WEFT_HOST_DEVICE length checked_length(const Range& range) const {
     length n = detail::length_of(range);
-    if constexpr (leading<Range>) {
+    if constexpr (has_stored_length<Range>) {
       require_reachable<Range::count_on_device>("count", n.stored);
       if (n.may_be_negative()) n.faults = faults("count");
       if constexpr (host_policy<Policy>) n.require_not_negative();
@@ -194,7 +194,7 @@ class checks {
   WEFT_HOST_DEVICE auto input(const char* name, Range& range, const checked_range<Other>& partner) const {
     detail::require_same_length({call_, name}, range, partner.argument_name.name, partner.n);
     auto checked = input(name, range);
-    if (!open_ended<Range>) checked.n = partner.n;
+    if (!is_unsized<Range>) checked.n = partner.n;
     return checked;
   }
 
@@ -203,16 +203,18 @@ class checks {
   WEFT_HOST_DEVICE auto output(const char* name, Range& range, length needed) const {
     static_assert(!std::is_same_v<iterator_t<Range>, std::vector<bool>::iterator>,
                   "weft: std::vector<bool> packs bits, so threads cannot write it; use weft::host_vector<bool>");
-    detail::require_room({call_, name}, range, needed);
+    detail::require_min_length({call_, name}, range, needed);
     auto checked = input(name, range);
     if (needed.stored != nullptr) {
-      detail::for_each_array(checked.view, needed.bound, [&]<class T>(T* first, std::int64_t count, walk pattern) {
-        const auto distance = reinterpret_cast<std::uintptr_t>(needed.stored) - reinterpret_cast<std::uintptr_t>(first);
-        if (pattern.is_contiguous() && distance / sizeof(T) < static_cast<std::uintptr_t>(count))
-          detail::reject(checked.argument_name, "holds the count that is the call's length");
-      });
+      detail::for_each_array(
+          checked.view, needed.bound, [&]<class T>(T* first, std::int64_t count, access_pattern pattern) {
+            const auto distance =
+                reinterpret_cast<std::uintptr_t>(needed.stored) - reinterpret_cast<std::uintptr_t>(first);
+            if (pattern.is_contiguous() && distance / sizeof(T) < static_cast<std::uintptr_t>(count))
+              detail::reject(checked.argument_name, "holds the count that is the call's length");
+          });
     }
-    if (!open_ended<Range>) checked.n = needed;
+    if (!is_unsized<Range>) checked.n = needed;
     return checked;
   }
 
@@ -253,7 +255,7 @@ class checks {
     const checks& check;
     const char* name;
 
-    WEFT_HOST_DEVICE void operator()(const auto* first, std::int64_t count, walk /*pattern*/) const {
+    WEFT_HOST_DEVICE void operator()(const auto* first, std::int64_t count, access_pattern /*pattern*/) const {
       if (count > 0) check.template require_reachable<KnownOnDevice>(name, static_cast<const void*>(first));
     }
 
@@ -286,7 +288,7 @@ class checks {
     detail::require_policy_fits<on_device, Policy>(call_);
     detail::require_length_in_limit({call_, name}, static_cast<std::uint64_t>(n));
     detail::for_each_array(view, n, reachability_check < on_device && std::is_pointer_v < View >> {*this, name});
-    if constexpr (cuda_policy<Policy> && open_ended<Range> && std::is_pointer_v<View>)
+    if constexpr (cuda_policy<Policy> && is_unsized<Range> && std::is_pointer_v<View>)
       require_reachable_nearby(name, view);
     if constexpr (cuda_policy<Policy> && contains<gather_view, View>) {
       detail::for_each_part(view, [&](auto& part) {

@@ -19,7 +19,7 @@ concept evenly_spaced = std::same_as<Offsets, transform_view<multiple_of, index_
 
 // Returns an upper bound on the length of a segment.
 template <class Offsets>
-std::int64_t longest_segment(const Offsets& offsets, length items) {
+std::int64_t max_segment_length(const Offsets& offsets, length items) {
   if constexpr (evenly_spaced<Offsets>) {
     return offsets.function.step;
   } else {
@@ -29,7 +29,7 @@ std::int64_t longest_segment(const Offsets& offsets, length items) {
 
 // Returns whether the host can prove the offsets valid, and throws if it can prove them invalid.
 template <class Offsets>
-bool are_known_to_fit(const char* call, const Offsets& offsets, std::int64_t segments, length items) {
+bool are_known_valid(const char* call, const Offsets& offsets, std::int64_t segments, length items) {
   if constexpr (evenly_spaced<Offsets>) {
     const std::int64_t last = offsets.function(offsets.source.first + segments);
     if (last > items.bound) reject({call, "offsets"}, "ends at ", last, ", but there are only ", items.bound, " items");

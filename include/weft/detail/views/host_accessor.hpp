@@ -45,7 +45,7 @@ struct accessor {
   template <class Function, class... Arguments>
   WEFT_HOST_DEVICE static auto call(Function& function, Arguments&&... arguments) {
     using Plain = std::remove_const_t<Function>;
-    if constexpr (composite<Function>) {
+    if constexpr (takes_accessor<Function>) {
       return function(accessor{}, arguments...);
     } else if constexpr (on_wrapped_numbers<Plain, std::remove_cvref_t<Arguments>...>) {
       return host_access::call_standard(function, arguments...);

@@ -103,7 +103,7 @@ inline constexpr bool is_counted_range<counted_range<Iterator>> = true;
 template <class Range>
 concept viewable =
     input_range<Range> && (std::is_lvalue_reference_v<Range> || std::ranges::enable_borrowed_range<Range> ||
-                           is_counted_range<std::remove_const_t<Range>> || leading<Range> ||
+                           is_counted_range<std::remove_const_t<Range>> || has_stored_length<Range> ||
                            is_cccl_template<std::remove_const_t<Range>>("span"));
 
 template <input_range Range>

@@ -17,7 +17,7 @@ WEFT_HOST_DEVICE std::int64_t segment_count(const char* call, const Offsets& off
 
 template <class Offsets>
 struct offset_or_last {
-  using composite_result = std::int64_t;
+  using accessor_result = std::int64_t;
   Offsets offsets;
   length n;
 

@@ -10,13 +10,13 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {
 
-enum class sharing : std::uint8_t { forbidden, in_place };
+enum class aliasing : std::uint8_t { forbidden, in_place };
 
 // The kinds are ordered from the least harmful to the most.
 enum class overlap_kind : std::uint8_t {
-  apart,
-  in_step,  // element i of one view is element i of the other
-  unknown,  // the overlap depends on a gather's indices
+  disjoint,
+  exact_alias,  // element i of one view is element i of the other
+  unknown,      // the overlap depends on a gather's indices
   overlapping,
 };
 
@@ -25,7 +25,7 @@ struct array_use {
   std::intptr_t first;
   std::int64_t count;
   std::int64_t element_bytes;
-  walk pattern;
+  access_pattern pattern;
 
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t pitch() const { return max(pattern.step, -pattern.step) * element_bytes; }
 
@@ -48,17 +48,17 @@ struct array_use {
   }
 
   [[nodiscard]] WEFT_HOST_DEVICE overlap_kind overlap_with(const array_use& other) const {
-    if (count == 0 || other.count == 0 || ends_before(other) || other.ends_before(*this)) return overlap_kind::apart;
+    if (count == 0 || other.count == 0 || ends_before(other) || other.ends_before(*this)) return overlap_kind::disjoint;
     if (first == other.first && element_bytes == other.element_bytes && pattern.step == other.pattern.step &&
         pattern.indices == other.pattern.indices && (pattern.step > 0 || count == other.count)) {
-      return overlap_kind::in_step;
+      return overlap_kind::exact_alias;
     }
     if (pattern.is_contiguous() && other.pattern.is_contiguous()) return overlap_kind::overlapping;
     if (pattern.is_gathered() || other.pattern.is_gathered())
       return pattern.is_contiguous() || other.pattern.is_contiguous() ? overlap_kind::overlapping
                                                                       : overlap_kind::unknown;
     const bool intersect = pitch() >= other.pitch() ? intersects(other) : other.intersects(*this);
-    return intersect ? overlap_kind::overlapping : overlap_kind::apart;
+    return intersect ? overlap_kind::overlapping : overlap_kind::disjoint;
   }
 };
 
@@ -67,9 +67,9 @@ struct array_use {
 template <class View, class Other, class Visit>
 WEFT_HOST_DEVICE void for_each_overlap(const View& view, length n, const Other& other, length other_n,
                                        const Visit& visit) {
-  detail::for_each_array(view, n.bound, [&]<class T>(T* first, std::int64_t count, walk pattern) {
+  detail::for_each_array(view, n.bound, [&]<class T>(T* first, std::int64_t count, access_pattern pattern) {
     detail::for_each_array(
-        other, other_n.bound, [&]<class U>(U* other_first, std::int64_t other_count, walk other_pattern) {
+        other, other_n.bound, [&]<class U>(U* other_first, std::int64_t other_count, access_pattern other_pattern) {
           if (std::is_const_v<T> && std::is_const_v<U>) return;
           const array_use use{reinterpret_cast<std::intptr_t>(first), count, sizeof(*first), pattern};
           const array_use other_use{reinterpret_cast<std::intptr_t>(other_first), other_count, sizeof(*other_first),
@@ -81,9 +81,10 @@ WEFT_HOST_DEVICE void for_each_overlap(const View& view, length n, const Other& 
 
 // Rejects any overlap that is worse than `allowed`, and returns the worst that was found.
 template <class View, class Other>
-WEFT_HOST_DEVICE overlap_kind require_at_most(overlap_kind allowed, argument argument_name, const View& view, length n,
-                                              const char* other_name, const Other& other, length other_n) {
-  overlap_kind worst = overlap_kind::apart;
+WEFT_HOST_DEVICE overlap_kind require_overlap_at_most(overlap_kind allowed, argument argument_name, const View& view,
+                                                      length n, const char* other_name, const Other& other,
+                                                      length other_n) {
+  overlap_kind worst = overlap_kind::disjoint;
   detail::for_each_overlap(view, n, other, other_n, [&](overlap_kind kind, array_use use, array_use other_use) {
     worst = detail::max(worst, kind);
     if (kind <= allowed) return;
@@ -96,11 +97,11 @@ WEFT_HOST_DEVICE overlap_kind require_at_most(overlap_kind allowed, argument arg
   return worst;
 }
 
-template <sharing Allowed = sharing::forbidden, class View, class Other>
+template <aliasing Allowed = aliasing::forbidden, class View, class Other>
 WEFT_HOST_DEVICE void require_disjoint(argument argument_name, const View& view, length n, const char* other_name,
                                        const Other& other, length other_n) {
-  detail::require_at_most(Allowed == sharing::in_place ? overlap_kind::in_step : overlap_kind::apart, argument_name,
-                          view, n, other_name, other, other_n);
+  detail::require_overlap_at_most(Allowed == aliasing::in_place ? overlap_kind::exact_alias : overlap_kind::disjoint,
+                                  argument_name, view, n, other_name, other, other_n);
 }
 
 }  // namespace weft::detail

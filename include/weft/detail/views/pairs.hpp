@@ -24,7 +24,7 @@ WEFT_HOST_DEVICE auto columns_of(const checks<Policy>& check, Keys& keys, Values
   detail::require_same_length({check.call(), "values"}, values, "keys", detail::length_of(keys));
   const auto first = check.output("keys", keys);
   const auto second = check.output("values", values, first.n);
-  second.require_apart_from(first);
+  second.require_disjoint_from(first);
   return checked_columns<columns<decltype(first.view), decltype(second.view)>>{{first.view, second.view}, first.n};
 }
 
@@ -43,8 +43,8 @@ WEFT_HOST_DEVICE auto check_pairs(const checks<Policy>& check, const Keys& keys,
   const auto from_values = check.input("values", values, from_keys);
   const auto to_keys = check.output("out_keys", out_keys, from_keys.n);
   const auto to_values = check.output("out_values", out_values, from_keys.n);
-  to_keys.require_apart_from(from_keys, from_values);
-  to_values.require_apart_from(from_keys, from_values, to_keys);
+  to_keys.require_disjoint_from(from_keys, from_values);
+  to_values.require_disjoint_from(from_keys, from_values, to_keys);
   columns in{from_keys.view, from_values.view};
   columns out{to_keys.view, to_values.view};
   return checked_pairs<decltype(in), decltype(out)>{in, out, from_keys.n};

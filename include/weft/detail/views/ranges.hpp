@@ -19,7 +19,7 @@ class counted_range {
 
   // Returns a range of this length that starts at `first`.
   template <random_access Other>
-  [[nodiscard]] WEFT_HOST_DEVICE counted_range<Other> alike(Other first) const {
+  [[nodiscard]] WEFT_HOST_DEVICE counted_range<Other> with_begin(Other first) const {
     return {first, count_};
   }
 
@@ -30,7 +30,7 @@ class counted_range {
 
 template <integer Unsigned>
 WEFT_HOST_DEVICE void require_length_in_limit(argument argument_name, Unsigned size) {
-  if (size > static_cast<std::uint64_t>(longest_range))
+  if (size > static_cast<std::uint64_t>(max_range_length))
     reject(argument_name, "gives a length of ", size, ", but the limit is 2^60");
 }
 
@@ -56,11 +56,11 @@ WEFT_HOST_DEVICE counted_range<Iterator> first_n(Iterator first, std::int64_t co
 // A range whose length only the caller knows, such as the output of the iterator form of `copy_if`. It passes every
 // length check. `size()` is the length that it must have at least, which the overlap checks use.
 template <random_access Iterator>
-class open_range {
+class unsized_range {
  public:
   static constexpr bool unsized = true;
 
-  WEFT_HOST_DEVICE explicit open_range(Iterator first, bool is_used = false) : first_(first), is_used_(is_used) {}
+  WEFT_HOST_DEVICE explicit unsized_range(Iterator first, bool is_used = false) : first_(first), is_used_(is_used) {}
   [[nodiscard]] WEFT_HOST_DEVICE Iterator begin() const { return first_; }
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size() const { return is_used_ ? 1 : 0; }
 
@@ -70,7 +70,7 @@ class open_range {
 };
 
 template <class Range>
-concept open_ended = Range::unsized;
+concept is_unsized = Range::unsized;
 
 // The range that `weft::first` returns, whose length is stored in the policy's memory. Code that used its size or its
 // end would process the whole range, so both are compile errors.
@@ -96,11 +96,11 @@ class stored_length_range {
 };
 
 template <class Range>
-concept leading = requires(const Range& range) { range.stored_length(); };
+concept has_stored_length = requires(const Range& range) { range.stored_length(); };
 
 template <input_range Range>
 WEFT_HOST_DEVICE length length_of(const Range& range) {
-  if constexpr (leading<Range>) {
+  if constexpr (has_stored_length<Range>) {
     return range.stored_length();
   } else {
     return {detail::size_of(range)};
@@ -110,7 +110,7 @@ WEFT_HOST_DEVICE length length_of(const Range& range) {
 // Returns a range that starts at `first` and is as long as `model`.
 template <input_range Model, random_access Iterator>
 WEFT_HOST_DEVICE auto with_length_of(const Model& model, Iterator first) {
-  if constexpr (leading<Model>) {
+  if constexpr (has_stored_length<Model>) {
     return stored_length_range<Iterator, Model::count_on_device>(first, model.stored_length());
   } else {
     return counted_range(first, detail::size_of(model));

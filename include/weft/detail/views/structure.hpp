@@ -49,7 +49,7 @@ WEFT_HOST_DEVICE reverse_view<View> reversed(const View& view, std::int64_t n) {
 }
 
 struct mirrored_index {
-  using composite_result = std::int64_t;
+  using accessor_result = std::int64_t;
   length n;
   WEFT_HOST_DEVICE std::int64_t operator()(auto /*accessor*/, std::int64_t i) const { return n.read() - 1 - i; }
 };
@@ -96,7 +96,7 @@ WEFT_HOST_DEVICE void for_each_part(View& view, const Visit& visit) {
 }
 
 // The access pattern of a view on one array: strided, or gathered.
-struct walk {
+struct access_pattern {
   std::int64_t step = 1;      // the stride in elements, or 0 for a gather
   std::uint64_t indices = 0;  // a hash that identifies a gather's indices
 
@@ -105,8 +105,8 @@ struct walk {
 
   WEFT_HOST_DEVICE void mix(std::uint64_t word) { indices = (indices ^ word) * 0x100000001b3; }
 
-  [[nodiscard]] WEFT_HOST_DEVICE walk strided(std::int64_t factor) const {
-    walk scaled{step * factor, indices};
+  [[nodiscard]] WEFT_HOST_DEVICE access_pattern strided(std::int64_t factor) const {
+    access_pattern scaled{step * factor, indices};
     if (is_gathered()) scaled.mix(factor);
     return scaled;
   }
@@ -114,8 +114,8 @@ struct walk {
   // Returns the pattern of a gather through `view`. The hash covers the indices' arrays, the structure of their view,
   // and the bytes of their functions.
   template <class Indices>
-  [[nodiscard]] WEFT_HOST_DEVICE walk gathered_by(const Indices& view) const {
-    walk gathered{0, indices};
+  [[nodiscard]] WEFT_HOST_DEVICE access_pattern gathered_by(const Indices& view) const {
+    access_pattern gathered{0, indices};
     gathered.mix(step);
     detail::for_each_part(view, [&]<class Part>(const Part& part) {
       if constexpr (std::is_pointer_v<Part>) {
@@ -153,7 +153,8 @@ struct walk {
 // Calls `visit(first, count, pattern)` for each contiguous array that the first `n` elements of a view use. For another
 // library's iterator it calls `visit(iterator, count)`, if `visit` has that overload.
 template <class View, class Visit>
-WEFT_HOST_DEVICE void for_each_array(const View& view, std::int64_t n, const Visit& visit, walk pattern = {}) {
+WEFT_HOST_DEVICE void for_each_array(const View& view, std::int64_t n, const Visit& visit,
+                                     access_pattern pattern = {}) {
   if constexpr (std::is_pointer_v<View>) {
     visit(view, n, pattern);
   } else if constexpr (random_access<View>) {
@@ -182,7 +183,7 @@ WEFT_HOST_DEVICE void for_each_array(const View& view, std::int64_t n, const Vis
     if constexpr (random_access<decltype(view.indices)> && !std::is_pointer_v<decltype(view.indices)>) {
       detail::for_each_array(view.indices, n, visit, pattern);
     } else {
-      const auto visit_read_only = [&](const auto* first, std::int64_t count, walk index_pattern) {
+      const auto visit_read_only = [&](const auto* first, std::int64_t count, access_pattern index_pattern) {
         visit(first, count, index_pattern);
       };
       detail::for_each_array(view.indices, n, visit_read_only, pattern);

@@ -89,7 +89,7 @@ struct gather_view {
   Source source;
   std::int64_t size;  // of the source
   Indices indices;
-  fault_sink faults;
+  fault_reporter faults;
 
   [[nodiscard]] WEFT_HOST_DEVICE bool is_index(word_integer auto index) const {
     return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(size) || size == unknown_size;
@@ -100,7 +100,7 @@ struct gather_view {
 
 // Writing `value` at index i calls `receive(first + i, value)`.
 template <class Receive>
-struct sink_view {
+struct callback_view {
   mutable Receive receive;
   std::int64_t first = 0;
 };
@@ -109,7 +109,7 @@ struct ignore {
   WEFT_HOST_DEVICE void operator()(std::int64_t /*i*/, const auto& /*value*/) const {}
 };
 
-using discard_view = sink_view<ignore>;
+using discard_view = callback_view<ignore>;
 
 // Writing `value` writes `function(value)` to the target.
 template <class Function, class Target>
@@ -165,8 +165,8 @@ inline constexpr bool hides_return_type = false;
 
 template <class Function, class... Arguments>
 consteval auto identify_result() {
-  if constexpr (composite<Function>) {
-    return std::type_identity<typename Function::composite_result>{};
+  if constexpr (takes_accessor<Function>) {
+    return std::type_identity<typename Function::accessor_result>{};
   } else if constexpr (hides_return_type<Function> || (std::is_same_v<Arguments, none> || ...)) {
     return std::type_identity<none>{};
   } else if constexpr (on_wrapped_numbers<Function, Arguments...>) {
@@ -211,7 +211,7 @@ template <class Source, class Indices>
 struct view_value<gather_view<Source, Indices>> : view_value<Source> {};
 
 template <class Receive>
-struct view_value<sink_view<Receive>> : std::type_identity<none> {};
+struct view_value<callback_view<Receive>> : std::type_identity<none> {};
 
 template <class Function, class Target>
 struct view_value<transform_output_view<Function, Target>> : std::type_identity<none> {};
@@ -251,7 +251,7 @@ concept output_only = requires(View view) { view.receive; } || requires(View vie
 // Casts an item whose type the host could not see to `T`, the type in which the call accumulates or compares.
 template <class T>
 struct assume_type {
-  using composite_result = T;
+  using accessor_result = T;
 
   template <class Accessor, class Item>
   WEFT_HOST_DEVICE T operator()(Accessor /*accessor*/, const Item& item) const {

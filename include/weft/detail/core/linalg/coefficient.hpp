@@ -1,4 +1,5 @@
-// A scale that the host knows, or that lies in the policy's memory and is read when the work runs.
+// A scalar such as the BLAS's alpha. The host knows its value, or it is in the policy's memory and is read when the
+// work runs, as in cuBLAS's device pointer mode.
 #pragma once
 
 #include <concepts>
@@ -12,15 +13,16 @@
 
 namespace weft::detail {
 
+// What to take from the number in memory. For `real_part`, only a real number is read.
 enum class stored_as : std::uint8_t { itself, conjugate, real_part };
 
-// factor * *stored
+// The value `factor * *stored`, or `factor` alone if `stored` is null.
 template <class V>
 struct coefficient {
   V factor = V(1);
   const void* stored = nullptr;
   stored_as form = stored_as::itself;
-  bool zero_hides = true;  // as in the BLAS, where what a zero scales is not read, except by `scal`
+  bool zero_skips_operand = true;  // the BLAS does not read an operand whose scale is zero, except in `scal`
 
   [[nodiscard]] WEFT_HOST_DEVICE V value() const {
     if (stored == nullptr || factor == V()) return factor;
@@ -29,22 +31,24 @@ struct coefficient {
     return detail::times(factor, detail::conjugate(*static_cast<const V*>(stored), form == stored_as::conjugate));
   }
 
-  // The same with the stored value read, for a loop to use.
-  [[nodiscard]] WEFT_HOST_DEVICE coefficient settled() const { return {value(), nullptr, form, zero_hides}; }
+  // A copy with the number in memory already loaded, so that a loop does not load it again.
+  [[nodiscard]] WEFT_HOST_DEVICE coefficient with_scales_loaded() const {
+    return {value(), nullptr, form, zero_skips_operand};
+  }
 
-  // These two see only the factor, so the host can ask them.
-  [[nodiscard]] WEFT_HOST_DEVICE bool hides() const { return zero_hides && factor == V(); }
+  // Whether the operand is skipped, and whether it is unchanged. Neither test reads memory, so the host can call them.
+  [[nodiscard]] WEFT_HOST_DEVICE bool skips_operand() const { return zero_skips_operand && factor == V(); }
   [[nodiscard]] WEFT_HOST_DEVICE bool is_one() const { return stored == nullptr && factor == V(1); }
 
   [[nodiscard]] coefficient conjugated(bool wanted = true) const {
     const auto flipped = form == stored_as::itself ? stored_as::conjugate : stored_as::itself;
     return {detail::conjugate(factor, wanted), stored, wanted && form != stored_as::real_part ? flipped : form,
-            zero_hides};
+            zero_skips_operand};
   }
 
   WEFT_HOST_DEVICE V operator()(V operand) const {
-    const coefficient now = settled();
-    return now.hides() ? V() : detail::times(now.factor, operand);
+    const coefficient loaded = with_scales_loaded();
+    return loaded.skips_operand() ? V() : detail::times(loaded.factor, operand);
   }
 };
 
@@ -58,7 +62,7 @@ coefficient<V> product_of_scales(argument argument_name, const coefficient<V>& o
   return product;
 }
 
-// A number, or a scalar container, or a pointer to a number in the policy's memory.
+// What a call accepts as a scale: a number, a scalar container, or a pointer to a number in the policy's memory.
 template <class S>
 concept scalar = stored_scalar<S> || (!lazy_scalar<S> && ring_element<plain_t<S>>);
 
@@ -66,7 +70,7 @@ template <class S>
 inline constexpr bool is_scalar_on_device = false;
 
 template <stored_scalar S>
-inline constexpr bool is_scalar_on_device<S> = device_iterator_type<decltype(detail::place_of(std::declval<S>()))>;
+inline constexpr bool is_scalar_on_device<S> = device_iterator_type<decltype(detail::iterator_of(std::declval<S>()))>;
 
 // A scalar as the caller gave it. It converts implicitly, so that a call's signature needs no parameter for its type.
 template <class V, bool ReachesDevice = true>
@@ -77,7 +81,7 @@ class scalar_argument {
     static_assert(ReachesDevice || !is_scalar_on_device<S>,
                   "weft: a host policy cannot reach a device container; use weft::gpu, or read it with value()");
     if constexpr (stored_scalar<S>) {
-      const auto* address = detail::unwrap(detail::place_of(given));
+      const auto* address = detail::unwrap(detail::iterator_of(given));
       using Stored = element_t<std::remove_cvref_t<decltype(*address)>>;
       static_assert(std::same_as<Stored, V> || std::same_as<Stored, real_t<V>>,
                     "weft: a scalar in memory must have the elements' type, or their real type; float for half types");

@@ -1,4 +1,4 @@
-// What each primitive of linear algebra is asked to do, with the arithmetic that all back ends share.
+// The jobs of BLAS levels 1 and 2. A job holds a primitive's operands, and the arithmetic that all back ends share.
 #pragma once
 
 #include <cstdint>
@@ -6,17 +6,18 @@
 
 namespace weft::detail {
 
-// Every path rounds alike, and a plain copy keeps every bit.
+// One element of `alpha * x + beta * y`. All kernels use this, so they round alike. A plain copy keeps every bit.
 template <class T>
 struct weighted_sum {
-  reading<T> first;
-  reading<T> second;
+  load_transform<T> first;
+  load_transform<T> second;
 
-  WEFT_HOST_DEVICE T operator()(T x) const { return first.changes_nothing() ? x : static_cast<T>(first(x)); }
+  WEFT_HOST_DEVICE T operator()(T x) const { return first.is_identity() ? x : static_cast<T>(first(x)); }
 
   WEFT_HOST_DEVICE T operator()(T x, T y) const {
-    const auto scale = first.scale.settled();
-    return static_cast<T>(scale.hides() ? second(y) : detail::times_plus(scale.factor, first.unscaled(x), second(y)));
+    const auto scale = first.scale.with_scales_loaded();
+    return static_cast<T>(scale.skips_operand() ? second(y)
+                                                : detail::times_plus(scale.factor, first.unscaled(x), second(y)));
   }
 };
 
@@ -27,7 +28,9 @@ struct matrix_sum {
   term<T> b;
   matrix_ref<T> out;
 
-  [[nodiscard]] WEFT_HOST_DEVICE matrix_sum settled() const { return {a.settled(), b.settled(), out}; }
+  [[nodiscard]] WEFT_HOST_DEVICE matrix_sum with_scales_loaded() const {
+    return {a.with_scales_loaded(), b.with_scales_loaded(), out};
+  }
   [[nodiscard]] matrix_sum transposed() const { return {a.transposed(), b.transposed(), out.transposed()}; }
 
   [[nodiscard]] WEFT_HOST_DEVICE T of(T x, T y) const {
@@ -39,14 +42,15 @@ struct matrix_sum {
     out(row, col) = of(a.is_zero() ? T() : a.matrix(row, col), b.is_zero() ? T() : b.matrix(row, col));
   }
 
-  // Element `i`, counting row after row.
+  // Computes element `i`, in row-major order.
   WEFT_HOST_DEVICE void operator()(std::int64_t i) const {
     const std::int64_t row = out.rows == 1 ? 0 : i / out.cols;
     (*this)(row, i - row * out.cols);
   }
 };
 
-// change(x[i], y[i]), where `Change` has `settled()`.
+// Calls `change(x[i], y[i])`, which may write both. `Change` is a swap or a rotation, and can load its scalars up
+// front.
 template <class T, class Change>
 struct pair_update {
   matrix_ref<T> x;
@@ -56,13 +60,14 @@ struct pair_update {
   WEFT_HOST_DEVICE void operator()(std::int64_t i) const {
     T first = x[i];
     T second = y[i];
-    change.settled()(first, second);
+    change.with_scales_loaded()(first, second);
     y[i] = second;
     x[i] = first;
   }
 };
 
-// Where the members of a batch lie: `stride` apart, or each `origin` past a pointer of its own.
+// Where the matrices of a batch are. They are `stride` items apart, or else each is `origin` items past its own
+// pointer.
 template <class T>
 struct batch {
   std::int64_t stride = 0;
@@ -70,26 +75,27 @@ struct batch {
   std::int64_t origin = 0;
 
   template <class Same>
-  [[nodiscard]] WEFT_HOST_DEVICE matrix_ref<Same> member(matrix_ref<Same> first, std::int64_t index) const {
+  [[nodiscard]] WEFT_HOST_DEVICE matrix_ref<Same> matrix_at(matrix_ref<Same> first, std::int64_t index) const {
     first.data = pointers != nullptr ? pointers[index] + origin : first.data + index * stride;
     return first;
   }
 };
 
-// Adds the product of an element and a factor to a sum.
+// Adds the product of an element of the matrix and an item of x to a sum.
 template <class T>
 struct add_product {
   using sum_type = math_t<T>;
   bool conjugates_element = false;
-  bool conjugates_factor = false;
+  bool conjugates_x = false;
 
-  WEFT_HOST_DEVICE sum_type operator()(sum_type sum, T element, auto factor) const {
+  WEFT_HOST_DEVICE sum_type operator()(sum_type sum, T element, auto x) const {
     return detail::multiply_add(detail::conjugate(static_cast<sum_type>(element), conjugates_element),
-                                detail::conjugate(static_cast<sum_type>(factor), conjugates_factor), sum);
+                                detail::conjugate(static_cast<sum_type>(x), conjugates_x), sum);
   }
 };
 
-// For each row of each member: `sum = add(sum, a(row, col), x(col))` over the columns, then `store(member, row, sum)`.
+// A generalised GEMV. For each row of each matrix of a batch, it folds `sum = add(sum, a(row, col), x(col))` over the
+// columns, and then calls `store(batch_index, row, sum)`.
 template <class T, class Add, class Store>
 struct row_sums {
   using element_type = T;
@@ -99,7 +105,7 @@ struct row_sums {
   matrix_ref<const T> x;
   Add add;
   Store store;
-  std::int64_t members = 1;
+  std::int64_t batch_count = 1;
   batch<const T> a_batch{};
   batch<const T> x_batch{};
 };
@@ -110,38 +116,41 @@ struct store_product {
   epilogue<T> finish;
   batch<T> out_batch{};
 
-  WEFT_HOST_DEVICE void operator()(std::int64_t member, std::int64_t row, math_t<T> sum) const {
-    const term<T> addend{out_batch.member(finish.addend.matrix, member), finish.addend.read};
-    epilogue<T>{finish.left_scale, finish.right_scale, addend, out_batch.member(finish.out, member)}(row, 0, sum);
+  WEFT_HOST_DEVICE void operator()(std::int64_t batch_index, std::int64_t row, math_t<T> sum) const {
+    const term<T> addend{out_batch.matrix_at(finish.addend.matrix, batch_index), finish.addend.read};
+    epilogue<T>{finish.left_scale, finish.right_scale, addend, out_batch.matrix_at(finish.out, batch_index)}(row, 0,
+                                                                                                             sum);
   }
 };
 
-// finish(a * x), as up to three parts: the stored elements, their mirror images, and a diagonal that is implied or
-// special. Each part carries the matrix's scale, which does not apply to a diagonal of ones.
+// The product of a vector and a banded, triangular, symmetric or Hermitian matrix, followed by the epilogue `finish`.
+// It is the sum of up to three parts: the stored elements (`direct`), their mirror images across the diagonal
+// (`mirrored`), and a diagonal that needs separate treatment. Each part carries the matrix's scale, except that a unit
+// diagonal is not scaled.
 template <class T>
-struct shaped_product {
+struct band_product {
   using sum_type = math_t<T>;
 
-  shaped_product(const shaped_term<T>& a, const term<T>& x, const term<T>& addend, matrix_ref<T> out)
+  band_product(const band_term<T>& a, const term<T>& x, const term<T>& addend, matrix_ref<T> out)
       : direct{a.matrix.kind == structure::general ? a.matrix : a.matrix.off_diagonal(), a.read},
         mirrored(direct.transposed().conjugated(a.matrix.kind == structure::hermitian)),
         x(x),
         finish{x.read.scale, {}, addend, out} {
     if (a.matrix.kind != structure::symmetric && a.matrix.kind != structure::hermitian) {
-      mirrored = shaped_term<T>::nothing(mirrored.matrix);
+      mirrored = band_term<T>::nothing(mirrored.matrix);
     }
   }
 
-  [[nodiscard]] WEFT_HOST_DEVICE add_product<T> adder_for(const shaped_term<T>& part) const {
+  [[nodiscard]] WEFT_HOST_DEVICE add_product<T> adder_for(const band_term<T>& part) const {
     return {part.read.conjugated, x.read.conjugated};
   }
 
-  // `sum` is that of the first two parts.
+  // Adds the diagonal's term to `sum`, which holds the direct and mirrored parts, and writes the result.
   WEFT_HOST_DEVICE void store(std::int64_t row, sum_type sum) const {
     const structure kind = direct.matrix.kind;
     if (kind == structure::unit_diagonal) {
       sum = sum + x.unscaled(row);
-    } else if (kind != structure::general && !direct.read.scale.settled().hides()) {
+    } else if (kind != structure::general && !direct.read.scale.with_scales_loaded().skips_operand()) {
       const sum_type element = direct(row, row);
       sum = detail::times_plus(kind == structure::hermitian ? sum_type(detail::real_part(element)) : element,
                                x.unscaled(row), sum);
@@ -149,19 +158,19 @@ struct shaped_product {
     finish(row, 0, sum);
   }
 
-  shaped_term<T> direct;
-  shaped_term<T> mirrored;
+  band_term<T> direct;
+  band_term<T> mirrored;
   term<T> x;
   epilogue<T> finish;
 };
 
-// out = addend + scale * x * y^T on the stored elements. With a rank of 2, the mirror image of that product is added
-// too.
+// out = addend + scale * x * y^T, on the stored elements. A rank-2 update also adds the transpose of that product, or
+// its conjugate transpose if `out` is Hermitian.
 template <class T>
 struct rank_update {
   using value_type = math_t<T>;
 
-  // What a row or a column gives to the product, and to its mirror image.
+  // The factors that a row or a column contributes to the product and to its transpose.
   struct factors {
     value_type direct = value_type();
     value_type mirrored = value_type();
@@ -171,19 +180,20 @@ struct rank_update {
   coefficient<value_type> scale;
   term<T> x;
   term<T> y;
-  shaped_term<T> addend;
-  shaped_ref<T> out;
+  band_term<T> addend;
+  band_ref<T> out;
 
   [[nodiscard]] rank_update transposed() const { return {rank, scale, y, x, addend.transposed(), out.transposed()}; }
 
-  // The members below need this first. It gathers all scales in one.
-  [[nodiscard]] WEFT_HOST_DEVICE rank_update settled() const {
-    const bool hidden = rank == 0 || scale.settled().hides() || x.settled().is_zero() || y.settled().is_zero();
-    return {hidden ? 0 : rank,
-            {hidden ? value_type() : scale(x.read.scale(y.read.scale.value()))},
+  // A copy with all scales loaded and multiplied into one. The methods below must be called on such a copy.
+  [[nodiscard]] WEFT_HOST_DEVICE rank_update with_scales_loaded() const {
+    const bool skipped = rank == 0 || scale.with_scales_loaded().skips_operand() || x.with_scales_loaded().is_zero() ||
+                         y.with_scales_loaded().is_zero();
+    return {skipped ? 0 : rank,
+            {skipped ? value_type() : scale(x.read.scale(y.read.scale.value()))},
             x,
             y,
-            addend.settled(),
+            addend.with_scales_loaded(),
             out};
   }
 
@@ -210,36 +220,36 @@ struct rank_update {
   }
 };
 
-// a * x = b, for a triangle.
+// The system a * x = b, where `a` is triangular.
 template <class T>
 struct triangular_system {
   using value_type = math_t<T>;
 
-  shaped_term<T> a;
+  band_term<T> a;
   term<T> b;
   matrix_ref<T> x;
 
   [[nodiscard]] WEFT_HOST_DEVICE bool has_unit_diagonal() const { return a.matrix.kind == structure::unit_diagonal; }
 
-  // Which unknown is solved at `step`. An upper triangle is a lower one, read backwards.
+  // The unknown that is solved at `step`. Back substitution is forward substitution with the indices reversed.
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t unknown_at(std::int64_t step) const {
     return a.matrix.is_upper() ? x.rows - 1 - step : step;
   }
 
-  // How many steps back a row reaches.
-  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t reach() const { return a.matrix.highest - a.matrix.lowest; }
+  // The number of off-diagonals, which is how many earlier unknowns a row can depend on.
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t bandwidth() const { return a.matrix.highest - a.matrix.lowest; }
 
-  [[nodiscard]] WEFT_HOST_DEVICE value_type solved(std::int64_t unknown, value_type rest) const {
-    return has_unit_diagonal() ? rest : detail::divide(rest, a(unknown, unknown));
+  [[nodiscard]] WEFT_HOST_DEVICE value_type divided_by_diagonal(std::int64_t unknown, value_type residual) const {
+    return has_unit_diagonal() ? residual : detail::divide(residual, a(unknown, unknown));
   }
 };
 
-// The whole of a system that has only a diagonal, whose rows do not depend on each other.
+// Solves row `i` of a diagonal system, whose rows are independent.
 template <class T>
 struct divide_by_diagonal {
   triangular_system<T> system;
   WEFT_HOST_DEVICE void operator()(std::int64_t i) const {
-    system.x(i, 0) = static_cast<T>(system.solved(i, system.b(i, 0)));
+    system.x(i, 0) = static_cast<T>(system.divided_by_diagonal(i, system.b(i, 0)));
   }
 };
 

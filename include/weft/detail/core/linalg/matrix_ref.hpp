@@ -1,5 +1,5 @@
-// A dense matrix, as the back ends know it. Layout and transposition are only its strides, and a vector is a matrix of
-// one column.
+// A dense matrix, as the back ends see it. Its strides express both its layout and any transposition. A vector is a
+// matrix of one column.
 #pragma once
 
 #include <concepts>
@@ -35,7 +35,7 @@ struct matrix_ref {
     return data[row * row_stride + col * col_stride];
   }
 
-  // Element `i`, counting row after row.
+  // Element `i`, in row-major order.
   WEFT_HOST_DEVICE T& operator[](std::int64_t i) const {
     const std::int64_t row = rows == 1 ? 0 : i / cols;
     return (*this)(row, i - row * cols);
@@ -45,21 +45,22 @@ struct matrix_ref {
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size() const { return rows * cols; }
   [[nodiscard]] bool empty() const { return rows == 0 || cols == 0; }
 
-  [[nodiscard]] matrix_ref block(extent down, extent across) const {
-    T* corner = data == nullptr ? nullptr : data + down.begin * row_stride + across.begin * col_stride;
-    return {corner, down.size(), across.size(), row_stride, col_stride};
+  [[nodiscard]] matrix_ref block(extent row_range, extent col_range) const {
+    T* corner = data == nullptr ? nullptr : data + row_range.begin * row_stride + col_range.begin * col_stride;
+    return {corner, row_range.size(), col_range.size(), row_stride, col_stride};
   }
 
-  [[nodiscard]] matrix_ref some_rows(extent down) const { return block(down, {0, cols}); }
+  [[nodiscard]] matrix_ref some_rows(extent row_range) const { return block(row_range, {0, cols}); }
   [[nodiscard]] matrix_ref first_cols(std::int64_t count) const { return block({0, rows}, {0, count}); }
 
-  // Whether a walk along a row takes the shortest steps through memory.
-  [[nodiscard]] WEFT_HOST_DEVICE bool runs_along_rows() const {
+  // Whether the matrix is row-major, in that the step along a row is the shorter one. A single row is, and a single
+  // column is not.
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_row_major() const {
     const auto magnitude = [](std::int64_t stride) { return stride < 0 ? -stride : stride; };
     return cols > 1 && (rows == 1 || magnitude(col_stride) <= magnitude(row_stride));
   }
 
-  // Whether the rows follow each other in memory without a gap.
+  // Whether the matrix is one contiguous row-major array, without padding.
   [[nodiscard]] bool is_flat() const { return (cols == 1 || col_stride == 1) && (rows == 1 || row_stride == cols); }
 
   template <std::same_as<const T> Const>

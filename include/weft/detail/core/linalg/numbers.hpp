@@ -11,22 +11,22 @@
 
 namespace weft::detail {
 
-// The complex numbers of the standard library, libcu++ and Thrust. Going by members avoids including their headers.
+// The complex types of the standard library, libcu++ and Thrust. Testing for members avoids including their headers.
 template <class Z>
 concept library_complex = std::floating_point<typename Z::value_type> &&
                           sizeof(Z) == 2 * sizeof(typename Z::value_type) && requires(Z z) { z.real(), z.imag(); };
 
-// `/`, which fast math does not make rough.
+// Division that stays correctly rounded under fast math.
 template <class V>
 WEFT_HOST_DEVICE V divide(V dividend, V divisor) {
   if constexpr (ieee_real<V>) {
-    return detail::quotient_of(dividend, divisor);
+    return detail::ieee_divide(dividend, divisor);
   } else {
     return static_cast<V>(dividend / divisor);
   }
 }
 
-// All of those are read as this type, since a kernel cannot call the operators of std::complex.
+// Every `library_complex` is read as this type, since a kernel cannot call the operators of std::complex.
 template <std::floating_point R>
 struct [[gnu::may_alias]] complex_number {
   complex_number() = default;
@@ -43,7 +43,7 @@ struct [[gnu::may_alias]] complex_number {
   WEFT_HOST_DEVICE complex_number operator/(R x) const { return {detail::divide(re, x), detail::divide(im, x)}; }
   WEFT_HOST_DEVICE bool operator==(complex_number z) const { return re == z.re && im == z.im; }
 
-  // Spelled out, so that every compiler rounds alike.
+  // The fused multiply-adds are explicit, so that every compiler rounds alike.
   WEFT_HOST_DEVICE complex_number operator*(complex_number z) const {
     return {std::fma(re, z.re, -im * z.im), std::fma(re, z.im, im * z.re)};
   }
@@ -53,8 +53,8 @@ struct [[gnu::may_alias]] complex_number {
     if (z.im == 0) return *this / z.re;
     const R size = max(std::fabs(z.re), std::fabs(z.im));
     z = z / size;
-    const complex_number turn = complex_number(z.re, -z.im) / (z.re * z.re + z.im * z.im);
-    return size > 1 ? *this / size * turn : *this * turn / size;
+    const complex_number inverse = complex_number(z.re, -z.im) / (z.re * z.re + z.im * z.im);
+    return size > 1 ? *this / size * inverse : *this * inverse / size;
   }
 
   R re;
@@ -82,7 +82,8 @@ struct element_traits<complex_number<R>> {
   using real = R;
 };
 
-// What the back ends take a `T` for, the type in which they compute with it, and that of its magnitude.
+// `element_t` is the type as which the back ends load a `T`, `math_t` the type in which they compute with it, and
+// `real_t` the type of its magnitude.
 template <class T, class Element = typename element_traits<std::remove_const_t<T>>::element>
 using element_t = std::conditional_t<std::is_const_v<T>, const Element, Element>;
 
@@ -106,7 +107,7 @@ element_t<T>* as_elements(T* data) {
   return reinterpret_cast<element_t<T>*>(data);
 }
 
-// Converts between the caller's numbers and those here.
+// Converts between the caller's number types and the library's.
 template <class To, class From>
 To number_as(const From& value) {
   static_assert(complex<To> || !complex<From>, "weft: a complex number cannot stand for a real one");
@@ -115,7 +116,7 @@ To number_as(const From& value) {
   } else if constexpr (complex<From> && complex<To>) {
     return To(static_cast<real_t<To>>(value.re), static_cast<real_t<To>>(value.im));
   } else if constexpr (complex<From>) {
-    return To();  // or the compiler would add a second error
+    return To();  // avoids a second compile error after the assertion
   } else if constexpr (complex<To>) {
     return To(detail::convert<real_t<To>>(value));
   } else {
@@ -164,24 +165,24 @@ WEFT_HOST_DEVICE bool is_finite(V value) {
   if constexpr (complex<V>) {
     return detail::is_finite(value.re) && detail::is_finite(value.im);
   } else if constexpr (ieee_real<V>) {
-    return real_parts<V>(value).is_finite();
+    return float_fields<V>(value).is_finite();
   } else {
     return std::isfinite(value);
   }
 }
 
-// The distance from zero. Unlike `hypot`, it rounds alike on every policy.
+// The absolute value of a real or complex number. Unlike `hypot`, it rounds alike on every policy.
 template <class V>
 WEFT_HOST_DEVICE real_t<V> modulus(V value) {
   if constexpr (complex<V>) {
-    const auto longer = max(std::fabs(value.re), std::fabs(value.im));
-    const auto ratio = detail::divide(min(std::fabs(value.re), std::fabs(value.im)), longer);
-    if (longer != 0 && detail::is_finite(value)) return longer * std::sqrt(std::fma(ratio, ratio, real_t<V>(1)));
+    const auto larger = max(std::fabs(value.re), std::fabs(value.im));
+    const auto ratio = detail::divide(min(std::fabs(value.re), std::fabs(value.im)), larger);
+    if (larger != 0 && detail::is_finite(value)) return larger * std::sqrt(std::fma(ratio, ratio, real_t<V>(1)));
   }
   return detail::magnitude(value);
 }
 
-// a * b + c. Only a GPU is sure to have the fused instruction.
+// a * b + c. It is fused only on the GPU, since a host may lack the instruction.
 template <class V>
 WEFT_HOST_DEVICE V multiply_add(V a, V b, V c) {
   if constexpr (complex<V>) {
@@ -194,7 +195,7 @@ WEFT_HOST_DEVICE V multiply_add(V a, V b, V c) {
   }
 }
 
-// A real scale leaves the parts of a complex number apart, so that an infinity in one makes no NaN in the other.
+// scale * value. A real scale multiplies the two parts separately, so an infinity in one does not make the other NaN.
 template <class V>
 WEFT_HOST_DEVICE V times(V scale, V value) {
   if constexpr (complex<V>) {
@@ -203,6 +204,7 @@ WEFT_HOST_DEVICE V times(V scale, V value) {
   return static_cast<V>(scale * value);
 }
 
+// scale * value + sum, which treats a real scale as `times` does.
 template <class V>
 WEFT_HOST_DEVICE V times_plus(V scale, V value, V sum) {
   if constexpr (complex<V>) {

@@ -18,7 +18,7 @@ struct gemm_operand {
   batch<const T> batching{};
 
   [[nodiscard]] WEFT_HOST_DEVICE matrix_ref<const T> at_batch(std::int64_t index) const {
-    return batching.member(matrix, index);
+    return batching.matrix_at(matrix, index);
   }
 
   // Whether the whole batch uses one matrix.
@@ -98,9 +98,9 @@ struct product_output {
 
   // The output of one matrix of the batch, with any scales in memory read. Call `result` only on what this returns.
   [[nodiscard]] WEFT_HOST_DEVICE product_output at_batch(std::int64_t index) const {
-    epilogue<Out> mine = finish.settled();
-    mine.addend.matrix = batching.member(mine.addend.matrix, index);
-    mine.out = batching.member(mine.out, index);
+    epilogue<Out> mine = finish.with_scales_loaded();
+    mine.addend.matrix = batching.matrix_at(mine.addend.matrix, index);
+    mine.out = batching.matrix_at(mine.out, index);
     return {mine, written, has_real_diagonal, math, then, {}, is_transposed};
   }
 
@@ -153,7 +153,7 @@ struct product_job {
 
   // An equivalent job with a row-major output, by (a * b)^T = b^T * a^T. A semiring may not commute, so its job stays.
   [[nodiscard]] product_job as_row_major() const {
-    if (!is_ordinary || output.finish.out.runs_along_rows()) return *this;
+    if (!is_ordinary || output.finish.out.is_row_major()) return *this;
     return {b, a, output.transposed(), batch_count};
   }
 };

@@ -1,42 +1,45 @@
-// An operand together with what is done to it as it is read, and what is done to a result as it is written.
+// An input with the scaling and conjugation that are applied as it is loaded, and the epilogue of a product.
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/core/linalg/band_ref.hpp>
 #include <weft/detail/core/linalg/coefficient.hpp>
 #include <weft/detail/core/linalg/matrix_ref.hpp>
-#include <weft/detail/core/linalg/shaped_ref.hpp>
 
 namespace weft::detail {
 
-// Conjugates an element if that is wanted, and scales it.
+// The transform that is applied to each loaded element: an optional conjugation, and then a scale.
 template <class T>
-struct reading {
+struct load_transform {
   coefficient<math_t<T>> scale;
   bool conjugated = false;
 
-  [[nodiscard]] WEFT_HOST_DEVICE reading settled() const { return {scale.settled(), conjugated}; }
-  [[nodiscard]] WEFT_HOST_DEVICE bool changes_nothing() const { return scale.is_one() && !(complex<T> && conjugated); }
+  [[nodiscard]] WEFT_HOST_DEVICE load_transform with_scales_loaded() const {
+    return {scale.with_scales_loaded(), conjugated};
+  }
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_identity() const { return scale.is_one() && !(complex<T> && conjugated); }
 
   [[nodiscard]] WEFT_HOST_DEVICE math_t<T> unscaled(T element) const {
     return detail::conjugate(static_cast<math_t<T>>(element), conjugated);
   }
 
-  // Under fast math, a product with one would flush a subnormal.
+  // A scale of one is skipped, since under fast math the product would flush a subnormal to zero.
   WEFT_HOST_DEVICE math_t<T> operator()(T element) const {
     return scale.is_one() ? unscaled(element) : scale(unscaled(element));
   }
 };
 
+// An input matrix or vector, and the transform of its elements.
 template <class T, class Matrix = matrix_ref<const T>>
 struct term {
   Matrix matrix;
-  reading<T> read;
+  load_transform<T> read;
 
   // A term of this shape that is all zeros, and reads nothing.
   static term nothing(Matrix shape = {}) { return {shape, {{math_t<T>()}}}; }
 
-  [[nodiscard]] WEFT_HOST_DEVICE bool is_zero() const { return read.scale.hides(); }
-  [[nodiscard]] WEFT_HOST_DEVICE term settled() const { return {matrix, read.settled()}; }
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_zero() const { return read.scale.skips_operand(); }
+  [[nodiscard]] WEFT_HOST_DEVICE term with_scales_loaded() const { return {matrix, read.with_scales_loaded()}; }
   [[nodiscard]] WEFT_HOST_DEVICE term transposed() const { return {matrix.transposed(), read}; }
 
   [[nodiscard]] term conjugated(bool wanted = true) const {
@@ -53,9 +56,9 @@ struct term {
 };
 
 template <class T>
-using shaped_term = term<T, shaped_ref<const T>>;
+using band_term = term<T, band_ref<const T>>;
 
-// What becomes of each element of a product: out = both scales * value + addend.
+// Finishes and stores each element of a product: out = left_scale * right_scale * value + addend.
 template <class T>
 struct epilogue {
   using value_type = math_t<T>;
@@ -67,11 +70,13 @@ struct epilogue {
 
   [[nodiscard]] epilogue transposed() const { return {left_scale, right_scale, addend.transposed(), out.transposed()}; }
   [[nodiscard]] WEFT_HOST_DEVICE coefficient<value_type> scale() const {
-    return {right_scale.settled().hides() ? value_type() : left_scale(right_scale.value())};
+    return {right_scale.with_scales_loaded().skips_operand() ? value_type() : left_scale(right_scale.value())};
   }
 
-  // The same with the stored scales read, and all of the product's scale on the left.
-  [[nodiscard]] WEFT_HOST_DEVICE epilogue settled() const { return {scale(), {}, addend.settled(), out}; }
+  // A copy with the scales in memory already loaded, and both of the product's scales multiplied into the left one.
+  [[nodiscard]] WEFT_HOST_DEVICE epilogue with_scales_loaded() const {
+    return {scale(), {}, addend.with_scales_loaded(), out};
+  }
 
   WEFT_HOST_DEVICE void operator()(std::int64_t row, std::int64_t col, value_type value) const {
     out(row, col) = static_cast<T>(scale()(value) + addend(row, col));

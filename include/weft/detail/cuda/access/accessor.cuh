@@ -1,4 +1,5 @@
-// Writes views in a kernel, and offers reading and writing to the functions that all back ends share.
+// Writes views in a kernel, and defines the GPU's `accessor`, through which code that all back ends share reads and
+// writes items.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +11,7 @@
 
 namespace weft::detail::device {
 
-// A struct, so that the overloads can call each other whatever their order.
+// These functions are members of a struct so that they can call each other whatever their order of declaration.
 struct accessor {
   template <class To, class From>
   __device__ static To convert(From&& value) {
@@ -37,7 +38,7 @@ struct accessor {
     return device::read(view, i);
   }
 
-  // Whether the indices on the way to an element are good. A bad one is reported.
+  // Whether every gather index that leads to element `i` is in bounds. One that is not is reported as a fault.
   template <class View>
   __device__ static bool reaches([[maybe_unused]] const View& view, [[maybe_unused]] std::int64_t i) {
     if constexpr (contains<gather_view, View> && reordering<View>) {
@@ -50,7 +51,8 @@ struct accessor {
     }
   }
 
-  // The element itself where there is one, so that it can be assigned or changed. The view must reach it.
+  // Returns a reference to element `i` if the view has one, so that it can be assigned or changed, and otherwise a
+  // value or a proxy. `reaches(view, i)` must be true.
   template <class View>
   __device__ static decltype(auto) at(const View& view, std::int64_t i) {
     if constexpr (random_access<View>) {
@@ -76,7 +78,8 @@ struct accessor {
 
   template <class View, class T>
   __device__ static void write(const View& view, std::int64_t i, T value) {
-    if constexpr (std::is_pointer_v<View>) {  // constructs, since a kernel cannot call the assignment of a std::pair
+    if constexpr (std::is_pointer_v<View>) {
+      // This constructs the element, because a kernel cannot call the assignment operator of a std::pair.
       ::new (static_cast<void*>(view + i)) value_t<View>(device::convert<value_t<View>>(value));
     } else if constexpr (reordering<View>) {
       const auto found = detail::locate<accessor>(view, i);
@@ -92,14 +95,15 @@ struct accessor {
     }
   }
 
-  // Copies bytes that lie within one aligned packet of the target, with the widest loads that the source allows.
+  // Copies bytes that lie within one aligned 16-byte word of the target, with the widest loads that the source's
+  // alignment allows.
   __device__ static void copy_bytes(std::byte* to, const std::byte* from, int count) {
     const auto copy_as = [&]<class Word>(const Word* words) {
-      constexpr int width = widest_access / sizeof(Word);
+      constexpr int width = max_vector_bytes / sizeof(Word);
       device::load<width, false>(words, 0).store(reinterpret_cast<Word*>(to));
     };
     const auto address = reinterpret_cast<std::uintptr_t>(from);
-    if (count < static_cast<int>(widest_access)) {
+    if (count < static_cast<int>(max_vector_bytes)) {
       std::memcpy(to, from, count);
     } else if (address % sizeof(uint4) == 0) {
       copy_as(reinterpret_cast<const uint4*>(from));
@@ -116,8 +120,9 @@ __device__ void write(const View& view, std::int64_t i, const T& value) {
   accessor::write(view, i, value);
 }
 
+// Returns element `Part` of each tuple in a packet.
 template <int Part, class T, int N>
-__device__ auto part_of_each(const packet<T, N>& tuples) {
+__device__ auto tuple_elements(const packet<T, N>& tuples) {
   packet<std::remove_cvref_t<decltype(get<Part>(tuples[0]))>, N> parts;
 #pragma unroll
   for (int k = 0; k < N; ++k) parts.set(k, get<Part>(tuples[k]));
@@ -130,7 +135,8 @@ inline constexpr bool is_zip_of = false;
 template <template <class...> class Tuple, class... Parts, class... Items>
 inline constexpr bool is_zip_of<zip_view<Tuple, Parts...>, Tuple<Items...>> = true;
 
-// Needs `fits_packets<N>(out)`. In a zip, `Part` counts the parts that are done.
+// Writes a packet from index `i` on, with vectorised stores where the view allows them. `fits_packets<N>(out)` must be
+// true. For a zip, `Part` is the number of its parts that are already stored.
 template <int Part = 0, class Out, class T, int N>
 __device__ void store(const Out& out, std::int64_t i, const packet<T, N>& items) {
   if constexpr (std::is_pointer_v<Out>) {
@@ -140,11 +146,11 @@ __device__ void store(const Out& out, std::int64_t i, const packet<T, N>& items)
     converted.store(out + i);
   } else if constexpr (is_zip_of<Out, T>) {
     if constexpr (requires { out.rest; }) {
-      device::store(out.first, i, device::part_of_each<Part>(items));
+      device::store(out.first, i, device::tuple_elements<Part>(items));
       device::store<Part + 1>(out.rest, i, items);
     }
   } else if constexpr (reordering<Out> && requires { out.end; }) {
-    device::store(out.end, -i - N, device::backwards(items));
+    device::store(out.end, -i - N, device::reverse_packet(items));
   } else if constexpr (output_only<Out> && requires { out.target; }) {
     device::store(out.target, i, device::call_each<N>(out.function, items));
   } else {
@@ -153,13 +159,14 @@ __device__ void store(const Out& out, std::int64_t i, const packet<T, N>& items)
   }
 }
 
-// Whether `Bytes` of the input can go to shared memory as they are, without passing through registers.
+// Whether `cp.async` can copy the input to shared memory, `Bytes` at a time. The input must be in memory and need no
+// conversion.
 template <class In, class T, std::size_t Bytes = items_per_access(sizeof(T)) * sizeof(T)>
-inline constexpr bool copies_directly =
+inline constexpr bool can_cp_async =
     std::is_pointer_v<In> && std::is_same_v<value_t<In>, T> && (Bytes == 4 || Bytes == 8 || Bytes == 16);
 
-// The same for one item, wherever it lies.
+// Whether `cp.async` can copy any single item of the input, which needs an alignment equal to its size.
 template <class In, class T>
-inline constexpr bool copies_item_directly = copies_directly<In, T, sizeof(T)> && alignof(T) == sizeof(T);
+inline constexpr bool can_cp_async_item = can_cp_async<In, T, sizeof(T)> && alignof(T) == sizeof(T);
 
 }  // namespace weft::detail::device

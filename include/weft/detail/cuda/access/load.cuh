@@ -1,4 +1,4 @@
-// Reads views in a kernel: one item at a time, or in packets where the memory beneath allows.
+// Reads views in a kernel: one item at a time, or with vectorised loads where the underlying memory allows them.
 #pragma once
 
 #include <cstddef>
@@ -18,10 +18,10 @@ struct item_range {
   [[nodiscard]] __device__ std::int64_t count() const { return end - begin; }
 };
 
-// For each kind of view:
-//   item_bytes               the size of the largest element that it keeps in memory
-//   fits<N>(view)            whether wide accesses can move N items at every index that is a multiple of N
-//   load<N, Wide>(view, i)   the N items from i on; `Wide` needs `fits`
+// Says how to read a view. Each kind of view specialises it, and this primary template covers pointers and iterators.
+//   item_bytes                     the size of the largest element that the view keeps in memory
+//   fits<N>(view)                  whether vectorised accesses can move N items at every index that is a multiple of N
+//   load<N, Vectorised>(view, i)   returns the N items from index i on; if `Vectorised`, `fits` must be true
 template <class Iterator>
 struct access {
   using value = value_t<Iterator>;
@@ -36,9 +36,9 @@ struct access {
     }
   }
 
-  template <int N, bool Wide>
+  template <int N, bool Vectorised>
   __device__ static packet<value, N> load(const Iterator& view, std::int64_t i) {
-    if constexpr (Wide && std::is_pointer_v<Iterator>) {
+    if constexpr (Vectorised && std::is_pointer_v<Iterator>) {
       return packet<value, N>::load(view + i);
     } else {
       packet<value, N> items;
@@ -58,7 +58,7 @@ struct access<repeat_view<T>> {
     return true;
   }
 
-  template <int N, bool Wide>
+  template <int N, bool Vectorised>
   __device__ static packet<T, N> load(const repeat_view<T>& view, std::int64_t /*i*/) {
     packet<T, N> items;
 #pragma unroll
@@ -76,7 +76,7 @@ struct access<iota_view<T>> {
     return true;
   }
 
-  template <int N, bool Wide>
+  template <int N, bool Vectorised>
   __device__ static packet<T, N> load(const iota_view<T>& view, std::int64_t i) {
     packet<T, N> items;
 #pragma unroll
@@ -85,6 +85,7 @@ struct access<iota_view<T>> {
   }
 };
 
+// Calls `function` on the items at each position of the packets, and returns the results as a packet.
 template <int N, class Function, class... Packets>
 __device__ auto call_each(Function& function, Packets... arguments) {
   packet<decltype(device::call(function, arguments[0]...)), N> results;
@@ -102,14 +103,14 @@ struct access<transform_view<Function, Source>> {
     return access<Source>::template fits<N>(view.source);
   }
 
-  template <int N, bool Wide>
+  template <int N, bool Vectorised>
   __device__ static auto load(const transform_view<Function, Source>& view, std::int64_t i) {
-    return device::call_each<N>(view.function, access<Source>::template load<N, Wide>(view.source, i));
+    return device::call_each<N>(view.function, access<Source>::template load<N, Vectorised>(view.source, i));
   }
 };
 
-// Neighbouring random numbers come from the same bits. The compiler computes those once, if it sees that a packet's
-// indices differ only in their last bits.
+// A view of random numbers. Consecutive numbers come from one output of the generator. The compiler computes that
+// output once for a packet, if it can see that the packet's indices differ only in their low bits.
 template <class Distribution>
   requires requires { typename Distribution::drawn_type; }
 struct access<transform_view<Distribution, index_view>> {
@@ -121,19 +122,19 @@ struct access<transform_view<Distribution, index_view>> {
     return view.source.first % N == 0;
   }
 
-  template <int N, bool Wide>
+  template <int N, bool Vectorised>
   __device__ static packet<value, N> load(const transform_view<Distribution, index_view>& view, std::int64_t i) {
     const std::int64_t first = view.source.first + i;
     packet<value, N> items;
 #pragma unroll
-    for (int k = 0; k < N; ++k) items.set(k, view.function(Wide ? (first & -N) | k : first + k));
+    for (int k = 0; k < N; ++k) items.set(k, view.function(Vectorised ? (first & -N) | k : first + k));
     return items;
   }
 };
 
 template <class Function, class Left, class Right>
 struct access<zip_transform_view<Function, Left, Right>> {
-  // Indices that are only handed to the function should not narrow the packets of the items beside them.
+  // An index view reads no memory, so its 64-bit indices should not shorten the packets of the other source.
   static constexpr std::size_t item_bytes =
       std::max(access<Left>::item_bytes, std::is_same_v<Right, index_view> ? sizeof(float) : access<Right>::item_bytes);
 
@@ -142,10 +143,10 @@ struct access<zip_transform_view<Function, Left, Right>> {
     return access<Left>::template fits<N>(view.left) && access<Right>::template fits<N>(view.right);
   }
 
-  template <int N, bool Wide>
+  template <int N, bool Vectorised>
   __device__ static auto load(const zip_transform_view<Function, Left, Right>& view, std::int64_t i) {
-    return device::call_each<N>(view.function, access<Left>::template load<N, Wide>(view.left, i),
-                                access<Right>::template load<N, Wide>(view.right, i));
+    return device::call_each<N>(view.function, access<Left>::template load<N, Vectorised>(view.left, i),
+                                access<Right>::template load<N, Vectorised>(view.right, i));
   }
 };
 
@@ -162,19 +163,19 @@ struct access<zip_view<Tuple, Parts...>> {
     }
   }
 
-  template <int N, bool Wide, class... Left, class... Loaded>
+  template <int N, bool Vectorised, class... Left, class... Loaded>
   __device__ static auto load(const zip_view<Tuple, Left...>& view, std::int64_t i, const Loaded&... loaded) {
     if constexpr (sizeof...(Left) == 0) {
       auto join = [](const auto&... items) { return Tuple<std::remove_cvref_t<decltype(items)>...>(items...); };
       return device::call_each<N>(join, loaded...);
     } else {
-      return load<N, Wide>(view.rest, i, loaded...,
-                           access<decltype(view.first)>::template load<N, Wide>(view.first, i));
+      return load<N, Vectorised>(view.rest, i, loaded...,
+                                 access<decltype(view.first)>::template load<N, Vectorised>(view.first, i));
     }
   }
 };
 
-// Reversing keeps neighbours together, so it keeps wide loads.
+// A reversed packet is still contiguous in memory, so it can be loaded with a vectorised access.
 template <class Source>
 struct access<reverse_view<Source>> {
   static constexpr std::size_t item_bytes = access<Source>::item_bytes;
@@ -184,22 +185,22 @@ struct access<reverse_view<Source>> {
     return access<Source>::template fits<N>(view.end);
   }
 
-  template <int N, bool Wide>
+  template <int N, bool Vectorised>
   __device__ static auto load(const reverse_view<Source>& view, std::int64_t i) {
-    return device::backwards(access<Source>::template load<N, Wide>(view.end, -i - N));
+    return device::reverse_packet(access<Source>::template load<N, Vectorised>(view.end, -i - N));
   }
 };
 
-// The elements of `source` at the indices that `index_of(k)` gives.
+// Returns the packet whose item k is the element of `source` at `index_of(k)`.
 template <int N, class Source, class IndexOf>
-__device__ auto load_each(const Source& source, IndexOf index_of) {
+__device__ auto gather_packet(const Source& source, IndexOf index_of) {
   decltype(access<Source>::template load<N, false>(source, 0)) items;
 #pragma unroll
   for (int k = 0; k < N; ++k) items.set(k, access<Source>::template load<1, false>(source, index_of(k))[0]);
   return items;
 }
 
-// Neighbouring lanes must take neighbouring items to share any sectors, so this never fits.
+// Strided loads coalesce only if consecutive lanes read consecutive items, so this view is never read in packets.
 template <class Source>
 struct access<stride_view<Source>> {
   static constexpr std::size_t item_bytes = access<Source>::item_bytes;
@@ -209,9 +210,9 @@ struct access<stride_view<Source>> {
     return false;
   }
 
-  template <int N, bool Wide>
+  template <int N, bool Vectorised>
   __device__ static auto load(const stride_view<Source>& view, std::int64_t i) {
-    return device::load_each<N>(view.source, [&](int k) { return (i + k) * view.step; });
+    return device::gather_packet<N>(view.source, [&](int k) { return (i + k) * view.step; });
   }
 };
 
@@ -224,11 +225,11 @@ struct access<gather_view<Source, Indices>> {
     return access<Indices>::template fits<N>(view.indices);
   }
 
-  // All checks come first, since a branch between two loads would make the second wait for the first. In place of a bad
-  // index, it reads the first element.
-  template <int N, bool Wide>
+  // All indices are checked before the first load, because a branch between two loads would serialise them. A bad index
+  // is reported, and the first element is read in its place.
+  template <int N, bool Vectorised>
   __device__ static auto load(const gather_view<Source, Indices>& view, std::int64_t i) {
-    const auto indices = access<Indices>::template load<N, Wide>(view.indices, i);
+    const auto indices = access<Indices>::template load<N, Vectorised>(view.indices, i);
     std::int64_t checked[N];
     bool are_valid = true;
 #pragma unroll
@@ -236,7 +237,7 @@ struct access<gather_view<Source, Indices>> {
       checked[k] = static_cast<std::int64_t>(indices[k]);
       are_valid &= view.is_index(indices[k]);
     }
-    const auto load_checked = [&] { return device::load_each<N>(view.source, [&](int k) { return checked[k]; }); };
+    const auto load_checked = [&] { return device::gather_packet<N>(view.source, [&](int k) { return checked[k]; }); };
     if (!are_valid) [[unlikely]] {
       auto bad = indices[0];
 #pragma unroll
@@ -253,11 +254,11 @@ struct access<gather_view<Source, Indices>> {
 };
 
 template <class Receive>
-struct access<sink_view<Receive>> {
+struct access<callback_view<Receive>> {
   static constexpr std::size_t item_bytes = 1;
 
   template <int N>
-  __device__ static bool fits(const sink_view<Receive>& /*view*/) {
+  __device__ static bool fits(const callback_view<Receive>& /*view*/) {
     return true;
   }
 };
@@ -272,14 +273,15 @@ struct access<transform_output_view<Function, Target>> {
   }
 };
 
+// Whether the view is aligned for vectorised accesses of `N` items.
 template <int N, class View>
 __device__ bool fits_packets(const View& view) {
   return access<View>::template fits<N>(view);
 }
 
-template <int N, bool Wide = true, class View>
+template <int N, bool Vectorised = true, class View>
 __device__ auto load(const View& view, std::int64_t i) {
-  return access<View>::template load<N, Wide>(view, i);
+  return access<View>::template load<N, Vectorised>(view, i);
 }
 
 template <class View>
@@ -287,7 +289,7 @@ __device__ auto read(const View& view, std::int64_t i) {
   return device::load<1, false>(view, i)[0];
 }
 
-// Spares the copy of a large element.
+// Like `read`, but returns a reference if the view is a pointer, which avoids copying a large element.
 template <class View>
 __device__ decltype(auto) refer_to(const View& view, std::int64_t i) {
   if constexpr (std::is_pointer_v<View>) {

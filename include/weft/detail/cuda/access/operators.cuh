@@ -10,12 +10,13 @@ namespace weft::detail::device {
 WEFT_DETAIL_CONVERSIONS(__device__, device)
 WEFT_DETAIL_STANDARD_OPERATORS(__device__, device)
 
-struct accessor;  // in access.cuh
+struct accessor;  // defined in accessor.cuh
 
-// Every call of a user's operator goes through here. It is `__device__` only, so a host function is a compile error.
+// Every call of a user's operator goes through this function. It is `__device__` only, so that calling a host function
+// is a compile error.
 template <class Accessor = accessor, class Function, class... Arguments>
 __device__ auto call(Function& function, Arguments&... arguments) {
-  if constexpr (composite<Function>) {
+  if constexpr (takes_accessor<Function>) {
     return function(Accessor{}, arguments...);
   } else if constexpr (!on_wrapped_numbers<std::remove_const_t<Function>, std::remove_const_t<Arguments>...> &&
                        !requires { function(arguments...); }) {
@@ -31,10 +32,11 @@ __device__ auto call(Function& function, Arguments&... arguments) {
   }
 }
 
-// Reductions and scans hold several of these in shared memory and pass one to the kernel.
-inline constexpr std::size_t largest_accumulator = 1024;
+// The size limit of an accumulator. Reductions and scans hold several in shared memory, and pass one as a kernel
+// parameter.
+inline constexpr std::size_t max_accumulator_bytes = 1024;
 
-// An operator on values of one type, as reductions and scans use it.
+// Wraps a user's operator so that it takes and returns `T`, as reductions and scans need.
 template <class T, class Op>
 struct combiner {
   using value_type = T;

@@ -1,4 +1,4 @@
-// A few neighbouring items that a thread moves with one wide access.
+// A packet is the consecutive items that a thread moves with one vectorised load or store.
 #pragma once
 
 #include <cstddef>
@@ -8,25 +8,26 @@
 #include <weft/common/concepts.hpp>
 #include <weft/detail/core/length.hpp>
 #include <weft/detail/cuda/access/operators.cuh>
-#include <weft/detail/cuda/arch/ptx.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 
 namespace weft::detail::device {
 
-inline constexpr std::size_t widest_access = 16;
+// The bytes in the widest vectorised load or store.
+inline constexpr std::size_t max_vector_bytes = 16;
 
-// The most items of this size, as a power of two, that fit the widest access.
+// Returns the largest power of two of items of this size that fits in one vectorised access, and at least 1.
 __host__ __device__ constexpr int items_per_access(std::size_t item_bytes) {
   int items = 1;
-  while (item_bytes * items * 2 <= widest_access) items *= 2;
+  while (item_bytes * items * 2 <= max_vector_bytes) items *= 2;
   return items;
 }
 
-// Asks L2 to fetch the whole words of the widest access that lie within these items.
+// Prefetches items into L2. A bulk prefetch takes only aligned 16-byte words, so it skips the unaligned ends.
 template <class T>
 __device__ void prefetch_items(const T* items, int count) {
-  const auto skipped = static_cast<int>(-reinterpret_cast<std::uintptr_t>(items) % widest_access);
-  const int bytes = (count * static_cast<int>(sizeof(T)) - skipped) & -static_cast<int>(widest_access);
-  if (bytes > 0) device::prefetch(reinterpret_cast<const std::byte*>(items) + skipped, bytes);
+  const auto skipped = static_cast<int>(-reinterpret_cast<std::uintptr_t>(items) % max_vector_bytes);
+  const int bytes = (count * static_cast<int>(sizeof(T)) - skipped) & -static_cast<int>(max_vector_bytes);
+  if (bytes > 0) device::cp_async_bulk_prefetch_l2(reinterpret_cast<const std::byte*>(items) + skipped, bytes);
 }
 
 // `N` items in registers. They start unconstructed, since `T` need not have a default constructor.
@@ -34,8 +35,8 @@ template <class T, int N>
 struct packet {
   static_assert(bytewise_copyable<T>, "weft: the GPU copies elements as bytes, which this type does not allow");
 
-  // The widest access that divides the packet.
-  static constexpr std::size_t word_bytes = min(widest_access, (sizeof(T) * N) & -(sizeof(T) * N));
+  // A packet moves in the widest words that divide its size.
+  static constexpr std::size_t word_bytes = min(max_vector_bytes, (sizeof(T) * N) & -(sizeof(T) * N));
   static constexpr int words = sizeof(T) * N / word_bytes;
   using word = word_t<word_bytes>;
 
@@ -49,9 +50,10 @@ struct packet {
     ::new (static_cast<void*>(&items[i])) T(device::convert<T>(value));
   }
 
+  // Whether the address is aligned for a vectorised access.
   __device__ static bool fits(const T* address) { return reinterpret_cast<std::uintptr_t>(address) % word_bytes == 0; }
 
-  // These two need an address that `fits`.
+  // `load` and `store` need an address for which `fits` is true.
   __device__ static packet load(const T* address) {
     word raw[words];
 #pragma unroll
@@ -74,11 +76,11 @@ struct packet {
 };
 
 template <class T, int N>
-__device__ packet<T, N> backwards(const packet<T, N>& items) {
-  packet<T, N> turned;
+__device__ packet<T, N> reverse_packet(const packet<T, N>& items) {
+  packet<T, N> reversed;
 #pragma unroll
-  for (int k = 0; k < N; ++k) turned.set(k, items[N - 1 - k]);
-  return turned;
+  for (int k = 0; k < N; ++k) reversed.set(k, items[N - 1 - k]);
+  return reversed;
 }
 
 }  // namespace weft::detail::device

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <weft/detail/cuda/arch/ptx.cuh>
+#include <weft/detail/cuda/arch/cp_async.cuh>
 
 namespace weft::detail::device {
 

@@ -7,7 +7,7 @@
 #include <concepts>
 #include <cstdint>
 #include <weft/detail/core/linalg/numbers.hpp>
-#include <weft/detail/cuda/arch/ptx.cuh>
+#include <weft/detail/cuda/arch/architecture.cuh>
 
 namespace weft::detail::device {
 

@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <weft/detail/cuda/arch/cp_async.cuh>
 #include <weft/detail/cuda/arch/mbarrier.cuh>
 #include <weft/detail/cuda/runtime/context.hpp>
 #include <weft/detail/cuda/runtime/errors.hpp>

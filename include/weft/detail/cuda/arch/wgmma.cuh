@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <weft/detail/core/accumulator.hpp>
+#include <weft/detail/cuda/arch/cp_async.cuh>
 #include <weft/detail/cuda/arch/tma.cuh>
 
 namespace weft::detail::device {

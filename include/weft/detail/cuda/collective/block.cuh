@@ -1,47 +1,49 @@
-// Collectives on integers over a block of whole warps. All threads must call them. Each has one barrier, and another
-// must pass before its `warp_slots` are used again.
+// Block collectives on integers, for one-dimensional blocks of whole warps. All threads must call them. Each contains
+// one barrier, and the caller must put another before it reuses the same `warp_slots`.
 #pragma once
 
 #include <concepts>
-#include <weft/detail/cuda/arch/ptx.cuh>
+#include <weft/detail/cuda/arch/special_registers.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 
 namespace weft::detail::device {
 
-// `thread_id` and its kin, for long loops that have no register to spare. The compiler would hoist whatever follows
-// from those out of the loop and then spill it, and with L1 busy each reload is a trip to L2.
-__device__ inline int my_thread() { return static_cast<int>(read_thread_index()); }
-__device__ inline int my_lane() { return static_cast<int>(read_thread_index() % warp_size); }
-__device__ inline int my_warp() { return static_cast<int>(read_thread_index() / warp_size); }
+// Versions of `thread_id`, `lane_id` and `warp_id` for long loops under register pressure. With the plain ones, the
+// compiler hoists every value derived from them out of the loop and then spills it. When L1 is busy, each reload of a
+// spill goes to L2.
+__device__ inline int volatile_thread_id() { return static_cast<int>(read_tid_x()); }
+__device__ inline int volatile_lane_id() { return static_cast<int>(read_tid_x() % warp_size); }
+__device__ inline int volatile_warp_id() { return static_cast<int>(read_tid_x() / warp_size); }
 
 __device__ inline int thread_count() { return static_cast<int>(blockDim.x); }
 __device__ inline int warp_count() { return static_cast<int>(blockDim.x / warp_size); }
 
-__device__ inline bool block_any(bool holds) { return __syncthreads_or(static_cast<int>(holds)) != 0; }
-__device__ inline bool block_all(bool holds) { return __syncthreads_and(static_cast<int>(holds)) != 0; }
-__device__ inline int block_count_if(bool holds) { return __syncthreads_count(static_cast<int>(holds)); }
+__device__ inline bool block_any(bool predicate) { return __syncthreads_or(static_cast<int>(predicate)) != 0; }
+__device__ inline bool block_all(bool predicate) { return __syncthreads_and(static_cast<int>(predicate)) != 0; }
+__device__ inline int block_count_if(bool predicate) { return __syncthreads_count(static_cast<int>(predicate)); }
 
+// Shared memory for one value per warp.
 template <class T>
 using warp_slots = T[warp_size];
 
 template <std::integral T>
 __device__ T block_exclusive_sum(T value, warp_slots<T>& slots) {
-  const T through = device::warp_inclusive_scan(value, add{});
-  if (my_lane() == warp_size - 1) slots[my_warp()] = through;
+  const T inclusive = device::warp_inclusive_scan(value, add{});
+  if (volatile_lane_id() == warp_size - 1) slots[volatile_warp_id()] = inclusive;
   __syncthreads();
-  return device::warp_sum(my_lane() < my_warp() ? slots[my_lane()] : 0) + through - value;
+  return device::warp_sum(volatile_lane_id() < volatile_warp_id() ? slots[volatile_lane_id()] : 0) + inclusive - value;
 }
 
 template <std::unsigned_integral T>
 __device__ T block_or(T value, warp_slots<T>& slots) {
-  const auto either = [](T a, T b) { return a | b; };
-  value = device::warp_reduce(value, either);
-  if (my_lane() == 0) slots[my_warp()] = value;
+  const auto bit_or = [](T a, T b) { return a | b; };
+  value = device::warp_reduce(value, bit_or);
+  if (volatile_lane_id() == 0) slots[volatile_warp_id()] = value;
   __syncthreads();
-  return device::warp_all_reduce(slots[min(my_lane(), warp_count() - 1)], either);
+  return device::warp_all_reduce(slots[min(volatile_lane_id(), warp_count() - 1)], bit_or);
 }
 
-// From `low` through `high`. It starts empty.
+// The closed interval from `low` to `high`. It is empty until it includes a value.
 template <std::unsigned_integral T>
 struct interval {
   T low = ~T{0};
@@ -55,17 +57,17 @@ struct interval {
   [[nodiscard]] __device__ T span() const { return high - low; }
 };
 
-// The smallest interval that holds those of all threads.
+// Returns the smallest interval that contains every thread's interval.
 template <class T>
-__device__ interval<T> block_hull(interval<T> mine, warp_slots<T>& lows, warp_slots<T>& highs) {
+__device__ interval<T> block_min_max(interval<T> mine, warp_slots<T>& lows, warp_slots<T>& highs) {
   const auto across_warp = [](T low, T high) { return interval<T>{~device::warp_max(~low), device::warp_max(high)}; };
   mine = across_warp(mine.low, mine.high);
-  if (my_lane() == 0) {
-    lows[my_warp()] = mine.low;
-    highs[my_warp()] = mine.high;
+  if (volatile_lane_id() == 0) {
+    lows[volatile_warp_id()] = mine.low;
+    highs[volatile_warp_id()] = mine.high;
   }
   __syncthreads();
-  const int source = min(my_lane(), warp_count() - 1);
+  const int source = min(volatile_lane_id(), warp_count() - 1);
   return across_warp(lows[source], highs[source]);
 }
 

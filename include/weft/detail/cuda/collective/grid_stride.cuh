@@ -1,39 +1,54 @@
-// For kernels that take items in any order: a grid that stays resident strides through tiles.
+// A grid-stride loop over tiles, for kernels of persistent blocks that may visit items in any order.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <weft/detail/cuda/access/accessor.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
+#include <weft/detail/cuda/runtime/device_description.hpp>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail::device {
 
-// Each thread has up to `MostPackets` loads in flight.
-template <class View, int Threads, int MostPackets>
-struct strided_tiles {
+// Returns the number of persistent blocks to launch: `max_blocks_per_sm` for each SM, or fewer if an SM of the current
+// GPU cannot hold that many. `shared_bytes` is what one block uses.
+inline std::int64_t persistent_block_count(int max_blocks_per_sm, int threads, int shared_bytes = 0) {
+  const device_description& gpu = current_description();
+  const int occupancy = min(gpu.threads_per_sm / threads, gpu.shared_per_sm / max(shared_bytes, 1));
+  return std::int64_t{gpu.sm_count} * clamp(occupancy, 1, max_blocks_per_sm);
+}
+
+// The tiles of a view, and the loads of one tile. Each thread has up to `MaxPackets` vectorised loads in flight.
+// Packets are striped across the threads, or single items are in a partial or unaligned tile, so all loads are
+// coalesced.
+template <cuda_policy Policy, class View, int Threads, int MaxPackets>
+struct grid_stride_tiles {
+  using tuning = typename tuning_for<Policy>::grid_stride_loop;
   static constexpr int threads = Threads;
   static constexpr int width = device::items_per_access(access<View>::item_bytes);
-  static constexpr int packets = access<View>::item_bytes > widest_access ? 1 : clamp(16 / width, 1, MostPackets);
+  static constexpr int packets = access<View>::item_bytes > max_vector_bytes
+                                     ? 1
+                                     : clamp(tuning::max_items_per_thread / width, 1, MaxPackets);
   static constexpr int items_per_thread = width * packets;
-  static constexpr int tile = Threads * items_per_thread;
+  static constexpr int tile_items = Threads * items_per_thread;
 
-  __device__ static std::int64_t first_tile() { return block_id() * tile; }
-  __device__ static std::int64_t step() { return std::int64_t{gridDim.x} * tile; }
+  __device__ static std::int64_t first_tile() { return block_id() * tile_items; }
+  __device__ static std::int64_t grid_stride() { return std::int64_t{gridDim.x} * tile_items; }
 
-  __device__ static bool takes_packets(const View& view, std::int64_t first, std::int64_t n) {
-    return n - first >= tile && device::fits_packets<width>(view);
+  __device__ static bool is_vectorised(const View& view, std::int64_t first, std::int64_t n) {
+    return n - first >= tile_items && device::fits_packets<width>(view);
   }
 
-  // The offset of this thread's k-th item in the tile at `first`.
+  // Returns the offset of this thread's k-th item within the tile that starts at `first`.
   __device__ static int offset_of(const View& view, std::int64_t first, std::int64_t n, int k) {
-    return takes_packets(view, first, n) ? (k / width * Threads + thread_id()) * width + k % width
+    return is_vectorised(view, first, n) ? (k / width * Threads + thread_id()) * width + k % width
                                          : k * Threads + thread_id();
   }
 
-  // Calls `visit(item, offset)` for this thread's items of the tile at `first`, with rising offsets.
+  // Calls `visit(item, offset)` for this thread's items of the tile that starts at `first`, in order of offset.
   template <class Visit>
   __device__ static void visit_tile(const View& view, std::int64_t first, std::int64_t n, Visit visit) {
-    if (takes_packets(view, first, n)) {
+    if (is_vectorised(view, first, n)) {
       const auto offset = [](int p) { return (p * Threads + thread_id()) * width; };
       packet<decltype(device::load<width>(view, 0)), packets> loaded;
 #pragma unroll
@@ -42,8 +57,8 @@ struct strided_tiles {
       for (int k = 0; k < items_per_thread; ++k) visit(loaded[k / width][k % width], offset(k / width) + k % width);
       return;
     }
-    constexpr int batch = min(items_per_thread, 8);
-    const int count = static_cast<int>(min<std::int64_t>(n - first, tile));
+    constexpr int batch = min(items_per_thread, tuning::max_scalar_loads_in_flight);
+    const int count = static_cast<int>(min<std::int64_t>(n - first, tile_items));
 #pragma unroll 1
     for (int offset = thread_id(); offset < count; offset += batch * Threads) {
       packet<decltype(device::read(view, 0)), batch> loaded;
@@ -58,18 +73,5 @@ struct strided_tiles {
     }
   }
 };
-
-struct atomic_add {
-  __device__ unsigned operator()(unsigned* word, unsigned amount) const { return atomicAdd(word, amount); }
-};
-
-// True in the one block that gets here after all others have, whose writes it then sees. `arrivals` starts as zero.
-__device__ inline bool is_last_to_arrive(std::uint64_t* arrivals) {
-  __threadfence();
-  __syncthreads();
-  const bool is_last = thread_id() == 0 && atomicAdd(reinterpret_cast<unsigned*>(arrivals), 1U) == gridDim.x - 1;
-  __threadfence();
-  return __syncthreads_or(static_cast<int>(is_last)) != 0;
-}
 
 }  // namespace weft::detail::device

@@ -113,7 +113,7 @@ __device__ void sort_across_lanes(T (&mine)[N], int lanes, const Before& before 
 
 // A thread group for `bitonic_sort`. A group is a number of whole warps, or part of one warp.
 struct whole_block {
-  __device__ static int rank() { return my_thread(); }
+  __device__ static int rank() { return volatile_thread_id(); }
   __device__ static int size() { return thread_count(); }
 };
 

@@ -1,5 +1,5 @@
-// Collectives over a warp, for values of any type. They keep operands in order and combine only real ones, so an
-// operator needs neither commutativity nor an identity. All 32 lanes must call them.
+// Warp collectives, built on shuffles, for values of any type. They keep operands in order and combine only valid ones,
+// so an operator needs neither commutativity nor an identity. All 32 lanes must call them.
 #pragma once
 
 #include <cstdint>
@@ -17,24 +17,25 @@ __device__ inline int lane_id() { return static_cast<int>(threadIdx.x % warp_siz
 __device__ inline int warp_id() { return static_cast<int>(threadIdx.x / warp_size); }
 __device__ inline std::int64_t block_id() { return blockIdx.x; }
 
-// A value that may be missing: the total of no items, or what precedes the first.
+// An optional value, for the total of no items or the prefix of the first item.
 template <class T>
 struct maybe {
   T value = zero_bytes<T>();
   bool present = false;
 };
 
+// Returns `op(prefix, value)`, or just `value` if there is no prefix.
 template <class T, class Op>
-__device__ T append(const maybe<T>& before, const T& value, const Op& op) {
-  return before.present ? op(before.value, value) : value;
+__device__ T append(const maybe<T>& prefix, const T& value, const Op& op) {
+  return prefix.present ? op(prefix.value, value) : value;
 }
 
 template <class T, class Op>
-__device__ maybe<T> append(const maybe<T>& before, const maybe<T>& next, const Op& op) {
-  return next.present ? maybe<T>{device::append(before, next.value, op), true} : before;
+__device__ maybe<T> append(const maybe<T>& prefix, const maybe<T>& next, const Op& op) {
+  return next.present ? maybe<T>{device::append(prefix, next.value, op), true} : prefix;
 }
 
-// A value cut into the 32-bit words that a shuffle or a flagged store carries.
+// A value split into the 32-bit words that a shuffle or a `published_value` carries.
 template <class T>
 struct words_of {
   static constexpr int count = ceil_div(sizeof(T), sizeof(std::uint32_t));
@@ -48,9 +49,9 @@ struct words_of {
 
 template <class T, class Shuffle>
 __device__ T shuffle_words(const T& value, Shuffle shuffle) {
-  constexpr int unrolled = words_of<T>::count <= 16 ? words_of<T>::count : 1;  // keeps large types quick to compile
+  constexpr int unroll = words_of<T>::count <= 16 ? words_of<T>::count : 1;  // keeps large types quick to compile
   words_of<T> parts(value);
-#pragma unroll unrolled
+#pragma unroll unroll
   for (int w = 0; w < words_of<T>::count; ++w) parts.words[w] = shuffle(parts.words[w]);
   return parts.value();
 }
@@ -78,14 +79,15 @@ __device__ T shuffle_xor(const T& value, int lane_bits) {
                                [lane_bits](std::uint32_t word) { return __shfl_xor_sync(all_lanes, word, lane_bits); });
 }
 
-// A value that all lanes share already. Knowing that, the compiler computes with it once for the warp.
+// Returns a value that is already equal in all lanes. The shuffle proves that to the compiler, which can then use
+// uniform registers and compute with it once per warp.
 __device__ inline int uniform(int value) { return shuffle(value, 0); }
 
-// Lane 0 gets the total of the first `count` lanes.
+// Returns the total of the first `count` lanes in lane 0.
 template <bool Unrolled = true, class T, class Op>
 __device__ T warp_reduce(T value, const Op& op, int count = warp_size, int lane = lane_id()) {
-  constexpr int copies = Unrolled ? warp_size : 1;
-#pragma unroll copies
+  constexpr int unroll = Unrolled ? warp_size : 1;
+#pragma unroll unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
     const T right = device::shuffle_down(value, distance);
     if (lane + distance < count) value = op(value, right);
@@ -93,7 +95,7 @@ __device__ T warp_reduce(T value, const Op& op, int count = warp_size, int lane 
   return value;
 }
 
-// Each of the first `count` lanes gets the total through itself.
+// A Kogge-Stone inclusive scan over the first `count` lanes.
 template <class T, class Op>
 __device__ T warp_inclusive_scan(T value, const Op& op, int count = warp_size, int lane = lane_id()) {
 #pragma unroll
@@ -104,27 +106,29 @@ __device__ T warp_inclusive_scan(T value, const Op& op, int count = warp_size, i
   return value;
 }
 
-__device__ inline unsigned ballot(bool holds) { return __ballot_sync(all_lanes, static_cast<int>(holds)); }
-__device__ inline unsigned lanes_below() { return (1U << lane_id()) - 1; }
+__device__ inline unsigned ballot(bool predicate) { return __ballot_sync(all_lanes, static_cast<int>(predicate)); }
+__device__ inline unsigned lanemask_lt() { return (1U << lane_id()) - 1; }
 
-// An inclusive scan that starts again in each lane that `restarts`, and after each that `closes`.
+// A segmented inclusive scan over the first `count` lanes. A segment starts in each lane that has the head flag, and
+// after each lane that has the tail flag.
 template <class T, class Op>
-__device__ T warp_scan_runs(T value, bool restarts, bool closes, const Op& op, int count = warp_size) {
-  const unsigned starts = ballot(restarts) | ballot(closes) << 1 | 1;
-  const int reach = lane_id() < count ? __clz(static_cast<int>(starts << (warp_size - 1 - lane_id()))) : 0;
+__device__ T warp_segmented_scan(T value, bool is_head, bool is_tail, const Op& op, int count = warp_size) {
+  const unsigned heads = ballot(is_head) | ballot(is_tail) << 1 | 1;
+  const int distance_to_head = lane_id() < count ? __clz(static_cast<int>(heads << (warp_size - 1 - lane_id()))) : 0;
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
     const T left = device::shuffle_up(value, distance);
-    if (distance <= reach) value = op(left, value);
+    if (distance <= distance_to_head) value = op(left, value);
   }
   return value;
 }
 
-// The first lane whose `rising` is greater than `value`, or the last lane.
-__device__ inline int first_lane_above(int rising, int value) {
+// A binary search across the warp, whose lanes hold ascending values. Returns the first lane whose value is greater
+// than `value`, or the last lane if there is none.
+__device__ inline int warp_upper_bound(int sorted, int value) {
   int lane = 0;
 #pragma unroll
-  for (int step = warp_size / 2; step > 0; step /= 2) lane += shuffle(rising, lane + step - 1) <= value ? step : 0;
+  for (int step = warp_size / 2; step > 0; step /= 2) lane += shuffle(sorted, lane + step - 1) <= value ? step : 0;
   return lane;
 }
 
@@ -135,7 +139,7 @@ struct add {
   }
 };
 
-// Every lane gets the result of these. From sm_80, those on 32 bits are one instruction.
+// The reductions from here on return their result in every lane. From sm_80, those on 32 bits are one `redux.sync`.
 template <class T, class Op>
 __device__ T warp_all_reduce(T value, const Op& op) {
   return device::shuffle(device::warp_reduce(value, op), 0);

@@ -1,72 +1,73 @@
-// Finds the first true element of a view on the GPU. Blocks stop as soon as a hit is known before their next tile.
+// Finds the first true element of a view on the GPU, with persistent blocks that exit early: a block stops as soon as a
+// hit is known before its next tile.
 #pragma once
 
 #include <cstdint>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/selection.hpp>
 #include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
+#include <weft/detail/cuda/collective/atomics.cuh>
 #include <weft/detail/cuda/collective/block.cuh>
-#include <weft/detail/cuda/collective/flagged.cuh>
 #include <weft/detail/cuda/collective/grid_stride.cuh>
+#include <weft/detail/cuda/collective/published_value.cuh>
 #include <weft/detail/cuda/map/map.cuh>
 #include <weft/detail/cuda/runtime/deliver.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail {
 namespace device {
 
-// Measured on an H100 80GB HBM3.
-template <class Flags>
-struct find_tuning : strided_tiles<Flags, 512, 4> {
-  static constexpr int blocks_per_processor = 4;
-};
-
-// `words[0]` holds how far from the end the first known hit is, so that zero means none. Tiles come from a counter, so
-// the earliest are searched first, however few blocks have room to run.
-template <cuda_policy Policy, class Tuning, class Flags, class Answer, class Out>
-__global__ void __launch_bounds__(Tuning::threads)
+// `words[0]` holds the distance from the first known hit to the end, so that its initial zero means no hit. `words[1]`
+// counts finished blocks. Tiles come from an atomic counter, so the earliest are searched first however few blocks can
+// run at once.
+template <cuda_policy Policy, class Config, class Flags, class Answer, class Out>
+__global__ void __launch_bounds__(Config::threads)
     find_in_tiles(Flags flags, length bound, Answer answer, std::uint64_t* words, Out* result) {
-  __shared__ std::int64_t starts[2];  // one is written while the other may still be read
-  await_previous_kernel();
+  __shared__ std::int64_t tile_starts[2];  // double-buffered, so one barrier per tile is enough
+  pdl_wait();
   const std::int64_t n = bound.read();
-  const auto first_known = [&] { return n - static_cast<std::int64_t>(load_relaxed(words)); };
+  const auto first_known_hit = [&] { return n - static_cast<std::int64_t>(load_relaxed(words)); };
   const auto claim = [&] {
     auto* counter = reinterpret_cast<unsigned long long*>(words + counter_words);
-    return thread_id() == 0 ? static_cast<std::int64_t>(atomicAdd(counter, 1ULL)) * Tuning::tile : 0;
+    return thread_id() == 0 ? static_cast<std::int64_t>(atomicAdd(counter, 1ULL)) * Config::tile_items : 0;
   };
 
-  // The next tile and what is known are read beside this tile's loads.
+  // Thread 0 claims the next tile and reads the first known hit before this tile's loads, so that their latencies
+  // overlap.
   std::int64_t next = claim();
   std::int64_t end = n;
-  unsigned earliest = 0;  // counted from the end of the tile
-  for (int turn = 0;; turn ^= 1) {
-    if (thread_id() == 0) starts[turn] = next;
+  unsigned earliest = 0;  // the distance from the tile's first hit to its end, or 0 if it has none
+  for (int parity = 0;; parity ^= 1) {
+    if (thread_id() == 0) tile_starts[parity] = next;
     if (block_any(earliest != 0 || (thread_id() == 0 && next >= end))) break;
-    const std::int64_t first = starts[turn];
+    const std::int64_t first = tile_starts[parity];
     next = claim();
-    if (thread_id() == 0) end = first_known();
-    Tuning::visit_tile(flags, first, n, [&](const auto& flag, int offset) {
-      if (flag && earliest == 0) earliest = Tuning::tile - offset;
+    if (thread_id() == 0) end = first_known_hit();
+    Config::visit_tile(flags, first, n, [&](const auto& flag, int offset) {
+      if (flag && earliest == 0) earliest = Config::tile_items - offset;
     });
     earliest = warp_max(earliest);
-    const std::int64_t hit = first + Tuning::tile - earliest;
-    if (earliest != 0 && lane_id() == 0 && hit < first_known())
+    const std::int64_t hit = first + Config::tile_items - earliest;
+    if (earliest != 0 && lane_id() == 0 && hit < first_known_hit())
       atomicMax(reinterpret_cast<unsigned long long*>(words), n - hit);
   }
-  if (is_last_to_arrive(words + 1) && thread_id() == 0) *result = static_cast<Out>(answer(first_known(), n));
+  if (is_last_block(words + 1) && thread_id() == 0) *result = static_cast<Out>(answer(first_known_hit(), n));
 }
 
 }  // namespace device
 
-// Delivers `answer(index, n)`.
 template <cuda_policy Policy, class Flags, class Answer, destination Result>
 auto find_first(const Policy& policy, const Flags& flags, length n, Answer answer, const Result& result) {
-  using Tuning = device::find_tuning<Flags>;
-  const auto blocks =
-      clamp<std::int64_t>(ceil_div(n.bound, Tuning::tile), 1, device::sm_count() * Tuning::blocks_per_processor);
+  using tuning = typename device::tuning_for<Policy>::find;
+  using Config = device::grid_stride_tiles<Policy, Flags, tuning::threads, tuning::max_packets_in_flight>;
+  const std::int64_t max_blocks = device::persistent_block_count(tuning::blocks_per_sm, tuning::threads);
+  const auto blocks = clamp<std::int64_t>(ceil_div(n.bound, Config::tile_items), 1, max_blocks);
   return device::deliver<decltype(answer(0, 0))>(policy, result, [&]<class Out>(Out* target) {
-    const auto words = detail::zeroed_scratch(policy, device::counter_words + 1);
-    device::launch(policy, device::find_in_tiles<Policy, Tuning, Flags, Answer, Out>,
-                   {.blocks = blocks, .threads = Tuning::threads, .dependent_launch = true}, flags, n, answer,
+    const auto words = device::zeroed_scratch(policy, device::counter_words + 1);
+    device::launch(policy, device::find_in_tiles<Policy, Config, Flags, Answer, Out>,
+                   {.blocks = blocks, .threads = Config::threads, .dependent_launch = true}, flags, n, answer,
                    words.data(), target);
   });
 }

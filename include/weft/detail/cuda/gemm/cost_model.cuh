@@ -33,7 +33,7 @@ gemm_problem problem_of(const Job& job) {
           .allows_split_k = Job::is_ordinary};
 }
 
-// What the model knows about a tile. tuning/generic_level3.inc defines the first three costs.
+// What the model knows about a tile. tuning/generic.cuh defines the first three costs.
 struct gemm_candidate {
   int rows;
   int cols;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/gemm/output_window.cuh>
 #include <weft/detail/cuda/gemm/tiled_output.cuh>
 
@@ -87,7 +88,7 @@ class warp_epilogue {
  private:
   template <int Count>
   __device__ void store_partial_sums(const packet<Sum, width> (&sums)[Count], cell first, int rows_apart) const {
-    Sum* slot = device::as_it_stands(&partial_sums_(window_.top + first.row, window_.left + first.col));
+    Sum* slot = device::opaque_address(&partial_sums_(window_.top + first.row, window_.left + first.col));
     const int rows = first.col < window_.written.cols ? window_.written.rows - first.row : 0;
 #pragma unroll
     for (int p = 0; p < Count; ++p) {

@@ -32,7 +32,7 @@ class fma_core {
   };
 
   // With sliced-K, the warps that share a warp tile pass their accumulators through this, in shared memory.
-  struct alignas(widest_access) slice_sums {
+  struct alignas(max_vector_bytes) slice_sums {
     Sum by_lane[my_rows * my_cols][warp_size];
   };
 

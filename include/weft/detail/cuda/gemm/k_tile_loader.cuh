@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <weft/detail/core/linalg/matrix_ref.hpp>
 #include <weft/detail/cuda/access/packet.cuh>
-#include <weft/detail/cuda/arch/ptx.cuh>
+#include <weft/detail/cuda/arch/cp_async.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 #include <weft/detail/cuda/matrix/alignment.cuh>
 
@@ -75,7 +75,7 @@ class k_tile_loader {
   __device__ void load(T* k_tile, int k_tiles_left) {
     const int valid_copies = k_tiles_left > 1 ? copies_ : k_tiles_left == 1 ? last_copies_ : 0;
     if (Tile::only_packets || in_packets_) {
-      copy<packet_width, widest_access>(k_tile + slot_, valid_copies);
+      copy<packet_width, max_vector_bytes>(k_tile + slot_, valid_copies);
     } else {
       // A complex number is aligned only as its parts are.
       copy<1, min(alignof(T), sizeof(T))>(k_tile + slot_, valid_copies);
@@ -98,9 +98,9 @@ class k_tile_loader {
       const T* from = PadWithElement && i >= valid_copies ? first_ : next_ + i * to_next_copy_;
 #pragma unroll
       for (std::size_t byte = 0; byte < Width * sizeof(T); byte += Bytes) {
-        device::copy_or_clear_async<Bytes>(reinterpret_cast<std::byte*>(slot + i * to_next_slot_) + byte,
-                                           reinterpret_cast<const std::byte*>(from) + byte,
-                                           PadWithElement || i < valid_copies);
+        device::cp_async_zfill<Bytes>(reinterpret_cast<std::byte*>(slot + i * to_next_slot_) + byte,
+                                      reinterpret_cast<const std::byte*>(from) + byte,
+                                      PadWithElement || i < valid_copies);
       }
     }
   }

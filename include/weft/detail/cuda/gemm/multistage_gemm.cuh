@@ -6,6 +6,9 @@
 #include <cstdint>
 #include <type_traits>
 #include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/arch/architecture.cuh>
+#include <weft/detail/cuda/arch/cp_async.cuh>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/arch/throughput.hpp>
 #include <weft/detail/cuda/gemm/fma_core.cuh>
 #include <weft/detail/cuda/gemm/k_tile_loader.cuh>
@@ -90,8 +93,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
                 Tile::threads / warp_size * sizeof(typename Core::subtile) <= stages * sizeof(typename Tile::stage));
   auto* pipeline = &dynamic_shared<typename Tile::stage>();
   const work_tile work = target.work(blockIdx.x, Tile::rows, Tile::cols);
-  allow_next_kernel();
-  await_previous_kernel();
+  pdl_launch_dependents();
+  pdl_wait();
   if (!target.predicate.holds() || !target.writes_any(work, Tile::rows, Tile::cols)) return;
 
   // The prologue starts to fill all stages but one.
@@ -102,11 +105,11 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
   const auto load_k_tile = [&](int index, int stage) {
     a.load(pipeline[stage].a, k_tiles - index);
     b.load(pipeline[stage].b, k_tiles - index);
-    commit_copies();
+    cp_async_commit_group();
   };
 #pragma unroll 1
   for (int stage = 0; stage < stages - 1; ++stage) load_k_tile(stage, stage);
-  await_copies<stages - 2>();
+  cp_async_wait_group<stages - 2>();
   __syncthreads();
 
   // The main loop double-buffers its fragments: it reads the next from shared memory while it multiplies these.
@@ -127,7 +130,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
     for (int k = 0; k < Tile::slice_k; k += Core::k) {
       if (k == load_at_k) load_k_tile(index + stages - 1, free_stage);
       if (k + Core::k == Tile::slice_k) {
-        await_copies<stages - 2>();
+        cp_async_wait_group<stages - 2>();
         __syncthreads();  // the next k tile has arrived, and no warp reads this one any more
         free_stage = stage;
         stage = stage == stages - 1 ? 0 : stage + 1;
@@ -139,7 +142,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
     }
   }
 
-  await_copies<0>();
+  cp_async_wait_group<0>();
   __syncthreads();  // the epilogue reuses the stages' memory
   if constexpr (Tile::k_slices > 1) {
     // With sliced-K, the first slice adds the sums of the others, and runs the epilogue in memory that they do not use.
@@ -161,7 +164,8 @@ template <class Tile, cuda_policy Policy, class T, class Output>
 void launch_multistage_gemm(const Policy& policy, const product_job<T, Output>& job, std::int64_t splits,
                             launch_predicate predicate) {
   const auto launch_on = [&](const tiled_output<Policy, Output>& target) {
-    device::require_grid_holds(ceil_div(target.splits.depth, Tile::k));  // the kernel counts its k tiles in an int
+    device::require_grid_size_in_limit(
+        ceil_div(target.splits.k_per_split, Tile::k));  // the kernel counts its k tiles in an int
     device::launch(policy, multistage_gemm<Policy, Tile, Output>,
                    {.blocks = target.scheduler.count,
                     .threads = Tile::threads,

@@ -9,6 +9,8 @@
 #include <weft/detail/core/linalg/product_job.hpp>
 #include <weft/detail/cuda/access/accessor.cuh>
 #include <weft/detail/cuda/access/packet.cuh>
+#include <weft/detail/cuda/arch/architecture.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 
 namespace weft::detail::device {
 
@@ -83,8 +85,8 @@ struct output_window {
         top(top),
         left(left),
         written(all.written.tile(top, left, height, width)),
-        ignores_sums(decltype(Output::math)::is_ordinary && output.finish.left_scale.hides()) {
-    output.finish.left_scale.zero_hides = false;
+        ignores_sums(decltype(Output::math)::is_ordinary && output.finish.left_scale.skips_operand()) {
+    output.finish.left_scale.zero_skips_operand = false;
     output.finish.out.data = &output.finish.out(top, left);
     output.finish.addend.matrix.data = &output.finish.addend.matrix(top, left);
   }
@@ -107,9 +109,9 @@ struct output_window {
              static_cast<unsigned>(first.row + p * rows_apart - rows.begin) < static_cast<unsigned>(rows.size());
     };
     const auto address = [&](const auto& matrix, int p) {
-      return device::as_it_stands(device::as_it_stands(matrix.data + first.row * matrix.row_stride +
-                                                       first.col * (Width > 1 ? 1 : matrix.col_stride)) +
-                                  p * rows_apart * matrix.row_stride);
+      return device::opaque_address(device::opaque_address(matrix.data + first.row * matrix.row_stride +
+                                                           first.col * (Width > 1 ? 1 : matrix.col_stride)) +
+                                    p * rows_apart * matrix.row_stride);
     };
     const auto finish = [&](auto addend_of) {
       packet<Sum, Width> values[Count];

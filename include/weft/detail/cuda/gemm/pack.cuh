@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <weft/detail/core/linalg/product_job.hpp>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/gemm/launch_predicate.cuh>
 #include <weft/detail/cuda/matrix/square_tile.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
@@ -21,7 +22,7 @@ struct operand_visit {
   Sink sink;
 
   [[nodiscard]] __host__ __device__ std::int64_t tiles_along(std::int64_t size) const {
-    return ceil_div(size, square_tile<T>::side);
+    return ceil_div(size, square_tile<T>::size);
   }
   [[nodiscard]] __host__ __device__ std::int64_t blocks() const {
     return batch_count * tiles_along(from.matrix.rows) * tiles_along(from.matrix.cols);
@@ -46,16 +47,16 @@ __global__ void __launch_bounds__(square_tile<T>::threads)
   const auto across = static_cast<unsigned>(visit.tiles_along(shape.cols));
   const auto down = static_cast<unsigned>(visit.tiles_along(shape.rows));
   const std::int64_t batch_index = index / across / down;
-  const std::int64_t top = std::int64_t{index / across % down} * Tile::side;
-  const std::int64_t left = std::int64_t{index % across} * Tile::side;
-  allow_next_kernel();
-  await_previous_kernel();
+  const std::int64_t top = std::int64_t{index / across % down} * Tile::size;
+  const std::int64_t left = std::int64_t{index % across} * Tile::size;
+  pdl_launch_dependents();
+  pdl_wait();
   if (!visits.predicate.holds()) return;
 
-  const matrix_ref<const T> matrix = visit.from.batching.member(shape, batch_index);
+  const matrix_ref<const T> matrix = visit.from.batching.matrix_at(shape, batch_index);
   Tile tile;
-  tile.fetch(matrix, top, left);
-  tile.put_in_order(matrix);
+  tile.load(matrix, top, left);
+  tile.transpose_if_column_major(matrix);
   Sink(visit.sink)(batch_index, top, left, tile);
 }
 
@@ -104,7 +105,7 @@ struct packed_layout {
         pairs(how == packing::k_pairs ? 1 : 0),
         is_k_major(how == packing::k_major) {
     const auto pitch = [](std::int64_t items) {
-      return round_up(items, (items * sizeof(T) < 128 ? widest_access : 128) / sizeof(T));
+      return round_up(items, (items * sizeof(T) < 128 ? max_vector_bytes : 128) / sizeof(T));
     };
     k = round_up(k, 1 << pairs);
     row_stride = is_k_major ? pitch(k) : 1 << pairs;

@@ -123,7 +123,7 @@ struct sm90_plan : tiled_plan {
   sm90_plan(const gemm_cost_model& model, const product_job<T, Output>& job) {
     const auto packing_of = [](const gemm_operand<T>& operand) {
       if (device::can_load_by_tma(operand)) return packing::none;
-      return short_float<T> && !operand.matrix.runs_along_rows() ? packing::mn_major : packing::k_major;
+      return short_float<T> && !operand.matrix.is_row_major() ? packing::mn_major : packing::k_major;
     };
     choice = Tiles::choose(model, device::problem_of(job));
     packings = {packing_of(job.a), packing_of(job.b)};

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <limits>
 #include <weft/detail/cuda/arch/cluster.cuh>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/arch/mbarrier.cuh>
 #include <weft/detail/cuda/arch/throughput.hpp>
 #include <weft/detail/cuda/arch/tma.cuh>
@@ -270,8 +271,8 @@ __global__ void __launch_bounds__(has_wgmma ? Tile::threads : warp_size, Tile::b
       mbarrier::fence_init();
     }
     params.cluster > 1 ? cluster_sync() : __syncthreads();
-    allow_next_kernel();
-    await_previous_kernel();
+    pdl_launch_dependents();
+    pdl_wait();
 
     if (warp >= Tile::consumer_warps) {
       if constexpr (Tile::reallocates_registers) decrease_registers<Tile::tuning::producer_registers>();

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/gemm/plans.cuh>
 #include <weft/detail/cuda/map/map.cuh>
 #include <weft/detail/memory/reserved_scratch.hpp>
@@ -186,7 +187,7 @@ class split_precision_plan {
       : fallback_(model, job),
         rows_of_a_(device::distinct_matrices(job.a, job.batch_count) * job.rows()),
         rows_(rows_of_a_ + device::distinct_matrices(job.b, job.batch_count) * job.cols()),
-        pitch_(round_up(job.k(), float_square::side)) {
+        pitch_(round_up(job.k(), float_square::size)) {
     gemm_problem problem = device::problem_of(job);
     if constexpr (may_have_wgmma<Policy>)
       uses_wgmma_ = device::can_run_sm90_gemm<Policy, Unscaled>(Sm90Tiles{}, problem);
@@ -217,7 +218,7 @@ class split_precision_plan {
 
   void launch_all(const Policy& policy, const Job& job) const {
     const auto halves = detail::scratch<std::uint16_t>(policy, half_count());
-    const auto words = detail::zeroed_scratch(policy, stats_words());
+    const auto words = device::zeroed_scratch(policy, stats_words());
     auto* errors = reinterpret_cast<split_error_counts*>(words.data());
     auto* stats = reinterpret_cast<row_stats*>(words.data() + error_words);
     const operand_stats of_a{stats, job.rows(), rows_of_a_ / job.rows()};

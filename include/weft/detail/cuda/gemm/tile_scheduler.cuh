@@ -63,7 +63,7 @@ class tile_scheduler {
 
  private:
   static unsigned checked(std::int64_t tiles) {
-    require_grid_holds(tiles);
+    require_grid_size_in_limit(tiles);
     return static_cast<unsigned>(tiles);
   }
 

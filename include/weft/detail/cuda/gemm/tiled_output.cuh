@@ -6,7 +6,7 @@
 #include <weft/detail/cuda/gemm/launch_predicate.cuh>
 #include <weft/detail/cuda/gemm/output_window.cuh>
 #include <weft/detail/cuda/gemm/tile_scheduler.cuh>
-#include <weft/detail/cuda/matrix/split_sums.cuh>
+#include <weft/detail/cuda/matrix/split_k.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
 #include <weft/detail/memory/reserved_scratch.hpp>
 
@@ -22,7 +22,7 @@ struct work_tile {
 
 // The unit in which split-K stores and adds its partial sums.
 template <class Sum>
-struct alignas(widest_access) sum_packet {
+struct alignas(max_vector_bytes) sum_packet {
   static constexpr int width = items_per_access(sizeof(Sum));
   Sum sums[width];
 
@@ -38,7 +38,7 @@ template <cuda_policy Policy, class Output>
 struct tiled_output {
   using Sum = typename Output::sum_type;
   Output output;
-  depth_splits<sum_packet<Sum>> splits;
+  split_k_plan<sum_packet<Sum>> splits;
   launch_predicate predicate;
   std::int64_t k;
   tile_scheduler<tuning_for<Policy>::gemm::swizzle_rows> scheduler;
@@ -49,7 +49,7 @@ struct tiled_output {
             at.split,
             std::int64_t{at.row} * height,
             std::int64_t{at.col} * width,
-            {at.split * splits.depth, min((at.split + 1) * splits.depth, k)}};
+            {at.split * splits.k_per_split, min((at.split + 1) * splits.k_per_split, k)}};
   }
 
   // The matrix of partial sums for this tile's split, which is null without split-K. Rows are padded to whole packets.
@@ -130,13 +130,13 @@ void with_tiled_output(const Policy& policy, const Job& job, launch_predicate pr
   using Sum = typename Job::sum_type;
   const std::int64_t down = ceil_div(job.rows(), size.rows);
   const std::int64_t across = ceil_div(job.cols(), size.cols);
-  const auto product = [&](const depth_splits<sum_packet<Sum>>& splits) {
+  const auto product = [&](const split_k_plan<sum_packet<Sum>>& splits) {
     launch(tiled_output<Policy, Output>{
         job.output, splits, predicate, job.k(), {down, across, splits.count, job.batch_count}});
   };
   if constexpr (Job::is_ordinary) {
-    const split_request request{device::packets_per_split(job), job.k(), wanted_splits, size.k};
-    device::with_split_sums<sum_packet<Sum>>(policy, request, split_k_epilogue<Output>{job.output, predicate}, product);
+    const split_k_request request{device::packets_per_split(job), job.k(), wanted_splits, size.k};
+    device::with_split_k<sum_packet<Sum>>(policy, request, split_k_epilogue<Output>{job.output, predicate}, product);
   } else {
     product({1, job.k(), {}});
   }

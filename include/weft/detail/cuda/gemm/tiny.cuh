@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/gemm/output_window.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
@@ -45,7 +47,7 @@ class operand_rows {
     loaded.is_k_major = is_k_major();
 #pragma unroll
     for (int p = 0; p < Size; ++p)
-      loaded.packets[p] = packet<T, Size>::load(device::as_it_stands(&rows_(0, k)) +
+      loaded.packets[p] = packet<T, Size>::load(device::opaque_address(&rows_(0, k)) +
                                                 p * (is_k_major() ? rows_.row_stride : rows_.col_stride));
     return loaded;
   }
@@ -61,8 +63,8 @@ __global__ void __launch_bounds__(tiny_gemm_config<Policy, typename Output::sum_
   using Sum = typename Output::sum_type;
   using Config = tiny_gemm_config<Policy, Sum>;
   constexpr int n = Config::size;
-  allow_next_kernel();
-  await_previous_kernel();
+  pdl_launch_dependents();
+  pdl_wait();
   const std::int64_t index = block_id() * Config::threads + thread_id();
   const std::int64_t strip = index / across;
   const std::int64_t batch_index = strip / down;

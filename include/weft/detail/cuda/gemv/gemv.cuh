@@ -1,5 +1,6 @@
-// The matrix-vector product on the GPU. It is bound by reading the matrix, so there is one traversal for each
-// direction in which the matrix can be contiguous. The rows of a whole batch are numbered as one list of *lines*.
+// GEMV, the dense matrix-vector product, on the GPU. It is bound by the bandwidth of reading the matrix, so there is
+// one kernel for each direction in which the matrix can be contiguous, and both make coalesced loads. A product with
+// too few rows to fill the GPU uses split-K. The rows of all matrices of a batch are numbered consecutively.
 #pragma once
 
 #include <cstdint>
@@ -7,208 +8,217 @@
 #include <weft/detail/core/linalg/jobs.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/access/load.cuh>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 #include <weft/detail/cuda/matrix/alignment.cuh>
-#include <weft/detail/cuda/matrix/split_sums.cuh>
-#include <weft/detail/cuda/matrix/teams.cuh>
+#include <weft/detail/cuda/matrix/split_k.cuh>
+#include <weft/detail/cuda/matrix/thread_group.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail {
 namespace device {
 
-// Measured on an H100 80GB HBM3.
-template <class T, bool Wide>
-struct gemv_tuning {
-  static constexpr bool wide = Wide;
-  static constexpr int threads = 256;
-  static constexpr int width = Wide ? items_per_access(sizeof(T)) : 1;
-  static constexpr int in_flight = clamp<int>(64 / (width * sizeof(T)), 1, 16);  // packets for each thread
-  static constexpr int least_column_team = 16;
-  static constexpr int widest_column_team = Wide ? warp_size : threads;
-  static constexpr int column_blocks = 64;         // teams widen once the lines fill this many
-  static constexpr int blocks_per_processor = 16;  // splitting stops at this many
-  static constexpr int least_steps = 2;            // of a thread's loop
-  static constexpr int resident_blocks = 3;
+template <cuda_policy Policy, class T, bool Vectorised>
+struct gemv_config : tuning_for<Policy>::gemv {
+  using tuning = typename tuning_for<Policy>::gemv;
+  static constexpr bool vectorised = Vectorised;
+  static constexpr int width = Vectorised ? items_per_access(sizeof(T)) : 1;  // items in a packet
+  static constexpr int loads_in_flight =
+      clamp<int>(tuning::bytes_in_flight / (width * sizeof(T)), 1, tuning::max_loads_in_flight);
+  static constexpr int max_col_major_group = Vectorised ? warp_size : tuning::threads;
 };
 
+// A job whose rows are numbered across its whole batch.
 template <class Job>
-struct numbered_lines : Job {
-  [[nodiscard]] __host__ __device__ std::int64_t count() const { return this->members * this->a.rows; }
-  [[nodiscard]] __device__ std::int64_t member_of(std::int64_t line) const {
-    return this->members == 1 ? 0 : line / this->a.rows;
+struct batched_rows : Job {
+  [[nodiscard]] __host__ __device__ std::int64_t count() const { return this->batch_count * this->a.rows; }
+  [[nodiscard]] __device__ std::int64_t batch_index_of(std::int64_t row) const {
+    return this->batch_count == 1 ? 0 : row / this->a.rows;
   }
 
-  __device__ auto* first_element(std::int64_t line) const {
-    const std::int64_t member = member_of(line);
-    return &this->a_batch.member(this->a, member)(line - member * this->a.rows, 0);
+  __device__ auto* row_data(std::int64_t row) const {
+    const std::int64_t batch_index = batch_index_of(row);
+    return &this->a_batch.matrix_at(this->a, batch_index)(row - batch_index * this->a.rows, 0);
   }
 
-  __device__ auto* first_factor(std::int64_t line) const { return this->x_batch.member(this->x, member_of(line)).data; }
+  __device__ auto* x_data(std::int64_t row) const { return this->x_batch.matrix_at(this->x, batch_index_of(row)).data; }
 
-  __device__ void operator()(std::int64_t line, typename Job::sum_type sum) const {
-    const std::int64_t member = member_of(line);
-    this->store(member, line - member * this->a.rows, sum);
+  // Stores the finished sum of a row.
+  __device__ void operator()(std::int64_t row, typename Job::sum_type sum) const {
+    const std::int64_t batch_index = batch_index_of(row);
+    this->store(batch_index, row - batch_index * this->a.rows, sum);
   }
 };
 
+// The kernels' parameters. The grid has `row_blocks` blocks for each split of k.
 template <class Job>
-struct gemv_plan {
-  numbered_lines<Job> lines;
-  depth_splits<typename Job::sum_type> splits;
-  int team;
-  unsigned line_blocks;
+struct gemv_params {
+  batched_rows<Job> rows;
+  split_k_plan<typename Job::sum_type> splits;
+  int group_size;  // threads that read neighbouring addresses; a power of two
+  unsigned row_blocks;
 
-  [[nodiscard]] __device__ std::int64_t line_block() const { return blockIdx.x % line_blocks; }
-  [[nodiscard]] __device__ std::int64_t split() const { return blockIdx.x / line_blocks; }
-  [[nodiscard]] __device__ std::int64_t first_col() const { return split() * splits.depth; }
-  [[nodiscard]] __device__ std::int64_t end_col() const { return min(first_col() + splits.depth, lines.a.cols); }
+  [[nodiscard]] __device__ std::int64_t row_block() const { return blockIdx.x % row_blocks; }
+  [[nodiscard]] __device__ std::int64_t split() const { return blockIdx.x / row_blocks; }
+  [[nodiscard]] __device__ std::int64_t first_col() const { return split() * splits.k_per_split; }
+  [[nodiscard]] __device__ std::int64_t end_col() const { return min(first_col() + splits.k_per_split, rows.a.cols); }
 
-  __device__ void deliver(std::int64_t line, typename Job::sum_type sum) const {
+  __device__ void store(std::int64_t row, typename Job::sum_type sum) const {
     if (splits.count == 1) {
-      lines(line, sum);
+      rows(row, sum);
     } else {
-      splits.partial(split(), line) = sum;
+      splits.partial(split(), row) = sum;
     }
   }
 };
 
-// Calls `use(load(i), i)` for every `step`-th index before `end`, with `InFlight` loads ahead of their uses. Returns
-// the first index that it left out.
+// Calls `use(load(i), i)` for every `step`-th index from `i` up to `end`. It issues `InFlight` loads before it uses
+// any, which hides their latency. `step` is a power of two. Returns the first index of that sequence that is not below
+// `end`.
 template <int InFlight, class Load, class Use>
 __device__ std::int64_t load_ahead(std::int64_t i, std::int64_t end, int step, Load load, Use use) {
   packet<decltype(load(i)), InFlight> loaded;
-  const auto take = [&](auto is_wanted) {
+  const auto load_and_use = [&](auto in_bounds) {
 #pragma unroll
     for (int p = 0; p < InFlight; ++p) {
-      if (is_wanted(p)) loaded.set(p, load(i + p * step));
+      if (in_bounds(p)) loaded.set(p, load(i + p * step));
     }
 #pragma unroll
     for (int p = 0; p < InFlight; ++p) {
-      if (is_wanted(p)) use(loaded[p], i + p * step);
+      if (in_bounds(p)) use(loaded[p], i + p * step);
     }
   };
 #pragma unroll 1
-  for (; i + (InFlight - 1) * step < end; i += InFlight * step) take([](int /*p*/) { return true; });
+  for (; i + (InFlight - 1) * step < end; i += InFlight * step) load_and_use([](int /*p*/) { return true; });
   if (i >= end) return i;
-  const int left = static_cast<int>(end - i);
-  take([&](int p) { return p * step < left; });
-  return i + ((left + step - 1) & -step);
+  const int remaining = static_cast<int>(end - i);
+  load_and_use([&](int p) { return p * step < remaining; });
+  return i + ((remaining + step - 1) & -step);
 }
 
-// A team shares each line. `Tuning::wide` needs aligned, contiguous rows and x.
-template <cuda_policy Policy, class Tuning, class Job>
-__global__ void __launch_bounds__(Tuning::threads, Tuning::resident_blocks) gemv_along_rows(gemv_plan<Job> plan) {
+// A group of threads, from one thread to the whole block, sums each row. Vectorised loads need the rows and x to be
+// aligned and contiguous.
+template <cuda_policy Policy, class Config, class Job>
+__global__ void __launch_bounds__(Config::threads, Config::min_blocks_per_sm) gemv_row_major(gemv_params<Job> params) {
   using Sum = typename Job::sum_type;
-  constexpr int width = Tuning::width;
-  __shared__ packet<Sum, Tuning::threads / warp_size> warp_sums;
-  allow_next_kernel();
-  const auto& lines = plan.lines;
-  const int seat = thread_id() & (plan.team - 1);
-  const std::int64_t line = plan.line_block() * (Tuning::threads / plan.team) + thread_id() / plan.team;
+  constexpr int width = Config::width;
+  __shared__ packet<Sum, Config::threads / warp_size> warp_sums;
+  pdl_launch_dependents();
+  const auto& rows = params.rows;
+  const int rank = thread_id() & (params.group_size - 1);
+  const std::int64_t row = params.row_block() * (Config::threads / params.group_size) + thread_id() / params.group_size;
 
   Sum sum = Sum();
-  if (line < lines.count()) {
-    const auto* a = lines.first_element(line);
-    const auto* x = lines.first_factor(line);
-    const std::int64_t a_step = Tuning::wide ? 1 : lines.a.col_stride;
-    const std::int64_t x_step = Tuning::wide ? 1 : lines.x.row_stride;
+  if (row < rows.count()) {
+    const auto* a = rows.row_data(row);
+    const auto* x = rows.x_data(row);
+    const std::int64_t a_stride = Config::vectorised ? 1 : rows.a.col_stride;
+    const std::int64_t x_stride = Config::vectorised ? 1 : rows.x.row_stride;
     Sum sums[width] = {};
-    std::int64_t rest = device::load_ahead<Tuning::in_flight>(
-        plan.first_col() + seat * width, plan.end_col() - (width - 1), plan.team * width,
-        [&](std::int64_t col) { return device::load<width, Tuning::wide>(a, col * a_step); },
-        [&](const auto& elements, std::int64_t col) {
-          const auto factors = device::load<width, Tuning::wide>(x, col * x_step);
+    std::int64_t tail = device::load_ahead<Config::loads_in_flight>(
+        params.first_col() + rank * width, params.end_col() - (width - 1), params.group_size * width,
+        [&](std::int64_t col) { return device::load<width, Config::vectorised>(a, col * a_stride); },
+        [&](const auto& a_items, std::int64_t col) {
+          const auto x_items = device::load<width, Config::vectorised>(x, col * x_stride);
 #pragma unroll
-          for (int k = 0; k < width; ++k) sums[k] = lines.add(sums[k], elements[k], factors[k]);
+          for (int k = 0; k < width; ++k) sums[k] = rows.add(sums[k], a_items[k], x_items[k]);
         });
 #pragma unroll 1
-    for (; width > 1 && rest < plan.end_col(); ++rest) sum = lines.add(sum, a[rest], x[rest]);
+    for (; width > 1 && tail < params.end_col(); ++tail) sum = rows.add(sum, a[tail], x[tail]);
 #pragma unroll
     for (const Sum& part : sums) sum = sum + part;
   }
 
-  for (int gap = min(plan.team, warp_size) / 2; gap > 0; gap /= 2) sum = sum + device::shuffle_down(sum, gap);
-  if (plan.team > warp_size) {
+  for (int delta = min(params.group_size, warp_size) / 2; delta > 0; delta /= 2)
+    sum = sum + device::shuffle_down(sum, delta);
+  if (params.group_size > warp_size) {
     if (lane_id() == 0) warp_sums[warp_id()] = sum;
     __syncthreads();
-    for (int w = 1; seat == 0 && w < plan.team / warp_size; ++w) sum = sum + warp_sums[warp_id() + w];
+    for (int w = 1; rank == 0 && w < params.group_size / warp_size; ++w) sum = sum + warp_sums[warp_id() + w];
   }
-  if (seat == 0 && line < lines.count()) plan.deliver(line, sum);
+  if (rank == 0 && row < rows.count()) params.store(row, sum);
 }
 
-// Each thread owns a packet of lines, and the block's teams take columns in turn. `Tuning::wide` needs aligned,
-// contiguous columns of whole packets.
-template <cuda_policy Policy, class Tuning, class Job>
-__global__ void __launch_bounds__(Tuning::threads, Tuning::resident_blocks) gemv_along_cols(gemv_plan<Job> plan) {
+// Each thread sums one packet of rows, and the block's groups take interleaved columns. Vectorised loads need columns
+// that are aligned, contiguous and a whole number of packets long.
+template <cuda_policy Policy, class Config, class Job>
+__global__ void __launch_bounds__(Config::threads, Config::min_blocks_per_sm) gemv_col_major(gemv_params<Job> params) {
   using Sum = typename Job::sum_type;
-  constexpr int width = Tuning::width;
-  __shared__ packet<Sum, Tuning::threads * width> partial;
-  allow_next_kernel();
-  const auto& lines = plan.lines;
-  const int teams = Tuning::threads / plan.team;
-  const int block_lines = plan.team * width;
-  const std::int64_t first_line = plan.line_block() * block_lines;
-  const std::int64_t line = first_line + (thread_id() & (plan.team - 1)) * width;
+  constexpr int width = Config::width;
+  __shared__ packet<Sum, Config::threads * width> group_sums;
+  pdl_launch_dependents();
+  const auto& rows = params.rows;
+  const int groups = Config::threads / params.group_size;
+  const int block_rows = params.group_size * width;
+  const std::int64_t first_row = params.row_block() * block_rows;
+  const std::int64_t row = first_row + (thread_id() & (params.group_size - 1)) * width;
 
   Sum sums[width] = {};
-  if (line < lines.count()) {
-    const auto* a = lines.first_element(line);
-    const auto* x = lines.first_factor(line);
-    device::load_ahead<Tuning::in_flight>(
-        plan.first_col() + thread_id() / plan.team, plan.end_col(), teams,
-        [&](std::int64_t col) { return device::load<width, Tuning::wide>(a, col * lines.a.col_stride); },
-        [&](const auto& elements, std::int64_t col) {
-          const auto factor = x[col * lines.x.row_stride];
+  if (row < rows.count()) {
+    const auto* a = rows.row_data(row);
+    const auto* x = rows.x_data(row);
+    device::load_ahead<Config::loads_in_flight>(
+        params.first_col() + thread_id() / params.group_size, params.end_col(), groups,
+        [&](std::int64_t col) { return device::load<width, Config::vectorised>(a, col * rows.a.col_stride); },
+        [&](const auto& a_items, std::int64_t col) {
+          const auto x_item = x[col * rows.x.row_stride];
 #pragma unroll
-          for (int k = 0; k < width; ++k) sums[k] = lines.add(sums[k], elements[k], factor);
+          for (int k = 0; k < width; ++k) sums[k] = rows.add(sums[k], a_items[k], x_item);
         });
   }
 
 #pragma unroll
-  for (int k = 0; k < width; ++k) partial[thread_id() * width + k] = sums[k];
+  for (int k = 0; k < width; ++k) group_sums[thread_id() * width + k] = sums[k];
   __syncthreads();
 #pragma unroll 1
-  for (int i = thread_id(); i < block_lines && first_line + i < lines.count(); i += Tuning::threads) {
-    Sum sum = partial[i];
-    for (int team = 1; team < teams; ++team) sum = sum + partial[team * block_lines + i];
-    plan.deliver(first_line + i, sum);
+  for (int i = thread_id(); i < block_rows && first_row + i < rows.count(); i += Config::threads) {
+    Sum sum = group_sums[i];
+    for (int group = 1; group < groups; ++group) sum = sum + group_sums[group * block_rows + i];
+    params.store(first_row + i, sum);
   }
 }
 
-// A block covers `block_lines`, and in one step of its loop, `step_cols`.
-template <class Tuning, cuda_policy Policy, class Job>
-void launch_gemv(const Policy& policy, void (*kernel)(gemv_plan<Job>), const numbered_lines<Job>& lines, int team,
-                 std::int64_t block_lines, std::int64_t step_cols) {
-  const std::int64_t line_blocks = ceil_div(lines.count(), block_lines);
-  const std::int64_t splits = std::min(Tuning::blocks_per_processor * sm_count() / line_blocks,
-                                       lines.a.cols / (step_cols * Tuning::least_steps));
-  device::with_split_sums<typename Job::sum_type>(
-      policy, {lines.count(), lines.a.cols, splits, step_cols}, lines, [&](const auto& split) {
-        device::launch(policy, kernel, {line_blocks * split.count, Tuning::threads},
-                       gemv_plan<Job>{lines, split, team, static_cast<unsigned>(line_blocks)});
+// Chooses the number of splits of k and launches the kernel. A block covers `block_rows` rows, and one iteration of its
+// loop covers `cols_per_iteration` columns.
+template <class Config, cuda_policy Policy, class Job>
+void launch_gemv(const Policy& policy, void (*kernel)(gemv_params<Job>), const batched_rows<Job>& rows, int group_size,
+                 std::int64_t block_rows, std::int64_t cols_per_iteration) {
+  const std::int64_t row_blocks = ceil_div(rows.count(), block_rows);
+  const std::int64_t wanted_splits = std::min(Config::max_split_blocks_per_sm * sm_count() / row_blocks,
+                                              rows.a.cols / (cols_per_iteration * Config::min_iterations));
+  device::with_split_k<typename Job::sum_type>(
+      policy, {rows.count(), rows.a.cols, wanted_splits, cols_per_iteration}, rows, [&](const auto& splits) {
+        device::launch(policy, kernel, {row_blocks * splits.count, Config::threads},
+                       gemv_params<Job>{rows, splits, group_size, static_cast<unsigned>(row_blocks)});
       });
 }
 
-template <bool Wide, cuda_policy Policy, class Job>
-void run_gemv(const Policy& policy, const numbered_lines<Job>& lines) {
-  using Tuning = gemv_tuning<typename Job::element_type, Wide>;
-  if (lines.a.runs_along_rows()) {
-    constexpr std::int64_t items_in_flight = Tuning::in_flight * Tuning::width;
-    const int team = device::team_for(lines.a.cols / (items_in_flight * Tuning::least_steps), Tuning::threads);
-    device::launch_gemv<Tuning>(policy, gemv_along_rows<Policy, Tuning, Job>, lines, team, Tuning::threads / team,
-                                team * items_in_flight);
+// Chooses the kernel and the size of its thread groups.
+template <bool Vectorised, cuda_policy Policy, class Job>
+void dispatch_gemv(const Policy& policy, const batched_rows<Job>& rows) {
+  using Config = gemv_config<Policy, typename Job::element_type, Vectorised>;
+  if (rows.a.is_row_major()) {
+    constexpr std::int64_t items_in_flight = Config::loads_in_flight * Config::width;
+    const int group_size =
+        device::group_size_for(rows.a.cols / (items_in_flight * Config::min_iterations), Config::threads);
+    device::launch_gemv<Config>(policy, gemv_row_major<Policy, Config, Job>, rows, group_size,
+                                Config::threads / group_size, group_size * items_in_flight);
   } else {
-    const std::int64_t packets = lines.count() / Tuning::width;
-    const int for_lines =
-        device::team_for(max(min<std::int64_t>(packets, Tuning::least_column_team), packets / Tuning::column_blocks),
-                         Tuning::widest_column_team);
-    const int team =
-        std::max(for_lines, Tuning::threads / device::team_for(lines.a.cols / Tuning::in_flight, Tuning::threads));
-    device::launch_gemv<Tuning>(policy, gemv_along_cols<Policy, Tuning, Job>, lines, team,
-                                std::int64_t{team} * Tuning::width, Tuning::threads / team * Tuning::in_flight);
+    const std::int64_t packets = rows.count() / Config::width;
+    const int size_for_rows = device::group_size_for(
+        max(min<std::int64_t>(packets, Config::min_col_major_group), packets / Config::col_major_row_blocks),
+        Config::max_col_major_group);
+    // A matrix with few columns has work for only a few groups, so those must be larger.
+    const int max_groups = device::group_size_for(rows.a.cols / Config::loads_in_flight, Config::threads);
+    const int group_size = std::max(size_for_rows, Config::threads / max_groups);
+    device::launch_gemv<Config>(policy, gemv_col_major<Policy, Config, Job>, rows, group_size,
+                                std::int64_t{group_size} * Config::width,
+                                Config::threads / group_size * Config::loads_in_flight);
   }
 }
 
+// Whether every matrix of a batch has aligned rows. The host cannot tell for an array of pointers.
 template <class T>
 bool is_aligned_batch(matrix_ref<const T> first, batch<const T> others) {
   return device::has_aligned_rows(first) && others.pointers == nullptr && device::spans_whole_packets<T>(others.stride);
@@ -218,12 +228,12 @@ bool is_aligned_batch(matrix_ref<const T> first, batch<const T> others) {
 
 template <cuda_policy Policy, class T, class Add, class Store>
 void sum_rows(const Policy& policy, const row_sums<T, Add, Store>& job) {
-  const device::numbered_lines<row_sums<T, Add, Store>> lines{job};
-  const bool wide =
-      job.a.runs_along_rows()
+  const device::batched_rows<row_sums<T, Add, Store>> rows{job};
+  const bool vectorised =
+      job.a.is_row_major()
           ? device::is_aligned_batch(job.a, job.a_batch) && device::is_aligned_batch(job.x.transposed(), job.x_batch)
           : device::is_aligned_batch(job.a.transposed(), job.a_batch) && device::spans_whole_packets<T>(job.a.rows);
-  wide ? device::run_gemv<true>(policy, lines) : device::run_gemv<false>(policy, lines);
+  vectorised ? device::dispatch_gemv<true>(policy, rows) : device::dispatch_gemv<false>(policy, rows);
 }
 
 }  // namespace weft::detail

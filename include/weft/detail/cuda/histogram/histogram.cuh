@@ -1,7 +1,9 @@
-// A histogram's cells on the GPU. Each block keeps its own in shared memory, and adds them to the grid's at the end.
+// A histogram's cells on the GPU. Each persistent block has privatised bins in shared memory, and adds them to the
+// global ones at the end.
 //
-// If they do not all fit, a bin claims a slot there when it first turns up, and bins that come too late go straight to
-// global memory. A bin that is heavy enough to make its atomics queue is almost sure to come early.
+// If the bins do not all fit, shared memory is a hash table. A bin claims its slot when it first occurs, and a bin
+// whose slot is taken uses global atomics. A bin that is frequent enough for its atomics to contend is almost sure to
+// occur early, and so to get a slot.
 #pragma once
 
 #include <bit>
@@ -9,51 +11,54 @@
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/histogram.hpp>
 #include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/collective/atomics.cuh>
 #include <weft/detail/cuda/collective/grid_stride.cuh>
 #include <weft/detail/cuda/map/map.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail {
 namespace device {
 
-// Measured on an H100 80GB HBM3.
-template <class Updates>
-struct histogram_tuning : strided_tiles<Updates, 1024, (sizeof(value_t<Updates>) > 8 ? 1 : 4)> {
-  static constexpr int items_per_slot = 4;  // a block with fewer spends its time on clearing and adding its cells
-  static constexpr int items_per_copy = 32;
-  static constexpr std::int64_t copied_bytes = 32 << 10;
-  static constexpr std::int64_t most_items_per_block = std::int64_t{1} << 31;  // its counts have one word
-};
+template <cuda_policy Policy, class Updates, class Table = typename tuning_for<Policy>::histogram>
+using histogram_config =
+    grid_stride_tiles<Policy, Updates, Table::threads,
+                      (sizeof(value_t<Updates>) > Table::max_small_update_bytes ? 1 : Table::max_packets_in_flight)>;
+
+// A block's counts have 32 bits, so it must not see more items than this.
+inline constexpr std::int64_t max_histogram_items_per_block = std::int64_t{1} << 31;
 
 template <histogram_rule Rule, int CellWords, int Words>
 __device__ void apply_atomically(wide_integer<CellWords>& cell, const wide_integer<Words>& amount) {
   if constexpr (Rule == histogram_rule::greatest) {
     if (amount.words[0] != 0) ::atomicMax(cell.words, amount.words[0]);
-  } else if constexpr (Words == 1 && CellWords == 2) {  // needs no carry, so nothing waits for the old value
+  } else if constexpr (Words == 1 && CellWords == 2) {  // one 64-bit atomic: no carry waits for the old value
     if (amount.words[0] != 0) ::atomicAdd(reinterpret_cast<unsigned long long*>(&cell), amount.words[0]);
   } else {
     cell.add(amount, atomic_add{});
   }
 }
 
-// If the slots are `Claimed`, their owners follow them. If not, each may have several `copies`, a power of two, so that
-// the lanes of a warp use different banks, and a spare one takes the values in no bin, which saves a branch.
-template <cuda_policy Policy, class Tuning, histogram_rule Rule, bool Claimed, class Updates, class Exact, class Cell>
-__global__ void __launch_bounds__(Tuning::threads, 1)
+// Shared memory holds the slots. If they are `Hashed`, the bin that owns each slot is stored after them. Otherwise slot
+// s is bin s, and it has `copies` copies, a power of two, which spreads the lanes of a warp over the banks. One extra
+// slot then takes the values that are in no bin, which saves a branch.
+template <cuda_policy Policy, class Config, histogram_rule Rule, bool Hashed, class Updates, class Exact, class Cell>
+__global__ void __launch_bounds__(Config::threads, 1)
     histogram_tiles(Updates updates, Exact exact, length bound, Cell* cells, int slot_count, int copies) {
   using slot = decltype(value_t<Updates>::amount);
   slot* slots = &dynamic_shared<slot>();
   auto* owners = reinterpret_cast<bin_index*>(slots + slot_count);
   slot* lane_slots = slots + (lane_id() & (copies - 1));
-  for (int s = thread_id(); s < (Claimed ? slot_count : slot_count + 1) * copies; s += Tuning::threads) {
+  for (int s = thread_id(); s < (Hashed ? slot_count : slot_count + 1) * copies; s += Config::threads) {
     slots[s] = {};
-    if constexpr (Claimed) owners[s] = no_bin;
+    if constexpr (Hashed) owners[s] = no_bin;
   }
-  allow_next_kernel();
-  await_previous_kernel();
+  pdl_launch_dependents();
+  pdl_wait();
   __syncthreads();
 
   const auto apply_update = [&](const auto& update) {
-    if constexpr (Claimed) {
+    if constexpr (Hashed) {
       if (update.bin >= undecided_bin) return;
       const bin_index s = ::__umulhi(update.bin * 0x9e3779b1U, slot_count);  // Fibonacci hashing
       bin_index owner = *static_cast<volatile bin_index*>(owners + s);
@@ -67,25 +72,26 @@ __global__ void __launch_bounds__(Tuning::threads, 1)
   };
 
   const std::int64_t n = bound.read();
-  for (std::int64_t first = Tuning::first_tile(); first < n; first += Tuning::step()) {
+  for (std::int64_t first = Config::first_tile(); first < n; first += Config::grid_stride()) {
     bool has_undecided = false;
-    Tuning::visit_tile(updates, first, n, [&](const auto& update, int /*offset*/) {
+    Config::visit_tile(updates, first, n, [&](const auto& update, int /*offset*/) {
       has_undecided |= update.bin == undecided_bin;
       apply_update(update);
     });
-    // A search needs most of the registers, so it comes after the tile's other items have left them.
+    // Deciding a bin exactly is a search that needs most of the registers, so it runs after the tile's other items are
+    // done.
     if constexpr (!std::is_same_v<Exact, none>) {
 #pragma unroll 1
-      for (int k = 0; has_undecided && k < Tuning::items_per_thread; ++k) {
-        const std::int64_t i = first + Tuning::offset_of(updates, first, n, k);
+      for (int k = 0; has_undecided && k < Config::items_per_thread; ++k) {
+        const std::int64_t i = first + Config::offset_of(updates, first, n, k);
         if (i < n && device::read(updates, i).bin == undecided_bin) apply_update(device::read(exact, i));
       }
     }
   }
   __syncthreads();
 
-  for (int s = thread_id(); s < slot_count; s += Tuning::threads) {
-    const bin_index bin = Claimed ? owners[s] : s;
+  for (int s = thread_id(); s < slot_count; s += Config::threads) {
+    const bin_index bin = Hashed ? owners[s] : s;
     slot total{};
     for (int c = 0; c < copies; ++c) detail::apply<Rule>(total, slots[s * copies + ((c + s) & (copies - 1))]);
     if (bin != no_bin) device::apply_atomically<Rule>(cells[bin], total);
@@ -94,31 +100,33 @@ __global__ void __launch_bounds__(Tuning::threads, 1)
 
 }  // namespace device
 
-// Applies a view of `bin_update` to cells that start as zero, and returns a buffer with them at its front. Where an
-// update's bin is undecided, that of `exact` counts instead.
 template <histogram_rule Rule, int CellWords, cuda_policy Policy, class Updates, class Exact>
 auto histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins, const Exact& exact) {
-  using Tuning = device::histogram_tuning<Updates>;
+  using tuning = typename device::tuning_for<Policy>::histogram;
+  using Config = device::histogram_config<Policy, Updates>;
   using cell = wide_integer<CellWords>;
   constexpr std::int64_t slot_bytes = sizeof(value_t<Updates>::amount);
   auto cells = detail::scratch<cell>(policy, bins);
   detail::map(policy, repeat_view<limb>{0}, reinterpret_cast<limb*>(cells.data()), {bins * CellWords});
 
-  const auto unclaimed = device::histogram_tiles<Policy, Tuning, Rule, false, Updates, Exact, cell>;
-  const std::int64_t room = device::loaded_kernel(unclaimed).shared_room();
-  const bool claimed = (bins + 1) * slot_bytes > room;
-  const std::int64_t bytes_each = slot_bytes + (claimed ? sizeof(bin_index) : 0);
-  const std::int64_t slots = claimed ? room / 2 / bytes_each : bins;  // the other half is left to L1
-  const std::int64_t resident = device::sm_count();
-  const std::int64_t worthwhile =
-      ceil_div(n.bound, std::max<std::int64_t>(Tuning::tile, Tuning::items_per_slot * slots));
-  const std::int64_t blocks = std::max(std::min(resident, worthwhile), ceil_div(n.bound, Tuning::most_items_per_block));
-  const std::int64_t spare =
-      std::min(Tuning::copied_bytes / (slots * slot_bytes), n.bound / (resident * slots * Tuning::items_per_copy));
-  const auto copies = static_cast<int>(std::bit_floor(clamp<std::uint64_t>(claimed ? 1 : spare, 1, device::warp_size)));
+  const auto direct_kernel = device::histogram_tiles<Policy, Config, Rule, false, Updates, Exact, cell>;
+  const std::int64_t room = device::loaded_kernel(direct_kernel).max_dynamic_shared_bytes();
+  const bool hashed = (bins + 1) * slot_bytes > room;
+  const std::int64_t bytes_each = slot_bytes + (hashed ? sizeof(bin_index) : 0);
+  const std::int64_t slots = hashed ? room * tuning::hash_table_shared_percent / 100 / bytes_each : bins;
+  const std::int64_t sms = device::sm_count();
+  const std::int64_t useful_blocks =
+      ceil_div(n.bound, std::max<std::int64_t>(Config::tile_items, tuning::min_items_per_slot * slots));
+  const std::int64_t blocks =
+      std::max(std::min(sms, useful_blocks), ceil_div(n.bound, device::max_histogram_items_per_block));
+  const std::int64_t max_copies =
+      std::min({tuning::max_replicated_bytes / (slots * slot_bytes), room / ((slots + 1) * slot_bytes),
+                n.bound / (sms * slots * tuning::min_items_per_copy)});
+  const auto copies =
+      static_cast<int>(std::bit_floor(clamp<std::uint64_t>(hashed ? 1 : max_copies, 1, device::warp_size)));
   device::launch(
-      policy, claimed ? device::histogram_tiles<Policy, Tuning, Rule, true, Updates, Exact, cell> : unclaimed,
-      {blocks, Tuning::threads, static_cast<std::size_t>((claimed ? slots : slots + 1) * bytes_each * copies), true},
+      policy, hashed ? device::histogram_tiles<Policy, Config, Rule, true, Updates, Exact, cell> : direct_kernel,
+      {blocks, Config::threads, static_cast<std::size_t>((hashed ? slots : slots + 1) * bytes_each * copies), true},
       updates, exact, n, cells.data(), static_cast<int>(slots), copies);
   return cells;
 }

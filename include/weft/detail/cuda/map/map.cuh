@@ -6,37 +6,41 @@
 #include <weft/detail/core/length.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/access/accessor.cuh>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 #include <weft/detail/cuda/runtime/deliver.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 #include <weft/detail/memory/buffer.hpp>
 
 namespace weft::detail {
 namespace device {
 
-// Measured on an H100 80GB HBM3.
-template <std::size_t ItemBytes>
-struct map_tuning {
-  static constexpr int threads = ItemBytes <= widest_access ? 512 : 128;
+template <cuda_policy Policy, std::size_t ItemBytes>
+struct map_config {
+  using tuning = typename tuning_for<Policy>::map;
+  static constexpr int threads = ItemBytes <= max_vector_bytes ? tuning::threads : tuning::large_item_threads;
   static constexpr int items_per_packet = items_per_access(ItemBytes);
-  static constexpr int tile = threads * items_per_packet;
+  static constexpr int tile_items = threads * items_per_packet;
 };
 
-template <cuda_policy Policy, class Tuning, class In, class Out>
-__global__ void __launch_bounds__(Tuning::threads) map_tiles(In in, Out out, length n) {
-  constexpr int width = Tuning::items_per_packet;
-  await_previous_kernel();
-  allow_next_kernel();
-  const std::int64_t first = block_id() * Tuning::tile;
+// A block copies one tile. Each thread moves one packet, or striped single items if the tile is partial or unaligned.
+template <cuda_policy Policy, class Config, class In, class Out>
+__global__ void __launch_bounds__(Config::threads) map_tiles(In in, Out out, length n) {
+  constexpr int width = Config::items_per_packet;
+  pdl_wait();
+  pdl_launch_dependents();
+  const std::int64_t first = block_id() * Config::tile_items;
   const std::int64_t count = n.read() - first;
 
-  if (count >= Tuning::tile && device::fits_packets<width>(in) && device::fits_packets<width>(out)) {
+  if (count >= Config::tile_items && device::fits_packets<width>(in) && device::fits_packets<width>(out)) {
     const std::int64_t i = first + thread_id() * width;
     device::store(out, i, device::load<width>(in, i));
     return;
   }
-  // Load everything before storing anything. The compiler cannot arrange that, since `out` may be an input.
-  const auto offset = [](int k) { return k * Tuning::threads + thread_id(); };
+  // All loads come before the first store, so that they overlap. The compiler cannot reorder them itself, because `out`
+  // may alias an input.
+  const auto offset = [](int k) { return k * Config::threads + thread_id(); };
   decltype(device::load<width>(in, 0)) items;
 #pragma unroll
   for (int k = 0; k < width; ++k) {
@@ -48,13 +52,14 @@ __global__ void __launch_bounds__(Tuning::threads) map_tiles(In in, Out out, len
   }
 }
 
-inline constexpr int index_threads = 256;
+template <cuda_policy Policy>
+inline constexpr int for_each_index_threads = tuning_for<Policy>::for_each_index::threads;
 
 template <cuda_policy Policy, class Body>
-__global__ void __launch_bounds__(index_threads) each_index(length n, Body body) {
-  allow_next_kernel();
-  await_previous_kernel();
-  const std::int64_t i = block_id() * index_threads + thread_id();
+__global__ void __launch_bounds__(for_each_index_threads<Policy>) for_each_index_kernel(length n, Body body) {
+  pdl_launch_dependents();
+  pdl_wait();
+  const std::int64_t i = block_id() * for_each_index_threads<Policy> + thread_id();
   if (i < n.read()) device::call(body, i);
 }
 
@@ -67,26 +72,25 @@ struct visit_item {
   }
 };
 
+// Copies one item to a result, and reports a fault if the result's type cannot hold it.
 template <class In, class Out>
 struct copy_element {
   In in;
   Out* out;
-  fault_sink overflow;
+  fault_reporter overflow;
   __device__ void operator()(std::int64_t i) const {
     const auto value = device::read(in, i);
-    if (detail::accepts<Out>(overflow, value)) device::write(out, i, value);
+    if (detail::fits_or_report<Out>(overflow, value)) device::write(out, i, value);
   }
 };
 
 }  // namespace device
 
-// body(i)
 template <cuda_policy Policy, class Body>
 void for_each_index(const Policy& policy, length n, const Body& body) {
-  device::launch(
-      policy, device::each_index<Policy, Body>,
-      {.blocks = ceil_div(n.bound, device::index_threads), .threads = device::index_threads, .dependent_launch = true},
-      n, body);
+  constexpr int threads = device::for_each_index_threads<Policy>;
+  device::launch(policy, device::for_each_index_kernel<Policy, Body>,
+                 {.blocks = ceil_div(n.bound, threads), .threads = threads, .dependent_launch = true}, n, body);
 }
 
 template <cuda_policy Policy, class View, class Function>
@@ -94,31 +98,35 @@ void for_each(const Policy& policy, View view, length n, Function function) {
   detail::for_each_index(policy, n, device::visit_item<View, Function>{view, function});
 }
 
-// out[i] = in[i]
 template <cuda_policy Policy, class In, class Out>
 void map(const Policy& policy, const In& in, Out out, length n) {
-  using Tuning = device::map_tuning<std::max(device::access<In>::item_bytes, device::access<Out>::item_bytes)>;
-  device::launch(policy, device::map_tiles<Policy, Tuning, In, Out>,
-                 {.blocks = ceil_div(n.bound, Tuning::tile), .threads = Tuning::threads, .dependent_launch = true}, in,
-                 out, n);
+  using Config = device::map_config<Policy, std::max(device::access<In>::item_bytes, device::access<Out>::item_bytes)>;
+  device::launch(
+      policy, device::map_tiles<Policy, Config, In, Out>,
+      {.blocks = ceil_div(n.bound, Config::tile_items), .threads = Config::threads, .dependent_launch = true}, in, out,
+      n);
 }
 
-// Delivers `view[0]`. Any `work` comes first, but only once there is memory for the result.
+// The work runs inside `deliver`, so that it starts only once there is memory for the result.
 template <cuda_policy Policy, class View, destination Result, std::invocable... Work>
 auto front(const Policy& policy, const View& view, const Result& result, const Work&... work) {
   return device::deliver<value_t<View>>(policy, result, [&]<class Out>(Out* target) {
     (work(), ...);
-    detail::for_each_index(policy, {1}, device::copy_element<View, Out>{view, target, detail::overflow_sink(result)});
+    detail::for_each_index(policy, {1},
+                           device::copy_element<View, Out>{view, target, detail::overflow_reporter(result)});
   });
 }
 
-// `data()` points at room for `n` elements.
+// Elements on the GPU are plain bytes, so the scratch needs no construction.
 template <class T, cuda_policy Policy, class View>
 auto spare_for(const Policy& policy, const View& /*view*/, length n) {
   return detail::scratch<T>(policy, n.bound);
 }
 
-// Zeroed words for the blocks of a later kernel to meet in. Unlike a memset, this lets that kernel start early.
+namespace device {
+
+// Returns zeroed words for a later kernel's counters and flags. A kernel zeroes them, and not `cudaMemsetAsync`, so
+// that the later kernel can be a programmatic dependent launch.
 template <cuda_policy Policy>
 auto zeroed_scratch(const Policy& policy, std::int64_t words) {
   auto zeroed = detail::scratch<std::uint64_t>(policy, words);
@@ -126,4 +134,5 @@ auto zeroed_scratch(const Policy& policy, std::int64_t words) {
   return zeroed;
 }
 
+}  // namespace device
 }  // namespace weft::detail

@@ -1,20 +1,21 @@
-// A division that is off a solve's critical path, except for three multiply-adds.
+// Division by a precomputed reciprocal, which leaves only three multiply-adds on a solve's critical path.
 #pragma once
 
 #include <weft/detail/core/linalg/numbers.hpp>
 
 namespace weft::detail::device {
 
-// One that is nearly subnormal has too few bits, or none under fast math. It becomes a NaN, as its quotients then do.
+// A reciprocal that is nearly subnormal has too few significant bits, and none under fast math. It is replaced by NaN,
+// so its quotients are NaN too, and the caller can fall back on true division.
 template <class V>
 __device__ V quick_reciprocal(V divisor) {
   using R = real_t<V>;
-  constexpr R least_safe = sizeof(R) == sizeof(float) ? 0x1p-100 : 0x1p-960;
+  constexpr R min_safe = sizeof(R) == sizeof(float) ? 0x1p-100 : 0x1p-960;
   const V reciprocal = detail::divide(V(1), divisor);
-  return detail::magnitude(reciprocal) >= least_safe ? reciprocal : V(real_parts<R>::sum_of_infinities(true, true));
+  return detail::magnitude(reciprocal) >= min_safe ? reciprocal : V(float_fields<R>::sum_of_infinities(true, true));
 }
 
-// A reciprocal with Markstein's correction. It is right if it is finite.
+// Multiplies by the reciprocal, and applies Markstein's correction. The quotient is correct whenever it is finite.
 template <class V>
 __device__ V quick_quotient(V dividend, V divisor, V reciprocal) {
   const V estimate = dividend * reciprocal;

@@ -1,5 +1,5 @@
-// A square of a matrix in a block's registers. It is read in the matrix's own order, and then turned in shared memory
-// if that order is down the columns.
+// A square tile of a matrix in a block's registers. It is loaded in storage order, so the loads are coalesced, and is
+// then transposed through shared memory if the matrix is column-major.
 #pragma once
 
 #include <cstdint>
@@ -9,46 +9,49 @@
 
 namespace weft::detail::device {
 
-// Measured on an H100 80GB HBM3.
-template <class T>
+// The default shape is the one that GEMM's packing kernels and their layouts are built around.
+template <class T, int Threads = 256, int Size = (sizeof(T) <= 8 ? 64 : 32)>
 struct square_tile {
-  static constexpr int threads = 256;
-  static constexpr int side = sizeof(T) <= 8 ? 64 : 32;
-  static constexpr int rows_at_once = threads / side;
-  static constexpr int items_per_thread = side / rows_at_once;
+  static constexpr int threads = Threads;
+  static constexpr int size = Size;
+  static constexpr int rows_at_once = threads / size;
+  static constexpr int items_per_thread = size / rows_at_once;
+  static_assert(threads % size == 0 && size % rows_at_once == 0, "the threads must cover the tile evenly");
 
-  // Where this thread's items are. Neighbouring lanes share a row.
-  __device__ static int row_of(int k) { return thread_id() / side + k * rows_at_once; }
-  __device__ static int col() { return thread_id() % side; }
+  // The row and the column of this thread's item k. Neighbouring lanes have neighbouring columns of one row.
+  __device__ static int row_of(int k) { return thread_id() / size + k * rows_at_once; }
+  __device__ static int col() { return thread_id() % size; }
 
-  // Calls visit(k, element) for those that the tile at (top, left) has.
+  // Calls `visit(k, element)` for each of this thread's items of the tile at (top, left) that lies inside the matrix.
   template <class Element, class Visit>
   __device__ static void visit(matrix_ref<Element> matrix, std::int64_t top, std::int64_t left, Visit visit) {
     const std::int64_t row = top + row_of(0);
-    const int rows_left = left + col() < matrix.cols ? static_cast<int>(min<std::int64_t>(matrix.rows - row, side)) : 0;
+    const int remaining_rows =
+        left + col() < matrix.cols ? static_cast<int>(min<std::int64_t>(matrix.rows - row, size)) : 0;
     Element* element = matrix.data + row * matrix.row_stride + (left + col()) * matrix.col_stride;
 #pragma unroll
     for (int k = 0; k < items_per_thread; ++k, element += rows_at_once * matrix.row_stride) {
-      if (k * rows_at_once < rows_left) visit(k, *element);
+      if (k * rows_at_once < remaining_rows) visit(k, *element);
     }
   }
 
-  __device__ void fetch(matrix_ref<const T> matrix, std::int64_t top, std::int64_t left) {
-    const bool straight = matrix.runs_along_rows();
-    visit(straight ? matrix : matrix.transposed(), straight ? top : left, straight ? left : top,
+  __device__ void load(matrix_ref<const T> matrix, std::int64_t top, std::int64_t left) {
+    const bool row_major = matrix.is_row_major();
+    visit(row_major ? matrix : matrix.transposed(), row_major ? top : left, row_major ? left : top,
           [&](int k, const T& element) { items[k] = element; });
   }
 
-  // Must follow `fetch`, though other loads may come between.
-  __device__ void put_in_order(matrix_ref<const T> matrix) {
-    __shared__ packet<T, side + 1> turned[side];  // the extra item spreads a column over all banks
-    if (matrix.runs_along_rows()) return;
-    __syncthreads();  // another tile may still be in `turned`
+  // Transposes the items if the matrix is column-major. The whole block must call this after it has loaded the tile.
+  // Other loads may be issued in between, so that their latencies overlap.
+  __device__ void transpose_if_column_major(matrix_ref<const T> matrix) {
+    __shared__ packet<T, size + 1> transpose_buffer[size];  // padded by one item against bank conflicts
+    if (matrix.is_row_major()) return;
+    __syncthreads();  // other threads may still be reading the previous tile from the buffer
 #pragma unroll
-    for (int k = 0; k < items_per_thread; ++k) turned[row_of(k)][col()] = items[k];
+    for (int k = 0; k < items_per_thread; ++k) transpose_buffer[row_of(k)][col()] = items[k];
     __syncthreads();
 #pragma unroll
-    for (int k = 0; k < items_per_thread; ++k) items[k] = turned[col()][row_of(k)];
+    for (int k = 0; k < items_per_thread; ++k) items[k] = transpose_buffer[col()][row_of(k)];
   }
 
   T items[items_per_thread] = {};

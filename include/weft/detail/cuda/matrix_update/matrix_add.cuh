@@ -1,4 +1,4 @@
-// out = a + b on the GPU, for any mix of layouts.
+// GEAM on the GPU: out = a + b for any mix of layouts. Copies, transposes, SCAL and AXPY are its special cases.
 #pragma once
 
 #include <cstdint>
@@ -7,41 +7,46 @@
 #include <weft/detail/cuda/map/map.cuh>
 #include <weft/detail/cuda/matrix/square_tile.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail {
 namespace device {
 
-// Thinner matrices would leave most of a tile empty.
-inline constexpr int thinnest_tiled = 24;
+template <cuda_policy Policy, class T>
+struct matrix_add_config : tuning_for<Policy>::matrix_add {
+  using tuning = typename tuning_for<Policy>::matrix_add;
+  using tile = square_tile<T, tuning::threads, (sizeof(T) <= 8 ? tuning::tile_size : tuning::tile_size_large)>;
+};
 
 template <cuda_policy Policy, class T>
-__global__ void __launch_bounds__(square_tile<T>::threads) add_tiles(matrix_sum<T> job) {
-  using Tile = square_tile<T>;
-  const matrix_sum<T> sum = job.settled();
-  const std::int64_t across = ceil_div(sum.out.cols, Tile::side);
-  const std::int64_t top = block_id() / across * Tile::side;
-  const std::int64_t left = block_id() % across * Tile::side;
+__global__ void __launch_bounds__(matrix_add_config<Policy, T>::threads) matrix_add_tiles(matrix_sum<T> job) {
+  using Tile = typename matrix_add_config<Policy, T>::tile;
+  const matrix_sum<T> sum = job.with_scales_loaded();
+  const std::int64_t tiles_per_row = ceil_div(sum.out.cols, Tile::size);
+  const std::int64_t top = block_id() / tiles_per_row * Tile::size;
+  const std::int64_t left = block_id() % tiles_per_row * Tile::size;
 
   Tile a;
   Tile b;
-  if (!sum.a.is_zero()) a.fetch(sum.a.matrix, top, left);
-  if (!sum.b.is_zero()) b.fetch(sum.b.matrix, top, left);
-  if (!sum.a.is_zero()) a.put_in_order(sum.a.matrix);
-  if (!sum.b.is_zero()) b.put_in_order(sum.b.matrix);
+  if (!sum.a.is_zero()) a.load(sum.a.matrix, top, left);
+  if (!sum.b.is_zero()) b.load(sum.b.matrix, top, left);
+  if (!sum.a.is_zero()) a.transpose_if_column_major(sum.a.matrix);
+  if (!sum.b.is_zero()) b.transpose_if_column_major(sum.b.matrix);
   Tile::visit(sum.out, top, left, [&](int k, T& element) { element = sum.of(a.items[k], b.items[k]); });
 }
 
 }  // namespace device
 
-// The output runs along its rows.
+// The output is row-major.
 template <cuda_policy Policy, class T>
 void matrix_add(const Policy& policy, const matrix_sum<T>& job) {
-  using Tile = device::square_tile<T>;
+  using Config = device::matrix_add_config<Policy, T>;
+  using Tile = typename Config::tile;
   const auto& [a, b, out] = job;
   const length n{out.size()};
-  const auto flat = [](const term<T>& input) { return input.is_zero() || input.matrix.is_flat(); };
+  const auto is_contiguous = [](const term<T>& input) { return input.is_zero() || input.matrix.is_flat(); };
 
-  if (out.is_flat() && flat(a) && flat(b)) {
+  if (out.is_flat() && is_contiguous(a) && is_contiguous(b)) {
     const weighted_sum<T> sum{a.read, b.read};
     if (a.is_zero()) {
       detail::map(policy, repeat_view<T>{T()}, out.data, n);
@@ -50,11 +55,11 @@ void matrix_add(const Policy& policy, const matrix_sum<T>& job) {
     } else {
       detail::map(policy, detail::transformed(sum, a.matrix.data, b.matrix.data), out.data, n);
     }
-  } else if (min(out.rows, out.cols) < device::thinnest_tiled) {
+  } else if (min(out.rows, out.cols) < Config::min_tiled_extent) {
     detail::for_each_index(policy, n, job);
   } else {
-    device::launch(policy, device::add_tiles<Policy, T>,
-                   {ceil_div(out.rows, Tile::side) * ceil_div(out.cols, Tile::side), Tile::threads}, job);
+    device::launch(policy, device::matrix_add_tiles<Policy, T>,
+                   {ceil_div(out.rows, Tile::size) * ceil_div(out.cols, Tile::size), Tile::threads}, job);
   }
 }
 

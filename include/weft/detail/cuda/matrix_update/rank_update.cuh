@@ -1,4 +1,4 @@
-// Rank-1 and rank-2 updates on the GPU, for every storage form.
+// GER, SYR, HER, SYR2, HER2 and their packed forms on the GPU: rank-1 and rank-2 updates.
 #pragma once
 
 #include <cstdint>
@@ -6,56 +6,58 @@
 #include <weft/detail/core/linalg/jobs.hpp>
 #include <weft/detail/cuda/access/packet.cuh>
 #include <weft/detail/cuda/matrix/band_tiles.cuh>
-#include <weft/detail/cuda/matrix/line_cursor.cuh>
-#include <weft/detail/cuda/matrix/teams.cuh>
+#include <weft/detail/cuda/matrix/row_cursor.cuh>
+#include <weft/detail/cuda/matrix/thread_group.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail {
 namespace device {
 
-// Measured on an H100 80GB HBM3.
-template <class T>
-struct rank_update_tuning {
-  static constexpr int threads = 256;
-  static constexpr int widest_team = 64;
-  static constexpr int rows_per_thread = sizeof(T) <= 8 ? 4 : 2;
-  static constexpr int cols_per_thread = 4;
+template <cuda_policy Policy, class T>
+struct rank_update_config {
+  using tuning = typename tuning_for<Policy>::rank_update;
+  static constexpr int threads = tuning::threads;
+  static constexpr int rows_per_thread = sizeof(T) <= 8 ? tuning::rows_per_thread : tuning::rows_per_thread_large;
+  static constexpr int cols_per_thread = tuning::cols_per_thread;
 };
 
-// Elements move one by one, since the rows of a triangle start anywhere. A thread's are a team's width apart.
+// Accesses are not vectorised, since the rows of a triangle start at any alignment. A group of threads shares each row,
+// and a thread's columns are the group's size apart, so the accesses are coalesced.
 template <cuda_policy Policy, class T>
-__global__ void __launch_bounds__(rank_update_tuning<T>::threads)
-    update_tiles(rank_update<T> job, band_tiles tiles, unsigned across) {
-  constexpr int rows = rank_update_tuning<T>::rows_per_thread;
-  constexpr int cols = rank_update_tuning<T>::cols_per_thread;
-  const band_tile tile = tiles.of_block(across);
+__global__ void __launch_bounds__(rank_update_config<Policy, T>::threads)
+    rank_update_tiles(rank_update<T> job, band_tiles tiles, unsigned blocks_per_row) {
+  constexpr int rows = rank_update_config<Policy, T>::rows_per_thread;
+  constexpr int cols = rank_update_config<Policy, T>::cols_per_thread;
+  const band_tile tile = tiles.of_block(blocks_per_row);
   if (!tile.exists) return;
   using factors = typename rank_update<T>::factors;
-  const rank_update<T> update = job.settled();
-  const int team = tiles.width / cols;
-  const int top = (thread_id() >> (__ffs(team) - 1)) * rows;
-  const int left = thread_id() & (team - 1);
-  unsigned stored[rows];
+  const rank_update<T> update = job.with_scales_loaded();
+  const int group_size = tiles.width / cols;
+  const int top = (thread_id() >> (__ffs(group_size) - 1)) * rows;
+  const int left = thread_id() & (group_size - 1);
+  unsigned masks[rows];
 #pragma unroll
-  for (int i = 0; i < rows; ++i) stored[i] = steps_within(tile.stored.columns_of(top + i), left, team);
+  for (int i = 0; i < rows; ++i) masks[i] = column_mask(tile.stored.columns_of(top + i), left, group_size);
 
-  // Calls visit(i, k, element) for those of this thread's elements that are stored.
+  // Calls `visit(i, k, element)` for each of this thread's elements that is stored.
   const auto visit_stored = [&](const auto& matrix, auto visit) {
-    line_cursor cursor(matrix, tile.row + top, tile.col + left);
+    row_cursor cursor(matrix, tile.row + top, tile.col + left);
 #pragma unroll
     for (int i = 0; i < rows; ++i) {
-      cursor.template visit_next<cols>(stored[i], team * matrix.col_stride,
+      cursor.template visit_next<cols>(masks[i], group_size * matrix.col_stride,
                                        [&](int k, auto& element) { visit(i, k, element); });
     }
   };
-  T old[rows][cols] = {};
+  T values[rows][cols] = {};
   if (!update.addend.is_zero())
-    visit_stored(update.addend.matrix, [&](int i, int k, const T& element) { old[i][k] = element; });
+    visit_stored(update.addend.matrix, [&](int i, int k, const T& element) { values[i][k] = element; });
 
+  // Stage the items of x and y in shared memory while the matrix's loads are in flight.
   factors* of_col = &dynamic_shared<factors>();
   factors* of_row = of_col + tiles.width;
 #pragma unroll 1
-  for (int i = thread_id(); i < max(tile.stored.rows, tile.stored.cols); i += rank_update_tuning<T>::threads) {
+  for (int i = thread_id(); i < max(tile.stored.rows, tile.stored.cols); i += rank_update_config<Policy, T>::threads) {
     if (i < tile.stored.cols) of_col[i] = update.of_col(tile.col + i);
     if (i < tile.stored.rows) of_row[i] = update.of_row(tile.row + i);
   }
@@ -67,27 +69,28 @@ __global__ void __launch_bounds__(rank_update_tuning<T>::threads)
   for (int i = 0; i < rows; ++i) {
 #pragma unroll
     for (int k = 0; k < cols; ++k) {
-      old[i][k] = update.updated(old[i][k], of_row[top + i], of_col[left + k * team], diagonal + i == k * team);
+      values[i][k] =
+          update.updated(values[i][k], of_row[top + i], of_col[left + k * group_size], diagonal + i == k * group_size);
     }
   }
-  visit_stored(update.out, [&](int i, int k, T& element) { element = old[i][k]; });
+  visit_stored(update.out, [&](int i, int k, T& element) { element = values[i][k]; });
 }
 
 }  // namespace device
 
-// The output runs along its rows.
+// The output is row-major.
 template <cuda_policy Policy, class T>
 void update_ranks(const Policy& policy, const rank_update<T>& job) {
-  using Tuning = device::rank_update_tuning<T>;
-  const int team =
-      max(device::team_for(ceil_div(job.out.cols, Tuning::cols_per_thread), Tuning::widest_team),
-          Tuning::threads / device::team_for(ceil_div(job.out.rows, Tuning::rows_per_thread), Tuning::threads));
-  const device::band_tiles tiles{job.out.stored(), Tuning::threads / team * Tuning::rows_per_thread,
-                                 team * Tuning::cols_per_thread};
+  using Config = device::rank_update_config<Policy, T>;
+  const int group_size =
+      max(device::group_size_for(ceil_div(job.out.cols, Config::cols_per_thread), Config::tuning::max_threads_per_row),
+          Config::threads / device::group_size_for(ceil_div(job.out.rows, Config::rows_per_thread), Config::threads));
+  const device::band_tiles tiles{job.out.stored(), Config::threads / group_size * Config::rows_per_thread,
+                                 group_size * Config::cols_per_thread};
   device::launch(
-      policy, device::update_tiles<Policy, T>,
-      {tiles.blocks(), Tuning::threads, (tiles.height + tiles.width) * sizeof(typename rank_update<T>::factors)}, job,
-      tiles, static_cast<unsigned>(tiles.most_across()));
+      policy, device::rank_update_tiles<Policy, T>,
+      {tiles.blocks(), Config::threads, (tiles.height + tiles.width) * sizeof(typename rank_update<T>::factors)}, job,
+      tiles, static_cast<unsigned>(tiles.blocks_per_row()));
 }
 
 }  // namespace weft::detail

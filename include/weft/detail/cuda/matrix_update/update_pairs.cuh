@@ -9,7 +9,7 @@
 namespace weft::detail {
 namespace device {
 
-// For operands without gaps.
+// Updates one packet of each operand with vectorised loads and stores. Both must be contiguous and aligned.
 template <class T, class Change>
 struct update_packet_pair {
   static constexpr int width = items_per_access(sizeof(T));
@@ -19,7 +19,7 @@ struct update_packet_pair {
     const std::int64_t first = index * width;
     auto x = packet<T, width>::load(job.x.data + first);
     auto y = packet<T, width>::load(job.y.data + first);
-    const Change change = job.change.settled();
+    const Change change = job.change.with_scales_loaded();
 #pragma unroll
     for (int k = 0; k < width; ++k) change(x[k], y[k]);
     y.store(job.y.data + first);
@@ -32,15 +32,15 @@ struct update_packet_pair {
 template <cuda_policy Policy, class T, class Change>
 void update_pairs(const Policy& policy, pair_update<T, Change> job) {
   using Packets = device::update_packet_pair<T, Change>;
-  const auto is_one_aligned_run = [](matrix_ref<T> matrix) {
-    return matrix.is_flat() && reinterpret_cast<std::uintptr_t>(matrix.data) % device::widest_access == 0;
+  const auto is_contiguous_and_aligned = [](matrix_ref<T> matrix) {
+    return matrix.is_flat() && reinterpret_cast<std::uintptr_t>(matrix.data) % device::max_vector_bytes == 0;
   };
-  if (is_one_aligned_run(job.x) && is_one_aligned_run(job.y)) {
+  if (is_contiguous_and_aligned(job.x) && is_contiguous_and_aligned(job.y)) {
     const std::int64_t packets = job.x.size() / Packets::width;
     detail::for_each_index(policy, {packets}, Packets{job});
     const std::int64_t done = packets * Packets::width;
-    const std::int64_t left = job.x.size() - done;
-    job = {{job.x.data + done, 1, left, 0, 1}, {job.y.data + done, 1, left, 0, 1}, job.change};
+    const std::int64_t remaining = job.x.size() - done;
+    job = {{job.x.data + done, 1, remaining, 0, 1}, {job.y.data + done, 1, remaining, 0, 1}, job.change};
   }
   detail::for_each_index(policy, {job.x.size()}, job);
 }

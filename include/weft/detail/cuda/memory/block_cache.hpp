@@ -85,7 +85,7 @@ class block_cache {
 
   static void free(const block& unused) noexcept {
     const relaxed_capture allows_freeing;
-    forget(cudaFree(unused.address));
+    clear_last_error(cudaFree(unused.address));
   }
 
   std::vector<block> blocks_;

@@ -35,7 +35,6 @@ class device_memory {
   device_memory(cudaStream_t stream, resource_ref resource) : stream_(stream), resource_(resource), ordered_(true) {}
 
   [[nodiscard]] bool has_resource() const { return static_cast<bool>(resource_); }
-  [[nodiscard]] bool is_rehearsal() const { return resource_.is_rehearsal(); }
   [[nodiscard]] bool is_recording() const { return is_capturing(stream()); }
 
   struct copy_kind {
@@ -44,7 +43,7 @@ class device_memory {
   };
 
   // Classifies a copy. `from_gpu` and `to_gpu` say that a pointer is known to be device memory, which saves a query.
-  static copy_kind route_between(bool from_gpu, const void* from, bool to_gpu, const void* to) {
+  static copy_kind classify_copy(bool from_gpu, const void* from, bool to_gpu, const void* to) {
     if (from == nullptr || to == nullptr) return {};
     const cudaMemoryType source = from_gpu ? cudaMemoryTypeDevice : kind_of_memory(from);
     const cudaMemoryType target = to_gpu ? cudaMemoryTypeDevice : kind_of_memory(to);
@@ -73,7 +72,7 @@ class device_memory {
       detail::ignoring_errors([&] { pool_->deallocate(block, request.bytes, stream_); });
     } else {
       const relaxed_capture allows_freeing;
-      forget(cudaFree(block));
+      clear_last_error(cudaFree(block));
     }
   }
 
@@ -146,7 +145,7 @@ class device_memory {
   static void* allocate_synchronously(std::size_t bytes) {
     void* block = nullptr;
     if (const cudaError_t status = cudaMalloc(&block, bytes); status != cudaSuccess) {
-      forget(status);
+      clear_last_error(status);
       scratch_pool::current().allocate_with_retry(bytes, nullptr, [&] { return cudaMalloc(&block, bytes); });
     }
     return block;

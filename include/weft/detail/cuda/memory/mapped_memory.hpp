@@ -31,7 +31,7 @@ struct pinned_memory : mapped_memory {
 
   static void deallocate(void* block, block_request /*request*/) noexcept {
     const relaxed_capture allows_freeing;
-    forget(cudaFreeHost(block));
+    clear_last_error(cudaFreeHost(block));
   }
 };
 
@@ -45,7 +45,7 @@ struct managed_memory : mapped_memory {
 
   static void deallocate(void* block, block_request /*request*/) noexcept {
     const relaxed_capture allows_freeing;
-    forget(cudaFree(block));
+    clear_last_error(cudaFree(block));
   }
 };
 

@@ -69,7 +69,7 @@ class memory_in_use {
     try {
       if (is_capturing(stream_)) return;
       for (const tracked_block& block : blocks_) block.add_use(stream_);
-      if (has_pageable_) is_unwinding ? forget(cudaStreamSynchronize(stream_)) : wait_for(stream_);
+      if (has_pageable_) is_unwinding ? clear_last_error(cudaStreamSynchronize(stream_)) : wait_for(stream_);
     } catch (...) {
       if (!is_unwinding) throw;
     }

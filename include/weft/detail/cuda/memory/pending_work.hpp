@@ -79,7 +79,7 @@ class pending_work {
     cudaEvent_t event;
 
     void destroy() const noexcept {
-      if (owner.is_alive()) forget(cudaEventDestroy(event));
+      if (owner.is_alive()) clear_last_error(cudaEventDestroy(event));
     }
   };
 

@@ -35,7 +35,7 @@ class scratch_pool {
 
   void deallocate(void* block, std::size_t bytes, cudaStream_t stream) {
     if (handle_ != nullptr) {
-      forget(cudaFreeAsync(block, stream));
+      clear_last_error(cudaFreeAsync(block, stream));
       if (bytes >= large_free_bytes && !is_capturing(stream)) large_frees_.add(stream);
     } else if (!is_capturing(stream)) {
       const std::lock_guard lock(mutex_);
@@ -107,7 +107,7 @@ class scratch_pool {
   // This and `allocate_from_cache` are hidden because a status code must stay with one library's CUDA runtime.
   [[gnu::cold, gnu::noinline, gnu::visibility("hidden")]] void reclaim_or_throw(cudaError_t status, std::size_t bytes,
                                                                                 cudaStream_t stream, bool may_retry) {
-    forget(status);
+    clear_last_error(status);
     if (status == cudaErrorMemoryAllocation && may_retry && reclaim(bytes, stream)) return;
     raise_cuda(status, join("allocating ", bytes, " bytes on GPU ", current_device()).c_str());
   }

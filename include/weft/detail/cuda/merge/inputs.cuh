@@ -100,7 +100,7 @@ struct merged_column {
 template <class Item, class Left, class Right, class Out>
 auto column_as(const Left& left, const Right& right, const Out& out, [[maybe_unused]] std::int64_t right_first) {
   if constexpr (std::same_as<Item, none> && !std::same_as<Out, none>) {
-    using sink = sink_view<copy_from_position<Left, Right, Out>>;
+    using sink = callback_view<copy_from_position<Left, Right, Out>>;
     return merged_column<std::int64_t, index_view, index_view, sink>{
         {0}, {right_first}, {{left, right, right_first, out}}};
   } else {
@@ -127,7 +127,7 @@ auto with_merge_inputs(const Left& left, length left_n, const Right& right, leng
       first_given_t<value_t<decltype(out.values)>, shared_type_t<decltype(left.values), decltype(right.values)>>;
   const auto keys = device::column_as<Key>(left.keys, right.keys, out.keys, left_n.bound);
   const auto values =
-      device::column_as<if_small_t<Value, widest_access>>(left.values, right.values, out.values, left_n.bound);
+      device::column_as<if_small_t<Value, max_vector_bytes>>(left.values, right.values, out.values, left_n.bound);
 
   columns from_left{keys.left, values.left};
   columns from_right{keys.right, values.right};

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/collective/block.cuh>
 #include <weft/detail/cuda/map/map.cuh>
 #include <weft/detail/cuda/merge/tile.cuh>
@@ -110,7 +111,7 @@ __global__ void __launch_bounds__(Config::threads)
     merge_tiles(Pass pass, Out out, Before before, const split<Pass::ways>* splits) {
   constexpr int ways = Pass::ways;
   constexpr int per_thread = Config::items_per_thread;
-  await_previous_kernel();
+  pdl_wait();
   const auto job = pass.at(block_id(), Config::tile);
   if (job.remaining <= 0) return;
   const split<ways> first = splits[block_id()];

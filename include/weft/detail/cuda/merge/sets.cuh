@@ -7,6 +7,7 @@
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/balanced_path.hpp>
 #include <weft/detail/core/selection.hpp>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/collective/block.cuh>
 #include <weft/detail/cuda/merge/inputs.cuh>
 #include <weft/detail/cuda/runtime/deliver.cuh>
@@ -133,9 +134,9 @@ __global__ void __launch_bounds__(Config::threads, Config::blocks_per_sm)
   __shared__ alignas(key) unsigned char stage[Config::slots * sizeof(key)];
   __shared__ std::uint16_t kept_slots[Config::threads * Config::items_per_thread];
   __shared__ warp_slots<unsigned> warp_counts;
-  __shared__ std::int64_t level_counts[prefix_tree<std::int64_t>::most_levels];
+  __shared__ std::int64_t level_counts[prefix_tree<std::int64_t>::max_levels];
   __shared__ int index;
-  await_previous_kernel();
+  pdl_wait();
   if (thread_id() == 0) index = claim_tile(counter);
   __syncthreads();
 
@@ -152,7 +153,7 @@ __global__ void __launch_bounds__(Config::threads, Config::blocks_per_sm)
   }
 
   // The look-back: each warp reads one level of the prefix tree, and the last warp publishes this tile's parents.
-  static_assert(Config::threads / warp_size > prefix_tree<std::int64_t>::most_levels);
+  static_assert(Config::threads / warp_size > prefix_tree<std::int64_t>::max_levels);
   const int levels = prefix_tree<std::int64_t>::levels_before(index);
   if (warp_id() == warp_count() - 1) tree.publish_parents(index, total, add{});
   if (warp_id() < levels) {
@@ -164,7 +165,7 @@ __global__ void __launch_bounds__(Config::threads, Config::blocks_per_sm)
   for (int level = 0; level < levels; ++level) first += level_counts[level];
 
   // Keys that are not sorted could overrun the output.
-  const std::int64_t room = rule.most_outputs(runs.left_count, runs.right_count);
+  const std::int64_t room = rule.max_outputs(runs.left_count, runs.right_count);
   const auto written = static_cast<int>(clamp<std::int64_t>(room - first, 0, total));
 #pragma unroll 4
   for (int i = thread_id(); i < written; i += Config::threads) tile.write_slot(kept_slots[i], out, first + i);
@@ -178,7 +179,7 @@ void launch_set_operation(const Policy& policy, set_rule rule, const Sets& sets,
   using Tree = prefix_tree<std::int64_t>;
   const auto tiles = max<std::int64_t>(ceil_div(sets.left_n.bound + sets.right_n.bound, Config::tile), 1);
   const auto split_points = detail::scratch<path_point<std::int64_t>>(policy, tiles + 1);
-  const auto words = detail::zeroed_scratch(policy, counter_words + Tree::words_for(tiles));
+  const auto words = device::zeroed_scratch(policy, counter_words + Tree::words_for(tiles));
   detail::for_each_index(policy, {tiles + 1}, split_sets<Config, Sets, Before>{sets, before, split_points.data()});
   device::launch(policy, select_from_sets<Policy, Config, Sets, Before, Out, Count>,
                  {.blocks = tiles, .threads = Config::threads, .dependent_launch = true}, sets, before, rule,

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <weft/detail/core/merge_path.hpp>
 #include <weft/detail/cuda/access/accessor.cuh>
+#include <weft/detail/cuda/arch/cp_async.cuh>
 #include <weft/detail/cuda/merge/splits.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
@@ -30,10 +31,9 @@ struct merge_config {
 // The block starts to copy `count` keys to shared memory, by cp.async where it can. `finish_staging` waits for them.
 template <class Config, class Key, class View>
 __device__ void start_staging(Key* to, const View& view, std::int64_t first, int count) {
-  if constexpr (copies_item_directly<View, Key>) {
+  if constexpr (can_cp_async_item<View, Key>) {
 #pragma unroll 4
-    for (int i = thread_id(); i < count; i += Config::threads)
-      device::copy_async<sizeof(Key)>(to + i, view + first + i);
+    for (int i = thread_id(); i < count; i += Config::threads) device::cp_async<sizeof(Key)>(to + i, view + first + i);
   } else {
     constexpr int batch = min(Config::items_per_thread, Config::max_loads_in_flight);
 #pragma unroll 1
@@ -50,8 +50,8 @@ __device__ void start_staging(Key* to, const View& view, std::int64_t first, int
 }
 
 __device__ inline void finish_staging() {
-  commit_copies();
-  await_copies<0>();
+  cp_async_commit_group();
+  cp_async_wait_group<0>();
   __syncthreads();
 }
 

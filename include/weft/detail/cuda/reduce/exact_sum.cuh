@@ -1,24 +1,30 @@
-// The exact sum of reals on the GPU. Threads add into bins of their own, and empty those into their block's sum with
-// atomics. Blocks then add into the grid's.
+// The exact sum of reals on the GPU. Each thread adds into privatised bins in shared memory, and flushes them into its
+// block's fixed-point sum with atomics. Blocks then add into the grid's sum, and the last block rounds it.
 #pragma once
 
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/exact_sum.hpp>
 #include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
+#include <weft/detail/cuda/collective/atomics.cuh>
 #include <weft/detail/cuda/collective/grid_stride.cuh>
 #include <weft/detail/cuda/map/map.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail {
 namespace device {
 
-// One thread's bins, each for 16 neighbouring exponents. A double holds the sum of thousands of such reals without any
-// rounding, if they have at most 27 digits, so longer ones are cut in two. The bins cover every float. For doubles they
-// are a window that the warp places, and what falls outside goes straight to the block's sum.
+// One thread's bins, each of which takes 16 consecutive exponents. A double holds the sum of thousands of such reals
+// without rounding if they have at most 27 significant bits, so longer mantissas are split in two pieces. The bins
+// cover every float. For doubles they cover a window of exponents that each warp chooses, and a value outside it is
+// added directly to the block's sum.
 template <ieee_real T, int Threads>
 class exponent_bins {
-  using parts = real_parts<T>;
+  using parts = float_fields<T>;
   static constexpr int bins = 16;
   static constexpr int bin_exponents = 16;
   static constexpr int piece_digits = min(parts::digits, 27);
@@ -29,9 +35,10 @@ class exponent_bins {
 
  public:
   using storage = bin[bins][Threads];
-  static constexpr int capacity = 1 << (real_parts<double>::digits - piece_digits - (bin_exponents - 1));
+  // The number of values that a thread can add before a bin might round.
+  static constexpr int capacity = 1 << (float_fields<double>::digits - piece_digits - (bin_exponents - 1));
 
-  // The whole warp calls this, each lane with a value that is typical of those to come.
+  // All lanes of the warp must call this. Each passes a sample of its input, and the largest one positions the window.
   __device__ exponent_bins(storage& all, exact_sum<T>& sum, T typical) : mine_(&all[0][thread_id()]), sum_(sum) {
     if constexpr (pieces > 1) {
       constexpr int bins_above = 3;
@@ -59,18 +66,18 @@ class exponent_bins {
     }
   }
 
-  // The whole warp calls this, after at most `capacity` additions in each lane.
+  // Adds the bins to the block's sum. All lanes of the warp must call this, after at most `capacity` additions each.
   __device__ void flush() const {
-    constexpr int least_exponent = std::numeric_limits<T>::min_exponent - parts::digits;
+    constexpr int min_exponent = std::numeric_limits<T>::min_exponent - parts::digits;
 #pragma unroll 1
     for (int k = 0; k < bins * pieces; ++k) {
-      const double held = mine_[k / pieces * Threads].sums[k % pieces];
-      if (ballot(held != 0) == 0) continue;
-      if (!isfinite(held)) add_directly(sum_, static_cast<T>(held));
-      const int place = max((lowest_ + k / pieces) * bin_exponents - 1, 0) + k % pieces * piece_digits;
+      const double bin_sum = mine_[k / pieces * Threads].sums[k % pieces];
+      if (ballot(bin_sum != 0) == 0) continue;
+      if (!isfinite(bin_sum)) add_directly(sum_, static_cast<T>(bin_sum));
+      const int bit_position = max((lowest_ + k / pieces) * bin_exponents - 1, 0) + k % pieces * piece_digits;
       const std::int64_t amount =
-          warp_sum(static_cast<std::int64_t>(isfinite(held) ? scalbn(held, -least_exponent - place) : 0));
-      if (lane_id() == 0) sum_.add_scaled(amount, place, atomic_add{});
+          warp_sum(static_cast<std::int64_t>(isfinite(bin_sum) ? scalbn(bin_sum, -min_exponent - bit_position) : 0));
+      if (lane_id() == 0) sum_.add_scaled(amount, bit_position, atomic_add{});
     }
   }
 
@@ -82,35 +89,36 @@ class exponent_bins {
   int lowest_ = 0;
 };
 
-// Measured on an H100 80GB HBM3.
-template <class In>
-struct exact_sum_tuning : strided_tiles<In, 128, 4> {
-  static constexpr int blocks_for_float = 10;
-  static constexpr int blocks_for_double = 6;
+template <cuda_policy Policy, class In, class Table = typename tuning_for<Policy>::exact_sum>
+struct exact_sum_config : grid_stride_tiles<Policy, In, Table::threads, Table::max_packets_in_flight> {
+  static constexpr int float_blocks_per_sm = Table::float_blocks_per_sm;
+  static constexpr int double_blocks_per_sm = Table::double_blocks_per_sm;
 };
 
-template <cuda_policy Policy, class Tuning, class In, class Init, class Out>
-__global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_for_double)
-    sum_tiles_exactly(In in, length bound, Init init, std::uint64_t* words, Out* result, fault_sink overflow) {
+// `words` starts as zeros. It holds the count of finished blocks, and then the grid's sum.
+template <cuda_policy Policy, class Config, class In, class Init, class Out>
+__global__ void __launch_bounds__(Config::threads, Config::double_blocks_per_sm)
+    sum_tiles_exactly(In in, length bound, Init init, std::uint64_t* words, Out* result, fault_reporter overflow) {
   using T = accumulator_t<Init, decltype(device::read(in, 0)), Out>;
   static_assert(ieee_real<T>,
                 "weft::reproducible needs a __device__ lambda that returns integers to spell out that type");
-  using bins_type = exponent_bins<T, Tuning::threads>;
+  using bins_type = exponent_bins<T, Config::threads>;
   __shared__ typename bins_type::storage all_bins;
   __shared__ exact_sum<T> block_sum;
   auto* block_words = reinterpret_cast<limb*>(&block_sum);
   constexpr int sum_words = sizeof(block_sum) / sizeof(limb);
-  for (int w = thread_id(); w < sum_words; w += Tuning::threads) block_words[w] = 0;
-  await_previous_kernel();
+  for (int w = thread_id(); w < sum_words; w += Config::threads) block_words[w] = 0;
+  pdl_wait();
   __syncthreads();
 
   const std::int64_t n = bound.read();
-  for (std::int64_t first = Tuning::first_tile(); first < n;) {
+  for (std::int64_t first = Config::first_tile(); first < n;) {
     const bins_type bins(all_bins, block_sum, detail::as_summand<T>(device::read(in, min(first + thread_id(), n - 1))));
-    for (int room = bins_type::capacity / Tuning::items_per_thread; room > 0 && first < n; --room) {
-      Tuning::visit_tile(in, first, n,
+    for (int tiles_before_flush = bins_type::capacity / Config::items_per_thread; tiles_before_flush > 0 && first < n;
+         --tiles_before_flush) {
+      Config::visit_tile(in, first, n,
                          [&](const auto& item, int /*offset*/) { bins.add(detail::as_summand<T>(item)); });
-      first += Tuning::step();
+      first += Config::grid_stride();
     }
     bins.flush();
   }
@@ -118,32 +126,34 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_for_double)
 
   auto& grid_sum = *reinterpret_cast<exact_sum<T>*>(words + 1);
   if (thread_id() < block_sum.words) grid_sum.add_word_of(block_sum, thread_id(), atomic_add{});
-  if (!is_last_to_arrive(words)) return;
-  for (int w = thread_id(); w < sum_words; w += Tuning::threads) {
+  if (!is_last_block(words)) return;
+  for (int w = thread_id(); w < sum_words; w += Config::threads) {
     block_words[w] = load_relaxed(reinterpret_cast<limb*>(&grid_sum) + w);
   }
   __syncthreads();
   if (thread_id() != 0) return;
   block_sum.add(detail::as_summand<T>(init), plain_add{});
-  if (!may_overflow<Out, T> || detail::accepts<Out>(overflow, block_sum.rounded()))
+  if (!may_overflow<Out, T> || detail::fits_or_report<Out>(overflow, block_sum.rounded()))
     *result = block_sum.template as<Out>();
 }
 
 }  // namespace device
 
-// `T` is returned. The kernel may sum in a wider type, if the host cannot see that of the items.
+// `T` is the type that is returned. The kernel may sum in a wider type, if the host cannot see the items' type.
 template <class T, cuda_policy Policy, class In, class Init, destination Result>
 auto sum_exactly(const Policy& policy, const In& in, length n, const Init& init, const Result& result) {
-  using Tuning = device::exact_sum_tuning<In>;
+  using Config = device::exact_sum_config<Policy, In>;
   constexpr bool of_doubles = sizeof(typename summand<T>::type) == sizeof(double);
-  const std::int64_t resident =
-      device::sm_count() * (of_doubles ? Tuning::blocks_for_double : Tuning::blocks_for_float);
-  const auto blocks = clamp<std::int64_t>(ceil_div(n.bound, Tuning::tile), 1, resident);
+  using bins = device::exponent_bins<std::conditional_t<of_doubles, double, float>, Config::threads>;
+  const std::int64_t max_blocks =
+      device::persistent_block_count(of_doubles ? Config::double_blocks_per_sm : Config::float_blocks_per_sm,
+                                     Config::threads, sizeof(typename bins::storage));
+  const auto blocks = clamp<std::int64_t>(ceil_div(n.bound, Config::tile_items), 1, max_blocks);
   return device::deliver<T>(policy, result, [&]<class Out>(Out* target) {
-    const auto words = detail::zeroed_scratch(policy, 1 + ceil_div(sizeof(exact_sum<double>), sizeof(std::uint64_t)));
-    device::launch(policy, device::sum_tiles_exactly<Policy, Tuning, In, Init, Out>,
-                   {.blocks = blocks, .threads = Tuning::threads, .dependent_launch = true}, in, n, init, words.data(),
-                   target, detail::overflow_sink(result));
+    const auto words = device::zeroed_scratch(policy, 1 + ceil_div(sizeof(exact_sum<double>), sizeof(std::uint64_t)));
+    device::launch(policy, device::sum_tiles_exactly<Policy, Config, In, Init, Out>,
+                   {.blocks = blocks, .threads = Config::threads, .dependent_launch = true}, in, n, init, words.data(),
+                   target, detail::overflow_reporter(result));
   });
 }
 

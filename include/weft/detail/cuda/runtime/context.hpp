@@ -5,6 +5,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
+#include <ctime>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/runtime/current_device.hpp>
 #include <weft/detail/cuda/runtime/errors.hpp>
@@ -16,8 +17,7 @@ namespace weft::detail {
 // Returns a function of the CUDA driver API. The runtime looks it up, so users need not link libcuda. The driver's
 // status codes, handles and attributes have the same values as the runtime's.
 template <class Function>
-[[gnu::cold, gnu::noinline]] Function* driver_function(const char* name) {
-  constexpr unsigned api_version = 12000;
+[[gnu::cold, gnu::noinline]] Function* driver_function(const char* name, unsigned api_version = 12000) {
   void* function = nullptr;
   check(cudaGetDriverEntryPointByVersion(name, &function, api_version, cudaEnableDefault), "loading the driver");
   return reinterpret_cast<Function*>(function);
@@ -58,6 +58,21 @@ class context {
   [[nodiscard]] bool is_in_host_function() const noexcept {
     unsigned long long id = 0;
     return query_id(id) == cudaErrorNotPermitted;
+  }
+
+  // Waits for all work that is queued in the context, but at most about this long, since a user's kernel may never end.
+  // Does nothing with a driver older than CUDA 12.5.
+  [[gnu::cold]] void wait_at_most(int seconds) const noexcept {
+    detail::ignoring_errors([&] {
+      auto* const record = detail::driver_function<cudaError_t(CUctx_st*, cudaEvent_t)>("cuCtxRecordEvent", 12050);
+      const device_scope scope(device_);
+      cudaEvent_t done = nullptr;
+      if (record == nullptr || cudaEventCreateWithFlags(&done, cudaEventDisableTiming) != cudaSuccess) return;
+      const std::time_t deadline = std::time(nullptr) + seconds;
+      cudaError_t status = record(handle_, done) == cudaSuccess ? cudaErrorNotReady : cudaSuccess;
+      while (status == cudaErrorNotReady && std::time(nullptr) < deadline) status = cudaEventQuery(done);
+      clear_last_error(cudaEventDestroy(done));
+    });
   }
 
   bool operator==(const context& other) const { return handle_ == other.handle_ && id_ == other.id_; }

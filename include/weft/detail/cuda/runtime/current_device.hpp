@@ -22,10 +22,10 @@ inline int current_device() {
 // While a graph is being captured, CUDA forbids calls such as cudaMalloc. This allows them on this thread for a scope.
 class relaxed_capture {
  public:
-  relaxed_capture() noexcept { forget(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+  relaxed_capture() noexcept { clear_last_error(cudaThreadExchangeStreamCaptureMode(&mode_)); }
   relaxed_capture(const relaxed_capture&) = delete;
   relaxed_capture& operator=(const relaxed_capture&) = delete;
-  ~relaxed_capture() { forget(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+  ~relaxed_capture() { clear_last_error(cudaThreadExchangeStreamCaptureMode(&mode_)); }
 
  private:
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
@@ -36,16 +36,16 @@ class relaxed_capture {
 class device_scope {
  public:
   [[gnu::noinline]] explicit device_scope(int device) noexcept {
-    forget(cudaGetDevice(&previous_));
+    clear_last_error(cudaGetDevice(&previous_));
     switched_ = device >= 0 && device != previous_;
-    if (switched_) forget(cudaSetDevice(device));
+    if (switched_) clear_last_error(cudaSetDevice(device));
   }
 
   device_scope(const device_scope&) = delete;
   device_scope& operator=(const device_scope&) = delete;
 
   ~device_scope() {
-    if (switched_) forget(cudaSetDevice(previous_));
+    if (switched_) clear_last_error(cudaSetDevice(previous_));
   }
 
  private:

@@ -20,17 +20,17 @@ inline constexpr std::size_t page_bytes = 4096;
 // Borrows a page of mapped pinned memory. A kernel writes its result there directly, which saves a copy to the host.
 // The pages are never freed, since unpinning waits for the whole GPU.
 template <std::size_t Bytes>
-class mailbox {
+class pinned_result_page {
  public:
-  mailbox() {
+  pinned_result_page() {
     const std::lock_guard lock(free_list().mutex);
     page_ = free_list().first != nullptr ? std::exchange(free_list().first, free_list().first->next) : new page;
   }
 
-  mailbox(const mailbox&) = delete;
-  mailbox& operator=(const mailbox&) = delete;
+  pinned_result_page(const pinned_result_page&) = delete;
+  pinned_result_page& operator=(const pinned_result_page&) = delete;
 
-  ~mailbox() {
+  ~pinned_result_page() {
     const std::lock_guard lock(free_list().mutex);
     page_->next = std::exchange(free_list().first, page_);
   }
@@ -80,10 +80,10 @@ auto deliver(const Policy& policy, const Result& result, Compute compute, [[mayb
     compute(aliases_length ? staging.data() : result.target);
     detail::start_copy(result.target, staging.data(), staging.size() * sizeof(*result.target), policy.stream());
   } else {
-    const mailbox<round_up(sizeof(T), page_bytes)> page;
+    const pinned_result_page<round_up(sizeof(T), page_bytes)> page;
     compute(static_cast<T*>(page.on_device()));
     policy.synchronize();
-    return detail::hand_over(result, detail::from_bytes<T>(page.on_host()));
+    return detail::deliver_value(result, detail::from_bytes<T>(page.on_host()));
   }
 }
 

@@ -15,12 +15,12 @@ WEFT_DETAIL_BEGIN_PER_LIBRARY
 
 // Clears CUDA's last error after a failed call of weft's, so that the user's next cudaGetLastError does not report it.
 // After a successful call it does nothing, so an error of the user's stays in place.
-inline void forget(cudaError_t status) noexcept {
+inline void clear_last_error(cudaError_t status) noexcept {
   if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void raise_cuda(cudaError_t status, const char* action) {
-  forget(status);
+  clear_last_error(status);
   if (status == cudaErrorMemoryAllocation) throw out_of_memory(join("out of memory while ", action));
   throw cuda_error(status, action);
 }

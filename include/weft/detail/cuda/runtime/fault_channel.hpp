@@ -139,8 +139,15 @@ class fault_channel {
           {current, static_cast<fault_slot*>(slots) + i, page->records + i, copy_stream, slot_use::unused, {}});
   }
 
+  // Runs at exit, when the kernel that will find a fault may still be queued.
   [[gnu::cold]] void print_pending() {
+    constexpr int max_seconds_for_queued_work = 3;
     const std::lock_guard lock(mutex_);
+    for (std::size_t page = 0; page < entries_.size(); page += slots_per_page) {
+      const context& owner = entries_[page].owner;
+      const bool is_repeat = page > 0 && owner == entries_[page - 1].owner;
+      if (!is_repeat && owner.is_alive()) owner.wait_at_most(max_seconds_for_queued_work);
+    }
     for (const entry& each : entries_) {
       try {
         if (each.has_fault_record()) raise_fault(each.record->found);

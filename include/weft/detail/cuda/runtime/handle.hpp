@@ -25,7 +25,7 @@ class owned_handle {
   }
 
   ~owned_handle() {
-    if (handle_ != nullptr) detail::forget(Destroy(handle_));
+    if (handle_ != nullptr) detail::clear_last_error(Destroy(handle_));
   }
 
   /// Returns the CUDA handle, which this object still owns.

@@ -9,7 +9,6 @@
 #include <stdexcept>
 #include <weft/common/concepts.hpp>
 #include <weft/detail/core/length.hpp>
-#include <weft/detail/cuda/arch/ptx.cuh>
 #include <weft/detail/cuda/runtime/context.hpp>
 #include <weft/detail/cuda/runtime/current_device.hpp>
 #include <weft/detail/cuda/runtime/device_description.hpp>
@@ -38,12 +37,12 @@ struct grid {
   int threads;
   std::size_t shared_bytes = 0;  // of dynamic shared memory
   // Allows programmatic dependent launch: the kernel may start while the previous one still runs, so it must call
-  // await_previous_kernel first.
+  // pdl_wait first.
   bool dependent_launch = false;
   int cluster = 1;  // blocks in a thread block cluster; more than one needs sm_90
 };
 
-inline void require_grid_holds(std::int64_t blocks) {
+inline void require_grid_size_in_limit(std::int64_t blocks) {
   if (blocks > std::numeric_limits<int>::max()) {
     throw std::invalid_argument(join("weft: the input needs ", blocks, " blocks, more than a grid can have"));
   }
@@ -67,7 +66,7 @@ class loaded_kernel {
 
   // The bytes of dynamic shared memory that a block can have. The kernel's static shared memory, which may come from a
   // user's operator, counts against the limit.
-  [[nodiscard]] int shared_room() const { return shared_limit() - static_bytes_; }
+  [[nodiscard]] int max_dynamic_shared_bytes() const { return shared_limit() - static_bytes_; }
 
   // Opts in to more than 48 KiB of shared memory if `bytes` needs it, and throws if the GPU has too little.
   [[gnu::noinline]] void allow_shared_bytes(std::size_t bytes) const {
@@ -75,7 +74,7 @@ class loaded_kernel {
     if (bytes + static_bytes_ <= default_limit) return;
     static auto* const set =
         detail::driver_function<cudaError_t(cudaFunction_t, cudaFuncAttribute, int)>("cuFuncSetAttribute");
-    const int max_bytes = shared_room();
+    const int max_bytes = max_dynamic_shared_bytes();
     if (bytes > static_cast<std::size_t>(max_bytes)) {
       detail::raise<std::invalid_argument>({"weft: the call needs ", bytes,
                                             " bytes of shared memory and its operators ", static_bytes_,
@@ -109,8 +108,8 @@ bool supports_dependent_launch() {
 // provide the blocks or the shared memory.
 template <cuda_policy Policy, class... Parameters, class... Arguments>
 void launch(const Policy& policy, void (*kernel)(Parameters...), grid shape, const Arguments&... arguments) {
-  require_grid_holds(shape.blocks);
-  if (shape.blocks == 0 || memory_of(policy).is_rehearsal()) return;
+  require_grid_size_in_limit(shape.blocks);
+  if (shape.blocks == 0) return;
   if (shape.shared_bytes != 0) loaded_kernel(kernel).allow_shared_bytes(shape.shared_bytes);
   cudaLaunchConfig_t config{};
   cudaLaunchAttribute attributes[2] = {};

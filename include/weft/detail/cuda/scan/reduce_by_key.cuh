@@ -1,5 +1,5 @@
-// The total of each run of equal keys, on the GPU. Each lane packs its results at the front of its own items, and the
-// warp later writes them all in order.
+// Reduce by key on the GPU, as a job of the single-pass kernel. Each lane compacts the totals of its runs at the front
+// of its own items, and the warp then writes them all in order, with coalesced stores.
 #pragma once
 
 #include <weft/detail/backend.hpp>
@@ -13,8 +13,8 @@ namespace device {
 template <class T, class Runs, class In, class Out, class Op, class Count>
 struct run_reduce_job : run_job<T, Op, Runs::item_bytes> {
   using base = run_job<T, Op, Runs::item_bytes>;
-  using typename base::carry;
-  using typename base::notes;
+  using typename base::aggregate;
+  using typename base::lane_state;
 
   Runs runs;
   In in;
@@ -22,41 +22,42 @@ struct run_reduce_job : run_job<T, Op, Runs::item_bytes> {
   Count* count;
 
   [[nodiscard]] __device__ item_range items() const { return runs.items(); }
-  __device__ void hint(const warp_slice& slice) const { slice.hint(columns{runs.keys, in}); }
+  __device__ void prefetch(const warp_slice& slice) const { slice.prefetch(columns{runs.keys, in}); }
 
-  __device__ void start(const warp_slice& slice) const {
-    runs.start(slice);
-    staged<T>(slice).start_load(in);
+  __device__ void start_load(const warp_slice& slice) const {
+    runs.start_load(slice);
+    staged_column<T>(slice).start_load(in);
   }
 
-  __device__ carry total(const warp_slice& slice, notes& noted) const {
-    noted.ends = runs.template await_ends<typename base::bits, true>(slice);
-    const carry slice_total = this->template fold_runs<true>(slice, noted);
-    staged<T>(slice).pack_run(noted.ends);
-    return slice_total;
+  __device__ aggregate reduce(const warp_slice& slice, lane_state& state) const {
+    state.tails = runs.template wait_for_tail_flags<typename base::bits, true>(slice);
+    const aggregate slice_aggregate = this->template reduce_runs<true>(slice, state);
+    staged_column<T>(slice).compact_lane_items(state.tails);
+    return slice_aggregate;
   }
 
-  // The end of each run gives its total, and the first key of the next.
-  __device__ void finish(const warp_slice& slice, const notes& noted, const maybe<carry>& before) const {
-    const staged<T> totals(slice);
-    const maybe<T> open = this->open_before_lane(slice, noted, before.value);
-    if (noted.ends != 0) totals[slice.lane_begin()] = device::append(open, totals[slice.lane_begin()], this->op);
+  // Each tail flag yields the total of its run and the first key of the next run.
+  __device__ void write_output(const warp_slice& slice, const lane_state& state, const maybe<aggregate>& prefix) const {
+    const staged_column<T> totals(slice);
+    const maybe<T> open = this->open_run_prefix(slice, state, prefix.value);
+    if (state.tails != 0) totals[slice.lane_begin()] = device::append(open, totals[slice.lane_begin()], this->op);
     __syncwarp();
 
-    const int through_lane = noted.through_lane.ends();
-    const int ends = shuffle(through_lane, warp_size - 1);
-    const int slot_minus_rank = slice.lane_begin() - (through_lane - detail::count_ones(noted.ends));
+    const int inclusive = state.inclusive.tails();
+    const int tails = shuffle(inclusive, warp_size - 1);
+    const int slot_minus_rank = slice.lane_begin() - (inclusive - detail::popcount64(state.tails));
 #pragma unroll 2
-    for (int row = 0; row < ends; row += warp_size) {
+    for (int row = 0; row < tails; row += warp_size) {
       const int rank = row + lane_id();
-      const int slot = rank + shuffle(slot_minus_rank, first_lane_above(through_lane, rank));
-      const std::int64_t run = before.value.ends() + rank;
-      if (rank < ends) device::write(out.values, run, totals[slot]);
-      if (rank < (slice.is_last ? ends - 1 : ends)) device::write(out.keys, run + 1, runs.in(slice)[slot]);
+      const int slot = rank + shuffle(slot_minus_rank, warp_upper_bound(inclusive, rank));
+      const std::int64_t run = prefix.value.tails() + rank;
+      if (rank < tails) device::write(out.values, run, totals[slot]);
+      if (rank < (slice.is_last ? tails - 1 : tails))
+        device::write(out.keys, run + 1, runs.staged_keys_of(slice)[slot]);
     }
     if (lane_id() != 0) return;
     if (slice.first == 0 && slice.count > 0) device::write(out.keys, 0, device::read(runs.keys, 0));
-    if (slice.is_last) *count = static_cast<Count>(before.value.ends() + ends);
+    if (slice.is_last) *count = static_cast<Count>(prefix.value.tails() + tails);
   }
 };
 

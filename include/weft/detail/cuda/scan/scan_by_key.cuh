@@ -1,4 +1,4 @@
-// A scan that starts again after each run, on the GPU.
+// Scan by key on the GPU, as a job of the single-pass kernel. The scan restarts after each run.
 #pragma once
 
 #include <weft/detail/backend.hpp>
@@ -8,43 +8,44 @@
 namespace weft::detail {
 namespace device {
 
-// `Runs` says where they end.
+// `Runs` supplies the tail flags. It is `equal_keys`, or `flagged_segments` for a segmented scan.
 template <scan_kind Kind, class T, class Runs, class In, class Out, class Op>
 struct run_scan_job : run_job<T, Op, Runs::item_bytes> {
   using base = run_job<T, Op, Runs::item_bytes>;
-  using typename base::carry;
-  using typename base::notes;
+  using typename base::aggregate;
+  using typename base::lane_state;
 
   Runs runs;
   In in;
   Out out;
-  maybe<T> start_value;
+  maybe<T> initial;
 
   [[nodiscard]] __device__ item_range items() const { return runs.items(); }
 
-  __device__ void hint(const warp_slice& slice) const {
-    runs.hint(slice);
-    slice.hint(in);
+  __device__ void prefetch(const warp_slice& slice) const {
+    runs.prefetch(slice);
+    slice.prefetch(in);
   }
 
-  __device__ void start(const warp_slice& slice) const {
-    runs.start(slice);
-    staged<T>(slice).start_load(in);
+  __device__ void start_load(const warp_slice& slice) const {
+    runs.start_load(slice);
+    staged_column<T>(slice).start_load(in);
   }
 
-  __device__ carry total(const warp_slice& slice, notes& noted) const {
-    noted.ends = runs.template await_ends<typename base::bits>(slice);
-    return this->template fold_runs<false>(slice, noted);
+  __device__ aggregate reduce(const warp_slice& slice, lane_state& state) const {
+    state.tails = runs.template wait_for_tail_flags<typename base::bits>(slice);
+    return this->template reduce_runs<false>(slice, state);
   }
 
-  __device__ void finish(const warp_slice& slice, const notes& noted, const maybe<carry>& before_slice) const {
-    const staged<T> values(slice);
-    maybe<T> before = device::append(start_value, this->open_before_lane(slice, noted, before_slice.value), this->op);
-    auto ends = noted.ends;
-    values.template visit_run<base::width, true>([&](T& item) {
-      device::scan_item<Kind>(item, before, this->op);
-      if ((ends & 1) != 0) before = start_value;
-      ends >>= 1;
+  __device__ void write_output(const warp_slice& slice, const lane_state& state,
+                               const maybe<aggregate>& slice_prefix) const {
+    const staged_column<T> values(slice);
+    maybe<T> prefix = device::append(initial, this->open_run_prefix(slice, state, slice_prefix.value), this->op);
+    auto tails = state.tails;
+    values.template visit_lane_items<base::width, true>([&](T& item) {
+      device::scan_item<Kind>(item, prefix, this->op);
+      if ((tails & 1) != 0) prefix = initial;
+      tails >>= 1;
     });
     values.store_to(out);
   }
@@ -60,7 +61,7 @@ void scan_by_key(const Policy& policy, const Items& items, const Out& out, lengt
   using In = decltype(values);
   using Job = device::run_scan_job<Kind, T, device::equal_keys<T, decltype(items.keys), Equal>, In, Out, Op>;
   if (n.bound == 0) return;
-  device::run_single_pass(policy, Job{{{op}}, {items.keys, n, equal}, values, out, device::starting_with<T>(init)}, n);
+  device::run_single_pass(policy, Job{{{op}}, {items.keys, n, equal}, values, out, device::initial_prefix<T>(init)}, n);
 }
 
 }  // namespace weft::detail

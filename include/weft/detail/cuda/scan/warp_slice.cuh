@@ -1,7 +1,8 @@
-// One warp's part of a tile, in shared memory.
+// A slice is one warp's part of a tile, staged in shared memory.
 //
-// It moves to and from global memory with neighbouring lanes on neighbouring addresses, and in between each lane
-// works on one contiguous run. A run is an odd number of packets long, so the runs fall on different banks.
+// It moves to and from global memory in a striped arrangement, so that the accesses are coalesced. In between, it is
+// used in a blocked arrangement, in which each lane works on consecutive items. Each lane has an odd number of packets,
+// which avoids bank conflicts.
 #pragma once
 
 #include <cstddef>
@@ -9,70 +10,73 @@
 #include <type_traits>
 #include <weft/detail/core/bit_counts.hpp>
 #include <weft/detail/cuda/access/accessor.cuh>
+#include <weft/detail/cuda/arch/cp_async.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 
 namespace weft::detail::device {
 
 struct warp_slice {
-  std::byte* stage;
-  std::int64_t first;
-  int run;       // room for each lane
-  int count;     // of real items
-  bool is_last;  // true of exactly one slice, even if there are no items
+  std::byte* stage;    // the slice's shared memory
+  std::int64_t first;  // the index of its first item in the input
+  int items_per_lane;  // the capacity of each lane
+  int count;           // the number of valid items
+  bool is_last;        // true of exactly one slice, even if there are no items
 
-  [[nodiscard]] __device__ int capacity() const { return run * warp_size; }
+  [[nodiscard]] __device__ int capacity() const { return items_per_lane * warp_size; }
   [[nodiscard]] __device__ bool is_full() const { return count == capacity(); }
-  [[nodiscard]] __device__ int busy_lanes() const { return is_full() ? warp_size : (count + run - 1) / run; }
-  [[nodiscard]] __device__ int lane_begin() const { return lane_id() * run; }
-  [[nodiscard]] __device__ int lane_end() const { return min(lane_begin() + run, count); }
+  [[nodiscard]] __device__ int active_lanes() const {
+    return is_full() ? warp_size : (count + items_per_lane - 1) / items_per_lane;
+  }
+  [[nodiscard]] __device__ int lane_begin() const { return lane_id() * items_per_lane; }
+  [[nodiscard]] __device__ int lane_end() const { return min(lane_begin() + items_per_lane, count); }
 
-  // What precedes this lane's run, given the slice's total through each lane.
+  // Returns the prefix of this lane's first item, given the slice's prefix and the inclusive scan of the lanes' totals.
   template <class T, class Op>
-  __device__ maybe<T> before_lane(const maybe<T>& before, const T& through_lane, const Op& op) const {
-    return device::append(before,
-                          maybe<T>{device::shuffle_up(through_lane, 1), lane_id() > 0 && lane_id() < busy_lanes()}, op);
+  __device__ maybe<T> lane_prefix(const maybe<T>& prefix, const T& inclusive, const Op& op) const {
+    return device::append(prefix,
+                          maybe<T>{device::shuffle_up(inclusive, 1), lane_id() > 0 && lane_id() < active_lanes()}, op);
   }
 
-  // Asks L2 for the slice's part of each array that a view reads in order.
+  // Prefetches into L2 the slice's part of each array that the view reads consecutively.
   template <class View>
-  __device__ void hint(const View& view) const {
-    detail::for_each_array(view, count, [&](const auto* array, std::int64_t /*count*/, walk way) {
+  __device__ void prefetch(const View& view) const {
+    detail::for_each_array(view, count, [&](const auto* array, std::int64_t /*count*/, access_pattern way) {
       if (way.step == 1 && lane_id() == 0) device::prefetch_items(array + first, count);
     });
   }
 };
 
-// The room for an element of a view. One whose type the host cannot see gets that of the widest number.
+// The shared memory for one element of a view. If the host cannot see its type, it gets room for the widest number.
 template <class View>
 inline constexpr std::size_t staged_bytes = std::is_same_v<View, none>            ? 0
-                                            : std::is_same_v<value_t<View>, none> ? widest_access
+                                            : std::is_same_v<value_t<View>, none> ? max_vector_bytes
                                                                                   : sizeof(value_t<View>);
 
-// A loop that is unrolled by `Group`, without the division with which the compiler would start it. Returns the next
-// `i`.
-template <int Group, class Body>
-__device__ int for_steps(int i, int end, int step, Body body) {
+// Calls `body(i)` in a loop that is unrolled `Unroll` times, and returns the final `i`. With `#pragma unroll`, the
+// compiler would start the loop with a division to find its trip count.
+template <int Unroll, class Body>
+__device__ int unrolled_for(int i, int end, int step, Body body) {
 #pragma unroll 1
-  for (; i < end - (Group - 1) * step; i += Group * step) {
+  for (; i < end - (Unroll - 1) * step; i += Unroll * step) {
 #pragma unroll
-    for (int k = 0; k < Group; ++k) body(i + k * step);
+    for (int k = 0; k < Unroll; ++k) body(i + k * step);
   }
 #pragma unroll 1
   for (; i < end; i += step) body(i);
   return i;
 }
 
-// One column of a slice. It lies after columns of `BytesBefore` for each item.
+// One column of a slice, such as its keys or its values. The columns before it take `BytesBefore` bytes per item.
 template <class T, std::size_t BytesBefore = 0>
-class staged {
+class staged_column {
  public:
-  __device__ explicit staged(const warp_slice& slice)
+  __device__ explicit staged_column(const warp_slice& slice)
       : slice_(slice), items_(reinterpret_cast<T*>(slice.stage + slice.capacity() * BytesBefore)) {}
 
   __device__ T& operator[](int i) const { return items_[i]; }
   __device__ void set(int i, const T& value) const { device::write(items_, i, value); }
 
-  // Some packets in a row. Those past the real items hold anything.
+  // Reads consecutive packets. Items past the valid ones have unspecified values.
   template <int Width, int Packets>
   [[nodiscard]] __device__ packet<T, Width * Packets> read_packets(int first) const {
     packet<T, Width * Packets> items;
@@ -85,62 +89,69 @@ class staged {
     return items;
   }
 
+  // Starts to load the column, with `cp.async` where possible. Call `wait_for_slice` before reading it.
   template <class In>
   __device__ void start_load(const In& in) const {
-    if (moves_in_packets(in)) {
-      device::for_steps<3>(lane_id() * width, slice_.count, warp_size * width, [&](int i) { load_packet(in, i); });
+    if (is_vectorised(in)) {
+      device::unrolled_for<packet_unroll>(lane_id() * width, slice_.count, warp_size * width,
+                                          [&](int i) { load_packet(in, i); });
     } else {
-      device::for_steps<8>(lane_id(), slice_.count, warp_size, [&](int i) { load_item(in, i); });
+      device::unrolled_for<item_load_unroll>(lane_id(), slice_.count, warp_size, [&](int i) { load_item(in, i); });
     }
   }
 
   template <class Out>
   __device__ void store_to(const Out& out) const {
     __syncwarp();
-    if (moves_in_packets(out)) {
-      device::for_steps<3>(lane_id() * width, slice_.count, warp_size * width,
-                           [&](int i) { device::store(out, slice_.first + i, device::load<width>(items_, i)); });
+    if (is_vectorised(out)) {
+      device::unrolled_for<packet_unroll>(lane_id() * width, slice_.count, warp_size * width, [&](int i) {
+        device::store(out, slice_.first + i, device::load<width>(items_, i));
+      });
     } else {
-      device::for_steps<4>(lane_id(), slice_.count, warp_size,
-                           [&](int i) { device::write(out, slice_.first + i, items_[i]); });
+      device::unrolled_for<item_store_unroll>(lane_id(), slice_.count, warp_size,
+                                              [&](int i) { device::write(out, slice_.first + i, items_[i]); });
     }
   }
 
-  // Visits this lane's run, in packets of `Width`.
-  template <int Width, bool Changes = false, class Visit>
-  __device__ void visit_run(Visit visit) const {
+  // Calls `visit(item)` for this lane's items in order, reading `Width` at a time. If `WritesBack`, `visit` may change
+  // them.
+  template <int Width, bool WritesBack = false, class Visit>
+  __device__ void visit_lane_items(Visit visit) const {
     const int end = slice_.lane_end();
-    const int rest = device::for_steps<3>(slice_.lane_begin(), end - (Width - 1), Width, [&](int i) {
+    const int rest = device::unrolled_for<packet_unroll>(slice_.lane_begin(), end - (Width - 1), Width, [&](int i) {
       packet<T, Width> group = device::load<Width>(items_, i);
 #pragma unroll
       for (int k = 0; k < Width; ++k) visit(group[k]);
-      if constexpr (Changes) group.store(items_ + i);
+      if constexpr (WritesBack) group.store(items_ + i);
     });
 #pragma unroll 1
     for (int i = rest; i < end; ++i) visit(items_[i]);
   }
 
-  // Moves the items of this lane's run that have a bit to its front, and returns the index after them.
+  // Moves this lane's flagged items to the front of its items, and returns the index after them.
   template <class Bits>
-  __device__ int pack_run(Bits chosen) const {
+  __device__ int compact_lane_items(Bits flags) const {
     int slot = slice_.lane_begin();
 #pragma unroll 1
-    for (; chosen != 0; chosen &= chosen - 1) set(slot++, items_[slice_.lane_begin() + detail::lowest_one(chosen)]);
+    for (; flags != 0; flags &= flags - 1) set(slot++, items_[slice_.lane_begin() + detail::lowest_set_bit(flags)]);
     return slot;
   }
 
  private:
   static constexpr int width = items_per_access(sizeof(T));
+  static constexpr int packet_unroll = 3;
+  static constexpr int item_load_unroll = 8;
+  static constexpr int item_store_unroll = 4;
 
   template <class View>
-  [[nodiscard]] __device__ bool moves_in_packets(const View& view) const {
+  [[nodiscard]] __device__ bool is_vectorised(const View& view) const {
     return slice_.is_full() && slice_.first % width == 0 && device::fits_packets<width>(view);
   }
 
   template <class In>
   __device__ void load_packet(const In& in, int i) const {
-    if constexpr (copies_directly<In, T>) {
-      device::copy_async<width * sizeof(T)>(items_ + i, in + slice_.first + i);
+    if constexpr (can_cp_async<In, T>) {
+      device::cp_async<width * sizeof(T)>(items_ + i, in + slice_.first + i);
     } else {
       device::store(items_, i, device::load<width>(in, slice_.first + i));
     }
@@ -148,8 +159,8 @@ class staged {
 
   template <class In>
   __device__ void load_item(const In& in, int i) const {
-    if constexpr (copies_item_directly<In, T>) {
-      device::copy_async<sizeof(T)>(items_ + i, in + slice_.first + i);
+    if constexpr (can_cp_async_item<In, T>) {
+      device::cp_async<sizeof(T)>(items_ + i, in + slice_.first + i);
     } else {
       device::write(items_, i, device::read(in, slice_.first + i));
     }
@@ -159,25 +170,25 @@ class staged {
   T* items_;
 };
 
-// A view's own elements, staged.
+// Returns a column for the view's own element type.
 template <std::size_t BytesBefore = 0, class View>
-__device__ auto staged_like(const View& view, const warp_slice& slice) {
+__device__ auto staged_column_of(const View& view, const warp_slice& slice) {
   using element = decltype(device::read(view, 0));  // only device code can always name it
   static_assert(sizeof(element) <= staged_bytes<View>,
                 "weft: a __device__ lambda that returns more than 16 bytes must spell out its return type");
-  return staged<element, BytesBefore>(slice);
+  return staged_column<element, BytesBefore>(slice);
 }
 
-// Waits for all that the warp has started to load.
-__device__ inline void await_slice() {
+// Waits for all loads that the warp has started.
+__device__ inline void wait_for_slice() {
   __syncwarp();  // keeps the compiler from moving the caller's own loads behind the wait
-  commit_copies();
-  await_copies<0>();
+  cp_async_commit_group();
+  cp_async_wait_group<0>();
   __syncwarp();
 }
 
-// One bit for each of a lane's items. Small items make long runs.
+// One flag for each item of a lane. A lane holds more items when they are small.
 template <std::size_t ItemBytes>
-using lane_bits = std::conditional_t<(ItemBytes > 4), std::uint32_t, std::uint64_t>;
+using lane_flags = std::conditional_t<(ItemBytes > 4), std::uint32_t, std::uint64_t>;
 
 }  // namespace weft::detail::device

@@ -1,4 +1,5 @@
-// The offsets of segments, which only the GPU can check. Bad ones are a fault, and the call then writes nothing.
+// The offsets of segments, and their check. They may be in device memory, so a kernel checks them. Bad offsets are a
+// fault, and the call then writes nothing.
 #pragma once
 
 #include <cstdint>
@@ -9,13 +10,14 @@
 
 namespace weft::detail::device {
 
-// A call with this name reports nothing, since its caller has checked the same offsets.
+// The name for a call that reports no faults, because its caller has checked the same offsets.
 inline constexpr const char* inner_call = nullptr;
 
 template <class Offsets>
 class segment_list {
  public:
-  // `rejected` starts as zero, or is null for even offsets that need no check.
+  // `rejected` points at a zero, which `check` sets if it finds a bad offset. It is null for evenly spaced offsets that
+  // the host has checked.
   template <cuda_policy Policy>
   segment_list(const Policy& policy, const char* call, const Offsets& offsets, std::int64_t segments, length items,
                std::uint64_t* rejected)
@@ -26,7 +28,7 @@ class segment_list {
         faults_{{call, "offsets"}, call != inner_call && rejected != nullptr ? fault_slot_of(policy) : nullptr} {}
 
   [[nodiscard]] __host__ __device__ std::int64_t size() const { return segments_; }
-  [[nodiscard]] std::int64_t longest() const { return detail::longest_segment(offsets_, items_); }
+  [[nodiscard]] std::int64_t longest() const { return detail::max_segment_length(offsets_, items_); }
   [[nodiscard]] __device__ std::int64_t offset(std::int64_t index) const {
     return static_cast<std::int64_t>(device::read(offsets_, index));
   }
@@ -34,27 +36,28 @@ class segment_list {
     return {offset(segment), offset(segment + 1)};
   }
 
-  // For a kernel after the one that checked every segment.
+  // Whether any offset was bad. Only a kernel that runs after the one that checks the segments may ask.
   [[nodiscard]] __device__ bool is_rejected() const {
     return (!evenly_spaced<Offsets> || rejected_ != nullptr) && *rejected_ != 0;
   }
 
-  // Whether a segment's range is valid.
+  // Returns whether a segment's range is valid. If it is not, this rejects the list and records a fault.
   __device__ bool check(std::int64_t segment, item_range range) const {  // NOLINT(modernize-use-nodiscard)
     if (range.begin >= 0 && range.begin <= range.end && range.end <= items_.read()) return true;
     *static_cast<volatile std::uint64_t*>(rejected_) = 1;
 
-    // A bad start is left to the segment that ends there, as the host reports the first bad offset.
-    const bool starts_well = range.begin >= 0 && range.begin <= items_.read();
-    if (faults_.slot != nullptr && (starts_well || segment == 0)) {
-      const std::int64_t index = starts_well ? segment + 1 : segment;
-      faults_.record(fault_kind::offset, device::read(offsets_, index), index, starts_well ? range.begin : 0,
+    // A bad start is reported by the segment that ends there, so that the fault names the first bad offset, as on the
+    // host.
+    const bool begin_is_valid = range.begin >= 0 && range.begin <= items_.read();
+    if (faults_.slot != nullptr && (begin_is_valid || segment == 0)) {
+      const std::int64_t index = begin_is_valid ? segment + 1 : segment;
+      faults_.record(fault_kind::offset, device::read(offsets_, index), index, begin_is_valid ? range.begin : 0,
                      items_.read());
     }
     return false;
   }
 
-  // The first position of the segment that holds `position`, or that position itself if none does.
+  // Returns the first position of the segment that contains `position`, or `position` itself if no segment does.
   [[nodiscard]] __device__ std::int64_t start_of_segment_at(std::int64_t position) const {
     if (position < offset(0) || position >= offset(segments_)) return position;
     std::int64_t low = 0;
@@ -70,7 +73,7 @@ class segment_list {
   std::int64_t segments_;
   length items_;
   std::uint64_t* rejected_;
-  fault_sink faults_;
+  fault_reporter faults_;
 };
 
 template <class Segments>
@@ -81,12 +84,13 @@ struct check_segment {
   }
 };
 
-// Queues the check of every segment. It must live until the kernels that use its list are queued too.
+// Queues the check of every segment. The object owns scratch, so it must live until the kernels that use `list` are
+// queued.
 template <class Offsets>
 struct checked_segments {
   template <cuda_policy Policy>
   checked_segments(const Policy& policy, const char* call, const Offsets& offsets, std::int64_t segments, length items)
-      : rejected(detail::zeroed_scratch(policy, detail::are_known_to_fit(call, offsets, segments, items) ? 0 : 1)),
+      : rejected(device::zeroed_scratch(policy, detail::are_known_valid(call, offsets, segments, items) ? 0 : 1)),
         list(policy, call, offsets, segments, items, rejected.data()) {
     if (rejected.data() != nullptr)
       detail::for_each_index(policy, {max<std::int64_t>(segments, 1)}, check_segment<segment_list<Offsets>>{list});
@@ -96,7 +100,7 @@ struct checked_segments {
   segment_list<Offsets> list;
 };
 
-// For a call that has no segments or no items.
+// Checks the offsets of a call that has no other work, because it has no segments or no items.
 template <cuda_policy Policy, class Offsets>
 void only_check(const Policy& policy, const char* call, const Offsets& offsets, std::int64_t segments, length items) {
   const checked_segments checked(policy, call, offsets, segments, items);

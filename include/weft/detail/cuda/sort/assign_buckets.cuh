@@ -23,7 +23,7 @@ struct assign_shared {
 // end of the group that it would start, and pointer jumping follows those ends from bucket 0.
 template <int Ways>
 __device__ void group_buckets(assign_shared<Ways>& shared, int target) {
-  const int digit = my_thread();
+  const int digit = volatile_thread_id();
   int jump = Ways;
   if (digit < Ways) jump = ::max(device::last_at_most(shared.starts, shared.starts[digit] + target), digit + 1);
   if (digit <= Ways) {
@@ -48,7 +48,7 @@ template <bool Scattered, class Job, class Bits, int Ways>
 __device__ void assign_buckets(const Job& job, const queue_progress& progress, segment_plan<Bits, Ways>& plan,
                                std::int64_t size, assign_shared<Ways>& shared) {
   const segment<Bits> input = plan.input;
-  const int digit = my_thread();
+  const int digit = volatile_thread_id();
   const interval<Bits> bounds =
       size > 0 ? interval<Bits>{plan.splitters[digit], plan.last_of(digit)} : interval<Bits>{0, 0};
   const std::int64_t start = input.begin + device::block_exclusive_sum(size, shared.wide_sums);
@@ -90,7 +90,7 @@ __device__ void assign_buckets(const Job& job, const queue_progress& progress, s
   if (digit == Ways) shared.list_start = atomicAdd(joined.count, first_leaf);
   __syncthreads();
 #pragma unroll 1
-  for (unsigned leaf = my_thread(); leaf < shared.first_leaf[Ways]; leaf += partition_threads) {
+  for (unsigned leaf = volatile_thread_id(); leaf < shared.first_leaf[Ways]; leaf += partition_threads) {
     const int leader = device::last_at_most(shared.first_leaf, leaf);
     const std::int64_t begin = shared.starts[leader] + std::int64_t{leaf - shared.first_leaf[leader]} * joined.capacity;
     const auto count = min<std::int64_t>(joined.capacity, shared.starts[shared.group_end[leader]] - begin);

@@ -3,12 +3,14 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/cuda/arch/cp_async.cuh>
+#include <weft/detail/cuda/arch/integer_instructions.cuh>
 #include <weft/detail/cuda/sort/partition_state.cuh>
 
 namespace weft::detail::device {
 
 // The counters follow this struct in shared memory. A warp takes a *group* of them at a time, one packet for each lane.
-struct alignas(widest_access) narrow_shared {
+struct alignas(max_vector_bytes) narrow_shared {
   using counter = std::uint16_t;
   static constexpr int per_lane = items_per_access(sizeof(counter));
   static constexpr int per_group = per_lane * warp_size;
@@ -34,15 +36,15 @@ class block_counting_sorter {
 
   // If some key is too frequent for its counter, this writes nothing and returns false.
   [[nodiscard]] __device__ bool run() const {
-    if (my_thread() == 0) device::prefetch_items(keys(), min(count(), Tuning::prefetched_keys_per_sm));
+    if (volatile_thread_id() == 0) device::prefetch_items(keys(), min(count(), Tuning::prefetched_keys_per_sm));
 #pragma unroll 1
-    for (int i = my_thread(); i < groups() * warp_size; i += partition_threads) counters_as<uint4>()[i] = {};
+    for (int i = volatile_thread_id(); i < groups() * warp_size; i += partition_threads) counters_as<uint4>()[i] = {};
     __syncthreads();
     if (!count_keys() || !scan_group_work()) return false;
 
     // Warps take equal parts of the work, however the keys are spread over the groups.
     const int part = all_work() / partition_warps + 1;
-    const int begin = my_warp() * part;
+    const int begin = volatile_warp_id() * part;
 #pragma unroll 1
     for (int group = last_at_most_in_shared(shared_.work_before, begin); group < groups(); ++group) {
       const auto before = static_cast<int>(shared_.work_before[group]);
@@ -74,7 +76,9 @@ class block_counting_sorter {
     return running;
   }
 
-  __device__ static int first_counter(int group) { return group * narrow_shared::per_group + my_lane() * per_lane; }
+  __device__ static int first_counter(int group) {
+    return group * narrow_shared::per_group + volatile_lane_id() * per_lane;
+  }
 
   // Returns false after the first batch if some key is so frequent in it that atomics on its counter would serialise,
   // or the counter would overflow.
@@ -84,7 +88,7 @@ class block_counting_sorter {
     const auto counter_of = [&](key mine) { return static_cast<unsigned>(items_.order(mine) - input_.bounds.low); };
 #pragma unroll 1
     for (int first = 0; first < count(); first += batch) {
-      const warp_striped<rows> striped(count(), first + my_warp() * warp_striped<rows>::per_warp);
+      const warp_striped<rows> striped(count(), first + volatile_warp_id() * warp_striped<rows>::per_warp);
       key mine[rows];
       striped.load(keys(), mine);
       striped.for_each_valid([&](int k) {
@@ -106,12 +110,12 @@ class block_counting_sorter {
   // that sum, even if it carries into its neighbour.
   [[nodiscard]] __device__ bool scan_group_work() const {
 #pragma unroll 1
-    for (int group = my_warp(); group < groups(); group += partition_warps) {
+    for (int group = volatile_warp_id(); group < groups(); group += partition_warps) {
       const unsigned keys_in_group = device::warp_sum(running_counts(group)[per_lane - 1]);
-      if (my_lane() == 0) shared_.work_before[group] = keys_in_group + group_work;
+      if (volatile_lane_id() == 0) shared_.work_before[group] = keys_in_group + group_work;
     }
     __syncthreads();
-    const int group = my_thread();
+    const int group = volatile_thread_id();
     const unsigned before =
         device::block_exclusive_sum(group < groups() ? shared_.work_before[group] : 0, shared_.sums);
     if (group <= narrow_shared::max_groups) shared_.work_before[group] = before;
@@ -122,21 +126,21 @@ class block_counting_sorter {
   // covers its slot.
   __device__ void write_group(int group, int keys_before, int begin, int end) const {
     constexpr int rows = Tuning::stores_per_thread;
-    auto& first_slots = shared_.first_slots[my_warp()];
+    auto& first_slots = shared_.first_slots[volatile_warp_id()];
     const auto running = running_counts(group);
     const unsigned through = device::warp_inclusive_scan(running[per_lane - 1], add{});
     packet<unsigned, per_lane> mine;
 #pragma unroll
     for (int k = 0; k < per_lane; ++k) mine.set(k, through - running[per_lane - 1] + (k == 0 ? 0 : running[k - 1]));
     __syncwarp();
-    mine.store(first_slots + my_lane() * per_lane);
+    mine.store(first_slots + volatile_lane_id() * per_lane);
     __syncwarp();
 
     end = min(end, static_cast<int>(shuffle(through, warp_size - 1)));
     key* to = items_.keys.original + input_.begin + keys_before;
     const ordered_bits first_value = input_.bounds.low + group * narrow_shared::per_group;
 #pragma unroll 1
-    for (int first = begin - device::items_past_sector(to + begin) + my_lane(); first < end;
+    for (int first = begin - device::items_past_sector(to + begin) + volatile_lane_id(); first < end;
          first += rows * warp_size) {
       int found[rows];
 #pragma unroll

@@ -32,7 +32,7 @@ class block_sorter {
     warp_slots<ordered_bits> varying;  // separate from `lows` and `highs`, which a slow warp may still be reading
     warp_slots<unsigned> sums;
     warp_slots<unsigned> first_ties;
-    alignas(widest_access) item_span next;  // kept here because it would spill from registers
+    alignas(max_vector_bytes) item_span next;  // kept here because it would spill from registers
   };
 
  public:
@@ -53,7 +53,7 @@ class block_sorter {
     striped_.load(items_.keys.at(leaf_), keys);
     __syncthreads();  // other warps may still read the previous leaf from shared memory
     sorter_.clear_counters();
-    if (my_thread() == 0) dynamic_shared<header>().next = next;
+    if (volatile_thread_id() == 0) dynamic_shared<header>().next = next;
     if constexpr (carries_index) striped_.store(staged<key>(), [&](int k) { return keys[k]; });
 
     ordered_bits ordered_keys[rows];
@@ -61,7 +61,7 @@ class block_sorter {
 #pragma unroll
     for (int k = 0; k < rows; ++k) ordered_keys[k] = items_.order(keys[k]);
     striped_.for_each_valid([&](int k) { range.include(ordered_keys[k]); });
-    range = device::block_hull(range, dynamic_shared<header>().lows, dynamic_shared<header>().highs);
+    range = device::block_min_max(range, dynamic_shared<header>().lows, dynamic_shared<header>().highs);
     const auto linear = linear_classifier<ordered_bits>::of(range, word_sorter::bins());
 
     word_sorter::words words;
@@ -94,7 +94,7 @@ class block_sorter {
 
   // Prefetches this leaf's values and the next leaf's keys. If that came earlier, L2 would evict some before their use.
   __device__ void prefetch() const {
-    if (my_thread() != thread_count() - 1) return;
+    if (volatile_thread_id() != thread_count() - 1) return;
     if constexpr (Items::has_values) items_.values.prefetch(leaf_);
     items_.keys.prefetch(next_leaf());
   }
@@ -123,14 +123,15 @@ class block_sorter {
   [[nodiscard]] __device__ bool break_ties() const {
     const unsigned ties = sorter_.pairs_within(index_mask());
     warp_slots<unsigned>& first_ties = dynamic_shared<header>().first_ties;
-    if (my_lane() == 0) first_ties[my_warp()] = ties;
+    if (volatile_lane_id() == 0) first_ties[volatile_warp_id()] = ties;
     const unsigned twos = ties & ties >> 1;
     const unsigned fours = twos & twos >> 2;
     if (block_any((fours & fours >> 4) != 0)) return break_long_ties(ties);
 
     // No chain spans a thread's whole run, so the thread that holds a chain's start can sort it alone.
     unsigned next = shuffle_down(ties, 1);
-    if (my_lane() == warp_size - 1) next = my_warp() + 1 < warp_count() ? first_ties[my_warp() + 1] : 0;
+    if (volatile_lane_id() == warp_size - 1)
+      next = volatile_warp_id() + 1 < warp_count() ? first_ties[volatile_warp_id() + 1] : 0;
     const auto without_first_chain = [](unsigned mask) { return mask & (mask + 1); };
     sort_chains(without_first_chain(ties) | (next ^ without_first_chain(next)) << rows);
     __syncthreads();
@@ -161,7 +162,7 @@ class block_sorter {
     for (unsigned pending = ties; pending != 0;) {
       const int k = __ffs(static_cast<int>(pending)) - 1;
       pending &= pending - 1;
-      const int i = my_thread() * rows + k;
+      const int i = volatile_thread_id() * rows + k;
       const unsigned left = sorter_[i - 1];
       const unsigned right = sorter_[i];
       if (ordered_bits_of(left) <= ordered_bits_of(right)) continue;

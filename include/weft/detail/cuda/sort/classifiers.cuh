@@ -6,7 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <weft/detail/core/key_order.hpp>
-#include <weft/detail/cuda/arch/ptx.cuh>
+#include <weft/detail/cuda/arch/integer_instructions.cuh>
 #include <weft/detail/cuda/collective/block.cuh>
 
 namespace weft::detail::device {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/collective/block.cuh>
 #include <weft/detail/cuda/map/map.cuh>
 #include <weft/detail/cuda/scan/scan.cuh>
@@ -49,7 +50,7 @@ __global__ void __launch_bounds__(tuning_for<Policy>::counting_sort::histogram_t
   for (unsigned i = thread_id(); i < counters; i += threads) counts[i] = 0;
   __syncthreads();
 
-  await_previous_kernel();
+  pdl_wait();
   const std::int64_t count = n.read();
   const packets array(keys, count);
   const auto count_key = [&](typename Order::pattern key) {
@@ -113,7 +114,7 @@ __global__ void __launch_bounds__(tuning_for<Policy>::counting_sort::fill_thread
     fill_keys(Order order, typename Order::pattern* keys, length n, const std::int64_t* ends, int rows) {
   using Tuning = typename tuning_for<Policy>::counting_sort;
   using packets = aligned_packets<typename Order::pattern>;
-  await_previous_kernel();
+  pdl_wait();
   const packets array(keys, n.read());
   bin_cursor<Order> cursor(ends);
 #pragma unroll 1
@@ -138,7 +139,7 @@ void counting_sort(const Policy& policy, Order order, typename Order::pattern* k
   constexpr std::int64_t bins = Order::all + 1;
   constexpr int width = aligned_packets<typename Order::pattern>::width;
   const std::int64_t packets = n.bound / width + 2;
-  const auto totals = detail::zeroed_scratch(policy, bins);
+  const auto totals = device::zeroed_scratch(policy, bins);
   auto* ends = reinterpret_cast<std::int64_t*>(totals.data());
 
   const auto counters =

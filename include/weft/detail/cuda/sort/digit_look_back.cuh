@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <weft/detail/cuda/arch/ptx.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 
 namespace weft::detail::device {
 

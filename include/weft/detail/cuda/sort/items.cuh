@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <weft/detail/core/accumulator.hpp>
 #include <weft/detail/cuda/access/packet.cuh>
-#include <weft/detail/cuda/arch/ptx.cuh>
 #include <weft/detail/cuda/collective/block.cuh>
 
 namespace weft::detail::device {
@@ -76,8 +75,8 @@ class warp_striped {
   static constexpr int per_warp = Rows * warp_size;
 
   // The shuffle tells the compiler that the whole warp takes the same branches.
-  __device__ explicit warp_striped(int count, int warp_first = my_warp() * per_warp)
-      : first_(warp_first + my_lane()), in_warp_(shuffle(count - warp_first, 0)) {}
+  __device__ explicit warp_striped(int count, int warp_first = volatile_warp_id() * per_warp)
+      : first_(warp_first + volatile_lane_id()), in_warp_(shuffle(count - warp_first, 0)) {}
 
   [[nodiscard]] __device__ int index(int k) const { return first_ + k * warp_size; }
   [[nodiscard]] __device__ bool warp_has_any() const { return in_warp_ > 0; }
@@ -123,7 +122,7 @@ class warp_striped {
   [[nodiscard]] __device__ bool is_full() const { return in_warp_ >= per_warp; }
 
   // The second shuffle stops the compiler from keeping each row's predicate in a register between uses.
-  [[nodiscard]] __device__ int remaining() const { return shuffle(in_warp_, 0) - my_lane(); }
+  [[nodiscard]] __device__ int remaining() const { return shuffle(in_warp_, 0) - volatile_lane_id(); }
 
   int first_;
   int in_warp_;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
 #include <weft/detail/cuda/sort/block_sort.cuh>
 
@@ -53,8 +54,8 @@ struct leaf_lists {
 template <cuda_policy Policy, class Items>
 __global__ void __launch_bounds__(Items::tuning::block_sort::huge_threads)
     sort_leaves(Items items, leaf_list list, length whole) {
-  await_previous_kernel();
-  allow_next_kernel();
+  pdl_wait();
+  pdl_launch_dependents();
   const bool listed = list.leaves != nullptr;
   const unsigned count = listed ? *list.count : 0;
   // The list is read from its end, because the leaves that were written last may still be in L2.

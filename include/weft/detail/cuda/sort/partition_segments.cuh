@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
 #include <weft/detail/cuda/sort/block_counting_sort.cuh>
 #include <weft/detail/cuda/sort/plan_segment.cuh>
@@ -53,14 +55,14 @@ class next_ticket {
   __device__ explicit next_ticket(phase_shared& shared) : shared_(shared) {}
 
   __device__ void claim() {
-    if (my_thread() == 0 && number_ == unclaimed) number_ = atomicAdd(&shared_.state->tickets, 1U);
+    if (volatile_thread_id() == 0 && number_ == unclaimed) number_ = atomicAdd(&shared_.state->tickets, 1U);
   }
 
   // Gives the ticket to all threads, and returns whether it is for a job that exists.
   __device__ bool broadcast() {
     claim();
     __syncthreads();
-    if (my_thread() == 0) shared_.ticket = number_;
+    if (volatile_thread_id() == 0) shared_.ticket = number_;
     number_ = unclaimed;
     __syncthreads();
     return shared_.ticket < shared_.jobs;
@@ -77,12 +79,12 @@ class next_ticket {
 template <std::invocable<int, next_ticket&> Work>
 __device__ void run_phase(phase& state, unsigned jobs, phase_shared& shared, Work work) {
   if (jobs == 0) return;
-  if (my_thread() == 0) shared = {&state, jobs, 0, 0};
+  if (volatile_thread_id() == 0) shared = {&state, jobs, 0, 0};
   for (next_ticket next(shared); next.broadcast();) {
     work(static_cast<int>(shared.ticket), next);
-    if (my_thread() == 0) ++shared.finished;
+    if (volatile_thread_id() == 0) ++shared.finished;
   }
-  if (my_thread() == 0) {
+  if (volatile_thread_id() == 0) {
     if (shared.finished > 0) {
       __threadfence();
       atomicAdd(&shared.state->finished, shared.finished);
@@ -99,9 +101,9 @@ __global__ void __launch_bounds__(partition_threads, 1) partition_segments(const
   queue_progress& progress = shared.progress;
   const auto pass = [&]() -> pass_state& { return job.passes[progress.pass]; };
   const auto segments = [&] { return min<unsigned>(progress.queued - progress.taken, job.max_plans); };
-  await_previous_kernel();
-  allow_next_kernel();
-  if (my_thread() == 0) progress = {0, 0, *job.first_segments};
+  pdl_wait();
+  pdl_launch_dependents();
+  if (volatile_thread_id() == 0) progress = {0, 0, *job.first_segments};
   __syncthreads();
   while (segments() > 0) {
     device::run_phase(pass().sampling, segments(), shared.jobs, [&](int plan, next_ticket& /*next*/) {
@@ -115,7 +117,7 @@ __global__ void __launch_bounds__(partition_threads, 1) partition_segments(const
     device::run_phase(pass().scattering, pass().tiles, shared.jobs, [&](int tile, next_ticket& next) {
       device::scatter_tile(job, progress, tile, shared.scatter, [&] { next.claim(); });
     });
-    if (my_thread() == 0)
+    if (volatile_thread_id() == 0)
       progress = {progress.pass + 1, progress.taken + segments(), progress.queued + pass().new_segments};
     __syncthreads();
   }

@@ -168,12 +168,12 @@ class classifier {
   // Loads the tables into shared memory. A barrier must follow.
   __device__ classifier(const segment_plan<Bits, Ways>& plan, classifier_shared<Bits, Ways>& shared)
       : linear_(plan.linear), kind_(plan.kind), shared_(shared) {
-    if (kind_ == classifier_kind::splitters && my_thread() < Ways)
-      shared.tree.set(my_thread(), plan.splitters[my_thread()]);
+    if (kind_ == classifier_kind::splitters && volatile_thread_id() < Ways)
+      shared.tree.set(volatile_thread_id(), plan.splitters[volatile_thread_id()]);
     if (kind_ != classifier_kind::cdf) return;
 #pragma unroll
     for (int first = 0; first < cdf_table::cells; first += partition_threads) {
-      const int cell = first + my_thread();
+      const int cell = first + volatile_thread_id();
       shared.cdf.set(cell, plan.cdf_values[cell], plan.cdf_values[cell + 1]);
     }
   }

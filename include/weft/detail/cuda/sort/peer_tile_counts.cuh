@@ -3,6 +3,7 @@
 // is ready to write.
 #pragma once
 
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/sort/partition_state.cuh>
 
 namespace weft::detail::device {
@@ -24,16 +25,16 @@ class peer_tile_counts {
 
   // Thread d passes the count of digit d. Counts are stored plus one, because zero means not yet published.
   __device__ void publish(int tile, unsigned count) const {
-    if (my_thread() >= Ways) return;
-    device::store_relaxed(job_.counts_of(tile) + my_thread(), count + 1);
-    shared_.totals[my_thread()] = shared_.earlier[my_thread()] = 0;
+    if (volatile_thread_id() >= Ways) return;
+    device::store_relaxed(job_.counts_of(tile) + volatile_thread_id(), count + 1);
+    shared_.totals[volatile_thread_id()] = shared_.earlier[volatile_thread_id()] = 0;
   }
 
   // Fills `totals` with the segment's histogram, and `earlier` with that of the tiles before `mine`. A peer may never
   // start while this block waits, so after some polls this block counts that peer's keys itself (Smith, Levien and
   // Owens' decoupled fallback).
   __device__ void gather(int mine, const classifier<ordered_bits, Ways>& classify) const {
-    const int digit = my_thread() % Ways;
+    const int digit = volatile_thread_id() % Ways;
     const int first = plan_.first_tile;
     const int end = first + plan_.tiles;
 #pragma unroll 1
@@ -42,7 +43,7 @@ class peer_tile_counts {
       unsigned earlier = 0;
       int absent = -1;
 #pragma unroll 8
-      for (int tile = first + my_thread() / Ways; tile < end; tile += partition_threads / Ways) {
+      for (int tile = first + volatile_thread_id() / Ways; tile < end; tile += partition_threads / Ways) {
         const unsigned word = device::load_relaxed(job_.counts_of(tile) + digit);
         absent = word == 0 ? tile : absent;
         total += word - 1;
@@ -66,13 +67,13 @@ class peer_tile_counts {
     const int tile = shared_.absent;
     const item_span extent = job_.tile_jobs[tile].extent;
 #pragma unroll 1
-    for (int i = my_thread(); i < extent.count(); i += partition_threads) {
+    for (int i = volatile_thread_id(); i < extent.count(); i += partition_threads) {
       unsigned digit[1];
       classify(job_.items.order, {job_.items.keys.at(extent)[i]}, digit);
       ::atomicAdd(shared_.totals + digit[0], 1U);
     }
     __syncthreads();
-    publish(tile, my_thread() < Ways ? shared_.totals[my_thread()] : 0);
+    publish(tile, volatile_thread_id() < Ways ? shared_.totals[volatile_thread_id()] : 0);
     __syncthreads();
   }
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <limits>
 #include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/map/map.cuh>
 #include <weft/detail/cuda/runtime/scratch_layout.cuh>
 

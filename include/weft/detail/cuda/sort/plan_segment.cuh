@@ -25,8 +25,9 @@ __device__ Bits choose_classifier(const Job& job, const segment<Bits>& input, se
   auto linear = linear_classifier<Bits>::of(range, Ways);
   const auto by_cdf = [&](Bits ordered) { return shared.cdf.template digit_at<Ways>(linear.fraction_at(ordered)); };
   const auto adopt = [&](classifier_kind kind, unsigned last_digit, Bits first) {
-    if (my_thread() < Ways) plan.splitters[my_thread()] = my_thread() == 0 ? input.bounds.low : first;
-    if (my_thread() != 0) return;
+    if (volatile_thread_id() < Ways)
+      plan.splitters[volatile_thread_id()] = volatile_thread_id() == 0 ? input.bounds.low : first;
+    if (volatile_thread_id() != 0) return;
     plan.input = input;
     plan.linear = linear;
     plan.kind = kind;
@@ -36,7 +37,7 @@ __device__ Bits choose_classifier(const Job& job, const segment<Bits>& input, se
   if (!trusts_sample || range.span() < Ways || !sample.is_skewed_by(linear)) {
     const bool may_use_fewer = Ways > radix && trusts_sample && range.span() >= Ways;
     if (may_use_fewer) linear = linear_classifier<Bits>::of(range, job.buckets_for(input.count));
-    adopt(classifier_kind::linear, linear(range.high), linear.first_of(my_thread()));
+    adopt(classifier_kind::linear, linear(range.high), linear.first_of(volatile_thread_id()));
     return range.span();
   }
   sample.draw_extra();
@@ -62,11 +63,11 @@ template <class Job, class Bits, int Ways>
 __device__ void list_jobs(const Job& job, pass_state& pass, const segment<Bits>& input, int plan_index,
                           bool self_counted, int tiles, int tile, plan_shared<Bits, Ways>& shared) {
   const int chunks = self_counted ? 0 : (tiles + job.tiles_per_chunk - 1) / job.tiles_per_chunk;
-  if (my_thread() == 0) shared.first_tile = atomicAdd(&pass.tiles, tiles);
-  if (my_thread() == warp_size) shared.first_chunk = atomicAdd(&pass.chunks, chunks);
+  if (volatile_thread_id() == 0) shared.first_tile = atomicAdd(&pass.tiles, tiles);
+  if (volatile_thread_id() == warp_size) shared.first_chunk = atomicAdd(&pass.chunks, chunks);
   __syncthreads();
   const auto first_tile = static_cast<int>(shared.first_tile);
-  if (my_thread() == 0) {
+  if (volatile_thread_id() == 0) {
     segment_plan<Bits, Ways>& plan = job.plans[plan_index];
     plan.task = tile_task::count_and_scatter;
     plan.chunks = chunks;
@@ -74,16 +75,17 @@ __device__ void list_jobs(const Job& job, pass_state& pass, const segment<Bits>&
     plan.tiles = tiles;
   }
 #pragma unroll 1
-  for (int c = my_thread(); c < chunks; c += partition_threads) {
+  for (int c = volatile_thread_id(); c < chunks; c += partition_threads) {
     job.chunk_jobs[shared.first_chunk + c] = {device::slice_of(input, c, job.tiles_per_chunk * job.tile), plan_index, c,
                                               first_tile + c * job.tiles_per_chunk};
   }
   if (!self_counted) return;
-  if (my_thread() < tiles)
-    job.tile_jobs[first_tile + my_thread()] = {device::slice_of(input, my_thread(), tile), plan_index};
+  if (volatile_thread_id() < tiles)
+    job.tile_jobs[first_tile + volatile_thread_id()] = {device::slice_of(input, volatile_thread_id(), tile),
+                                                        plan_index};
   auto* counts = reinterpret_cast<uint4*>(job.counts_of(first_tile));
 #pragma unroll 1
-  for (int i = my_thread(); i < tiles * Ways / 4; i += partition_threads) counts[i] = {};
+  for (int i = volatile_thread_id(); i < tiles * Ways / 4; i += partition_threads) counts[i] = {};
 }
 
 template <class Job, class Bits, int Ways>

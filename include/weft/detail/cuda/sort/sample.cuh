@@ -37,12 +37,12 @@ class key_sample {
   // Each thread draws one key.
   __device__ key_sample(const Items& items, const segment<ordered_bits>& input,
                         sample_shared<ordered_bits, Ways>& shared)
-      : items_(items), input_(input), shared_(shared), mine_(draw(my_thread(), partition_threads)) {}
+      : items_(items), input_(input), shared_(shared), mine_(draw(volatile_thread_id(), partition_threads)) {}
 
   // The range of the sample, with a margin. Keys that the sample missed then seldom overfill the first and last
   // buckets.
   [[nodiscard]] __device__ interval<ordered_bits> range() const {
-    const auto seen = device::block_hull<ordered_bits>({mine_, mine_}, shared_.lows, shared_.highs);
+    const auto seen = device::block_min_max<ordered_bits>({mine_, mine_}, shared_.lows, shared_.highs);
     const ordered_bits margin = seen.span() / (partition_threads / Tuning::sample_margin_gaps) + 1;
     return {seen.low - min(margin, seen.low - input_.bounds.low),
             seen.high + min(margin, input_.bounds.high - seen.high)};
@@ -55,24 +55,24 @@ class key_sample {
     clear_counts();
     ::atomicAdd(shared_.counts + digit_of(mine_), 1U);
     __syncthreads();
-    const unsigned alone = shared_.counts[my_thread() % Ways];
+    const unsigned alone = shared_.counts[volatile_thread_id() % Ways];
     unsigned together = alone;
 #pragma unroll
     for (int distance = 1; distance < neighbours; distance *= 2) together += shuffle_xor(together, distance);
-    return block_any(alone > Tuning::skewed_bucket_means * per_bucket ||
-                     together > Tuning::skewed_window_means * neighbours * per_bucket);
+    return device::block_any(alone > Tuning::skewed_bucket_means * per_bucket ||
+                             together > Tuning::skewed_window_means * neighbours * per_bucket);
   }
 
   __device__ void draw_extra() {
     if (!is_long()) return;
 #pragma unroll
-    for (int k = 0; k < extra; ++k) extra_[k] = draw(my_thread() * extra + k, partition_threads * extra);
+    for (int k = 0; k < extra; ++k) extra_[k] = draw(volatile_thread_id() * extra + k, partition_threads * extra);
   }
 
   // Fits the CDF table to the sample, and stores its values in `cdf_values` too. `draw_extra` must have been called.
   __device__ void fit_cdf(const linear_classifier<ordered_bits>& linear, std::uint16_t* cdf_values) const {
     static_assert(cdf_table::cells == 2 * partition_threads);
-    const int cell = 2 * my_thread();
+    const int cell = 2 * volatile_thread_id();
     unsigned* counts = shared_.cdf.steps;
     counts[cell] = counts[cell + 1] = 0;
     __syncthreads();
@@ -93,18 +93,19 @@ class key_sample {
   // whole sample gives each step's share, and the quantiles are interpolated within the steps. `draw_extra` must have
   // been called.
   [[nodiscard]] __device__ ordered_bits splitter(interval<ordered_bits> range) const {
-    const int digit = my_thread() % Ways;
-    if (my_thread() % per_bucket == 0) shared_.points[my_thread() / per_bucket] = mine_;
+    const int digit = volatile_thread_id() % Ways;
+    if (volatile_thread_id() % per_bucket == 0) shared_.points[volatile_thread_id() / per_bucket] = mine_;
     __syncthreads();
     device::bitonic_sort(shared_.points, Ways, [](ordered_bits a, ordered_bits b) { return a < b; });
-    if (my_thread() < Ways) shared_.tree.set(digit, digit == 0 ? range.low : splitter_from_point(digit));
+    if (volatile_thread_id() < Ways) shared_.tree.set(digit, digit == 0 ? range.low : splitter_from_point(digit));
     clear_counts();
     histogram_sample(shared_.counts, [&](ordered_bits ordered) { return shared_.tree(ordered); });
-    const unsigned before = device::block_exclusive_sum(my_thread() < Ways ? shared_.counts[digit] : 0, shared_.sums);
-    if (my_thread() <= Ways) shared_.counts[my_thread()] = before;
+    const unsigned before =
+        device::block_exclusive_sum(volatile_thread_id() < Ways ? shared_.counts[digit] : 0, shared_.sums);
+    if (volatile_thread_id() <= Ways) shared_.counts[volatile_thread_id()] = before;
     __syncthreads();
 
-    if (my_thread() < Ways) {
+    if (volatile_thread_id() < Ways) {
       const unsigned rank = digit * (size() / Ways);
       const int step = device::last_at_most(shared_.counts, rank);
       const ordered_bits low = shared_.tree.get(step);
@@ -124,7 +125,7 @@ class key_sample {
   }
 
   __device__ void clear_counts() const {
-    if (my_thread() < Ways) shared_.counts[my_thread()] = 0;
+    if (volatile_thread_id() < Ways) shared_.counts[volatile_thread_id()] = 0;
     __syncthreads();
   }
 
@@ -159,7 +160,7 @@ class key_sample {
 template <int Ways, class Bits, std::invocable<Bits> Digit>
 __device__ Bits first_with_my_digit(interval<Bits> range, Digit digit_of) {
 #pragma unroll 1
-  while (my_thread() < Ways && range.span() > 0) {
+  while (volatile_thread_id() < Ways && range.span() > 0) {
     const Bits middle = range.low + range.span() / 2;
     range = digit_of(middle) < threadIdx.x ? interval<Bits>{middle + 1, range.high} : interval<Bits>{range.low, middle};
   }

@@ -13,14 +13,14 @@ namespace weft::detail::device {
 template <class Job, class Bits, int Ways>
 __device__ void fill_tile(const Job& job, item_span extent, const segment_plan<Bits, Ways>& plan,
                           scatter_shared<Bits, Ways>& shared) {
-  if (my_thread() < Ways) {
-    shared.global_offsets[my_thread()] = plan.starts[my_thread()];
-    shared.tables.tree.nodes[my_thread()] = job.items.order.key_from(plan.splitters[my_thread()]);
+  if (volatile_thread_id() < Ways) {
+    shared.global_offsets[volatile_thread_id()] = plan.starts[volatile_thread_id()];
+    shared.tables.tree.nodes[volatile_thread_id()] = job.items.order.key_from(plan.splitters[volatile_thread_id()]);
   }
-  if (my_thread() == Ways) shared.global_offsets[Ways] = plan.input.begin + plan.input.count;
+  if (volatile_thread_id() == Ways) shared.global_offsets[Ways] = plan.input.begin + plan.input.count;
   __syncthreads();
   const std::int64_t end = extent.begin() + extent.count();
-  std::int64_t i = extent.begin() + my_thread();
+  std::int64_t i = extent.begin() + volatile_thread_id();
 #pragma unroll 1
   for (int digit = device::last_at_most(shared.global_offsets, i); i < end; i += partition_threads) {
     while (shared.global_offsets[digit + 1] <= i) ++digit;
@@ -32,11 +32,12 @@ __device__ void fill_tile(const Job& job, item_span extent, const segment_plan<B
 template <class Job>
 __device__ void prefetch_keys(const Job& job, item_span tile, bool self_counted) {
   if constexpr (Job::items_type::has_values) {
-    if (Job::key_bytes <= sizeof(unsigned) && my_thread() == partition_threads - 1) job.items.keys.prefetch(tile);
+    if (Job::key_bytes <= sizeof(unsigned) && volatile_thread_id() == partition_threads - 1)
+      job.items.keys.prefetch(tile);
   } else if (!self_counted) {
     const auto [begin, end] = device::range_of_my_warp<Job::rows>(tile);
     const int first_batch = min(warp_striped<Job::rows>::per_warp, end - begin);
-    if (my_lane() == 0) device::prefetch_items(job.items.keys.at(tile) + begin, first_batch);
+    if (volatile_lane_id() == 0) device::prefetch_items(job.items.keys.at(tile) + begin, first_batch);
   }
 }
 
@@ -81,7 +82,7 @@ __device__ void scatter_time_sliced(const Job& job, const queue_progress& progre
 
   scatterer.stage_keys(slots);
   if (self_counted) scatterer.find_global_offsets(peers, tile_index, job.plans[tile.plan].input.begin);
-  if (my_thread() == partition_threads - 1) job.items.values.prefetch(tile.extent);
+  if (volatile_thread_id() == partition_threads - 1) job.items.values.prefetch(tile.extent);
   scatterer.write(job.items.keys);
 
   scatterer.stage_values(slots);
@@ -108,7 +109,7 @@ __device__ void scatter_tile(const Job& job, const queue_progress& progress, int
   }
 
   if (self_counted && tile_index == plan.first_tile + plan.tiles - 1) {
-    const unsigned total = my_thread() < Ways ? shared.peers.totals[my_thread()] : 0;
+    const unsigned total = volatile_thread_id() < Ways ? shared.peers.totals[volatile_thread_id()] : 0;
     __syncthreads();
     device::assign_buckets<true>(job, progress, plan, total, reinterpret_cast<assign_shared<Ways>&>(shared));
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/merge/merge_sort.cuh>
 #include <weft/detail/cuda/segments/offsets.cuh>
 #include <weft/detail/cuda/sort/radix_sort.cuh>
@@ -19,8 +20,8 @@ __global__ void __launch_bounds__(tuning_for<Policy>::list_segments::threads)
     list_segments(const __grid_constant__ Job job, Segments segments, unsigned* any_short) {
   constexpr int threads = tuning_for<Policy>::list_segments::threads;
   constexpr int per_thread = tuning_for<Policy>::list_segments::segments_per_thread;
-  await_previous_kernel();
-  allow_next_kernel();
+  pdl_wait();
+  pdl_launch_dependents();
   const auto index = [](int k) { return (block_id() * per_thread + k) * threads + thread_id(); };
   item_range ranges[per_thread];
 #pragma unroll

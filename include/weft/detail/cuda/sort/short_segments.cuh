@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/collective/sorting_network.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
 #include <weft/detail/cuda/segments/offsets.cuh>
@@ -54,7 +55,7 @@ class subwarp_sorter {
     for (unsigned waiting = ballot(is_short); waiting != 0;) {
       const int log_lanes = shuffle(my_log_lanes, __ffs(static_cast<int>(waiting)) - 1);
       const unsigned alike = ballot(my_log_lanes == log_lanes) & waiting;
-      const int subwarp = __popc(alike & lanes_below());
+      const int subwarp = __popc(alike & lanemask_lt());
       const bool chosen = (alike >> lane_id() & 1) != 0 && subwarp < warp_size >> log_lanes;
       shared_.subwarps[lane_id()] = 0;
       __syncwarp();
@@ -145,8 +146,8 @@ __global__ void __launch_bounds__(Items::tuning::sort_short_segments::warps* war
     sort_short_segments(Items items, Segments segments, int per_warp, const unsigned* any_short) {
   constexpr int warps = Items::tuning::sort_short_segments::warps;
   __shared__ typename subwarp_sorter<Items>::shared_state shared[warps];
-  await_previous_kernel();
-  allow_next_kernel();
+  pdl_wait();
+  pdl_launch_dependents();
   if (*any_short == 0) return;
   const auto range_at = [&](std::int64_t first) {
     return lane_id() < per_warp && first + lane_id() < segments.size() ? segments[first + lane_id()] : item_range{0, 0};

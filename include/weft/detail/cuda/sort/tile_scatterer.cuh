@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/sort/digit_look_back.cuh>
 #include <weft/detail/cuda/sort/match_rank.cuh>
 #include <weft/detail/cuda/sort/partition_state.cuh>
@@ -13,7 +14,7 @@ namespace weft::detail::device {
 
 // The tile's items follow this struct in shared memory.
 template <class Bits, int Ways>
-struct alignas(widest_access) scatter_shared {
+struct alignas(max_vector_bytes) scatter_shared {
   std::int64_t global_offsets[Ways + 1];  // where each digit's run goes in the output
   unsigned first_slots[Ways + 1];         // where each digit's run starts in shared memory
   unsigned next_slots[Ways];
@@ -36,7 +37,7 @@ template <int Rows>
 __device__ warp_range range_of_my_warp(item_span tile) {
   constexpr int batch = Rows * partition_threads;
   const int per_warp = (tile.count() + batch - 1) / batch * warp_striped<Rows>::per_warp;
-  const int begin = shuffle(my_warp() * per_warp, 0);
+  const int begin = shuffle(volatile_warp_id() * per_warp, 0);
   return {begin, shuffle(min(begin + per_warp, tile.count()), 0)};
 }
 
@@ -55,7 +56,7 @@ class tile_scatterer {
 
   // Returns to thread d the count of digit d from the upsweep, and fills `global_offsets`.
   __device__ unsigned load_histogram(int pass, int tile_index, const tile_job& tile) const {  // NOLINT(*-use-nodiscard)
-    const int digit = my_thread();
+    const int digit = volatile_thread_id();
     if (digit >= Ways) return 0;
     const unsigned* running = job_.counts_of(tile_index) + digit;
     const unsigned in_earlier_tiles = tile.leads_chunk ? 0 : running[-Ways];
@@ -72,23 +73,23 @@ class tile_scatterer {
   [[nodiscard]] __device__ unsigned histogram_by_warp() const {
     auto& counts = *reinterpret_cast<warp_digit_counts<Ways>*>(staged_keys());
 #pragma unroll
-    for (int d = 0; d < Ways; d += warp_size) counts[my_warp()][d + my_lane()] = 0;
+    for (int d = 0; d < Ways; d += warp_size) counts[volatile_warp_id()][d + volatile_lane_id()] = 0;
     __syncwarp();
     for_each_batch([&](const striped& /*mine*/, const key(& /*keys*/)[rows], const unsigned (&digits)[rows]) {
 #pragma unroll
-      for (const unsigned digit : digits) ::atomicAdd(counts[my_warp()] + digit, 1U);
+      for (const unsigned digit : digits) ::atomicAdd(counts[volatile_warp_id()] + digit, 1U);
     });
     return scan_across_warps(counts);
   }
 
   // Whether one digit has so many keys that atomics on its counter would serialise. This is a block-wide barrier.
   [[nodiscard]] __device__ bool is_skewed(unsigned size) const {
-    return block_any(size > static_cast<unsigned>(count()) / Job::tuning::skewed_tile_divisor);
+    return device::block_any(size > static_cast<unsigned>(count()) / Job::tuning::skewed_tile_divisor);
   }
 
   // Finds where each digit's run starts in shared memory. A barrier must follow.
   __device__ void scan_digit_counts(unsigned size) const {
-    const int digit = my_thread();
+    const int digit = volatile_thread_id();
     const unsigned first_slot = device::block_exclusive_sum(size, shared_.sums);
     if (digit <= Ways) shared_.first_slots[digit] = first_slot;
     if (digit < Ways) shared_.next_slots[digit] = first_slot;
@@ -97,7 +98,7 @@ class tile_scatterer {
   __device__ void find_global_offsets(const peer_tile_counts<Job>& peers, int tile_index,
                                       std::int64_t segment_begin) const {
     peers.gather(tile_index, classify_);
-    const int digit = my_thread();
+    const int digit = volatile_thread_id();
     const unsigned start = device::block_exclusive_sum(digit < Ways ? shared_.peers.totals[digit] : 0, shared_.sums);
     if (digit < Ways) shared_.global_offsets[digit] = segment_begin + start + shared_.peers.earlier[digit];
   }
@@ -143,7 +144,7 @@ class tile_scatterer {
   template <std::unsigned_integral Count>
   [[nodiscard]] __device__ unsigned scan_across_warps(const Count (&counts)[partition_warps][Ways]) const {
     __syncthreads();
-    const int digit = my_thread();
+    const int digit = volatile_thread_id();
     if (digit >= Ways) return 0;
     unsigned size = 0;
 #pragma unroll 8
@@ -158,9 +159,10 @@ class tile_scatterer {
 
   // Returns the slot of this warp's first item with each digit. `scan_digit_counts` must have been called.
   [[nodiscard]] __device__ std::uint16_t* slots_of_my_warp() const {
-    std::uint16_t* slots = shared_.next_warp_slots[my_warp()];
+    std::uint16_t* slots = shared_.next_warp_slots[volatile_warp_id()];
 #pragma unroll
-    for (int d = 0; d < Ways; d += warp_size) slots[d + my_lane()] += shared_.first_slots[d + my_lane()];
+    for (int d = 0; d < Ways; d += warp_size)
+      slots[d + volatile_lane_id()] += shared_.first_slots[d + volatile_lane_id()];
     __syncwarp();
     return slots;
   }
@@ -197,12 +199,13 @@ class tile_scatterer {
   __device__ void for_each_run(Visit visit) const {
     const unsigned* firsts = shared_.first_slots;
     const unsigned long_run = static_cast<unsigned>(count()) * Job::tuning::long_run_means / Ways;
-    const bool by_slots = block_any(my_thread() < Ways && firsts[my_thread() + 1] - firsts[my_thread()] > long_run);
+    const bool by_slots = device::block_any(volatile_thread_id() < Ways &&
+                                            firsts[volatile_thread_id() + 1] - firsts[volatile_thread_id()] > long_run);
     const int per_warp = (count() + partition_warps - 1) / partition_warps;
-    const int begin = by_slots ? shuffle(my_warp() * per_warp, 0) : 0;
+    const int begin = by_slots ? shuffle(volatile_warp_id() * per_warp, 0) : 0;
     const int end = device::shuffle(by_slots ? min(begin + per_warp, count()) : count(), 0);
-    int digit =
-        by_slots ? device::last_at_most(shared_.first_slots, static_cast<unsigned>(begin)) : shuffle(my_warp(), 0);
+    int digit = by_slots ? device::last_at_most(shared_.first_slots, static_cast<unsigned>(begin))
+                         : shuffle(volatile_warp_id(), 0);
 #pragma unroll 1
     for (; digit < Ways; digit += by_slots ? 1 : partition_warps) {
       const auto first = static_cast<int>(firsts[digit]);
@@ -216,7 +219,7 @@ class tile_scatterer {
   template <class T>
   __device__ static void write_run(T* to, const T* from, int items) {
     constexpr int unrolled = Ways == radix || Job::item_bytes == 4 ? 4 : 2;  // about the rows in a typical run
-    int i = my_lane() - device::items_past_sector(to);
+    int i = volatile_lane_id() - device::items_past_sector(to);
     to += i;
     from += i;
 #pragma unroll 1

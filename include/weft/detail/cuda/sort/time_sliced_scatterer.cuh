@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/sort/tile_scatterer.cuh>
 
 namespace weft::detail::device {
@@ -35,9 +36,9 @@ class time_sliced_scatterer : public tile_scatterer<Job> {
   // Does what `histogram_by_warp` does, and records each item's digit and its rank among its warp's items with that
   // digit.
   [[nodiscard]] __device__ unsigned rank_by_warp() const {
-    std::uint16_t* counts = shared_.next_warp_slots[my_warp()];
+    std::uint16_t* counts = shared_.next_warp_slots[volatile_warp_id()];
 #pragma unroll
-    for (int d = 0; d < Ways; d += warp_size) counts[d + my_lane()] = 0;
+    for (int d = 0; d < Ways; d += warp_size) counts[d + volatile_lane_id()] = 0;
     __syncwarp();
     int row = 0;
     this->for_each_batch([&](const warp_striped<rows>& mine, const key(&keys)[rows], const unsigned (&digits)[rows]) {
@@ -88,7 +89,7 @@ class time_sliced_scatterer : public tile_scatterer<Job> {
       rows_at_once<key> * sizeof(key) <= tile_rows * (Job::item_bytes - sizeof(unsigned));
   [[nodiscard]] __device__ unsigned* packed_ranks() const { return this->template staged<unsigned>(); }
   [[nodiscard]] __device__ key& cached_key(int row) const {
-    return reinterpret_cast<key*>(packed_ranks() + Job::max_tile_items)[row * partition_threads + my_thread()];
+    return reinterpret_cast<key*>(packed_ranks() + Job::max_tile_items)[row * partition_threads + volatile_thread_id()];
   }
 
   template <bool FirstAreCached, class T>

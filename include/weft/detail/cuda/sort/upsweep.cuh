@@ -27,13 +27,13 @@ __device__ void upsweep_chunk(const Job& job, const queue_progress& progress, in
   const bool is_last = chunk.earlier_chunks + 1 == plan.chunks;
   const classifier<Bits, Ways> classify(plan, shared.tables);
 #pragma unroll 1
-  for (int i = my_thread(); i < tiles * Ways; i += partition_threads) shared.counts[i / Ways][i % Ways] = 0;
+  for (int i = volatile_thread_id(); i < tiles * Ways; i += partition_threads) shared.counts[i / Ways][i % Ways] = 0;
   __syncthreads();
 
   constexpr int rows = Job::tuning::upsweep_bytes_per_thread / sizeof(Bits);
   constexpr int per_warp = warp_striped<rows>::per_warp;
 #pragma unroll 1
-  for (int first = my_warp() * per_warp; first < items; first += partition_warps * per_warp) {
+  for (int first = volatile_warp_id() * per_warp; first < items; first += partition_warps * per_warp) {
     const warp_striped<rows> striped(items, first);
     typename Job::items_type::key mine[rows];
     striped.load(keys, mine);
@@ -47,16 +47,16 @@ __device__ void upsweep_chunk(const Job& job, const queue_progress& progress, in
   __syncthreads();
 
   std::int64_t total = 0;
-  if (my_thread() < Ways) {
+  if (volatile_thread_id() < Ways) {
     unsigned running = 0;
 #pragma unroll 1
     for (int tile = 0; tile < tiles; ++tile) {
-      running += shared.counts[tile][my_thread()];
-      job.counts_of(chunk.first_tile + tile)[my_thread()] = running;
+      running += shared.counts[tile][volatile_thread_id()];
+      job.counts_of(chunk.first_tile + tile)[volatile_thread_id()] = running;
     }
-    total = digit_look_back<Job>(job.look_back_status, progress.pass, my_thread())
+    total = digit_look_back<Job>(job.look_back_status, progress.pass, volatile_thread_id())
                 .add(chunk_index, chunk.earlier_chunks, running);
-  } else if (const int tile = my_thread() - Ways; tile < tiles) {
+  } else if (const int tile = volatile_thread_id() - Ways; tile < tiles) {
     const item_span extent = item_span(chunk.extent.begin() + tile * job.tile, min(job.tile, items - tile * job.tile),
                                        chunk.extent.in_spare());
     job.tile_jobs[chunk.first_tile + tile] = {extent, chunk.plan, chunk.earlier_chunks > 0 ? chunk_index - 1 : -1,

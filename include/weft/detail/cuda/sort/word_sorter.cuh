@@ -67,7 +67,9 @@ class word_sorter {
 #pragma unroll
     for (int k = 0; k < rows; ++k) slots[k] = digit_of(mine[k]);
     striped_.fill_out_of_bounds(slots, unsigned{radix - 1});
-    const auto counter = [&](unsigned digit) -> unsigned& { return (*this)[digit * warp_count() + my_warp()]; };
+    const auto counter = [&](unsigned digit) -> unsigned& {
+      return (*this)[digit * warp_count() + volatile_warp_id()];
+    };
     for_rows([&](int k) { slots[k] += device::warp_match_rank<radix>(slots[k], counter(slots[k])) * radix; });
     counts_to_starts(0);
     for_rows([&](int k) { slots[k] = counter(slots[k] % radix) + slots[k] / radix; });
@@ -78,11 +80,12 @@ class word_sorter {
   // neighbouring half runs, until no border between them is out of order in the `compared` bits. Returns false if that
   // takes more than `max_rounds`.
   [[nodiscard]] __device__ bool merge_odd_even(unsigned compared, int max_rounds) const {
-    if (my_thread() * rows < count_) rewrite(2 * my_thread(), [](words& run) { sort_runs<rows>(run); });
+    if (volatile_thread_id() * rows < count_)
+      rewrite(2 * volatile_thread_id(), [](words& run) { sort_runs<rows>(run); });
     __syncthreads();
 #pragma unroll 1
     for (int round = 1; round <= max_rounds; ++round) {
-      const int first_half = 2 * my_thread() + round % 2;
+      const int first_half = 2 * volatile_thread_id() + round % 2;
       const int border = (first_half + 1) * half;
       const bool crossed = border < count_ && ((*this)[border - 1] & compared) > ((*this)[border] & compared);
       if (crossed) rewrite(first_half, [](words& run) { merge_runs<half>(run); });
@@ -93,7 +96,7 @@ class word_sorter {
 
   // Bit k of the result says that word k of this thread's run and the word before it differ only within `mask`.
   [[nodiscard]] __device__ unsigned pairs_within(unsigned mask) const {
-    const int first = my_thread() * rows;
+    const int first = volatile_thread_id() * rows;
     if (first >= count_) return 0;
     const unsigned* run = &(*this)[first];
     unsigned found = first > 0 && ((*this)[first - 1] ^ run[0]) <= mask ? 1 : 0;
@@ -118,11 +121,13 @@ class word_sorter {
     for (int k = 0; k < rows; ++k) visit(k);
   }
 
-  [[nodiscard]] __device__ unsigned* my_counters() const { return &(*this)[my_thread() * counters_per_thread]; }
+  [[nodiscard]] __device__ unsigned* my_counters() const {
+    return &(*this)[volatile_thread_id() * counters_per_thread];
+  }
 
   // Stores each bin's first slot in its counter, and returns whether any thread's bins have more than `limit` words.
   [[nodiscard]] __device__ bool count_bins(words& bin, unsigned limit) const {
-    striped_.fill_out_of_bounds(bin, static_cast<unsigned>(bins() + my_lane()));
+    striped_.fill_out_of_bounds(bin, static_cast<unsigned>(bins() + volatile_lane_id()));
     for_rows([&](int k) { atomicAdd(&(*this)[bin[k]], 1U); });
     return counts_to_starts(limit);
   }
@@ -140,7 +145,7 @@ class word_sorter {
       mine[c] = start;
       start += counts[c];
     }
-    return block_any(total > limit && my_thread() * counters_per_thread < bins());
+    return block_any(total > limit && volatile_thread_id() * counters_per_thread < bins());
   }
 
   __device__ void store(const words& mine, const words& slots) const {

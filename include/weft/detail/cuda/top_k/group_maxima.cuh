@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/access/accessor.cuh>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
@@ -16,7 +17,7 @@ struct group_maxima_config {
   using tuning = typename tuning_for<Policy>::group_maxima;
   static constexpr int threads = tuning::threads;
   static constexpr int width = min(device::items_per_access(access<Keys>::item_bytes), 8);  // at most one group
-  static constexpr int rows = access<Keys>::item_bytes <= widest_access ? tuning::packets_per_thread : 1;
+  static constexpr int rows = access<Keys>::item_bytes <= max_vector_bytes ? tuning::packets_per_thread : 1;
   static constexpr int row = warp_size * width;
   static constexpr int step = row * rows;
   static constexpr int min_per_warp = max(step, tuning::min_keys_per_warp);
@@ -29,8 +30,8 @@ __global__ void __launch_bounds__(group_maxima_config<Policy, Keys>::threads)
     find_group_maxima(Keys keys, length n, int shift, int group, Less less, typename Less::key* maxima) {
   using Config = group_maxima_config<Policy, Keys>;
   using key = typename Less::key;
-  await_previous_kernel();
-  allow_next_kernel();
+  pdl_wait();
+  pdl_launch_dependents();
   const std::int64_t end = n.read() >> shift & -std::int64_t{group};
   const int per_warp = ::max(group, Config::min_per_warp);
   const std::int64_t begin = (block_id() * (Config::threads / warp_size) + warp_id()) * per_warp;

@@ -117,7 +117,7 @@ void select_large_k(const Policy& policy, const Keys& keys, length n, std::int64
     device::launch_group_maxima(policy, keys, n, group, less, best.keys());
     detail::map(policy, iota_view<std::int64_t>{0}, best.positions(), {groups});
     best.sort({groups}, {k - 1, k - 1});
-    const auto flags = detail::zeroed_scratch(policy, groups);
+    const auto flags = device::zeroed_scratch(policy, groups);
     auto* chosen = reinterpret_cast<std::int64_t*>(flags.data());
     detail::for_each_index(policy, {k}, flag_group{best.positions(), chosen});
     detail::scan<scan_kind::inclusive>(policy, chosen, chosen, {groups}, none{}, std::plus<>{});

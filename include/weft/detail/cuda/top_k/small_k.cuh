@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <weft/detail/core/standard.hpp>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/segments/offsets.cuh>
 #include <weft/detail/cuda/top_k/group_maxima.cuh>
 #include <weft/detail/cuda/top_k/threshold_filter.cuh>
@@ -50,8 +51,8 @@ __global__ void __launch_bounds__(Tuning::max_threads)
   auto& counter = reinterpret_cast<unsigned&>(chosen[thread_count()]);
   const block_top_k<Tuning, Less> best(less, k, slots, counter);
   const threshold_filter<Tuning, Less> prefilter(less, k, slots, chosen, counter);
-  await_previous_kernel();
-  allow_next_kernel();
+  pdl_wait();
+  pdl_launch_dependents();
   if (segments.is_rejected()) return;
   for (std::int64_t segment = block_id(); segment < segments.size(); segment += gridDim.x) {
     const item_range all = segments[segment];
@@ -102,7 +103,7 @@ void select_small_k(const Policy& policy, const Keys& keys, length n, const Segm
   const int group = device::group_for<Tuning>(segments.longest(), k);
   tournament_tree<Tuning, key> levels{std::countr_zero(static_cast<unsigned>(group)), 0, {}};
   const auto entries = [&](int level) { return n.bound >> level * levels.shift; };
-  const auto room_for = [&](int level) { return round_up(entries(level), widest_access); };
+  const auto room_for = [&](int level) { return round_up(entries(level), max_vector_bytes); };
   std::int64_t room = 0;
   while (segments.longest() >> levels.top * levels.shift > Tuning::max_top_level_entries &&
          levels.top < Tuning::max_levels)

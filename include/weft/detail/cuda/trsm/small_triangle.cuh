@@ -10,6 +10,8 @@
 #include <cstdint>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/linalg/jobs.hpp>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/arch/named_barrier.cuh>
 #include <weft/detail/cuda/gemm/multistage_gemm.cuh>
 #include <weft/detail/cuda/matrix/fetch.cuh>
 #include <weft/detail/cuda/matrix/quotient.cuh>
@@ -52,14 +54,14 @@ struct alignas(16) small_triangle {
     const std::int64_t to_next = (system.a.matrix.is_upper() ? -a.col_stride : a.col_stride) * at_once;
 #pragma unroll 8
     for (int k = 0; k < top + rows; k += at_once) {
-      device::start_fetching(mine[(k + lane_id() / rows) * pitch], element + k / at_once * to_next,
-                             k + lane_id() / rows < stored && !system.a.is_zero());
+      device::start_async_load(mine[(k + lane_id() / rows) * pitch], element + k / at_once * to_next,
+                               k + lane_id() / rows < stored && !system.a.is_zero());
     }
-    finish_fetching();
+    wait_for_async_loads();
 
-    const reading<T> read = system.a.read.settled();
+    const load_transform<T> read = system.a.read.with_scales_loaded();
 #pragma unroll 4
-    for (int k = lane_id() / rows + (read.changes_nothing() && is_in_bounds ? top : 0); k < top + rows; k += at_once) {
+    for (int k = lane_id() / rows + (read.is_identity() && is_in_bounds ? top : 0); k < top + rows; k += at_once) {
       mine[k * pitch] =
           k < stored ? read.scale(detail::conjugate(mine[k * pitch], read.conjugated)) : V(k == step ? 1 : 0);
     }
@@ -129,7 +131,7 @@ class lane_elements {
  public:
   __device__ lane_elements(const triangular_system<T>& system, int top) {
     const matrix_ref<T>& x = system.x;
-    const bool along_rows = x.runs_along_rows();
+    const bool along_rows = x.is_row_major();
     first_ = along_rows ? cell{0, lane_id()} : cell{lane_id() % Rows, lane_id() / Rows};
     apart_ = along_rows ? cell{1, 0} : cell{0, warp_size / Rows};
     const std::int64_t col = block_id() * warp_size + first_.col;
@@ -180,8 +182,8 @@ __global__ void __launch_bounds__(small_triangle_config<Policy, T>::max_threads,
   constexpr int rows = Triangle::rows;
   using Core = core_for<V, Triangle::kind, V, arithmetic<V, none>, rows, warp_size>;
   auto& triangle = dynamic_shared<Triangle>();
-  allow_next_kernel();
-  await_previous_kernel();
+  pdl_launch_dependents();
+  pdl_wait();
   const int warp = uniform(warp_id());
   const lane_elements<T, rows> mine(system, warp * rows);
   V values[rows] = {};
@@ -193,7 +195,7 @@ __global__ void __launch_bounds__(small_triangle_config<Policy, T>::max_threads,
   Core core({}, {});
 #pragma unroll 1
   for (int turn = 0; turn < warp; ++turn) {
-    device::wait_at_barrier(turn, threads_from(turn));
+    device::named_barrier_sync(turn, threads_from(turn));
     const k_tile_view<V> elements{triangle.rows_of(warp) + turn * rows * Triangle::pitch, 1, Triangle::pitch};
     const k_tile_view<V> finished{triangle.published[turn % 2][0], 1, warp_size + Triangle::padding};
 #pragma unroll
@@ -215,7 +217,7 @@ __global__ void __launch_bounds__(small_triangle_config<Policy, T>::max_threads,
   __syncwarp();
 #pragma unroll
   for (int k = 0; k < rows; ++k) values[k] = mine.slot(triangle.sums.sums, k);
-  if (threads_from(warp) > warp_size) device::pass_barrier(warp, threads_from(warp));
+  if (threads_from(warp) > warp_size) device::named_barrier_arrive(warp, threads_from(warp));
   mine.visit([&](int k, T& element) { element = static_cast<T>(values[k]); });
 }
 

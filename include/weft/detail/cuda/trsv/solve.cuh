@@ -1,94 +1,108 @@
-// The triangular solve on the GPU, in one kernel.
+// TRSV, TBSV and TPSV on the GPU: forward substitution in one kernel.
 //
-// A block owns a few *groups* of 32 rows, and has a square of warps: each row of warps shares a group's tiles. The
-// block takes out the unknowns of earlier blocks as they are published, and then solves its groups in turn. The time is
-// that of this chain, so every tile is in shared memory before its unknowns arrive.
+// The matrix is cut into tiles of 32 x 32. A block solves a few consecutive rows of tiles, and has a square grid of
+// warps, with a row of warps for each row of tiles. First it multiplies the tiles to the left of its diagonal by the
+// unknowns of earlier blocks, polling for those as they are published. Then it solves its diagonal tiles in order.
+// The latency of that chain of dependencies sets the time, so each tile is loaded into shared memory while its warp
+// waits for the unknowns.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <weft/detail/backend.hpp>
-#include <weft/detail/cuda/collective/flagged.cuh>
+#include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/collective/published_value.cuh>
 #include <weft/detail/cuda/map/map.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
-#include <weft/detail/cuda/trsv/solve_tile.cuh>
+#include <weft/detail/cuda/trsv/trsv_tile.cuh>
+#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail {
 namespace device {
 
-// Measured on an H100 80GB HBM3.
-struct solve_tuning {
-  static constexpr int most_groups = 4;
-  static constexpr int most_threads = most_groups * most_groups * warp_size;
-  static constexpr unsigned pause_nanoseconds = 400;  // between polls, for blocks whose turn is not next
+template <cuda_policy Policy>
+struct trsv_config : tuning_for<Policy>::trsv {
+  using tuning = typename tuning_for<Policy>::trsv;
+  static constexpr int max_threads = tuning::max_tile_rows * tuning::max_tile_rows * warp_size;
+  // __nanosleep is accurate only to a factor of two, so a nominal clock will do.
+  static constexpr int nominal_cycles_per_nanosecond = 2;
+  static constexpr unsigned poll_pause_nanoseconds = tuning::poll_pause_cycles / nominal_cycles_per_nanosecond;
 };
 
-// A tile for each warp follows this, and then one for each group's diagonal.
-template <class T>
-struct alignas(16) solve_shared {
-  math_t<T> sums[solve_tuning::most_groups][warp_size];
-  math_t<T> unknowns[warp_size];
-  int index;
+// The start of a block's dynamic shared memory. After it come a tile for each warp, and then the diagonal tiles.
+template <class Config, class T>
+struct alignas(16) trsv_storage {
+  using tile_type = trsv_tile<Config, T>;
 
-  __device__ solve_tile<T>& tile(int i) { return reinterpret_cast<solve_tile<T>*>(this + 1)[i]; }
-  static std::size_t bytes_for(int groups) {
-    return sizeof(solve_shared) + sizeof(solve_tile<T>) * groups * (groups + 1);
+  math_t<T> sums[Config::max_tile_rows][warp_size];
+  math_t<T> unknowns[warp_size];
+  int block_index;
+
+  __device__ tile_type& tile(int i) { return reinterpret_cast<tile_type*>(this + 1)[i]; }
+  static std::size_t bytes_for(int tile_rows) {
+    return sizeof(trsv_storage) + sizeof(tile_type) * tile_rows * (tile_rows + 1);
   }
 };
 
+// `words` starts as zeros. It holds the counter that numbers the blocks, and then each unknown with its ready flags.
 template <cuda_policy Policy, class T>
-__global__ void __launch_bounds__(solve_tuning::most_threads, 1)
-    solve_in_turn(triangular_system<T> system, int groups, std::uint64_t* words) {
+__global__ void __launch_bounds__(trsv_config<Policy>::max_threads, 1)
+    trsv(triangular_system<T> system, int tile_rows, std::uint64_t* words) {
+  using Config = trsv_config<Policy>;
   using V = math_t<T>;
-  auto& shared = dynamic_shared<solve_shared<T>>();
-  await_previous_kernel();
-  if (thread_id() == 0) shared.index = gridDim.x > 1 ? claim_tile(words) : 0;
+  auto& shared = dynamic_shared<trsv_storage<Config, T>>();
+  pdl_wait();
+  if (thread_id() == 0) shared.block_index = gridDim.x > 1 ? claim_tile(words) : 0;
   __syncthreads();
 
   const int warp = uniform(warp_id());
-  const int group = warp / groups;
-  const int seat = warp % groups;
-  const int block_rows = groups * warp_size;
-  const std::int64_t first = std::int64_t{shared.index} * block_rows;
-  const std::int64_t top = first + group * warp_size;
+  const int warp_row = warp / tile_rows;
+  const int warp_col = warp % tile_rows;
+  const int block_rows = tile_rows * warp_size;
+  const std::int64_t first = std::int64_t{shared.block_index} * block_rows;
+  const std::int64_t top = first + warp_row * warp_size;
   const std::int64_t step = top + lane_id();
-  const bool is_real = step < system.x.rows;
-  const auto slot_of = [&](std::int64_t at) { return words + counter_words + at * flagged<V>::words; };
-  solve_tile<T>& tile = shared.tile(warp);
-  solve_tile<T>& diagonal = shared.tile(groups * groups + group);
+  const bool in_bounds = step < system.x.rows;
+  const auto slot_of = [&](std::int64_t at) { return words + counter_words + at * published_value<V>::words; };
+  trsv_tile<Config, T>& tile = shared.tile(warp);
+  trsv_tile<Config, T>& diagonal = shared.tile(tile_rows * tile_rows + warp_row);
 
-  const V right_side = seat == group && is_real ? system.b(system.unknown_at(step), 0) : V();
-  const index_range<int> beside_diagonal = seat == group ? diagonal.load_diagonal(system, top) : index_range<int>{};
-  const coefficient<V> scale = system.a.read.scale.settled();
+  const V rhs = warp_col == warp_row && in_bounds ? system.b(system.unknown_at(step), 0) : V();
+  const index_range<int> diagonal_cols =
+      warp_col == warp_row ? diagonal.load_diagonal(system, top) : index_range<int>{};
+  const coefficient<V> scale = system.a.read.scale.with_scales_loaded();
 
+  // Accumulate the terms of earlier blocks' unknowns. Only the block just before this one is polled without a pause.
   V sum = V();
-  const std::int64_t blocks_out_of_reach = max<std::int64_t>(top - system.reach(), 0) / block_rows;
-  for (std::int64_t left = blocks_out_of_reach * block_rows + seat * warp_size; left < first; left += block_rows) {
+  const std::int64_t first_block_in_band = max<std::int64_t>(top - system.bandwidth(), 0) / block_rows;
+  for (std::int64_t left = first_block_in_band * block_rows + warp_col * warp_size; left < first; left += block_rows) {
     const band<int> loaded = tile.start_loading(system, top, left);
-    const V unknown =
-        flagged<V>::await(slot_of(left + lane_id()), left + block_rows < first ? solve_tuning::pause_nanoseconds : 0);
+    const V unknown = published_value<V>::await(slot_of(left + lane_id()),
+                                                left + block_rows < first ? Config::poll_pause_nanoseconds : 0);
     tile.finish_loading();
     sum = tile.add_row(sum, loaded, unknown, system.a.read.conjugated);
   }
 
-  const band<int> loaded = seat < group ? tile.start_loading(system, top, first + seat * warp_size) : band<int>{};
+  // Solve each diagonal tile, and accumulate the terms of its unknowns in the rows of tiles below it.
+  const band<int> loaded =
+      warp_col < warp_row ? tile.start_loading(system, top, first + warp_col * warp_size) : band<int>{};
 #pragma unroll 1
-  for (int turn = 0; turn < groups; ++turn) {
-    if (group == turn) shared.sums[seat][lane_id()] = sum;
+  for (int current = 0; current < tile_rows; ++current) {
+    if (warp_row == current) shared.sums[warp_col][lane_id()] = sum;
     __syncthreads();
-    if (group == turn && seat == turn) {
+    if (warp_row == current && warp_col == current) {
       V total = shared.sums[0][lane_id()];
-      for (int s = 1; s < groups; ++s) total = total + shared.sums[s][lane_id()];
-      const V rest = is_real ? static_cast<V>(right_side - scale(total)) : V();
-      const V unknown = diagonal.substitute(rest, beside_diagonal, !system.has_unit_diagonal());
-      if (first + block_rows < system.x.rows) flagged<V>::publish(slot_of(step), unknown);
+      for (int col = 1; col < tile_rows; ++col) total = total + shared.sums[col][lane_id()];
+      const V residual = in_bounds ? static_cast<V>(rhs - scale(total)) : V();
+      const V unknown = diagonal.substitute(residual, diagonal_cols, !system.has_unit_diagonal());
+      if (first + block_rows < system.x.rows) published_value<V>::publish(slot_of(step), unknown);
       shared.unknowns[lane_id()] = unknown;
-      if (is_real) system.x(system.unknown_at(step), 0) = static_cast<T>(unknown);
+      if (in_bounds) system.x(system.unknown_at(step), 0) = static_cast<T>(unknown);
     }
-    const bool takes_out = seat == turn && group > turn;
-    if (takes_out) tile.finish_loading();
+    const bool is_below = warp_col == current && warp_row > current;
+    if (is_below) tile.finish_loading();
     __syncthreads();
-    if (takes_out) sum = tile.add_row(sum, loaded, shared.unknowns[lane_id()], system.a.read.conjugated);
+    if (is_below) sum = tile.add_row(sum, loaded, shared.unknowns[lane_id()], system.a.read.conjugated);
   }
 }
 
@@ -96,16 +110,20 @@ __global__ void __launch_bounds__(solve_tuning::most_threads, 1)
 
 template <cuda_policy Policy, class T>
 void solve(const Policy& policy, const triangular_system<T>& system) {
-  using shared = device::solve_shared<T>;
+  using Config = device::trsv_config<Policy>;
+  using Storage = device::trsv_storage<Config, T>;
   const std::int64_t n = system.x.rows;
-  auto groups = static_cast<int>(min<std::int64_t>(ceil_div(n, device::warp_size), device::solve_tuning::most_groups));
-  while (groups > 1 && shared::bytes_for(groups) > static_cast<std::size_t>(device::shared_limit())) --groups;
-  const std::int64_t blocks = ceil_div(n, std::int64_t{groups} * device::warp_size);
-  const auto words =
-      detail::zeroed_scratch(policy, blocks > 1 ? device::counter_words + n * device::flagged<math_t<T>>::words : 0);
-  device::launch(policy, device::solve_in_turn<Policy, T>,
-                 {blocks, groups * groups * device::warp_size, shared::bytes_for(groups), blocks > 1}, system, groups,
-                 words.data());
+  auto tile_rows = static_cast<int>(min<std::int64_t>(ceil_div(n, device::warp_size), Config::max_tile_rows));
+  while (tile_rows > 1 && Storage::bytes_for(tile_rows) > static_cast<std::size_t>(device::shared_limit())) --tile_rows;
+  const std::int64_t blocks = ceil_div(n, std::int64_t{tile_rows} * device::warp_size);
+  const auto words = device::zeroed_scratch(
+      policy, blocks > 1 ? device::counter_words + n * device::published_value<math_t<T>>::words : 0);
+  device::launch(policy, device::trsv<Policy, T>,
+                 {.blocks = blocks,
+                  .threads = tile_rows * tile_rows * device::warp_size,
+                  .shared_bytes = Storage::bytes_for(tile_rows),
+                  .dependent_launch = blocks > 1},
+                 system, tile_rows, words.data());
 }
 
 }  // namespace weft::detail

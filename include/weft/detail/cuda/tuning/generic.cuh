@@ -13,11 +13,533 @@ namespace weft::detail::device {
 // `Architecture` is the oldest that a file is compiled for: 750 for sm_75.
 template <int Architecture>
 struct generic_tuning {
-#include <weft/detail/cuda/tuning/generic_primitives.inc>
-#include <weft/detail/cuda/tuning/generic_sort.inc>
-#include <weft/detail/cuda/tuning/generic_level2.inc>
-#include <weft/detail/cuda/tuning/generic_level3.inc>
-#include <weft/detail/cuda/tuning/generic_runtime.inc>
+  // ---- Element-wise work, reductions, scans, searches, histograms, segments and grids
+
+  struct map {
+    static constexpr int threads = 512;
+    static constexpr int large_item_threads = 128;  // for items wider than one vectorised access
+  };
+
+  struct for_each_index {
+    static constexpr int threads = 256;
+  };
+
+  struct reduce {
+    static constexpr int threads = 256;
+    static constexpr int large_item_threads = 64;
+    static constexpr int max_small_item_bytes = 64;  // larger items get `large_item_threads`
+
+    // These limit what a thread loads before it combines anything. All must be powers of two.
+    static constexpr int max_packets_in_flight = 4;
+    static constexpr int max_items_in_flight = 16;
+    static constexpr int cheap_operator_max_items_in_flight = 64;
+
+    static constexpr int remainder_unroll = 16;  // for the items after a warp's last full step, with a cheap operator
+    static constexpr int max_blocks = 16384;
+
+    // Up to this many steps per warp, a single block finishes before a second kernel could start.
+    static constexpr int max_single_block_steps = 2;
+
+    // Under `weft::nested`, many threads may reduce at once, and their blocks' totals come from the small device heap.
+    static constexpr int max_nested_blocks = 1024;
+  };
+
+  // The loop that `exact_sum`, `find` and `histogram` share.
+  struct grid_stride_loop {
+    static constexpr int max_items_per_thread = 16;       // in one tile
+    static constexpr int max_scalar_loads_in_flight = 8;  // in a partial or unaligned tile
+  };
+
+  struct exact_sum {
+    static constexpr int threads = 128;  // each takes 256 bytes of static shared memory for doubles
+    static constexpr int max_packets_in_flight = 4;
+
+    // The persistent blocks of an SM. A GPU whose SMs cannot hold this many gets fewer.
+    static constexpr int float_blocks_per_sm = 10;
+    static constexpr int double_blocks_per_sm = 6;
+  };
+
+  struct find {
+    static constexpr int threads = 512;
+    static constexpr int max_packets_in_flight = 4;
+    static constexpr int blocks_per_sm = 4;  // a GPU whose SMs cannot hold this many gets fewer
+  };
+
+  struct histogram {
+    static constexpr int threads = 1024;
+    static constexpr int max_packets_in_flight = 4;
+    static constexpr int max_small_update_bytes = 8;  // larger updates have one packet in flight
+
+    // A block with fewer items for each of its privatised bins spends its time on clearing and merging them.
+    static constexpr int min_items_per_slot = 4;
+
+    // A block replicates its bins to avoid bank conflicts, if it has this many items for each copy of a bin, and up to
+    // this much shared memory.
+    static constexpr int min_items_per_copy = 32;
+    static constexpr int max_replicated_bytes = 32768;
+
+    // The share of a block's shared memory that the hash table takes when the bins do not fit. The rest is left to L1.
+    static constexpr int hash_table_shared_percent = 50;
+  };
+
+  // The single-pass kernel, which also runs compaction, the by-key algorithms and segmented scans.
+  struct scan {
+    static constexpr int max_compute_warps = 16;
+    static constexpr int max_tile_bytes = 73728;  // a tile is smaller where three of these do not fit in shared memory
+
+    // This launch bound limits the registers of a thread. An SM of sm_75 has too few threads for two blocks.
+    static constexpr int min_blocks_per_sm = Architecture >= 800 ? 2 : 1;
+    static constexpr int max_small_item_bytes = 32;  // larger items get a launch bound of one block
+
+    // Blocks are persistent if the tiles make more waves than this. Otherwise each block takes one tile.
+    static constexpr int persistent_above_waves = 2;
+
+    // How far ahead persistent blocks prefetch, as a share of L2. If it is much further, writes evict the lines before
+    // they are read.
+    static constexpr int prefetch_l2_percent = 6;
+  };
+
+  struct compact {
+    // A lane compacts this many packets per step, an odd number, if a packet has few items. Otherwise it compacts one.
+    static constexpr int short_packets_per_step = 3;
+    static constexpr int max_items_per_short_packet = 4;
+
+    static constexpr int store_unroll = 4;
+  };
+
+  struct segmented_scan {
+    // Evenly spaced segments within both limits are scanned by one warp each, in a single kernel.
+    static constexpr int max_short_segment_items = 128;
+    static constexpr double max_short_segments_per_sm = 62.5;  // about one wave of warps
+  };
+
+  // The merge path tiles of `segmented_reduce` and `for_each_in_segments`. A step is an item or the end of a segment.
+  struct segment_tiles {
+    static constexpr std::int64_t min_steps_per_tile = 1024;
+    static constexpr std::int64_t max_tiles = 16384;
+  };
+
+  struct segmented_reduce {
+    static constexpr int warps = 4;
+    static constexpr int max_small_item_bytes = 256;  // larger items get one warp per block, to fit in shared memory
+    static constexpr int min_blocks_per_sm = 8;       // the launch bound for items of up to one vectorised access
+
+    // These limit a lane's part of a chunk.
+    static constexpr int max_packets_per_lane = 4;
+    static constexpr int max_items_per_lane = 16;
+
+    // In the fix-up kernel, one lane combines up to this many partial totals of a segment, and a block reduces more.
+    static constexpr int max_serial_partials = 8;
+  };
+
+  struct for_each_in_segments {
+    static constexpr int warps = 4;
+    static constexpr int unroll = 4;  // for the rows of 32 items within one segment
+  };
+
+  struct for_each_cell {
+    // Both must be powers of two.
+    static constexpr int threads = 256;
+    static constexpr int cells_per_thread = 4;
+  };
+
+  struct stencil {
+    static constexpr int threads = 256;
+
+    // The tile of output cells. It shrinks if it and its halo do not fit in shared memory.
+    static constexpr int tile_rows = 32;
+    static constexpr int tile_cols = 128;
+
+    static constexpr int load_unroll = 5;  // a warp loads a row of the tile and a narrow halo in five accesses
+    static constexpr int compute_unroll = 2;
+  };
+
+  // ---- Sorting, merging, sets and top-k
+
+  // How the radix sort chooses the sizes of its leaves, which are the buckets that one block sorts.
+  struct radix_sort {
+    // While one partition pass is enough, a launch for each size of leaf costs more than it saves. So the sort uses
+    // only large leaves up to the first of these lengths, and only huge leaves up to the second.
+    static constexpr int large_leaf_keys_per_sm = 4546;
+    static constexpr int huge_leaf_keys_per_sm = 30303;
+    static constexpr int joined_leaf_percent = 150;  // small buckets join up to this share of one SM's keys
+    static constexpr int min_joined_leaf_keys = 512;
+    // The wide partition starts when two 256-way passes would leave less room than this in a huge leaf. The value is
+    // three standard deviations of such a bucket's size.
+    static constexpr int leaf_margin_keys = 400;
+  };
+
+  // The MSD radix partition, partition_segments. Each end of a run that a tile writes costs L2 about as much as 100
+  // bytes do, so one block takes a whole SM, and makes its tiles as large as it can.
+  struct radix_partition {
+    static constexpr int max_tile_bytes = 196608;  // less on a GPU with less shared memory
+    static constexpr int tiles_per_block = 4;      // to balance the load, if one wave of tiles is not enough
+    static constexpr int max_tiles_per_chunk = 8;  // at most 16, since a chunk has fewer than 2^20 items
+    // A pass has plans for `min_plans` segments, and for one in `segments_per_plan` of all that could exist.
+    static constexpr int segments_per_plan = 16;
+    static constexpr int min_plans = 512;
+    static constexpr int leaf_fill_percent = 95;  // the rest is for buckets that come out larger than planned
+
+    // Sampling
+    static constexpr int extra_samples_per_thread = 4;
+    // A segment of up to this length has buckets far smaller than a leaf, so one sample for each thread is enough.
+    static constexpr int max_keys_without_extra_samples = 200000;
+    static constexpr int max_sampled_depth = 5;    // deeper segments get the linear classifier, which bounds the depth
+    static constexpr int sample_margin_gaps = 8;   // the sampled range grows by this many mean gaps between samples
+    static constexpr int skewed_bucket_means = 5;  // a bucket with more samples than this many times the mean is skewed
+    static constexpr int skew_window_buckets = 8;  // neighbouring buckets that are also tested together
+    static constexpr int skewed_window_means = 2;
+
+    // Upsweep
+    static constexpr int upsweep_bytes_per_thread = 64;  // of ordered bits, loaded at once
+    static constexpr int look_back_window = 8;           // chunks read at once, so that their L2 latencies overlap
+
+    // Scatter
+    static constexpr int small_items_per_thread = 8;  // loaded at once, for 32-bit keys with small values or none
+    static constexpr int large_items_per_thread = 4;
+    static constexpr int peer_tiles_percent =
+        55;                                    // of the blocks; with more, the first would wait for the last to start
+    static constexpr int max_peer_polls = 48;  // before a block counts a peer tile itself
+    static constexpr int skewed_tile_divisor = 6;     // atomics serialise if one digit has more than 1 / this of a tile
+    static constexpr int long_run_means = 4;          // a run longer than this many times the mean needs several warps
+    static constexpr int time_sliced_registers = 30;  // for a thread's slots and items; with more, registers spill
+  };
+
+  // The counting sort of one narrow segment, inside partition_segments.
+  struct block_counting_sort {
+    static constexpr int max_segment_percent = 70;  // of one SM's keys; other blocks would wait for a longer segment
+    static constexpr int prefetched_keys_per_sm = 49152;
+    static constexpr int bytes_per_thread = 64;     // of ordered bits, loaded at once
+    static constexpr int skewed_batch_divisor = 8;  // atomics serialise if one key is more than 1 / this of a batch
+    static constexpr int group_cost_keys = 96;      // a group of counters takes as long as writing this many keys
+    static constexpr int stores_per_thread = 2;     // in flight at once
+  };
+
+  // The block-level sort of a leaf, sort_leaves.
+  struct block_sort {
+    // The block for each size of leaf, in rising order. Three medium blocks on an SM hide each other's barriers best.
+    static constexpr int tiny_threads = 32;
+    static constexpr int small_threads = 128;
+    static constexpr int medium_threads = 320;
+    static constexpr int large_threads = 512;
+    static constexpr int huge_threads = 1024;
+    static constexpr int threads_per_sm = 1024;  // of the persistent grid; at least `huge_threads`
+
+    static constexpr int refine_above_words = 56;  // in one thread's bins; more call for finer bins
+    static constexpr int max_bin_words = 128;      // in one thread's finer bins; more call for radix passes
+    static constexpr int max_merge_rounds = 18;
+    static constexpr int max_tie_rounds = 32;
+    static constexpr int max_swapping_percent = 25;  // if more threads keep swapping ties, radix passes are quicker
+  };
+
+  // The counting sort of 8-bit and 16-bit keys, histogram_keys and fill_keys.
+  struct counting_sort {
+    static constexpr int histogram_threads = 1024;
+    static constexpr int histogram_packets_per_thread = 4;
+    static constexpr int fill_threads = 256;
+    static constexpr int max_fill_packets_per_thread = 8;
+    static constexpr int min_fill_blocks_per_sm = 8;  // threads take fewer packets rather than leave fewer blocks
+  };
+
+  // The first step of a segmented sort, which lists the segments by length.
+  struct list_segments {
+    static constexpr int threads = 256;
+    static constexpr int segments_per_thread = 4;
+  };
+
+  // The subwarp sort of short segments.
+  struct sort_short_segments {
+    static constexpr int warps = 4;
+    static constexpr int items_per_thread = 8;  // a power of two
+    static constexpr int max_blocks_per_sm = 64;
+  };
+
+  // Merges and the merge sort, merge_tiles and sort_tiles. Set operations use tiles of this shape too.
+  struct merge {
+    static constexpr int threads = 256;
+    static constexpr int bytes_per_thread = 92;
+    static constexpr int max_key_bytes = 64;       // larger keys are not worth moving through shared memory
+    static constexpr int max_loads_in_flight = 8;  // for each thread, where cp.async cannot copy the keys
+  };
+
+  struct select_from_sets {
+    static constexpr int blocks_per_sm = Architecture >= 800 ? 6 : 1;  // the launch bound for small keys
+    static constexpr int max_small_key_bytes = 8;
+  };
+
+  // The pass of top-k over all keys, find_group_maxima.
+  struct group_maxima {
+    static constexpr int threads = 256;
+    static constexpr int packets_per_thread = 4;  // loaded at once, for keys of up to 16 bytes
+    static constexpr int min_keys_per_warp = 256;
+  };
+
+  // The selection of top-k, select_top_k.
+  struct top_k {
+    // The tournament tree
+    static constexpr int max_levels = 8;
+    static constexpr int max_top_level_entries = 16384;
+    static constexpr int candidates_per_level = 4096;  // as far as the limits on a group allow
+    static constexpr int min_group_keys = 16;
+    static constexpr int max_group_keys = 128;
+
+    // Which method runs
+    static constexpr int max_entry_bytes = 24;     // of a key with its position; larger ones are sorted
+    static constexpr int max_unsegmented_k = 400;  // with one segment, sorts are quicker for a larger k
+    static constexpr int max_filtered_k = 128;     // the threshold filter makes about (2 k)^2 comparisons
+    static constexpr int min_groups_per_k = 2;     // a large k skips the group maxima unless there are more groups
+    static constexpr int max_large_k_group_keys = 65536;
+
+    // The block. With many segments, small blocks hide each other's barriers. With few, large blocks finish sooner.
+    static constexpr int max_threads = 1024;
+    static constexpr int max_blocks = 1048576;
+    static constexpr int many_segments_per_sm = 2;
+    static constexpr int candidates_per_thread_if_many = 32;
+    static constexpr int candidates_per_thread_if_few = 4;
+    static constexpr int loads_per_thread = 4;  // in flight at once
+    static constexpr int slots_per_thread = 2;  // at least 2
+    static constexpr int partial_maxima_per_k = 2;
+    static constexpr int max_rank_comparisons = 32;  // for each thread; with more, a bitonic sort is quicker
+  };
+
+  // ---- BLAS levels 1 and 2
+
+  // The dense matrix-vector product, in gemv/gemv.cuh.
+  struct gemv {
+    static constexpr int threads = 256;                 // a power of two
+    static constexpr int min_blocks_per_sm = 3;         // for __launch_bounds__, which limits the registers
+    static constexpr int bytes_in_flight = 64;          // that a thread loads from the matrix before it uses any
+    static constexpr int max_loads_in_flight = 16;      // caps that for small items that are not vectorised
+    static constexpr int min_iterations = 2;            // of a thread's loop; a row is not shared or split more finely
+    static constexpr int max_split_blocks_per_sm = 16;  // split-K stops when the grid is this large
+    static constexpr int min_col_major_group = 16;      // threads that read one column together, for coalescing
+    // Those groups widen once the rows fill this many blocks. It balances the length of a coalesced read against the
+    // number of splits. Split-K is what fills the GPU, so this does not grow with the SM count.
+    static constexpr int col_major_row_blocks = 64;
+  };
+
+  // The product of a vector and a narrow band, with one thread for each row, in gemv/narrow_band_mv.cuh.
+  struct narrow_band_mv {
+    static constexpr int threads = 256;
+    static constexpr int min_sum_bytes = 1024;       // of a block's row sums, which sets its fewest rows
+    static constexpr int max_staged_diagonals = 43;  // in shared memory at once; at most `threads`
+    static constexpr int max_diagonals = 256;        // wider bands go to `tiled_band_mv`
+    static constexpr int min_blocks_per_sm = 1;  // and so do bands of several stages that give fewer blocks than this
+    static constexpr int target_blocks_per_sm =
+        8;  // with few diagonals, blocks take more rows until this many are left
+    static constexpr int load_unroll = 4;
+    static constexpr int sum_unroll = 8;
+  };
+
+  // The product of a vector and a triangle, a symmetric matrix or a wide band, in gemv/tiled_band_mv.cuh.
+  // The first five are powers of two, and `cols_per_lane` is at most `warps`.
+  struct tiled_band_mv {
+    static constexpr int warps = 8;
+    static constexpr int cols_per_lane = 8;         // for items of up to 4 bytes
+    static constexpr int cols_per_lane_large = 4;   // for larger items
+    static constexpr int rows_in_flight = 8;        // that a warp loads before it uses any, for items of up to 8 bytes
+    static constexpr int rows_in_flight_large = 2;  // for larger items
+    static constexpr int min_blocks_per_sm = 2;     // for __launch_bounds__, which limits the registers
+    static constexpr int target_tiles_per_sm = 16;  // the tiles' height is halved until there are this many
+  };
+
+  // The kernel that adds the partial sums of split-K and of `tiled_band_mv`, in matrix/split_k.cuh.
+  struct split_k_reduce {
+    static constexpr int threads = 256;
+    static constexpr int loads_in_flight = 16;       // partial sums for each thread, for sums of up to 8 bytes
+    static constexpr int loads_in_flight_large = 8;  // for larger sums
+    static constexpr int max_threads_per_sum = 32;   // a power of two that divides `threads`
+  };
+
+  // The triangular solve with one right-hand side, in trsv/.
+  struct trsv {
+    static constexpr int max_tile_rows = 4;        // a block has the square of this many warps, if shared memory allows
+    static constexpr int poll_pause_cycles = 800;  // between polls for unknowns that are not the last a block needs
+    static constexpr int unknowns_per_shuffle = 4;  // solved between shuffles, for reals of up to 8 bytes; divides 32
+    static constexpr int unknowns_per_shuffle_large = 2;  // for other types
+    static constexpr int load_unroll = 8;
+    static constexpr int row_unroll = 4;  // of the loops over a row of a partial or a diagonal tile
+  };
+
+  // Rank-1 and rank-2 updates, in matrix_update/rank_update.cuh. All are powers of two.
+  struct rank_update {
+    static constexpr int threads = 256;
+    static constexpr int max_threads_per_row = 64;   // unless the matrix has too few rows to occupy the block
+    static constexpr int rows_per_thread = 4;        // for items of up to 8 bytes
+    static constexpr int rows_per_thread_large = 2;  // for larger items
+    static constexpr int cols_per_thread = 4;
+  };
+
+  // Sums, copies and transposes of matrices that are not contiguous alike, in matrix_update/matrix_add.cuh.
+  struct matrix_add {
+    static constexpr int threads = 256;          // a multiple of the tile's size
+    static constexpr int tile_size = 64;         // rows and columns, for items of up to 8 bytes
+    static constexpr int tile_size_large = 32;   // for larger items
+    static constexpr int min_tiled_extent = 24;  // fewer rows or columns than this would leave most of a tile empty
+  };
+
+  // ---- BLAS level 3
+
+  // What the multistage and the sm90 GEMM kernels share.
+  struct gemm {
+    // The rows of tiles in one band of the threadblock swizzle.
+    static constexpr int swizzle_rows = 8;
+    // The k within a k tile at which an FMA kernel on reals issues the next loads. Other kernels issue them at 0.
+    static constexpr int fma_load_at_k = 1;
+    // The packets that a lane of the epilogue handles at once. Each is a power of two.
+    static constexpr int epilogue_packets = 8;
+    static constexpr int epilogue_wide_packets =
+        4;  // for packets of over 8 bytes, in warp tiles under 128 columns wide
+    // A tile that needs packing is only a little faster than the others, which is not worth more scratch than this.
+    static constexpr std::int64_t max_optional_packing_bytes = 2147483648;
+    // A batch whose matrices may overlap runs in sub-batches, whose operands have at most this many bytes.
+    static constexpr std::int64_t max_sub_batch_bytes = 536870912;
+  };
+
+  // The part of the GEMM's cost model that does not depend on the tile.
+  struct gemm_costs {
+    static constexpr double launch_cycles = 4950;                // for each further kernel: packing, or split-K's sum
+    static constexpr double packing_bandwidth_share = 0.775582;  // of global memory's peak
+    static constexpr double split_k_bandwidth_share = 1.073883;  // over 1, since partial sums stay in L2
+    static constexpr int max_split_k_waves = 4;                  // split-K makes at most this many waves of blocks
+  };
+
+  // The kernel in which each thread computes a small square straight from global memory.
+  struct tiny_gemm {
+    static constexpr int threads = 128;
+    static constexpr int thread_tile = 4;        // rows and columns for each thread, with sums of up to 8 bytes
+    static constexpr int wide_thread_tile = 2;   // with larger sums
+    static constexpr int max_size = 16;          // an output with more rows or columns takes a tiled kernel
+    static constexpr int max_half_size = 32;     // that limit for half types
+    static constexpr int max_short_k = 8;        // a larger k takes a tiled kernel, unless the batch is large
+    static constexpr int min_batch_per_sm = 16;  // a batch is large from this many matrices for each SM
+  };
+
+  // Decides whether `precision::split` is faster than `ieee`.
+  struct split_precision {
+    // The cycles that one SM with sm_90's throughput takes for one multiply-add of floats, each way.
+    static constexpr double ieee_cycles_per_product = 0.00951344;
+    static constexpr double split_cycles_per_product = 0.001934;
+    // Splitting an element of an operand takes as long as moving this many bytes at global memory's peak bandwidth.
+    static constexpr double bytes_per_element = 15.42067;
+    static constexpr double fixed_cycles = 49500;  // for the further kernels
+  };
+
+  // The kernel at the bottom of the recursion of trsm and trmm.
+  struct small_triangle {
+    static constexpr int max_warps = 8;           // a power of two, up to 16; each warp has 16 rows of the triangle
+    static constexpr int blocks_per_sm = 2;       // for elements of up to 8 bytes
+    static constexpr int wide_blocks_per_sm = 1;  // for larger elements
+  };
+
+  // One tile of the multistage GEMM kernel. The cost model chooses among the tiles of a section.
+  //
+  // The costs of float's and double's tiles were fitted to random shapes on an H100 80GB HBM3, and the others are
+  // estimates. `busy_cycles` is for an SM with sm_90's throughput, and the model scales it by the GPU's own.
+  struct multistage_gemm_shape {
+    int warp_rows;  // the warp tile
+    int warp_cols;
+    int warps_down;  // the warp tiles in a block's tile
+    int warps_across;
+    int k;           // of a k tile, in the kernel's elements; a power of two
+    int k_slices;    // sliced-K: this many sets of warps share each k tile, so few tiles fill the GPU without scratch
+    int max_stages;  // a build for GPUs with little shared memory may have fewer
+    int blocks_per_sm;
+    bool needs_packets;   // it has only vectorised loads, which are cheaper, so the operands may need packing
+    double busy_cycles;   // for each k, of one block on an SM that has many
+    double lone_cycles;   // for each k, of a block that is alone on its SM
+    double fixed_cycles;  // of a wave's prologue and epilogue
+  };
+
+  // clang-format off
+  // float, on FMA instructions.
+  struct gemm_float {
+    static constexpr multistage_gemm_shape tiles[] = {
+      {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 2, .needs_packets = true, .busy_cycles = 150.48, .lone_cycles = 53.46, .fixed_cycles = 12870},
+      {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 6, .needs_packets = false, .busy_cycles = 43.56, .lone_cycles = 93.06, .fixed_cycles = 12078},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 16, .needs_packets = false, .busy_cycles = 15.642, .lone_cycles = 55.44, .fixed_cycles = 10890},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 4, .max_stages = 3,
+       .blocks_per_sm = 4, .needs_packets = false, .busy_cycles = 19.206, .lone_cycles = 15.84, .fixed_cycles = 11682},
+    };
+  };
+
+  // double, on mma.sync.
+  struct gemm_double {
+    static constexpr multistage_gemm_shape tiles[] = {
+      {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 2, .needs_packets = true, .busy_cycles = 69.3, .lone_cycles = 19.8, .fixed_cycles = 9108},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 3, .needs_packets = false, .busy_cycles = 37.62, .lone_cycles = 37.62, .fixed_cycles = 7524},
+      {.warp_rows = 16, .warp_cols = 16, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 4, .needs_packets = false, .busy_cycles = 16.236, .lone_cycles = 18.81, .fixed_cycles = 6534},
+    };
+  };
+
+  // Complex float, on FMA instructions.
+  struct gemm_complex_float {
+    static constexpr multistage_gemm_shape tiles[] = {
+      {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 2, .needs_packets = true, .busy_cycles = 316.8, .lone_cycles = 198, .fixed_cycles = 9900},
+      {.warp_rows = 16, .warp_cols = 32, .warps_down = 2, .warps_across = 1, .k = 8, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 8, .needs_packets = false, .busy_cycles = 49.5, .lone_cycles = 108.9, .fixed_cycles = 5940},
+    };
+  };
+
+  // Complex double, on mma.sync.
+  struct gemm_complex_double {
+    static constexpr multistage_gemm_shape tiles[] = {
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 2, .needs_packets = true, .busy_cycles = 142.56, .lone_cycles = 89.1, .fixed_cycles = 9900},
+      {.warp_rows = 16, .warp_cols = 16, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 4, .needs_packets = false, .busy_cycles = 41.58, .lone_cycles = 49.5, .fixed_cycles = 4950},
+    };
+  };
+
+  // Half types, on mma.sync. An element is a pair of halves.
+  struct gemm_half {
+    static constexpr multistage_gemm_shape tiles[] = {
+      {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 2, .needs_packets = false, .busy_cycles = 37.62, .lone_cycles = 29.7, .fixed_cycles = 9900},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 4, .needs_packets = false, .busy_cycles = 15.84, .lone_cycles = 29.7, .fixed_cycles = 5940},
+    };
+  };
+
+  // `precision::split`, on mma.sync. An element is the high and the low halves of two floats.
+  struct gemm_split {
+    static constexpr multistage_gemm_shape tiles[] = {
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 4, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 1, .needs_packets = false, .busy_cycles = 69.3, .lone_cycles = 49.5, .fixed_cycles = 9900},
+    };
+  };
+
+  // `precision::tf32`, on mma.sync.
+  struct gemm_tf32 {
+    static constexpr multistage_gemm_shape tiles[] = {
+      {.warp_rows = 64, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 2, .needs_packets = false, .busy_cycles = 27.72, .lone_cycles = 29.7, .fixed_cycles = 7920},
+    };
+  };
+
+  // Integers and semirings with elements of 4 bytes.
+  struct gemm_other_4_bytes {
+    static constexpr multistage_gemm_shape tiles[] = {
+      {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 1, .k = 8, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 6, .needs_packets = false, .busy_cycles = 89.1, .lone_cycles = 178.2, .fixed_cycles = 6930},
+    };
+  };
+
+  // Integers and semirings with elements of 8 bytes.
+  struct gemm_other_8_bytes {
+    static constexpr multistage_gemm_shape tiles[] = {
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 3, .needs_packets = false, .busy_cycles = 89.1, .lone_cycles = 178.2, .fixed_cycles = 6930},
+    };
+  };
+  // clang-format on
 };
 
 // An architecture with a table of its own specialises this, and overrides the fields that differ.

@@ -7,10 +7,64 @@ namespace weft::detail::device {
 
 template <>
 struct tuning_table<900> : generic_tuning<900> {
-#include <weft/detail/cuda/tuning/sm90_primitives.inc>
-#include <weft/detail/cuda/tuning/sm90_sort.inc>
-#include <weft/detail/cuda/tuning/sm90_level2.inc>
-#include <weft/detail/cuda/tuning/sm90_level3.inc>
+  // ---- The wgmma kernel of gemm/sm90_gemm.cuh, which only Hopper has
+
+  struct sm90_gemm {
+    static constexpr int pipeline_bytes_per_sm = 196608;  // the shared memory for the stages of all of an SM's blocks
+    // In a tile of at least this many columns, the producer's warpgroup gives registers to the consumers.
+    static constexpr int min_cols_to_reallocate = 128;
+    // The registers of each thread after that. Both are multiples of 8, and the block's total must not grow.
+    static constexpr int producer_registers = 40;
+    static constexpr int consumer_registers = 232;
+    // With an odd number of rows of tiles, the last cluster of each column has an idle block. With fewer rows than
+    // this, that costs more than multicast gains.
+    static constexpr int min_odd_tiles_to_multicast = 15;
+  };
+
+  // One tile of that kernel. Its costs mean what those of a `multistage_gemm_shape` do. The costs for half types were
+  // fitted to random shapes, and the others are estimates.
+  struct sm90_gemm_shape {
+    int consumers;  // warpgroups, each with 64 rows of the tile
+    int cols;       // 64, 128 or 256
+    int blocks_per_sm;
+    double busy_cycles;
+    double lone_cycles;
+    double fixed_cycles;
+  };
+
+  // clang-format off
+  // Half types.
+  struct sm90_gemm_half {
+    static constexpr sm90_gemm_shape tiles[] = {
+      {.consumers = 2, .cols = 256, .blocks_per_sm = 1,
+       .busy_cycles = 17.424, .lone_cycles = 0, .fixed_cycles = 6138},
+      {.consumers = 2, .cols = 128, .blocks_per_sm = 1,
+       .busy_cycles = 10.494, .lone_cycles = 0, .fixed_cycles = 4356},
+      {.consumers = 1, .cols = 64, .blocks_per_sm = 2,
+       .busy_cycles = 4.356, .lone_cycles = 3.366, .fixed_cycles = 3168},
+    };
+  };
+
+  // `precision::tf32`. Each k takes twice as long as with a half type.
+  struct sm90_gemm_tf32 {
+    static constexpr sm90_gemm_shape tiles[] = {
+      {.consumers = 2, .cols = 256, .blocks_per_sm = 1,
+       .busy_cycles = 34.848, .lone_cycles = 0, .fixed_cycles = 6138},
+      {.consumers = 2, .cols = 128, .blocks_per_sm = 1,
+       .busy_cycles = 20.988, .lone_cycles = 0, .fixed_cycles = 4356},
+      {.consumers = 1, .cols = 64, .blocks_per_sm = 2,
+       .busy_cycles = 8.712, .lone_cycles = 6.732, .fixed_cycles = 3168},
+    };
+  };
+
+  // `precision::split`.
+  struct sm90_gemm_split {
+    static constexpr sm90_gemm_shape tiles[] = {
+      {.consumers = 2, .cols = 128, .blocks_per_sm = 1,
+       .busy_cycles = 31.68, .lone_cycles = 0, .fixed_cycles = 4950},
+    };
+  };
+  // clang-format on
 };
 
 }  // namespace weft::detail::device

@@ -20,7 +20,7 @@ void apply_small_triangle(const Policy& policy, const triangular_system<T>& syst
   using V = math_t<T>;
   constexpr std::int64_t width = 16;
   constexpr std::int64_t cols_per_thread = 16 * width;
-  const shaped_term<T> a = system.a.settled();
+  const band_term<T> a = system.a.with_scales_loaded();
   const auto apply = [&](std::int64_t left, std::int64_t cols) {
     std::array<std::array<V, width>, detail::small_triangle_rows<T>(Policy())> finished;
     for (std::int64_t step = 0; step < system.x.rows; ++step) {

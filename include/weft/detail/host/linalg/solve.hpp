@@ -1,5 +1,5 @@
-// The triangular solve on the host. One thread substitutes through a panel of unknowns, and then all threads take those
-// out of the rows that remain.
+// TRSV on the host, by blocked substitution. One thread solves a panel of unknowns, and then all threads subtract that
+// panel's terms from the remaining right-hand sides.
 #pragma once
 
 #include <cstdint>
@@ -15,18 +15,18 @@ void solve(const Policy& policy, const triangular_system<T>& system) {
   using V = math_t<T>;
   constexpr std::int64_t panel = 128;
   const std::int64_t n = system.x.rows;
-  const shaped_ref<const T> a = system.a.matrix.off_diagonal();
+  const band_ref<const T> a = system.a.matrix.off_diagonal();
   const add_product<T> add{system.a.read.conjugated};
   const auto unknowns_at = [&](std::int64_t first, std::int64_t end) {
     return system.a.matrix.is_upper() ? extent{n - end, n - first} : extent{first, end};
   };
 
-  // What remains of each right-hand side, and later the unknown itself, in the precision of the sums.
+  // Each value starts as the right-hand side, is updated in place, and ends as the unknown. It has the sums' precision.
   const auto storage = detail::scratch<V>(policy, n);
   V* values = storage.data();
   for (std::int64_t i = 0; i < n; ++i) values[i] = system.b(i, 0);
-  const auto take_out = [&](extent rows, extent solved) {
-    const auto sums = host::sum_block(a, rows, solved, matrix_ref<const V>{values, n, 1, 1, 1}, add);
+  const auto subtract_solved = [&](extent rows, extent solved_cols) {
+    const auto sums = host::sum_block(a, rows, solved_cols, matrix_ref<const V>{values, n, 1, 1, 1}, add);
     for (std::int64_t i = rows.begin; i < rows.end; ++i)
       values[i] = values[i] - system.a.read.scale(sums[i - rows.begin]);
   };
@@ -35,13 +35,14 @@ void solve(const Policy& policy, const triangular_system<T>& system) {
     const std::int64_t end = std::min(first + panel, n);
     for (std::int64_t step = first; step < end; ++step) {
       const std::int64_t i = system.unknown_at(step);
-      take_out({i, i + 1}, unknowns_at(first, step));
-      values[i] = system.solved(i, values[i]);
+      subtract_solved({i, i + 1}, unknowns_at(first, step));
+      values[i] = system.divided_by_diagonal(i, values[i]);
       system.x(i, 0) = static_cast<T>(values[i]);
     }
-    host::for_each_block(policy, std::min(n - end, system.reach()), 1, host::tallest_block, 1, [&](host::block part) {
-      take_out(unknowns_at(end + part.row, end + part.row + part.rows), unknowns_at(first, end));
-    });
+    host::for_each_block(
+        policy, std::min(n - end, system.bandwidth()), 1, host::max_block_rows, 1, [&](host::block part) {
+          subtract_solved(unknowns_at(end + part.row, end + part.row + part.rows), unknowns_at(first, end));
+        });
   }
 }
 

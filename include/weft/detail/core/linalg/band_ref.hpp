@@ -1,5 +1,6 @@
-// A matrix of which only some diagonals are stored. A triangle is a wide band, banded storage is a pair of strides, and
-// packed storage is a stride that grows or shrinks from line to line.
+// A matrix of which only some diagonals are stored. One description covers all of the BLAS's storage schemes: a
+// triangle is a wide band, band storage is a pair of strides, and packed storage is a stride that grows or shrinks by
+// one with each row or column.
 #pragma once
 
 #include <concepts>
@@ -20,6 +21,7 @@ struct band {
   [[nodiscard]] WEFT_HOST_DEVICE Index diagonals() const { return highest - lowest + 1; }
   [[nodiscard]] WEFT_HOST_DEVICE band transposed() const { return {cols, rows, -highest, -lowest}; }
 
+  // Whether the band is a whole `height` x `width` rectangle, so that no element needs a bounds check.
   [[nodiscard]] WEFT_HOST_DEVICE bool fills(Index height, Index width) const {
     return rows == height && cols == width && lowest <= 1 - height && highest >= width - 1;
   }
@@ -33,7 +35,7 @@ struct band {
     return {columns_of(some_rows.begin).begin, columns_of(min(some_rows.end, rows) - 1).end};
   }
 
-  // The part in a tile, in the tile's own coordinates.
+  // The part of the band that is inside a tile, in the tile's own coordinates.
   [[nodiscard]] WEFT_HOST_DEVICE band<int> tile(Index row, Index col, int height, int width) const {
     const auto local = [&](Index diagonal) {
       return static_cast<int>(clamp<Index>(diagonal + row - col, -height, width));
@@ -43,11 +45,11 @@ struct band {
   }
 };
 
-// What stands in place of the elements that are not read. With all but the first, the band is on one side.
+// What the elements that are not read stand for. Unless it is `general`, the band is on one side of the main diagonal.
 enum class structure : std::uint8_t { general, unit_diagonal, symmetric, hermitian };
 
 template <class T>
-struct shaped_ref {
+struct band_ref {
   T* data = nullptr;
   std::int64_t rows = 0;
   std::int64_t cols = 0;
@@ -55,7 +57,7 @@ struct shaped_ref {
   std::int64_t col_stride = 0;
   std::int64_t lowest = 0;
   std::int64_t highest = 0;
-  int row_growth = 0;  // of that stride, with each further row
+  int row_growth = 0;  // in packed storage, what each further row adds to the row stride
   int col_growth = 0;
   structure kind = structure::general;
 
@@ -67,57 +69,58 @@ struct shaped_ref {
   WEFT_HOST_DEVICE T& operator()(std::int64_t row, std::int64_t col) const { return data[offset(row, col)]; }
 
   [[nodiscard]] WEFT_HOST_DEVICE band<std::int64_t> stored() const { return {rows, cols, lowest, highest}; }
+  // The dense matrix with the same strides, including the elements that are not stored.
   [[nodiscard]] WEFT_HOST_DEVICE matrix_ref<T> frame() const { return {data, rows, cols, row_stride, col_stride}; }
   [[nodiscard]] WEFT_HOST_DEVICE bool is_packed() const { return row_growth != 0 || col_growth != 0; }
   [[nodiscard]] bool empty() const { return rows == 0 || cols == 0; }
 
-  [[nodiscard]] WEFT_HOST_DEVICE bool runs_along_rows() const {
-    return is_packed() ? row_growth != 0 : frame().runs_along_rows();
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_row_major() const {
+    return is_packed() ? row_growth != 0 : frame().is_row_major();
   }
 
-  [[nodiscard]] WEFT_HOST_DEVICE shaped_ref transposed() const {
+  [[nodiscard]] WEFT_HOST_DEVICE band_ref transposed() const {
     return {data, cols, rows, col_stride, row_stride, -highest, -lowest, col_growth, row_growth, kind};
   }
 
-  [[nodiscard]] shaped_ref diagonals(std::int64_t from, std::int64_t through) const {
+  [[nodiscard]] band_ref diagonals(std::int64_t from, std::int64_t through) const {
     return {data,       rows,       cols, row_stride, col_stride, max(lowest, from), min(highest, through),
             row_growth, col_growth, kind};
   }
 
-  [[nodiscard]] shaped_ref triangle(bool upper, structure implied) const {
-    shaped_ref half = upper ? diagonals(0, highest) : diagonals(lowest, 0);
+  [[nodiscard]] band_ref triangle(bool upper, structure implied) const {
+    band_ref half = upper ? diagonals(0, highest) : diagonals(lowest, 0);
     half.kind = implied;
     return half;
   }
 
-  // Of a triangle.
+  // These two apply only to a triangle.
   [[nodiscard]] WEFT_HOST_DEVICE bool is_upper() const { return highest > 0; }
-  [[nodiscard]] shaped_ref off_diagonal() const { return is_upper() ? diagonals(1, highest) : diagonals(lowest, -1); }
+  [[nodiscard]] band_ref off_diagonal() const { return is_upper() ? diagonals(1, highest) : diagonals(lowest, -1); }
 
   template <std::same_as<const T> Const>
-  WEFT_HOST_DEVICE operator shaped_ref<Const>() const {
+  WEFT_HOST_DEVICE operator band_ref<Const>() const {
     return {data, rows, cols, row_stride, col_stride, lowest, highest, row_growth, col_growth, kind};
   }
 };
 
 template <class T>
-shaped_ref<T> shaped(matrix_ref<T> whole) {
+band_ref<T> as_band(matrix_ref<T> whole) {
   return {whole.data, whole.rows, whole.cols, whole.row_stride, whole.col_stride, 1 - whole.rows, whole.cols - 1};
 }
 
 template <class T>
-shaped_ref<T> shaped(shaped_ref<T> matrix) {
+band_ref<T> as_band(band_ref<T> matrix) {
   return matrix;
 }
 
-// One triangle of an n x n matrix, row after row or column after column, without gaps.
+// One triangle of an n x n matrix in packed storage, row-major or column-major.
 template <class T>
-shaped_ref<T> packed_triangle(T* data, std::int64_t n, bool upper, bool by_rows) {
-  const bool shrinks = upper == by_rows;
-  shaped_ref<T> lines =
-      detail::shaped(matrix_ref<T>{data, n, n, shrinks ? n - 1 : 1, 1}).triangle(shrinks, structure::general);
-  lines.row_growth = shrinks ? -1 : 1;
-  return by_rows ? lines : lines.transposed();
+band_ref<T> packed_triangle(T* data, std::int64_t n, bool upper, bool by_rows) {
+  const bool rows_shrink = upper == by_rows;
+  band_ref<T> by_row =
+      detail::as_band(matrix_ref<T>{data, n, n, rows_shrink ? n - 1 : 1, 1}).triangle(rows_shrink, structure::general);
+  by_row.row_growth = rows_shrink ? -1 : 1;
+  return by_rows ? by_row : by_row.transposed();
 }
 
 }  // namespace weft::detail

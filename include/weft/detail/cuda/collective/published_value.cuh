@@ -1,22 +1,26 @@
-// How blocks that run at once pass values to each other, through words that start as zeros.
+// Passes values between the running blocks of one kernel, as decoupled look-back does. The words in global memory that
+// they use must start as zeros.
 #pragma once
 
 #include <cstdint>
-#include <weft/detail/cuda/arch/ptx.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 
 namespace weft::detail::device {
 
-inline constexpr std::int64_t counter_words = 32;  // keeps the counter's cache line away from the polling
+// The words reserved for a tile counter. The padding keeps it off the cache lines that blocks poll.
+inline constexpr std::int64_t counter_words = 32;
 
-// Blocks take tiles in the order in which they start, so a block waits only for blocks that are already running.
+// Returns the next tile index from an atomic counter. Tiles then go to blocks in the order in which those start, so a
+// block that waits for an earlier tile waits for a running block and cannot deadlock.
 __device__ inline int claim_tile(std::uint64_t* counter) {
   return static_cast<int>(atomicAdd(reinterpret_cast<unsigned*>(counter), 1U));
 }
 
-// Each 32 bits of a value travel with their own flag, so a reader needs no fence to trust them.
+// A value that one block publishes and others poll for. Each 64-bit word holds 32 bits of the value and its own ready
+// flag, so a reader needs no fence.
 template <class T>
-struct flagged {
+struct published_value {
   static constexpr int words = words_of<T>::count;
   static constexpr std::uint64_t published = std::uint64_t{1} << 32;
 
@@ -25,7 +29,8 @@ struct flagged {
     for (int w = 0; w < words; ++w) device::store_relaxed(slot + w, published | parts.words[w]);
   }
 
-  // A reader that is in no hurry pauses between tries, which leaves the cache line to those that are.
+  // Spins until the value is published. A reader that is off the critical path can sleep between polls, which leaves
+  // the cache line to the readers that are on it.
   __device__ static T await(const std::uint64_t* slot, unsigned pause_nanoseconds = 0) {
     words_of<T> parts;
     for (std::uint64_t flags = 0; (flags & published) == 0;) {
