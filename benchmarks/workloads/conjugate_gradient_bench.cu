@@ -8,7 +8,7 @@
 #include <cub/device/device_reduce.cuh>
 
 #include "../../examples/workloads/conjugate_gradient.hpp"
-#include "../blas_harness.cuh"
+#include "support/blas_harness.cuh"
 #include "recorded.cuh"
 
 namespace weft_bench {

@@ -14,7 +14,7 @@
 #include <weft/search.hpp>
 
 #include "../../examples/workloads/group_by.hpp"
-#include "../top_k_peer.cuh"
+#include "support/top_k_peer.cuh"
 #include "recorded.cuh"
 
 namespace weft_bench {

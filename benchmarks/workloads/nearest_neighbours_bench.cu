@@ -4,7 +4,7 @@
 #include <cub/warp/warp_reduce.cuh>
 
 #include "../../examples/workloads/nearest_neighbours.hpp"
-#include "../blas_harness.cuh"
+#include "support/blas_harness.cuh"
 #include "recorded.cuh"
 
 namespace weft_bench {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <weft/graph.hpp>
 
-#include "../harness.cuh"
+#include "support/harness.cuh"
 
 namespace weft_bench {
 

@@ -9,7 +9,7 @@
 #include <cub/device/device_segmented_radix_sort.cuh>
 
 #include "../../examples/workloads/token_sampling.hpp"
-#include "../top_k_peer.cuh"
+#include "support/top_k_peer.cuh"
 #include "recorded.cuh"
 
 namespace weft_bench {

@@ -1,6 +1,6 @@
 // nvcc's checks are on here, so this fails if `weft::seq` reaches a function that only the host has.
 #define WEFT_CHECK_KERNEL_CALLS
-#include "gpu/in_kernel.cuh"
+#include "execution/in_kernel.cuh"
 
 template __global__ void weft_test::run_call(int, weft_test::arrays, weft_test::outcome*);
 template __global__ void weft_test::describe_rows(const float*, float*);

@@ -15,5 +15,5 @@ TEST(Macros, AreStillDefinedAfterTheHeaders) { EXPECT_EQ(max(1, 2.5) + min(1, 2.
 #undef min
 #undef max
 
-#include "numbers_test.cpp"
+#include "numbers/numbers_test.cpp"
 // NOLINTEND(bugprone-macro-parentheses, bugprone-suspicious-include)

@@ -1,0 +1,21 @@
+// The cases whose peers are not CCCL, and so need not run again beside a second version of it.
+#include "support/cases.hpp"
+
+namespace weft_bench {
+
+#ifdef WEFT_BENCH_CCCL_ONLY
+void add_cases_of_other_peers() {}
+#else
+void add_cases_of_other_peers() {
+  add_blas1_cases();
+  add_blas2_cases();
+  add_gemm_cases();
+  add_blas3_cases();
+  add_start_up_case();
+  add_host_gemm_cases();
+  add_growth_cases();
+  add_streamed_cases();
+}
+#endif
+
+}  // namespace weft_bench
