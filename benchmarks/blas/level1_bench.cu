@@ -17,7 +17,7 @@ void add_axpy(const std::string& group, int n, int increment) {
   add_case({vector_name<T>(group + "/axpy", n) + stride, "cuBLAS"}, [=] {
     using S = scalars<T>;
     const numbers<T> x(std::int64_t{n} * increment, 1);
-    return blas_contest<T>(
+    return blas_comparison<T>(
         std::int64_t{n} * increment, 1,
         [=](T* y) { blas::axpy(weft::gpu, n, S::alpha, x.data(), increment, y, increment); },
         [=](T* y) {
@@ -31,7 +31,7 @@ template <class T>
 void add_scal_and_rot(int n) {
   using S = scalars<T>;
   add_case({vector_name<T>("blas-1/scal", n), "cuBLAS"}, [=] {
-    return blas_contest<T>(
+    return blas_comparison<T>(
         n, 1, [=](T* x) { blas::scal(weft::gpu, n, S::alpha, x, 1); },
         [=](T* x) {
           call_cublas<T>(std::make_tuple(cublasSscal, cublasDscal, cublasCscal, cublasZscal), n, S::device_alpha(), x,
@@ -40,7 +40,7 @@ void add_scal_and_rot(int n) {
   });
   if constexpr (precision_index<T> == 0) {
     add_case({vector_name<T>("blas-1/rot", n), "cuBLAS"}, [=] {
-      return blas_contest<T>(
+      return blas_comparison<T>(
           std::int64_t{2} * n, 1, [=](T* x) { blas::rot(weft::gpu, n, x, 1, x + n, 1, S::alpha, S::beta); },
           [=](T* x) { require(cublasSrot(cublas(), n, x, 1, x + n, 1, S::device_alpha(), S::device_beta())); });
     });
@@ -64,7 +64,7 @@ void add_sum(const std::string& call, int n, Ours ours, Peer peer) {
              (parts_of<Result> == 2 &&
               nearly_equal(result.parts, expected.parts, n * sum_tolerance / 100));  // the real part cancels
     };
-    return contest{run_ours, {run_peer}, agree};
+    return comparison{run_ours, {run_peer}, agree};
   });
 }
 
@@ -100,7 +100,7 @@ void add_sums(int n) {
       const std::vector<int> found = places->to_host();
       return found[0] + 1 == found[1];
     };
-    return contest{ours, {peer}, agree};
+    return comparison{ours, {peer}, agree};
   });
 }
 
@@ -114,7 +114,7 @@ void add_geam(const std::string& group, int n, const std::string& ops) {
              using S = scalars<T>;
              const numbers<T> a(std::int64_t{n} * n, 1);
              const numbers<T> b = adds ? numbers<T>(std::int64_t{n} * n, 2) : a;
-             return blas_contest<T>(
+             return blas_comparison<T>(
                  std::int64_t{n} * n, 1,
                  [=](T* c) {
                    blas::geam(weft::gpu, col_major, weft_op(ops.front()), weft_op(ops.back()), n, n, S::alpha, a.data(),

@@ -21,11 +21,11 @@ void add_gemv(const std::string& group, int m, int n) {
   for (const char letter : {'N', 'T'}) {
     add_case(beside_cublas<T>(std::string("gemv ") + letter, m, n, group), [=] {
       using S = scalars<T>;
-      const int depth = letter == 'N' ? n : m;
+      const int k = letter == 'N' ? n : m;
       const numbers<T> a(std::int64_t{m} * n, 1);
-      const numbers<T> x(depth, 2);
-      return blas_contest<T>(
-          letter == 'N' ? m : n, depth,
+      const numbers<T> x(k, 2);
+      return blas_comparison<T>(
+          letter == 'N' ? m : n, k,
           [=](T* y) {
             blas::gemv(weft::gpu, col_major, weft_op(letter), m, n, S::alpha, a.data(), m, x.data(), 1, 0, y, 1);
           },
@@ -45,7 +45,7 @@ void add_batched_gemv(int n) {
       const std::int64_t size = std::int64_t{n} * n;
       const numbers<float> a(size * count, 1);
       const numbers<float> x(std::int64_t{n} * count, 2);
-      return blas_contest<float>(
+      return blas_comparison<float>(
           std::int64_t{n} * count, n,
           [=](float* y) {
             blas::gemv_strided_batched(weft::gpu, col_major, weft_op(letter), n, n, S::alpha, a.data(), n, size,
@@ -65,7 +65,7 @@ void add_symmetric_products(int n) {
   add_case(beside_cublas<T>("symv", n, n), [=] {
     const numbers<T> a(std::int64_t{n} * n, 1);
     const numbers<T> x(n, 2);
-    return blas_contest<T>(
+    return blas_comparison<T>(
         n, n, [=](T* y) { blas::hemv(weft::gpu, col_major, lower, n, S::alpha, a.data(), n, x.data(), 1, 0, y, 1); },
         [=](T* y) {
           call_cublas<T>(std::make_tuple(cublasSsymv, cublasDsymv, cublasChemv, cublasZhemv), cublas_lower, n,
@@ -75,7 +75,7 @@ void add_symmetric_products(int n) {
   add_case(beside_cublas<T>("spmv", n, n), [=] {
     const numbers<T> a(std::int64_t{n} * (n + 1) / 2, 1);
     const numbers<T> x(n, 2);
-    return blas_contest<T>(
+    return blas_comparison<T>(
         n, n, [=](T* y) { blas::hpmv(weft::gpu, col_major, lower, n, S::alpha, a.data(), x.data(), 1, 0, y, 1); },
         [=](T* y) {
           call_cublas<T>(std::make_tuple(cublasSspmv, cublasDspmv, cublasChpmv, cublasZhpmv), cublas_lower, n,
@@ -88,7 +88,7 @@ template <class T>
 void add_triangular(int n, char letter) {
   add_case(beside_cublas<T>(std::string("trmv ") + letter, n, n), [=] {
     const numbers<T> a(std::int64_t{n} * n, 1);
-    return blas_contest<T>(
+    return blas_comparison<T>(
         n, n, [=](T* x) { blas::trmv(weft::gpu, col_major, lower, weft_op(letter), non_unit, n, a.data(), n, x, 1); },
         [=](T* x) {
           call_cublas<T>(std::make_tuple(cublasStrmv, cublasDtrmv, cublasCtrmv, cublasZtrmv), cublas_lower,
@@ -100,7 +100,7 @@ void add_triangular(int n, char letter) {
     const numbers<T> a(std::int64_t{n} * n, 1);
     weft::fill(weft::gpu, weft::views::stride(a.parts, (n + 1) * parts_of<T>),
                3 * std::sqrt(n));  // keeps it well conditioned
-    return blas_contest<T>(
+    return blas_comparison<T>(
         n, 1, [=](T* x) { blas::trsv(weft::gpu, col_major, lower, weft_op(letter), non_unit, n, a.data(), n, x, 1); },
         [=](T* x) {
           call_cublas<T>(std::make_tuple(cublasStrsv, cublasDtrsv, cublasCtrsv, cublasZtrsv), cublas_lower,
@@ -116,7 +116,7 @@ void add_updates(int n) {
   add_case(beside_cublas<T>("ger", n, n), [=] {
     const numbers<T> x(n, 1);
     const numbers<T> y(n, 2);
-    return blas_contest<T>(
+    return blas_comparison<T>(
         std::int64_t{n} * n, 1,
         [=](T* a) { blas::ger(weft::gpu, col_major, n, n, S::alpha, x.data(), 1, y.data(), 1, a, n); },
         [=](T* a) {
@@ -126,7 +126,7 @@ void add_updates(int n) {
   });
   add_case(beside_cublas<T>("syr", n, n), [=] {
     const numbers<T> x(n, 1);
-    return blas_contest<T>(
+    return blas_comparison<T>(
         std::int64_t{n} * n, 1, [=](T* a) { blas::her(weft::gpu, col_major, lower, n, S::alpha, x.data(), 1, a, n); },
         [=](T* a) {
           call_cublas<T>(std::make_tuple(cublasSsyr, cublasDsyr, cublasCher, cublasZher), cublas_lower, n,
@@ -161,7 +161,7 @@ void add_gbmv(int n, int half_width, char letter) {
       return nearly_equal(y.parts.first(checked * parts_of<T>), expected.parts,
                           8 * std::numeric_limits<real_of<T>>::epsilon() * diagonals);
     };
-    return contest{ours, {copy_moving(a.parts.bytes() + 2 * x.parts.bytes())}, agree};
+    return comparison{ours, {copy_moving(a.parts.bytes() + 2 * x.parts.bytes())}, agree};
   });
 }
 

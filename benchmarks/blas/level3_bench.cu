@@ -14,7 +14,7 @@ void add_symmetric_products(int m, int n) {
   const std::string input = ", " + shape_name(m, n) + " " + precision_name<T>();
   add_case({"blas-3/syrk" + input, "cuBLAS"}, [=] {
     const numbers<T> a(std::int64_t{m} * n, 1);
-    return blas_contest<T>(
+    return blas_comparison<T>(
         std::int64_t{m} * m, n,
         [=](T* c) {
           weft::blas::syrk(weft::gpu, col_major, half, weft::blas::op::none, m, n, S::alpha, a.data(), m, 0, c, m);
@@ -27,7 +27,7 @@ void add_symmetric_products(int m, int n) {
   add_case({"blas-3/symm" + input, "cuBLAS"}, [=] {
     const numbers<T> a(std::int64_t{m} * m, 1);
     const numbers<T> b(std::int64_t{m} * n, 2);
-    return blas_contest<T>(
+    return blas_comparison<T>(
         std::int64_t{m} * n, m,
         [=](T* c) {
           weft::blas::symm(weft::gpu, col_major, weft::blas::side::left, half, m, n, S::alpha, a.data(), m, b.data(), m,
@@ -53,14 +53,14 @@ void add_triangular_products(int m, int n) {
   };
   add_case({"blas-3/trmm" + input, "cuBLAS"}, [=] {
     const numbers<T> a(std::int64_t{m} * m, 1);
-    return blas_contest<T>(
+    return blas_comparison<T>(
         std::int64_t{m} * n, m, [=](T* b) { ours([](auto... all) { weft::blas::trmm(all...); }, a.data(), b); },
         [=](T* b) { peer(std::make_tuple(cublasStrmm, cublasDtrmm), a.data(), b, b, m); }, true);
   });
   add_case({"blas-3/trsm" + input, "cuBLAS"}, [=] {
     const numbers<T> a(std::int64_t{m} * m, 1);
     weft::fill(weft::gpu, weft::views::stride(a.parts, m + 1), 3 * std::sqrt(m));  // keeps it well conditioned
-    return blas_contest<T>(
+    return blas_comparison<T>(
         std::int64_t{m} * n, 1, [=](T* b) { ours([](auto... all) { weft::blas::trsm(all...); }, a.data(), b); },
         [=](T* b) { peer(std::make_tuple(cublasStrsm, cublasDtrsm), a.data(), b); }, true);
   });

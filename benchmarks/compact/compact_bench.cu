@@ -25,7 +25,7 @@ below<T> keeping(double share) {
 }
 
 template <class T>
-contest copy_if_contest(std::int64_t n, double share, int shift = 0) {
+comparison copy_if_comparison(std::int64_t n, double share, int shift = 0) {
   const auto in = array<T>::random(n, 1, shift);
   const array<T> out(n, shift);
   const array<std::int64_t> kept(1);
@@ -38,7 +38,7 @@ contest copy_if_contest(std::int64_t n, double share, int shift = 0) {
 }
 
 // CUB puts the rejected items at the back of the same array, last first.
-contest partition_contest(std::int64_t n) {
+comparison partition_comparison(std::int64_t n) {
   const auto in = array<std::uint32_t>::random(n, 1);
   const array<std::uint32_t> chosen(n);
   const array<std::uint32_t> others(n);
@@ -77,7 +77,7 @@ struct keyed_runs {
   array<std::int64_t> count{1};
 };
 
-contest reduce_by_key_contest(const keyed_runs& runs) {
+comparison reduce_by_key_comparison(const keyed_runs& runs) {
   const action ours = [=] {
     weft::reduce_by_key(weft::gpu, runs.keys, runs.values, runs.out_keys, runs.out_values,
                         weft::into(runs.count.begin()));
@@ -92,7 +92,7 @@ contest reduce_by_key_contest(const keyed_runs& runs) {
           }};
 }
 
-contest scan_by_key_contest(const keyed_runs& runs) {
+comparison scan_by_key_comparison(const keyed_runs& runs) {
   const action ours = [=] { weft::inclusive_scan_by_key(weft::gpu, runs.keys, runs.values, runs.out_values); };
   const auto peers = cub_settings(runs.keys.size(), [=](void* scratch, std::size_t& bytes, auto count) {
     return cub::DeviceScan::InclusiveSumByKey(scratch, bytes, runs.keys.begin(), runs.values.begin(),
@@ -101,7 +101,7 @@ contest scan_by_key_contest(const keyed_runs& runs) {
   return {ours, peers, same_output(ours, peers.front(), runs.out_values)};
 }
 
-contest unique_contest(const keyed_runs& runs) {
+comparison unique_comparison(const keyed_runs& runs) {
   const action ours = [=] { weft::unique_copy(weft::gpu, runs.keys, runs.out_keys, weft::into(runs.count.begin())); };
   const action peer = with_scratch([=](void* scratch, std::size_t& bytes) {
     return cub::DeviceSelect::Unique(scratch, bytes, runs.keys.begin(), runs.out_keys.begin(), runs.count.begin(),
@@ -110,7 +110,7 @@ contest unique_contest(const keyed_runs& runs) {
   return {ours, {peer}, same_output(ours, peer, runs.out_keys)};
 }
 
-contest run_length_contest(const keyed_runs& runs) {
+comparison run_length_comparison(const keyed_runs& runs) {
   const array<std::int32_t> lengths(runs.keys.size());
   const action ours = [=] {
     weft::run_length_encode(weft::gpu, runs.keys, runs.out_keys, lengths, weft::into(runs.count.begin()));
@@ -126,27 +126,27 @@ contest run_length_contest(const keyed_runs& runs) {
 
 void add_compaction_cases() {
   constexpr std::int64_t large = 1 << 28;
-  const auto add = [](const std::string& what, const std::function<contest()>& prepare) {
+  const auto add = [](const std::string& what, const std::function<comparison()>& prepare) {
     add_case({"selection/" + what, "CUB"}, prepare);
   };
-  add("copy_if, half of 2^28 uint32", [] { return copy_if_contest<std::uint32_t>(large, 0.5); });
-  add("copy_if, 1% of 2^28 uint32", [] { return copy_if_contest<std::uint32_t>(large, 0.01); });
-  add("copy_if, 99% of 2^28 uint32", [] { return copy_if_contest<std::uint32_t>(large, 0.99); });
-  add("copy_if, half of 2^28 uint32, unaligned", [] { return copy_if_contest<std::uint32_t>(large, 0.5, 1); });
-  add("copy_if, half of 2^28 uint64", [] { return copy_if_contest<std::uint64_t>(large, 0.5); });
-  add("copy_if, half of 2^28 uint8", [] { return copy_if_contest<std::uint8_t>(large, 0.5); });
+  add("copy_if, half of 2^28 uint32", [] { return copy_if_comparison<std::uint32_t>(large, 0.5); });
+  add("copy_if, 1% of 2^28 uint32", [] { return copy_if_comparison<std::uint32_t>(large, 0.01); });
+  add("copy_if, 99% of 2^28 uint32", [] { return copy_if_comparison<std::uint32_t>(large, 0.99); });
+  add("copy_if, half of 2^28 uint32, unaligned", [] { return copy_if_comparison<std::uint32_t>(large, 0.5, 1); });
+  add("copy_if, half of 2^28 uint64", [] { return copy_if_comparison<std::uint64_t>(large, 0.5); });
+  add("copy_if, half of 2^28 uint8", [] { return copy_if_comparison<std::uint8_t>(large, 0.5); });
   for (const std::int64_t n : {1001, 100003, 1000003, 10000019}) {
-    add("copy_if, half of " + size_name(n) + " uint32", [=] { return copy_if_contest<std::uint32_t>(n, 0.5); });
+    add("copy_if, half of " + size_name(n) + " uint32", [=] { return copy_if_comparison<std::uint32_t>(n, 0.5); });
   }
-  add("partition_copy, 2^28 uint32", [] { return partition_contest(large); });
+  add("partition_copy, 2^28 uint32", [] { return partition_comparison(large); });
   for (const std::int64_t length : {1, 7, 64, 100003}) {
     add("reduce_by_key, 2^28, runs of " + std::to_string(length),
-        [=] { return reduce_by_key_contest({large, length}); });
+        [=] { return reduce_by_key_comparison({large, length}); });
   }
-  add("reduce_by_key, 1000003, runs of 64", [] { return reduce_by_key_contest({1000003, 64}); });
-  add("inclusive_scan_by_key, 2^28, runs of 64", [] { return scan_by_key_contest({large, 64}); });
-  add("unique_copy, 2^28, runs of 7", [] { return unique_contest({large, 7}); });
-  add("run_length_encode, 2^28, runs of 64", [] { return run_length_contest({large, 64}); });
+  add("reduce_by_key, 1000003, runs of 64", [] { return reduce_by_key_comparison({1000003, 64}); });
+  add("inclusive_scan_by_key, 2^28, runs of 64", [] { return scan_by_key_comparison({large, 64}); });
+  add("unique_copy, 2^28, runs of 7", [] { return unique_comparison({large, 7}); });
+  add("run_length_encode, 2^28, runs of 64", [] { return run_length_comparison({large, 64}); });
 }
 
 }  // namespace weft_bench

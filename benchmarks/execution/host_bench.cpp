@@ -33,7 +33,7 @@ void add_host_case(const std::string& name, Ours ours, Peer peer, bool in_place 
     const auto in = std::make_shared<numbers>(host_items);
     const auto out = std::make_shared<numbers>(host_items);
     weft::copy(weft::par_omp, weft::views::uniform<std::uint32_t>(host_items, weft::seed{1}), *in);
-    contest calls{[=] { ours(*in, *out); }, {[=] { peer(*in, *out); }}, {}};
+    comparison calls{[=] { ours(*in, *out); }, {[=] { peer(*in, *out); }}, {}};
     if (in_place) calls.reset = [=] { *out = *in; };
     calls.agree = [=] {
       *out = *in;

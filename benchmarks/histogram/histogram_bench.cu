@@ -9,7 +9,7 @@ namespace {
 
 // The values lie between `least` and `high`. Bins that are a power of two wide make both libraries round alike.
 template <class T, class Level>
-contest even_contest(std::int64_t n, int bins, Level high, double least = 0) {
+comparison even_comparison(std::int64_t n, int bins, Level high, double least = 0) {
   const auto values = array<T>::random(n, 1, 0, least);
   const array<std::uint32_t> counts(bins);
   const action ours = [=] { weft::histogram(weft::gpu, values, counts, Level{0}, high); };
@@ -25,7 +25,7 @@ struct squared_share {
   __device__ float operator()(std::int64_t i) const { return static_cast<float>(i * i) / (bins * bins); }
 };
 
-contest given_contest(std::int64_t n, int bins) {
+comparison given_comparison(std::int64_t n, int bins) {
   const auto values = array<float>::random(n, 1, 0, 0);
   const array<float> edges(bins + 1);
   const array<std::uint32_t> counts(bins);
@@ -44,15 +44,16 @@ void add_histogram_cases() {
   constexpr std::int64_t large = 1 << 28;
   for (const int bins : {16, 256, 4096, 1 << 15, 1 << 18}) {
     add_case({"histograms/2^28 float, " + std::to_string(bins) + " even bins", "CUB"},
-             [=] { return even_contest<float>(large, bins, 1.0F); });
+             [=] { return even_comparison<float>(large, bins, 1.0F); });
   }
   add_case({"histograms/2^28 float, all in one of 4096 bins", "CUB"},
-           [] { return even_contest<float>(large, 4096, 1.0F, 0.9999); });
-  add_case({"histograms/2^28 float, 256 given bins", "CUB"}, [] { return given_contest(large, 256); });
-  add_case({"histograms/2^28 uint8, 256 even bins", "CUB"}, [] { return even_contest<std::uint8_t>(large, 256, 256); });
+           [] { return even_comparison<float>(large, 4096, 1.0F, 0.9999); });
+  add_case({"histograms/2^28 float, 256 given bins", "CUB"}, [] { return given_comparison(large, 256); });
+  add_case({"histograms/2^28 uint8, 256 even bins", "CUB"},
+           [] { return even_comparison<std::uint8_t>(large, 256, 256); });
   for (const std::int64_t n : {1001, 1000003}) {
     add_case({"histograms/" + size_name(n) + " float, 256 even bins", "CUB"},
-             [=] { return even_contest<float>(n, 256, 1.0F); });
+             [=] { return even_comparison<float>(n, 256, 1.0F); });
   }
 }
 

@@ -42,11 +42,11 @@ void add_growth_case(const std::string& name, Call call, Check is_right) {
       on_part(0, in.size());
       return is_right(words(in), words(out));
     };
-    return contest{in_parts(in.size(), on_part),
-                   {in_parts(usual_size, on_part)},
-                   agree,
-                   [=] { weft::copy(weft::gpu, in, out); },
-                   in.bytes()};
+    return comparison{in_parts(in.size(), on_part),
+                      {in_parts(usual_size, on_part)},
+                      agree,
+                      [=] { weft::copy(weft::gpu, in, out); },
+                      in.bytes()};
   });
 }
 
@@ -97,11 +97,11 @@ void add_sort_growth_case() {
       on_part(0, keys.size());
       return weft::is_sorted(weft::gpu, keys) && checksum() == before;
     };
-    return contest{in_parts(keys.size(), on_part),
-                   {in_parts(usual_size, on_part)},
-                   agree,
-                   [=] { weft::for_each(weft::gpu, keys, randomize<Key>{keys.begin(), 1, 0}); },
-                   bytes};
+    return comparison{in_parts(keys.size(), on_part),
+                      {in_parts(usual_size, on_part)},
+                      agree,
+                      [=] { weft::for_each(weft::gpu, keys, randomize<Key>{keys.begin(), 1, 0}); },
+                      bytes};
   });
 }
 

@@ -20,7 +20,7 @@ std::string element_name() {
 }
 
 template <class T, class... Precision>
-contest product_contest(const product_shape& s, Precision... wanted) {
+comparison product_comparison(const product_shape& s, Precision... wanted) {
   const numbers<T> a(s.size_of_a() * s.count, 1);
   const numbers<T> b(s.size_of_b() * s.count, 2);
   const numbers<T> c(s.size_of_c() * s.count, 3);
@@ -42,13 +42,13 @@ template <class T>
 void add_gemm(const product_shape& s, const std::string& group = "gemm") {
   const std::string batch = s.count == 1 ? "" : size_name(s.count) + " of ";
   add_case({group + "/" + batch + "gemm " + s.name() + " " + element_name<T>(), "cuBLAS"},
-           [=] { return product_contest<T>(s); });
+           [=] { return product_comparison<T>(s); });
 }
 
 void add_gemm_in(precision wanted, const product_shape& s) {
   const bool splits = wanted == precision::split;
   add_case({"gemm/gemm " + s.name() + (splits ? " float, split" : " float, tf32"), splits ? "SGEMM" : "cuBLAS"},
-           [=] { return product_contest<float>(s, wanted); });
+           [=] { return product_comparison<float>(s, wanted); });
 }
 
 // Each side is log-uniform from 16 to 8192, and in every other shape, a multiple of 8.
@@ -61,16 +61,17 @@ void add_random_shapes() {
       return index % 2 == 0 ? size : (size + 7) / 8 * 8;
     };
     const product_shape s{side(), side(), side(), {"NT"[bits() % 2], "NT"[bits() % 2]}};
-    add_case({"random-shapes/" + element_name<T>() + ": " + s.name(), "cuBLAS"}, [=] { return product_contest<T>(s); });
+    add_case({"random-shapes/" + element_name<T>() + ": " + s.name(), "cuBLAS"},
+             [=] { return product_comparison<T>(s); });
   }
 }
 
 enum class input_kind : std::uint8_t { uniform, positive, scaled_lines, wide, cancelling };
 
-// Each line of the operand is contiguous, and `depth` long.
+// Each line of the operand is contiguous, and `k` long.
 struct fill_operand {
   const float* first;
-  std::int64_t depth;
+  std::int64_t k;
   input_kind kind;
   bool is_b;
 
@@ -85,10 +86,10 @@ struct fill_operand {
     const std::int64_t index = &element - first;
     element = uniform(index, 0);
     if (kind == input_kind::positive) element = fabsf(element);
-    if (kind == input_kind::scaled_lines) element *= exp2f(20 * uniform(index / depth, 1));
+    if (kind == input_kind::scaled_lines) element *= exp2f(20 * uniform(index / k, 1));
     if (kind == input_kind::wide) element *= exp2f(20 * uniform(index, 1));
-    if (kind == input_kind::cancelling && index % depth >= depth / 2)
-      element = uniform(index - depth / 2, 0) * (is_b ? -1 + 0x1p-12F * element : 1);
+    if (kind == input_kind::cancelling && index % k >= k / 2)
+      element = uniform(index - k / 2, 0) * (is_b ? -1 + 0x1p-12F * element : 1);
   }
 };
 
@@ -106,7 +107,7 @@ struct squared_error {
   }
 };
 
-contest error_contest(const product_shape& s, input_kind kind) {
+comparison error_comparison(const product_shape& s, input_kind kind) {
   const array<float> a(s.size_of_a());
   const array<float> b(s.size_of_b());
   const array<float> c(s.size_of_c());
@@ -130,9 +131,9 @@ contest error_contest(const product_shape& s, input_kind kind) {
                                                 squared_error{c.begin(), exact.begin(), magnitudes.begin()});
     return std::sqrt(weft::reduce(weft::gpu, squares, 0.0) / static_cast<double>(c.size()));
   };
-  contest calls{[=] { weft_product<float>(s, a.begin(), b.begin(), c.begin(), precision::split); },
-                {[=] { cublas_product<float>(s, a.begin(), b.begin(), c.begin()); }},
-                {}};
+  comparison calls{[=] { weft_product<float>(s, a.begin(), b.begin(), c.begin(), precision::split); },
+                   {[=] { cublas_product<float>(s, a.begin(), b.begin(), c.begin()); }},
+                   {}};
   calls.counters = {{"error", error_of(calls.ours)}, {"peer_error", error_of(calls.peers[0])}};
   calls.agree = [error = calls.counters["error"], k = s.k] { return error < std::sqrt(k); };
   return calls;
@@ -148,7 +149,7 @@ void add_split_errors() {
     for (const int k : {16, 128, 1024, 8192, 1 << 16, 1 << 20}) {
       const int side = k <= 8192 ? 8192 : k < (1 << 20) ? 2048 : 512;
       add_case({"split-errors/" + name + ", " + std::to_string(k), "SGEMM"},
-               [=, kind = kind] { return error_contest({side, side, k, "TN"}, kind); });
+               [=, kind = kind] { return error_comparison({side, side, k, "TN"}, kind); });
     }
   }
 }

@@ -46,7 +46,7 @@ void add_host_gemm(const std::string& type, int n, Peer peer) {
                return std::ranges::equal(
                    actual, *c, [](T x, T y) { return std::abs(x - y) <= 32 * std::numeric_limits<T>::epsilon() * y; });
              };
-             return contest{ours, {theirs}, agree};
+             return comparison{ours, {theirs}, agree};
            });
 }
 

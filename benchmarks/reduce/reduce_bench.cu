@@ -1,20 +1,16 @@
-// Reduce, scan and transform, beside CUB and Thrust.
+// Reductions beside CUB and Thrust, and reproducible sums beside weft's plain sum.
 #include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
-#include <thrust/scan.h>
 
 #include <cub/device/device_reduce.cuh>
-#include <cub/device/device_scan.cuh>
-#include <cub/device/device_transform.cuh>
-#include <weft/scan.hpp>
 
-#include "support/harness.cuh"
+#include "support/elementwise.cuh"
 
 namespace weft_bench {
 namespace {
 
 template <class T>
-contest reduce_contest(std::int64_t n, int shift) {
+comparison reduce_comparison(std::int64_t n, int shift) {
   const auto in = array<T>::random(n, 1, shift, 0);
   const array<std::conditional_t<sizeof(T) == 1, std::int64_t, T>> out(1);  // both sides add bytes in 64 bits
   const action ours = [=] { weft::reduce(weft::gpu, in, weft::into(out.begin())); };
@@ -24,68 +20,43 @@ contest reduce_contest(std::int64_t n, int shift) {
   return {ours, peers, same_output(ours, peers.front(), out)};
 }
 
-template <class T>
-contest scan_contest(std::int64_t n, int shift) {
-  const auto in = array<T>::random(n, 1, shift, 0);
-  const array<T> out(n, shift);
-  const action ours = [=] { weft::inclusive_scan(weft::gpu, in, out); };
-  const auto peers = cub_settings(n, [=](void* scratch, std::size_t& bytes, auto count) {
-    return cub::DeviceScan::InclusiveSum(scratch, bytes, in.begin(), out.begin(), count);
-  });
-  return {ours, peers, same_output(ours, peers.front(), out)};
+comparison reduce_latency_comparison(std::int64_t n, std::int64_t allocated) {
+  const auto in = array<float>::random(allocated, 1, 0, 0).first(n);
+  const auto ours = [=] { return weft::reduce(weft::gpu, in); };
+  const auto peer = [=] { return thrust::reduce(thrust::device, in.begin(), in.end()); };
+  return {ours, {peer}, [=] { return std::abs(ours() / peer() - 1) < sum_tolerance; }};
 }
 
 template <class T>
-contest transform_contest(std::int64_t n, int shift) {
-  const auto in = array<T>::random(n, 1, shift);
-  const array<T> out(n, shift);
-  const action ours = [=] { weft::transform(weft::gpu, in, out, std::negate<>{}); };
-  const action peer = [=] {
-    require(cub::DeviceTransform::Transform(in.begin(), out.begin(), n, cuda::std::negate<>{}));
-  };
-  return {ours, {peer}, same_output(ours, peer, out)};
-}
+struct spread_out {
+  int binades;
+  __device__ T operator()(T item) const { return static_cast<T>(exp2(item * binades)); }
+};
 
-// One call as a user writes it, from its start until its result is there. Most of Thrust's time is its cudaMalloc and
-// cudaFree, which are far quicker if a small allocation keeps one of the driver's 2 MiB blocks partly free.
-void add_latency_cases(bool spare_block) {
-  constexpr std::int64_t n = 1 << 16;
-  const std::int64_t allocated = spare_block ? n : std::int64_t{1} << 20;
-  const std::string input = std::string("2^16 float, wall time") + (spare_block ? ", spare block" : "");
-  add_case({"core/reduce, " + input, "Thrust", clock::wall}, [=] {
-    const auto in = array<float>::random(allocated, 1, 0, 0).first(n);
-    const auto ours = [=] { return weft::reduce(weft::gpu, in); };
-    const auto peer = [=] { return thrust::reduce(thrust::device, in.begin(), in.end()); };
-    return contest{ours, {peer}, [=] { return std::abs(ours() / peer() - 1) < sum_tolerance; }};
-  });
-  add_case({"core/scan, " + input, "Thrust", clock::wall}, [=] {
-    const auto in = array<float>::random(allocated, 1, 0, 0).first(n);
-    const auto out = array<float>(allocated).first(n);
-    const action ours = [=] { weft::inclusive_scan(weft::gpu, in, out); };
-    const action peer = [=] { thrust::inclusive_scan(thrust::device, in.begin(), in.end(), out.begin()); };
-    return contest{ours, {peer}, same_output(ours, peer, out)};
-  });
-}
-
+// With `binades`, the logarithms are uniform, and not the values.
 template <class T>
-void add_cases(const std::string& group, std::int64_t n, int shift = 0) {
-  const std::string input = size_name(n) + " " + type_name<T>() + (shift == 0 ? "" : ", unaligned");
-  add_case({group + "/reduce, " + input, "CUB"}, [=] { return reduce_contest<T>(n, shift); });
-  add_case({group + "/scan, " + input, "CUB"}, [=] { return scan_contest<T>(n, shift); });
-  if (group != "core")
-    add_case({group + "/transform, " + input, "CUB"}, [=] { return transform_contest<T>(n, shift); });
+comparison reproducible_comparison(int binades = 0) {
+  const auto in = array<T>::random(large_length, 1, 0, 0);
+  if (binades > 0) weft::transform(weft::gpu, in, in, spread_out<T>{binades});
+  const array<T> out(1);
+  const action ours = [=] { weft::reduce(weft::gpu, in, weft::reproducible, weft::into(out.begin())); };
+  const action plain = [=] { weft::reduce(weft::gpu, in, weft::into(out.begin())); };
+  return {ours, {plain}, same_output(ours, plain, out)};
 }
 
 }  // namespace
 
-void add_primitive_cases() {
-  constexpr std::int64_t large = 1 << 28;
-  add_cases<float>("core", large);
-  for (const bool spare_block : {false, true}) add_latency_cases(spare_block);
-  for (const std::int64_t n : swept_sizes) add_cases<float>("sizes", n);
-  add_cases<float>("types", large, 1);
-  add_cases<double>("types", large);
-  add_cases<std::uint8_t>("types", large);
+void add_reduce_cases() {
+  add_case({"core/reduce, 2^28 float", "CUB"}, [] { return reduce_comparison<float>(large_length, 0); });
+  add_latency_cases("reduce", reduce_latency_comparison);
+  add_size_and_type_cases(
+      "reduce", [](auto item, std::int64_t n, int shift) { return reduce_comparison<decltype(item)>(n, shift); });
+
+  const std::string plain = "plain sum";
+  add_case({"streaming/reproducible sum, 2^28 float", plain}, [] { return reproducible_comparison<float>(); });
+  add_case({"streaming/reproducible sum, 2^28 double", plain}, [] { return reproducible_comparison<double>(); });
+  add_case({"streaming/reproducible sum, 2^28 float from 1 to 2^80", plain},
+           [] { return reproducible_comparison<float>(80); });
 }
 
 }  // namespace weft_bench

@@ -27,7 +27,7 @@ array<std::int32_t> power_law_offsets(std::int32_t shortest) {
   return uploaded;
 }
 
-contest reduce_contest(const array<std::int32_t>& offsets) {
+comparison segmented_reduce_comparison(const array<std::int32_t>& offsets) {
   const auto values = array<float>::random(item_count, 1, 0, 0);
   const array<float> sums(offsets.size() - 1);
   const action ours = [=] { weft::segmented_reduce(weft::gpu, values, offsets, sums); };
@@ -38,14 +38,14 @@ contest reduce_contest(const array<std::int32_t>& offsets) {
   return {ours, {peer}, same_output(ours, peer, sums)};
 }
 
-contest reduce_limit_contest(const array<std::int32_t>& offsets) {
-  contest calls = reduce_contest(offsets);
+comparison reduce_limit_comparison(const array<std::int32_t>& offsets) {
+  comparison calls = segmented_reduce_comparison(offsets);
   calls.peers = {copy_moving(item_count * sizeof(float) + 2 * offsets.bytes())};
   return calls;
 }
 
 // CUB checks the answer, with a key for each item.
-contest scan_limit_contest(const array<std::int32_t>& offsets) {
+comparison scan_limit_comparison(const array<std::int32_t>& offsets) {
   const auto values = array<float>::random(item_count, 1, 0, 0);
   const array<float> sums(item_count);
   const array<std::int32_t> keys(item_count);
@@ -62,13 +62,14 @@ contest scan_limit_contest(const array<std::int32_t>& offsets) {
 void add_segment_cases() {
   for (const std::int32_t length : {1, 8, 31, 256, 3001, 1 << 14, 100003, 1 << 24}) {
     add_case({"segments/reduce, lengths of " + (length <= 256 ? std::to_string(length) : size_name(length)), "CUB"},
-             [=] { return reduce_contest(even_offsets(item_count / length, length)); });
+             [=] { return segmented_reduce_comparison(even_offsets(item_count / length, length)); });
   }
   for (const std::int32_t shortest : {1, 16}) {
     const std::string lengths = "power-law lengths from " + std::to_string(shortest);
     add_case({"segments/reduce, " + lengths, "a copy"},
-             [=] { return reduce_limit_contest(power_law_offsets(shortest)); });
-    add_case({"segments/scan, " + lengths, "a copy"}, [=] { return scan_limit_contest(power_law_offsets(shortest)); });
+             [=] { return reduce_limit_comparison(power_law_offsets(shortest)); });
+    add_case({"segments/scan, " + lengths, "a copy"},
+             [=] { return scan_limit_comparison(power_law_offsets(shortest)); });
   }
 }
 

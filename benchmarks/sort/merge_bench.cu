@@ -13,7 +13,7 @@
 namespace weft_bench {
 namespace {
 
-contest merge_sort_contest(std::int64_t n) {
+comparison merge_sort_comparison(std::int64_t n) {
   const auto input = make_keys<std::uint32_t>(n);
   const array<std::uint32_t> keys(n);
   const array<std::uint32_t> expected(n);
@@ -29,7 +29,7 @@ contest merge_sort_contest(std::int64_t n) {
   return {ours, peers, agree, [=] { weft::copy(weft::gpu, input, keys); }, keys.bytes()};
 }
 
-contest merge_contest(std::int64_t half) {
+comparison merge_comparison(std::int64_t half) {
   const auto left = array<std::uint32_t>::random(half, 1);
   const auto right = array<std::uint32_t>::random(half, 2);
   weft::sort(weft::gpu, left, opaque_less{});
@@ -60,7 +60,7 @@ struct ready_scratch {
   static void deallocate(char* /*scratch*/, std::size_t /*size*/) {}
 };
 
-contest union_contest(std::int64_t half) {
+comparison union_comparison(std::int64_t half) {
   const auto left = array<std::uint32_t>::random(half, 1);
   const auto right = array<std::uint32_t>::random(half, 2);
   weft::sort(weft::gpu, left, opaque_less{});
@@ -78,11 +78,11 @@ contest union_contest(std::int64_t half) {
 void add_merge_cases() {
   for (const std::int64_t n : {1 << 28, 1000003, 10007}) {
     add_case({"merging/sort by a comparator, " + size_name(n) + " uint32", "CUB"},
-             [=] { return merge_sort_contest(n); });
+             [=] { return merge_sort_comparison(n); });
   }
   for (const std::int64_t n : {1 << 27, 1000003}) {
-    add_case({"merging/merge, twice " + size_name(n) + " uint32", "CUB"}, [=] { return merge_contest(n); });
-    add_case({"merging/set_union, twice " + size_name(n) + " uint32", "Thrust"}, [=] { return union_contest(n); });
+    add_case({"merging/merge, twice " + size_name(n) + " uint32", "CUB"}, [=] { return merge_comparison(n); });
+    add_case({"merging/set_union, twice " + size_name(n) + " uint32", "Thrust"}, [=] { return union_comparison(n); });
   }
 }
 

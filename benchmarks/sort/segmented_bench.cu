@@ -11,7 +11,7 @@
 namespace weft_bench {
 namespace {
 
-contest segmented_contest(std::int32_t length) {
+comparison segmented_comparison(std::int32_t length) {
   const std::int32_t segments = (1 << 26) / length;
   const std::int32_t n = segments * length;
   const auto offsets = even_offsets(segments, length);
@@ -55,7 +55,7 @@ std::vector<action> top_k_peers(const array<float>& keys, const array<float>& ou
 }
 #endif
 
-contest top_k_contest(std::int64_t n, std::int64_t k, spread kind) {
+comparison top_k_comparison(std::int64_t n, std::int64_t k, spread kind) {
   const auto keys = make_keys<float>(n, kind);
   const array<float> best(k);
   const array<float> expected(n);
@@ -70,7 +70,7 @@ contest top_k_contest(std::int64_t n, std::int64_t k, spread kind) {
   return {ours, peers, agree};
 }
 
-contest rows_contest(std::int32_t rows, std::int32_t length, std::int32_t k) {
+comparison rows_comparison(std::int32_t rows, std::int32_t length, std::int32_t k) {
   const std::int32_t n = rows * length;
   const auto offsets = even_offsets(rows, length);
   const auto keys = make_keys<float>(n, spread::normal);
@@ -103,18 +103,18 @@ contest rows_contest(std::int32_t rows, std::int32_t length, std::int32_t k) {
 void add_segmented_sort_cases() {
   for (const std::int32_t length : {8, 31, 101, 256, 3001, 1 << 14, 100003, 1 << 24}) {
     add_case({"sort-segments/" + (length <= 256 ? std::to_string(length) : size_name(length)), "CUB"},
-             [=] { return segmented_contest(length); });
+             [=] { return segmented_comparison(length); });
   }
   for (const std::int64_t k : {64, 1001, 1000003}) {
     add_case({"top-k/top " + std::to_string(k) + " of 2^28 float", "CUB"},
-             [=] { return top_k_contest(1 << 28, k, spread::uniform); });
+             [=] { return top_k_comparison(1 << 28, k, spread::uniform); });
   }
-  add_case({"top-k/top 64 of 2^28 float, sorted", "CUB"}, [] { return top_k_contest(1 << 28, 64, spread::sorted); });
-  add_case({"top-k/top 64 of 1000003 float", "CUB"}, [] { return top_k_contest(1000003, 64, spread::uniform); });
+  add_case({"top-k/top 64 of 2^28 float, sorted", "CUB"}, [] { return top_k_comparison(1 << 28, 64, spread::sorted); });
+  add_case({"top-k/top 64 of 1000003 float", "CUB"}, [] { return top_k_comparison(1000003, 64, spread::uniform); });
   add_case({"top-k/top 50 of each of 64 rows of 2^17 float", "CUB's sort"},
-           [] { return rows_contest(64, 1 << 17, 50); });
+           [] { return rows_comparison(64, 1 << 17, 50); });
   add_case({"top-k/top 8 of each of 2^16 rows of 256 float", "CUB's sort"},
-           [] { return rows_contest(1 << 16, 256, 8); });
+           [] { return rows_comparison(1 << 16, 256, 8); });
 }
 
 }  // namespace weft_bench

@@ -21,13 +21,13 @@ constexpr std::int64_t gibibyte = 1 << 30;
 constexpr std::int64_t data_gibibytes = 8;
 constexpr int slow_samples = 5;
 
-__host__ __device__ std::uint32_t key_at(std::uint64_t index) {
+__host__ __device__ std::uint32_t scrambled_key(std::uint64_t index) {
   index = (index ^ (index >> 17)) * 0x9e3779b97f4a7c15;
   return static_cast<std::uint32_t>((index ^ (index >> 32)) * 0xbf58476d1ce4e5b9 >> 32);
 }
 
 struct rehashed {
-  __host__ __device__ std::uint32_t operator()(std::uint32_t key) const { return key_at(key); }
+  __host__ __device__ std::uint32_t operator()(std::uint32_t key) const { return scrambled_key(key); }
 };
 
 struct host_data {
@@ -41,11 +41,11 @@ struct host_data {
   }
 
   void refill() {
-    weft::tabulate(weft::par_omp, keys, [](std::int64_t i) { return key_at(i); });
+    weft::tabulate(weft::par_omp, keys, [](std::int64_t i) { return scrambled_key(i); });
   }
   [[nodiscard]] std::uint64_t sum() const { return weft::reduce(weft::par_omp, keys, std::uint64_t{0}); }
 
-  // The same for any order of the same keys.
+  // The result does not depend on the order of the keys.
   [[nodiscard]] std::uint64_t checksum() const {
     return weft::transform_reduce(weft::par_omp, keys, rehashed{}, std::uint64_t{0});
   }
@@ -78,13 +78,13 @@ action bare_copies(int times, bool returns) {
   };
 }
 
-contest streamed_reduce(bool pinned) {
+comparison streamed_reduce(bool pinned) {
   const auto data = data_in(pinned);
   const auto sum = [=] { return weft::reduce(data->ex, data->keys, std::uint64_t{0}); };
   return {sum, {bare_copies(1, false)}, [=] { return sum() == data->sum(); }};
 }
 
-contest streamed_transform(bool pinned) {
+comparison streamed_transform(bool pinned) {
   const auto data = data_in(pinned);
   const action ours = [=] { weft::transform(data->ex, data->keys, data->keys, rehashed{}); };
   return {ours, {bare_copies(1, true)}, [=] {
@@ -94,18 +94,18 @@ contest streamed_transform(bool pinned) {
           }};
 }
 
-contest streamed_scan(bool pinned) {
+comparison streamed_scan(bool pinned) {
   const auto data = data_in(pinned);
   const action ours = [=] { weft::inclusive_scan(data->ex, data->keys, data->keys); };
   return {ours, {bare_copies(1, true)}, [=] {
             data->refill();
             ours();
-            const auto is_wrong = [&](std::int64_t i) { return data->keys[i] - data->keys[i - 1] != key_at(i); };
+            const auto is_wrong = [&](std::int64_t i) { return data->keys[i] - data->keys[i - 1] != scrambled_key(i); };
             return weft::count_if(weft::par_omp, weft::views::iota(1, std::ssize(data->keys)), is_wrong) == 0;
           }};
 }
 
-contest streamed_sort(bool pinned) {
+comparison streamed_sort(bool pinned) {
   const auto data = data_in(pinned);
   const action ours = [=] { weft::sort(data->ex, data->keys); };
   const auto agree = [=] {
@@ -117,10 +117,10 @@ contest streamed_sort(bool pinned) {
 }
 
 struct small_number {
-  __host__ __device__ float operator()(std::int64_t i) const { return static_cast<float>(key_at(i) % 5) - 2; }
+  __host__ __device__ float operator()(std::int64_t i) const { return static_cast<float>(scrambled_key(i) % 5) - 2; }
 };
 
-contest streamed_product() {
+comparison streamed_product() {
   constexpr std::int64_t side = 26624;  // so that three matrices take 8 GiB
   struct operands {
     weft::host_matrix<float> a{side, side, weft::no_init}, b{side, side, weft::no_init}, c{side, side, weft::no_init};
@@ -132,10 +132,12 @@ contest streamed_product() {
   for (auto* input : {&x->a, &x->b}) weft::tabulate(weft::par_omp, *input, small_number{});
   for (const int input : {0, 1}) weft::tabulate(weft::gpu, x->on_gpu[input], small_number{});
   const action ours = [=] { weft::linalg::matrix_product(x->ex, x->a, x->b, x->c); };
-  const action resident = [=] { weft::linalg::matrix_product(weft::gpu, x->on_gpu[0], x->on_gpu[1], x->on_gpu[2]); };
-  return {ours, {resident}, [=] {
+  const action in_device_memory = [=] {
+    weft::linalg::matrix_product(weft::gpu, x->on_gpu[0], x->on_gpu[1], x->on_gpu[2]);
+  };
+  return {ours, {in_device_memory}, [=] {
             ours();
-            resident();
+            in_device_memory();
             return weft::equal(weft::gpu, weft::device_matrix<float>(x->c), x->on_gpu[2]);
           }};
 }
@@ -144,7 +146,7 @@ contest streamed_product() {
 
 void add_streamed_cases() {
   for (const bool pinned : {false, true}) {
-    const auto add = [&](const std::string& call, const char* peer, contest (*prepare)(bool)) {
+    const auto add = [&](const std::string& call, const char* peer, comparison (*prepare)(bool)) {
       add_case({"streamed/" + call + (pinned ? ", pinned" : ""), peer, clock::wall, slow_samples},
                [=] { return prepare(pinned); });
     };

@@ -108,19 +108,19 @@ inline cublasOperation_t cublas_op(char letter) { return letter == 'N' ? CUBLAS_
 
 inline std::string shape_name(std::int64_t m, std::int64_t n) { return std::to_string(m) + " × " + std::to_string(n); }
 
-// Both calls take their output. `depth` is the length of each sum, whose rounding errors grow with it. A call that
+// Both calls take their output. `k` is the length of each sum, whose rounding errors grow with it. A call that
 // would overflow if it were repeated `starts_afresh`.
 template <class T, class Ours, class Peer>
-contest blas_contest(std::int64_t outputs, std::int64_t depth, Ours ours, Peer peer, bool starts_afresh = false) {
+comparison blas_comparison(std::int64_t outputs, std::int64_t k, Ours ours, Peer peer, bool starts_afresh = false) {
   const numbers<T> out(outputs, 3);
   const auto agree = [=] {
     const numbers<T> expected(outputs, 3);
     peer(expected.data());
     ours(out.data());
     return nearly_equal(out.parts, expected.parts,
-                        4 * std::numeric_limits<real_of<T>>::epsilon() * static_cast<double>(depth * parts_of<T>));
+                        4 * std::numeric_limits<real_of<T>>::epsilon() * static_cast<double>(k * parts_of<T>));
   };
-  contest calls{[=] { ours(out.data()); }, {[=] { peer(out.data()); }}, agree};
+  comparison calls{[=] { ours(out.data()); }, {[=] { peer(out.data()); }}, agree};
   if (starts_afresh)
     calls.reset = [=, first = numbers<T>(outputs, 3)] { weft::copy(weft::gpu, first.parts, out.parts); };
   return calls;

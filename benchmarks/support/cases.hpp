@@ -12,8 +12,8 @@ namespace weft_bench {
 
 using action = std::function<void()>;
 
-// The calls of one case, which own its memory. Those for the GPU run on the default stream.
-struct contest {
+// weft's call and its peer's for one case. They own the case's memory. Those for the GPU run on the default stream.
+struct comparison {
   action ours;
   std::vector<action> peers;                 // the peer's settings; the fastest counts
   std::function<bool()> agree;               // runs both, and compares their answers
@@ -28,17 +28,21 @@ struct case_info {
   std::string name;  // "group/what", which the report keeps
   std::string peer;
   clock timing = clock::device;
-  int least_samples = 11;
+  int min_samples = 11;
 };
 
-void add_case(const case_info& info, const std::function<contest()>& prepare);
+void add_case(const case_info& info, const std::function<comparison()>& prepare);
 
 // Each file's cases.
-void add_primitive_cases();
+void add_reduce_cases();
+void add_scan_cases();
+void add_transform_cases();
 void add_compaction_cases();
 void add_histogram_cases();
 void add_segment_cases();
-void add_streaming_cases();
+void add_search_cases();
+void add_grid_cases();
+void add_random_cases();
 void add_sort_cases();
 void add_merge_cases();
 void add_segmented_sort_cases();

@@ -14,14 +14,14 @@ namespace weft_bench {
 namespace {
 
 constexpr int warm_ups = 2;
-constexpr int most_samples = 101;
+constexpr int max_samples = 101;
 constexpr double enough_seconds = 0.1;
 
 bool any_case_failed = false;
 
-// Reading several times L2's size empties it without leaving dirty lines, and keeps the GPU busy while the host
+// Reading several times L2's size flushes it without leaving dirty lines, and keeps the GPU busy while the host
 // queues the call that is timed.
-void empty_cache() {
+void flush_l2() {
   static const weft::device_vector<std::uint32_t> junk(std::size_t{1} << 26);
   static auto sink = weft::make_scalar<std::uint32_t>(weft::gpu);
   weft::reduce(weft::gpu, junk, weft::into(sink));
@@ -30,7 +30,7 @@ void empty_cache() {
 double device_seconds(const action& call) {
   const weft::event start;
   const weft::event stop;
-  empty_cache();
+  flush_l2();
   start.record(weft::gpu);
   call();
   stop.record(weft::gpu);
@@ -38,7 +38,7 @@ double device_seconds(const action& call) {
 }
 
 double wall_seconds(const action& call) {
-  empty_cache();
+  flush_l2();
   weft::gpu.synchronize();
   const auto start = std::chrono::steady_clock::now();
   call();
@@ -51,7 +51,7 @@ double wall_seconds(const action& call) {
 std::vector<double> median_seconds(const std::vector<action>& calls, const action& reset, const case_info& info) {
   std::vector<std::vector<double>> samples(calls.size());
   double total = 0;
-  for (int run = -warm_ups; run < info.least_samples || (run < most_samples && total < enough_seconds); ++run) {
+  for (int run = -warm_ups; run < info.min_samples || (run < max_samples && total < enough_seconds); ++run) {
     for (std::size_t i = 0; i < calls.size(); ++i) {
       reset();
       const double seconds = info.timing == clock::device ? device_seconds(calls[i]) : wall_seconds(calls[i]);
@@ -68,7 +68,7 @@ std::vector<double> median_seconds(const std::vector<action>& calls, const actio
   return medians;
 }
 
-double peak_scratch_bytes(const contest& calls) {
+double peak_scratch_bytes(const comparison& calls) {
   std::uint64_t peak = 0;
   calls.reset();
   weft::gpu.synchronize();
@@ -121,9 +121,9 @@ action copy_moving(std::size_t bytes) {
 }
 
 // The reported time is weft's, and the counter `peer_us` is the peer's.
-void add_case(const case_info& info, const std::function<contest()>& prepare) {
+void add_case(const case_info& info, const std::function<comparison()>& prepare) {
   const auto measure = [info, prepare](benchmark::State& state) {
-    const contest calls = prepare();
+    const comparison calls = prepare();
     calls.reset();
     if (!calls.agree()) {
       any_case_failed = true;
@@ -156,11 +156,15 @@ int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   weft_bench::add_context();
-  weft_bench::add_primitive_cases();
+  weft_bench::add_reduce_cases();
+  weft_bench::add_scan_cases();
+  weft_bench::add_transform_cases();
   weft_bench::add_compaction_cases();
   weft_bench::add_histogram_cases();
   weft_bench::add_segment_cases();
-  weft_bench::add_streaming_cases();
+  weft_bench::add_search_cases();
+  weft_bench::add_grid_cases();
+  weft_bench::add_random_cases();
   weft_bench::add_sort_cases();
   weft_bench::add_merge_cases();
   weft_bench::add_segmented_sort_cases();

@@ -54,7 +54,7 @@ struct randomize {
   }
 };
 
-// Device memory that the calls of a contest share. It may start `shift` items past an aligned address.
+// Device memory that the calls of a comparison share. It may start `shift` items past an aligned address.
 template <class T>
 class array {
  public:
@@ -104,7 +104,7 @@ bool nearly_equal(const array<T>& a, const array<T>& b, double absolute = 0, dou
   return differ.value() == 0;
 }
 
-// Sums of positive reals in two different orders agree to this share.
+// Sums of positive reals in two different orders agree to this relative error.
 inline constexpr double sum_tolerance = 1e-4;
 
 // Whether two calls leave the same in `out`.
@@ -121,7 +121,7 @@ std::function<bool()> same_output(const action& ours, const action& peer, const 
   };
 }
 
-// The limit that memory sets: a copy that reads half of `bytes`, and writes the other half.
+// The bound that memory bandwidth sets: a copy that reads half of `bytes`, and writes the other half.
 action copy_moving(std::size_t bytes);
 
 // The CUB call `call(scratch, bytes)`, with its scratch allocated beforehand.
@@ -135,7 +135,7 @@ action with_scratch(Call call) {
   };
 }
 
-// The same for `call(scratch, bytes, n)`, once with a 32-bit length and once with a 64-bit one.
+// The CUB call `call(scratch, bytes, n)` with its scratch, once with a 32-bit length and once with a 64-bit one.
 template <class Call>
 std::vector<action> cub_settings(std::int64_t n, Call call) {
   const auto with_length = [&](auto length) {

@@ -8,8 +8,8 @@
 #include <cub/device/device_reduce.cuh>
 
 #include "../../examples/workloads/conjugate_gradient.hpp"
-#include "support/blas_harness.cuh"
 #include "recorded.cuh"
+#include "support/blas_harness.cuh"
 
 namespace weft_bench {
 namespace {
@@ -84,14 +84,14 @@ struct peer_solver {
   }
 };
 
-contest conjugate_gradient_contest(unsigned side) {
+comparison conjugate_gradient_comparison(unsigned side) {
   const peer_solver peer{side, array<double>::random(std::int64_t{side} * side * side, 1)};
   const array<double> x(peer.b.size());
   cublas();  // which must not start while a graph is being recorded
   const auto peer_with = [&](bool dots_by_cublas) {
     return recorded([=](const weft::gpu_policy& ex) { peer.run(ex.stream(), dots_by_cublas); });
   };
-  contest calls{
+  comparison calls{
       recorded([=](const weft::gpu_policy& ex) { conjugate_gradient::run(ex, side, peer.b, x, cg_iterations); }),
       {peer_with(true), peer_with(false)},
       {}};
@@ -108,7 +108,7 @@ contest conjugate_gradient_contest(unsigned side) {
 void add_conjugate_gradient_cases() {
   for (const unsigned side : {48, 256}) {
     add_case({"workloads/conjugate gradient, " + std::to_string(side) + "³, 500 iterations", "Thrust, CUB, cuBLAS"},
-             [=] { return conjugate_gradient_contest(side); });
+             [=] { return conjugate_gradient_comparison(side); });
   }
 }
 

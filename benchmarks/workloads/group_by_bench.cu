@@ -14,8 +14,8 @@
 #include <weft/search.hpp>
 
 #include "../../examples/workloads/group_by.hpp"
-#include "support/top_k_peer.cuh"
 #include "recorded.cuh"
+#include "support/top_k_peer.cuh"
 
 namespace weft_bench {
 namespace {
@@ -117,7 +117,7 @@ struct peer_query {
   }
 };
 
-contest group_by_contest(std::int64_t groups, group_by::spread how) {
+comparison group_by_comparison(std::int64_t groups, group_by::spread how) {
   const peer_query peer{100'000'000};
   const array<std::int64_t> top_keys(group_by::limit);
   const array<totals> top_totals(group_by::limit);
@@ -142,7 +142,7 @@ void add_group_by_cases() {
       add_case({std::string("workloads/group-by, 100M rows, ") + name +
                     (how == group_by::spread::zipf ? " Zipf" : " uniform") + " keys",
                 "CUB"},
-               [=, groups = groups] { return group_by_contest(groups, how); });
+               [=, groups = groups] { return group_by_comparison(groups, how); });
     }
   }
 }

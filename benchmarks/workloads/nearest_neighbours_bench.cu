@@ -4,8 +4,8 @@
 #include <cub/warp/warp_reduce.cuh>
 
 #include "../../examples/workloads/nearest_neighbours.hpp"
-#include "support/blas_harness.cuh"
 #include "recorded.cuh"
+#include "support/blas_harness.cuh"
 
 namespace weft_bench {
 namespace {
@@ -92,7 +92,7 @@ struct distance_of_neighbour {
   __device__ float operator()(std::uint64_t packed) const { return __uint_as_float(packed >> 32); }
 };
 
-contest nearest_contest(int k) {
+comparison nearest_comparison(int k) {
   constexpr int point_count = 1'000'000;
   constexpr int m = 10'000;
   constexpr int tiles = 8;
@@ -145,7 +145,7 @@ contest nearest_contest(int k) {
 void add_nearest_neighbour_cases() {
   for (const int k : {10, 100}) {
     add_case({"workloads/nearest neighbours, 1M × 128, 10,000 queries, k = " + std::to_string(k), "cuBLAS, CUB"},
-             [=] { return nearest_contest(k); });
+             [=] { return nearest_comparison(k); });
   }
 }
 

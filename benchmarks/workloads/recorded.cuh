@@ -1,4 +1,4 @@
-// Graphs for both sides of a contest.
+// Graphs for both sides of a comparison.
 #pragma once
 
 #include <memory>

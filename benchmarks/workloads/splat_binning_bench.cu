@@ -22,7 +22,7 @@ struct tiles_touched {
   __host__ __device__ std::uint32_t operator()(const splat& s) const { return footprint(s).size(); }
 };
 
-struct least_key_of_tile {
+struct min_key_of_tile {
   __host__ __device__ std::uint64_t operator()(int tile) const { return key_of(tile, 0); }
 };
 
@@ -78,14 +78,14 @@ struct peer_binner {
     scratch.run([&](void* storage, std::size_t& bytes) {
       return cub::DeviceRadixSort::SortPairs(storage, bytes, sorted_keys, lists, hits, 0, splat_binning::key_bits);
     });
-    const auto least = thrust::make_transform_iterator(thrust::counting_iterator(0), least_key_of_tile{});
+    const auto least = thrust::make_transform_iterator(thrust::counting_iterator(0), min_key_of_tile{});
     thrust::lower_bound(thrust::cuda::par_nosync, sorted_keys.Current(), sorted_keys.Current() + hits, least,
                         least + starts.size(), starts.begin());
     return {lists.Current(), static_cast<std::size_t>(hits)};
   }
 };
 
-contest splat_contest() {
+comparison splat_comparison() {
   const array<splat> splats(3'000'000);
   splat_binning::fill_scene(weft::gpu, splats);
   const array<std::uint32_t> lists(8 * splats.size());
@@ -106,6 +106,6 @@ contest splat_contest() {
 
 }  // namespace
 
-void add_splat_binning_case() { add_case({"workloads/splat binning, 3M splats, 20M hits", "CUB"}, splat_contest); }
+void add_splat_binning_case() { add_case({"workloads/splat binning, 3M splats, 20M hits", "CUB"}, splat_comparison); }
 
 }  // namespace weft_bench

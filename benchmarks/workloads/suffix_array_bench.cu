@@ -76,7 +76,7 @@ class peer_builder {
   array<char> scratch_;
 };
 
-contest suffix_array_contest() {
+comparison suffix_array_comparison() {
   const auto text = read_cublas();
   const peer_builder peer(text.size());
   const auto agree = [=] {
@@ -93,7 +93,7 @@ contest suffix_array_contest() {
 }  // namespace
 
 void add_suffix_array_case() {
-  add_case({"programs/suffix array of the cuBLAS library file", "CUB"}, suffix_array_contest);
+  add_case({"programs/suffix array of the cuBLAS library file", "CUB"}, suffix_array_comparison);
 }
 
 }  // namespace weft_bench

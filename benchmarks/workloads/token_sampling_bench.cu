@@ -9,8 +9,8 @@
 #include <cub/device/device_segmented_radix_sort.cuh>
 
 #include "../../examples/workloads/token_sampling.hpp"
-#include "support/top_k_peer.cuh"
 #include "recorded.cuh"
+#include "support/top_k_peer.cuh"
 
 namespace weft_bench {
 namespace {
@@ -127,16 +127,16 @@ struct peer_sampler {
 #endif
 };
 
-contest token_contest() {
+comparison token_comparison() {
   const auto logits =
       std::make_shared<weft::device_matrix<float>>(token_sampling::random_logits(weft::gpu, token_rows));
   const array<int> chosen(token_rows);
   const peer_sampler peer{logits->data()};
   weft::copy(weft::gpu, token_sampling::random_draws(token_rows), peer.draws);
   weft::tabulate(weft::gpu, peer.tokens, token_in_row{});
-  contest calls{recorded([=](const weft::gpu_policy& ex) { token_sampling::run(ex, *logits, peer.draws, chosen); }),
-                peer.all_ways(),
-                {}};
+  comparison calls{recorded([=](const weft::gpu_policy& ex) { token_sampling::run(ex, *logits, peer.draws, chosen); }),
+                   peer.all_ways(),
+                   {}};
   calls.agree = [=] {
     calls.ours();
     return std::ranges::all_of(calls.peers, [&](const action& way) {
@@ -150,6 +150,6 @@ contest token_contest() {
 
 }  // namespace
 
-void add_token_sampling_case() { add_case({"workloads/token sampling, 64 × 128,256", "CUB"}, token_contest); }
+void add_token_sampling_case() { add_case({"workloads/token sampling, 64 × 128,256", "CUB"}, token_comparison); }
 
 }  // namespace weft_bench
