@@ -36,7 +36,7 @@ int run_on_best_policy(Program program) {
 #else
 template <class Program>
 int run_on_best_policy(Program program) {
-  std::cout << "Built without the CUDA toolkit. ";
+  std::cout << "Built without nvcc. ";
   return run_on_cpu(program);
 }
 #endif

@@ -97,14 +97,14 @@ std::vector<std::uint8_t> read_file(const std::filesystem::path& path) {
 }
 
 void describe(text_view text, const repeat& longest) {
-  constexpr std::size_t most_shown = 200;
+  constexpr std::size_t max_shown = 200;
   if (longest.length == 0) {
     std::cout << "No byte occurs twice.\n";
     return;
   }
   std::cout << "Longest repeat: " << longest.length << " bytes, at offsets " << longest.first << " and "
-            << longest.second << ":\n\"" << escaped(text.subspan(longest.first, std::min(longest.length, most_shown)))
-            << '"' << (longest.length > most_shown ? "...\n" : "\n");
+            << longest.second << ":\n\"" << escaped(text.subspan(longest.first, std::min(longest.length, max_shown)))
+            << '"' << (longest.length > max_shown ? "...\n" : "\n");
 }
 
 }  // namespace

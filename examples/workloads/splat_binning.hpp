@@ -76,8 +76,8 @@ void run(const Policy& ex, const Splats& splats, Lists& lists, Starts& starts) {
 
   weft::sort_by_key(ex, weft::first(keys, hits), lists, weft::bits{0, key_bits});
 
-  const auto least_key = [] WEFT_HOST_DEVICE(int tile) { return key_of(tile, 0); };
-  weft::lower_bound(ex, weft::first(keys, hits), views::transform(views::iota(tiles + 1), least_key), starts);
+  const auto min_key = [] WEFT_HOST_DEVICE(int tile) { return key_of(tile, 0); };
+  weft::lower_bound(ex, weft::first(keys, hits), views::transform(views::iota(tiles + 1), min_key), starts);
 }
 
 // Splats thicken towards the middle, and touch 6.7 tiles on average.

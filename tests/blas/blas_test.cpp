@@ -117,22 +117,27 @@ TYPED_TEST(Blas, NamesTheBadArgument) {
   float* a = memory.data();
   float* c = a + 8;
   constexpr auto order = layout::col_major;
-  EXPECT_EQ(refusal_of([&] { weft::blas::gemm(policy, order, op::none, op::none, 2, 2, 2, 1, a, 0, a, 2, 0, c, 2); }),
-            "weft::blas::gemm: `lda` is 0, but must be at least 2");
-  EXPECT_EQ(refusal_of([&] { weft::blas::gemm(policy, order, op::none, op::trans, 1, 3, 2, 1, a, 1, a, 2, 0, c, 1); }),
-            "weft::blas::gemm: `ldb` is 2, but must be at least 3");
-  EXPECT_EQ(refusal_of([&] { weft::blas::gemm(policy, order, op::none, op::none, 2, 2, -1, 1, a, 2, a, 2, 0, c, 2); }),
-            "weft::blas::gemm: `k` is -1, but must be at least 0");
   EXPECT_EQ(
-      refusal_of([&] { weft::blas::gemm(policy, order, op::none, op::none, 2, 2, 2, 1, a, 2, c - 3, 2, 0, c, 2); }),
-      "weft::blas::gemm: `c` overlaps `b`");
-  EXPECT_EQ(refusal_of([&] { weft::blas::gemv(policy, order, op::none, 2, 2, 1, a, 2, a, 0, 0, c, 1); }),
+      error_message_of([&] { weft::blas::gemm(policy, order, op::none, op::none, 2, 2, 2, 1, a, 0, a, 2, 0, c, 2); }),
+      "weft::blas::gemm: `lda` is 0, but must be at least 2");
+  EXPECT_EQ(
+      error_message_of([&] { weft::blas::gemm(policy, order, op::none, op::trans, 1, 3, 2, 1, a, 1, a, 2, 0, c, 1); }),
+      "weft::blas::gemm: `ldb` is 2, but must be at least 3");
+  EXPECT_EQ(
+      error_message_of([&] { weft::blas::gemm(policy, order, op::none, op::none, 2, 2, -1, 1, a, 2, a, 2, 0, c, 2); }),
+      "weft::blas::gemm: `k` is -1, but must be at least 0");
+  EXPECT_EQ(error_message_of(
+                [&] { weft::blas::gemm(policy, order, op::none, op::none, 2, 2, 2, 1, a, 2, c - 3, 2, 0, c, 2); }),
+            "weft::blas::gemm: `c` overlaps `b`");
+  EXPECT_EQ(error_message_of([&] { weft::blas::gemv(policy, order, op::none, 2, 2, 1, a, 2, a, 0, 0, c, 1); }),
             "weft::blas::gemv: `incx` is 0");
-  EXPECT_EQ(refusal_of([&] { weft::blas::gemv(policy, order, op::none, 2, 2, 1, nullptr, 2, a, 1, 0, c, 1); }),
+  EXPECT_EQ(error_message_of([&] { weft::blas::gemv(policy, order, op::none, 2, 2, 1, nullptr, 2, a, 1, 0, c, 1); }),
             "weft::blas::gemv: `a` is a null pointer");
-  EXPECT_EQ(refusal_of([&] { weft::blas::geam(policy, order, op::trans, op::none, 2, 2, 1, c, 2, 1, a, 2, c, 2); }),
-            "weft::blas::geam: `c` overlaps `a`");
-  EXPECT_EQ(refusal_of([&] { weft::blas::axpy(policy, 3, 1, a, 1, a + 1, 1); }), "weft::blas::axpy: `y` overlaps `x`");
+  EXPECT_EQ(
+      error_message_of([&] { weft::blas::geam(policy, order, op::trans, op::none, 2, 2, 1, c, 2, 1, a, 2, c, 2); }),
+      "weft::blas::geam: `c` overlaps `a`");
+  EXPECT_EQ(error_message_of([&] { weft::blas::axpy(policy, 3, 1, a, 1, a + 1, 1); }),
+            "weft::blas::axpy: `y` overlaps `x`");
   EXPECT_EQ(memory.to_host(), values);
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 namespace blas = weft::blas;
 
-WEFT_SUITE_ON_EVERY_POLICY(BlasLevel1);
+WEFT_TYPED_SUITE(BlasLevel1, policies);
 
 // Calls `test(x, y)` for vectors of every precision, in one tile and in many.
 template <class Test>
@@ -165,14 +165,14 @@ TYPED_TEST(BlasLevel1, ARotationThatWasFoundZeroesItsPairWithoutWaiting) {
     for (const double size : {1.0, 1e30, 1e-30}) {
       const std::vector pair{number<T>(3 * size, -size), number<T>(-4 * size, 2 * size)};
       auto found = this->upload(pair);
-      auto turned = this->upload(pair);
+      auto rotated = this->upload(pair);
       auto c = weft::make_scalar<real_of<T>>(this->policy());
       auto s = weft::make_scalar<T>(this->policy());
       blas::rotg(this->policy(), found.data(), found.data() + 1, c.data(), s.data());
-      blas::rot(this->policy(), 1, turned.data(), 1, turned.data() + 1, 1, c, s);
+      blas::rot(this->policy(), 1, rotated.data(), 1, rotated.data() + 1, 1, c, s);
       EXPECT_NEAR(std::abs(found.to_host()[0]) / size, is_complex<T> ? std::sqrt(30) : 5, 1e-5);
-      EXPECT_TRUE((exact_sum<T>{found.to_host()[0], 5 * size}.is_near(turned.to_host()[0])));
-      EXPECT_TRUE((exact_sum<T>{0, 5 * size}.is_near(turned.to_host()[1])));
+      EXPECT_TRUE((exact_sum<T>{found.to_host()[0], 5 * size}.is_near(rotated.to_host()[0])));
+      EXPECT_TRUE((exact_sum<T>{0, 5 * size}.is_near(rotated.to_host()[1])));
     }
   });
 }
@@ -216,12 +216,14 @@ TYPED_TEST(BlasLevel1, NamesTheBadArgument) {
   auto memory = this->upload(std::vector<float>(4, 1));
   float* x = memory.data();
   float* const null = nullptr;
-  EXPECT_EQ(refusal_of([&] { blas::scal(policy, 4, null, x, 1); }), "weft::blas::scal: `alpha` is a null pointer");
-  EXPECT_EQ(refusal_of([&] { blas::scal(policy, 4, x + 1, x, 1); }),
+  EXPECT_EQ(error_message_of([&] { blas::scal(policy, 4, null, x, 1); }),
+            "weft::blas::scal: `alpha` is a null pointer");
+  EXPECT_EQ(error_message_of([&] { blas::scal(policy, 4, x + 1, x, 1); }),
             "weft::blas::scal: `x` holds a scalar of the call");
-  EXPECT_EQ(refusal_of([&] { blas::swap(policy, 3, x, 1, x + 1, 1); }), "weft::blas::swap: `y` overlaps `x`");
-  EXPECT_EQ(refusal_of([&] { blas::dot(policy, 3, x, 1, null, -1); }), "weft::blas::dot: `y` is a null pointer");
-  EXPECT_EQ(refusal_of([&] { blas::rotg(policy, x, x + 1, null, x + 2); }), "weft::blas::rotg: `c` is a null pointer");
+  EXPECT_EQ(error_message_of([&] { blas::swap(policy, 3, x, 1, x + 1, 1); }), "weft::blas::swap: `y` overlaps `x`");
+  EXPECT_EQ(error_message_of([&] { blas::dot(policy, 3, x, 1, null, -1); }), "weft::blas::dot: `y` is a null pointer");
+  EXPECT_EQ(error_message_of([&] { blas::rotg(policy, x, x + 1, null, x + 2); }),
+            "weft::blas::rotg: `c` is a null pointer");
   EXPECT_EQ(memory.to_host(), std::vector<float>(4, 1));
 }
 

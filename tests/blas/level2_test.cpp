@@ -18,7 +18,7 @@ using blas::layout;
 using blas::op;
 using blas::uplo;
 
-WEFT_SUITE_ON_EVERY_POLICY(BlasLevel2);
+WEFT_TYPED_SUITE(BlasLevel2, policies);
 
 // One way to store a triangle, and the vectors beside it.
 template <class T>
@@ -253,17 +253,17 @@ TYPED_TEST(BlasLevel2, GeneralUpdates) {
 // An element that is not stored is absent, not a zero that would turn an infinity into NaN.
 TYPED_TEST(BlasLevel2, AnInfinityReachesOnlyTheRowsThatUseIt) {
   constexpr std::int64_t n = 300;
-  constexpr std::int64_t culprit = 170;
+  constexpr std::int64_t infinite_index = 170;
   const auto a = this->upload(std::vector<float>(n * n, 1));
   std::vector<float> values(n, 1);
-  values[culprit] = std::numeric_limits<float>::infinity();
+  values[infinite_index] = std::numeric_limits<float>::infinity();
   const auto finite_after = [&](auto call, auto... matrix) {
     auto x = this->upload(values);
     call(this->policy(), layout::col_major, uplo::lower, op::none, diag::non_unit, n, matrix..., x.data(), 1);
     return std::ranges::count_if(x.to_host(), [](float value) { return std::isfinite(value); });
   };
-  EXPECT_EQ(finite_after(blas::trmv<TypeParam, float>, a.data(), n), culprit);
-  EXPECT_EQ(finite_after(blas::trsv<TypeParam, float>, a.data(), n), culprit);
+  EXPECT_EQ(finite_after(blas::trmv<TypeParam, float>, a.data(), n), infinite_index);
+  EXPECT_EQ(finite_after(blas::trsv<TypeParam, float>, a.data(), n), infinite_index);
   EXPECT_EQ(finite_after(blas::tbmv<TypeParam, float>, 2, a.data(), n), n - 3);
   EXPECT_EQ(finite_after(blas::tbmv<TypeParam, float>, 60, a.data(), n), n - 61);
 }
@@ -311,9 +311,9 @@ TYPED_TEST(BlasLevel2, BatchesMatchSingleProducts) {
       EXPECT_TRUE(same_bits(outputs.to_host(), expected)) << m << " x " << n;
 
       outputs = this->upload(y);
-      const auto backwards = [&]<class T>(T* first, std::int64_t stride, int members) {
-        std::vector<T*> pointers(members);
-        for (int i = 0; i < members; ++i) pointers[i] = first + (members - 1 - i) * stride;
+      const auto backwards = [&]<class T>(T* first, std::int64_t stride, int batch_size) {
+        std::vector<T*> pointers(batch_size);
+        for (int i = 0; i < batch_size; ++i) pointers[i] = first + (batch_size - 1 - i) * stride;
         return this->upload(pointers);
       };
       blas::gemv_batched(this->policy(), layout::col_major, operation, m, n, 2,
@@ -367,7 +367,7 @@ TYPED_TEST(BlasLevel2, AVectorMayLieInTheOtherTriangle) {
   blas::trsv(this->policy(), layout::row_major, uplo::lower, op::none, diag::non_unit, 2, whole.data(), 3,
              whole.data() + 1, 1);
   EXPECT_EQ(front_of(whole, 5), (std::vector<float>{2, 3, 3, 1, 3}));
-  EXPECT_EQ(refusal_of([&] {
+  EXPECT_EQ(error_message_of([&] {
               blas::trsv(this->policy(), layout::row_major, uplo::upper, op::none, diag::non_unit, 2, whole.data(), 3,
                          whole.data() + 1, 1);
             }),
@@ -380,22 +380,22 @@ TYPED_TEST(BlasLevel2, NamesTheBadArgument) {
   float* a = memory.data();
   float* y = a + 12;
   constexpr auto order = layout::col_major;
-  EXPECT_EQ(refusal_of([&] { blas::gbmv(policy, order, op::none, 2, 2, 1, 1, 1, a, 2, a, 1, 0, y, 1); }),
+  EXPECT_EQ(error_message_of([&] { blas::gbmv(policy, order, op::none, 2, 2, 1, 1, 1, a, 2, a, 1, 0, y, 1); }),
             "weft::blas::gbmv: `lda` is 2, but must be at least 3");
-  EXPECT_EQ(refusal_of([&] { blas::sbmv(policy, order, uplo::lower, 2, -1, 1, a, 2, a, 1, 0, y, 1); }),
+  EXPECT_EQ(error_message_of([&] { blas::sbmv(policy, order, uplo::lower, 2, -1, 1, a, 2, a, 1, 0, y, 1); }),
             "weft::blas::sbmv: `k` is -1, but must be at least 0");
-  EXPECT_EQ(refusal_of([&] { blas::spmv(policy, order, uplo{'U'}, 2, 1, a, a, 1, 0, y, 1); }),
+  EXPECT_EQ(error_message_of([&] { blas::spmv(policy, order, uplo{'U'}, 2, 1, a, a, 1, 0, y, 1); }),
             "weft::blas::spmv: `half` is 85, which is not one of its enum's values");
-  EXPECT_EQ(refusal_of([&] { blas::spmv(policy, order, uplo::upper, 5, 1, a, a, 1, 0, y, 1); }),
+  EXPECT_EQ(error_message_of([&] { blas::spmv(policy, order, uplo::upper, 5, 1, a, a, 1, 0, y, 1); }),
             "weft::blas::spmv: `y` overlaps `ap`");
-  EXPECT_EQ(refusal_of([&] { blas::symv(policy, order, uplo::upper, 2, 1, a, 2, y + 1, 1, 0, y, 1); }),
+  EXPECT_EQ(error_message_of([&] { blas::symv(policy, order, uplo::upper, 2, 1, a, 2, y + 1, 1, 0, y, 1); }),
             "weft::blas::symv: `y` overlaps `x`");
-  EXPECT_EQ(refusal_of([&] { blas::syr2(policy, order, uplo::upper, 2, 1, y, 1, a, 1, a, 2); }),
+  EXPECT_EQ(error_message_of([&] { blas::syr2(policy, order, uplo::upper, 2, 1, y, 1, a, 1, a, 2); }),
             "weft::blas::syr2: `a` overlaps `y`");
-  EXPECT_EQ(refusal_of(
+  EXPECT_EQ(error_message_of(
                 [&] { blas::gemv_strided_batched(policy, order, op::none, 2, 2, 1, a, 2, 4, a, 1, 0, 0, y, 1, 1, 2); }),
             "weft::blas::gemv_strided_batched: `stride_y` is 1, so the outputs overlap each other");
-  EXPECT_EQ(refusal_of(
+  EXPECT_EQ(error_message_of(
                 [&] { blas::gemv_strided_batched(policy, order, op::none, 2, 2, 1, a, 2, 4, a, 1, 0, 0, y, 1, 2, 4); }),
             "weft::blas::gemv_strided_batched: `y` overlaps `a`");
   EXPECT_EQ(memory.to_host(), std::vector<float>(20, 1));

@@ -12,7 +12,7 @@ using weft::blas::diag;
 using weft::blas::side;
 using weft::blas::uplo;
 
-WEFT_SUITE_ON_EVERY_POLICY(BlasLevel3);
+WEFT_TYPED_SUITE(BlasLevel3, policies);
 
 // A triangle, and one choice of each option beside it.
 template <class T>
@@ -222,20 +222,21 @@ TYPED_TEST(BlasLevel3, NamesTheBadArgument) {
   auto memory = this->upload(values);
   complex_float* a = memory.data();
   constexpr auto order = layout::col_major;
-  EXPECT_EQ(refusal_of([&] {
+  EXPECT_EQ(error_message_of([&] {
               weft::blas::trsm(policy, order, side::right, uplo::lower, op::none, diag::unit, 1, 3, 1, a, 2, a + 9, 1);
             }),
             "weft::blas::trsm: `lda` is 2, but must be at least 3");
-  EXPECT_EQ(refusal_of([&] {
+  EXPECT_EQ(error_message_of([&] {
               weft::blas::trmm(policy, order, side::left, uplo::lower, op::none, diag::non_unit, 2, 2, 1, a, 2, a + 3,
                                2);
             }),
             "weft::blas::trmm: `b` overlaps `a`");
-  EXPECT_EQ(refusal_of([&] { weft::blas::herk(policy, order, uplo::lower, op::trans, 2, 2, 1, a, 2, 0, a + 8, 2); }),
-            "weft::blas::herk: `op_a` must be none or conj_trans for complex numbers");
   EXPECT_EQ(
-      refusal_of([&] { weft::blas::hemm(policy, order, side{2}, uplo::lower, 2, 2, 1, a, 2, a, 2, 0, a + 8, 2); }),
-      "weft::blas::hemm: `where` is 2, which is not one of its enum's values");
+      error_message_of([&] { weft::blas::herk(policy, order, uplo::lower, op::trans, 2, 2, 1, a, 2, 0, a + 8, 2); }),
+      "weft::blas::herk: `op_a` must be none or conj_trans for complex numbers");
+  EXPECT_EQ(error_message_of(
+                [&] { weft::blas::hemm(policy, order, side{2}, uplo::lower, 2, 2, 1, a, 2, a, 2, 0, a + 8, 2); }),
+            "weft::blas::hemm: `where` is 2, which is not one of its enum's values");
   EXPECT_EQ(memory.to_host(), values);
 }
 

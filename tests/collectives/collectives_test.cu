@@ -112,7 +112,7 @@ TEST_F(Collectives, SmallFloatsAreRoundedOnce) {
 }
 
 // Many keys tie, and none of them may be lost or doubled.
-struct by_last_digit {
+struct last_digit_less {
   WEFT_HOST_DEVICE bool operator()(int a, int b) const { return a % 10 < b % 10; }
 };
 
@@ -120,10 +120,10 @@ template <bool WholeBlock>
 __global__ void __launch_bounds__(1024) sort_keys(int* fours, float* ones) {
   auto& mine = reinterpret_cast<int (*)[4]>(fours)[my_place()];
   if constexpr (WholeBlock) {
-    weft::block::sort(mine, by_last_digit{});
+    weft::block::sort(mine, last_digit_less{});
     ones[my_place()] = weft::block::sort(ones[my_place()], std::greater<>{});
   } else {
-    weft::warp::sort(mine, by_last_digit{});
+    weft::warp::sort(mine, last_digit_less{});
     ones[my_place()] = weft::warp::sort(ones[my_place()], std::greater<>{});
   }
 }
@@ -137,7 +137,7 @@ TEST_F(Collectives, WarpsAndBlocksSort) {
     auto fours = upload(keys);
     auto ones = upload(reals);
     kernel<<<1, shape, 0, policy().stream()>>>(fours.data(), ones.data());
-    EXPECT_TRUE(std::ranges::is_sorted(fours.to_host(), by_last_digit{})) << n << " threads";
+    EXPECT_TRUE(std::ranges::is_sorted(fours.to_host(), last_digit_less{})) << n << " threads";
     EXPECT_TRUE(std::ranges::is_permutation(fours.to_host(), keys)) << n << " threads";
     std::swap(reals[0], reals[n / 2]);
     std::sort(reals.begin() + 1, reals.end(), std::greater<>{});

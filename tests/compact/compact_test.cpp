@@ -23,7 +23,7 @@ struct has_even_offset {
   }
 };
 
-WEFT_SUITE_ON_EVERY_POLICY(Compact);
+WEFT_TYPED_SUITE(Compact, policies_and_seq);
 
 TYPED_TEST(Compact, SplitsAtAnyLengthAlignmentAndDensity) {
   const auto check = [&]<class T>(const std::vector<T>& values, auto keep, std::size_t shift) {
@@ -114,11 +114,11 @@ TYPED_TEST(Compact, RefusesMisuseBeforeWriting) {
   auto items = this->upload(values);
   auto out = this->upload(values);
   const is_below<int> test{3};
-  EXPECT_EQ(refusal_of([&] { weft::copy_if(this->policy(), items, std::span(out).first(3), test); }),
+  EXPECT_EQ(error_message_of([&] { weft::copy_if(this->policy(), items, std::span(out).first(3), test); }),
             "weft::copy_if: `out` has 3 elements, but needs 4");
-  EXPECT_THAT(refusal_of([&] { weft::copy_if(this->policy(), items, items, test); }),
+  EXPECT_THAT(error_message_of([&] { weft::copy_if(this->policy(), items, items, test); }),
               testing::HasSubstr("weft::copy_if: `out` overlaps `in`"));
-  EXPECT_THAT(refusal_of([&] { weft::partition_copy(this->policy(), items, out, out, test); }),
+  EXPECT_THAT(error_message_of([&] { weft::partition_copy(this->policy(), items, out, out, test); }),
               testing::HasSubstr("weft::partition_copy: `others` overlaps `chosen`"));
   EXPECT_EQ(out.to_host(), values);
 }

@@ -1,13 +1,25 @@
 # What the compiler alone can check.
-set(flags -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include)
+set(flags -std=c++20 -I${PROJECT_SOURCE_DIR}/include)
 list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE cuda_flags)
+
+# GCC reads a precompiled header in place of one that has the same name but for .gch, if the flags agree.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(common ${CMAKE_CURRENT_BINARY_DIR}/mistakes.hpp)
+  file(CONFIGURE OUTPUT ${common} CONTENT "#include <weft/weft.hpp>\n")
+  add_custom_command(OUTPUT ${common}.gch DEPFILE ${common}.d VERBATIM
+                     COMMAND ${CMAKE_CXX_COMPILER} ${flags} ${cuda_flags} -MD -MF ${common}.d -MT ${common}.gch
+                             -x c++-header ${common} -o ${common}.gch)
+  add_custom_target(mistakes_header ALL DEPENDS ${common}.gch)
+  list(APPEND flags -include ${common})
+endif()
+
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS mistakes.cpp)
 file(STRINGS mistakes.cpp markers REGEX "MISTAKE_")
 foreach(marker IN LISTS markers)
   string(REGEX MATCH "MISTAKE_([a-z_]+)[^\"]*\"(.*)\"" parts "${marker}")
   set(mistake ${CMAKE_MATCH_1})
   set(words ${CMAKE_MATCH_2})
-  set(command ${CMAKE_CXX_COMPILER} ${flags} ${cuda_flags} -DMISTAKE_${mistake} ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp)
+  set(command ${CMAKE_CXX_COMPILER} -fsyntax-only ${flags} ${cuda_flags} -DMISTAKE_${mistake} ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp)
   if(mistake MATCHES "_nvcc$")
     set(command ${CMAKE_CUDA_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include -DMISTAKE_${mistake} -x cu -ptx --extended-lambda
                 -o ${mistake}.ptx ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp)
@@ -40,12 +52,12 @@ add_library(comparator_copies OBJECT comparator_copies.cu)
 target_link_libraries(comparator_copies PRIVATE weft_develop)
 set_target_properties(comparator_copies PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 75-virtual
                                                    WEFT_ALWAYS_OPTIMISE ON)
-add_test(NAME Comparators.AreCopiedToFewPlaces COMMAND ${CMAKE_COMMAND} -DPTX=$<TARGET_OBJECTS:comparator_copies> -DMOST=48
+add_test(NAME Comparators.AreCopiedToFewPlaces COMMAND ${CMAKE_COMMAND} -DPTX=$<TARGET_OBJECTS:comparator_copies> -DMAX=48
                                                        -P ${CMAKE_CURRENT_SOURCE_DIR}/count_copies.cmake)
 set_tests_properties(Comparators.AreCopiedToFewPlaces PROPERTIES LABELS host)
 
-# Alone, a .cuh takes only nvcc's pass for the device, which reads its host code too and takes a quarter of the time.
-# The passes for the host see all of them together.
+# Each public header is compiled alone. A .cuh takes only nvcc's pass for the device, which reads its host code too and
+# takes a quarter of the time. The passes for the host see all .cuh files together, those under detail/ too.
 add_library(each_host_header OBJECT EXCLUDE_FROM_ALL)
 add_library(each_cuda_header OBJECT EXCLUDE_FROM_ALL)
 set_target_properties(each_cuda_header PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 75-virtual)
@@ -61,9 +73,13 @@ foreach(header IN LISTS headers)
   if(stem MATCHES "^(mpi|nccl)$" AND NOT TARGET weft::${stem})
     continue()
   elseif(header MATCHES "\\.cuh$")
+    string(APPEND all_cuda_headers "#include <${header}>\n")
+  endif()
+  if(header MATCHES "^weft/detail/")
+    continue()
+  elseif(header MATCHES "\\.cuh$")
     set(target each_cuda_header)
     set(source ${header}.cu)
-    string(APPEND all_cuda_headers "#include <${header}>\n")
   else()
     set(target each_host_header)
     set(source ${header}.cpp)

@@ -1,10 +1,10 @@
-# Passes if PTX has from 1 to MOST marks for each call of comparator_copies.cu.
+# Passes if PTX has from 1 to MAX marks for each call of comparator_copies.cu.
 file(READ ${PTX} code)
 foreach(call RANGE 1 9)
   string(REGEX MATCHALL "copy for call ${call}" marks "${code}")
   list(LENGTH marks copies)
   message(STATUS "Call ${call} makes ${copies} copies of its comparator")
-  if(copies EQUAL 0 OR copies GREATER MOST)
-    message(SEND_ERROR "That should be from 1 to ${MOST}")
+  if(copies EQUAL 0 OR copies GREATER MAX)
+    message(SEND_ERROR "That should be from 1 to ${MAX}")
   endif()
 endforeach()

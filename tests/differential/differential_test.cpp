@@ -11,7 +11,7 @@
 namespace weft_test {
 namespace {
 
-WEFT_SUITE_ON_EVERY_POLICY(Differential);
+WEFT_TYPED_SUITE(Differential, policies);
 
 TYPED_TEST(Differential, RandomCasesAgreeWithIndependentAnswers) {
   std::vector<differential::algorithm<TypeParam>> algorithms;

@@ -41,7 +41,7 @@ void expect_always(Property property) {
   EXPECT_TRUE(rc::check(property));
 }
 
-WEFT_SUITE_ON_EVERY_POLICY(Properties);
+WEFT_TYPED_SUITE(Properties, policies);
 
 TYPED_TEST(Properties, CompactionsAreThoseOfTheStandardLibrary) {
   expect_always([ex = this->policy()] {

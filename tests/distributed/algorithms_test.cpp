@@ -19,7 +19,7 @@ constexpr std::array<std::int64_t, 4> whole_lengths{0, 1, 4, 20011};
 void for_every_cut(int ranks, const std::function<void(std::int64_t, const weft::shards&)>& check) {
   for (const std::int64_t n : whole_lengths) {
     int way = 0;
-    for (const weft::shards& cut : ways_to_cut(n, ranks)) {
+    for (const weft::shards& cut : shard_layouts(n, ranks)) {
       SCOPED_TRACE(testing::Message() << "n = " << n << ", cut " << way++);
       check(n, cut);
     }
@@ -39,8 +39,8 @@ TEST(Shards, EvenOnesDifferByOne) {
   EXPECT_EQ(cut, weft::shards({4, 4, 3}));
   EXPECT_EQ(cut.offset(2), 8);
   EXPECT_EQ(cut.total(), 11);
-  EXPECT_THAT(refusal_of([] { weft::shards({1, -2}); }), testing::HasSubstr("`sizes` is -2"));
-  EXPECT_THAT(refusal_of([] { weft::shards({1, INT64_MAX}); }), testing::HasSubstr("more than 2^63"));
+  EXPECT_THAT(error_message_of([] { weft::shards({1, -2}); }), testing::HasSubstr("`sizes` is -2"));
+  EXPECT_THAT(error_message_of([] { weft::shards({1, INT64_MAX}); }), testing::HasSubstr("more than 2^63"));
 }
 
 TYPED_TEST(Distributed, ContainersKnowTheirShards) {
@@ -68,7 +68,7 @@ TYPED_TEST(Distributed, CopyChangesTheCut) {
     for_every_cut(all.ranks(), [&](std::int64_t n, const weft::shards& from) {
       const auto values = random_values<float>(2 * n);
       const auto in = scattered(all, values, from, 2);
-      for (const weft::shards& to : ways_to_cut(n, all.ranks())) {
+      for (const weft::shards& to : shard_layouts(n, all.ranks())) {
         auto out = weft::make_matrix<float>(all, to, 2);
         weft::copy(all, in, out);
         EXPECT_TRUE(holds_part_of(out, values));
@@ -144,7 +144,7 @@ TYPED_TEST(Distributed, AReproducibleSumIsTheSameOnAnyRanks) {
     const auto check = [&](auto exact) {
       const auto values = cancelling(5000, exact);
       const std::vector<decltype(exact)> ones(values.size(), 1);
-      for (const weft::shards& cut : ways_to_cut(std::ssize(values), all.ranks())) {
+      for (const weft::shards& cut : shard_layouts(std::ssize(values), all.ranks())) {
         const auto x = scattered(all, values, cut);
         EXPECT_EQ(weft::reduce(all, x, weft::reproducible), exact);
         EXPECT_EQ(weft::linalg::dot(all, x, scattered(all, ones, cut), 2, weft::reproducible), exact + 2);

@@ -35,8 +35,8 @@ TEST_F(Communicators, CarryAMessageOfOver2To31Bytes) {
   on_every_rank(
       [](const all_ranks& all) {
         constexpr std::int64_t n = (1 << 28) + 1001;
-        auto from = weft::make_vector<std::uint64_t>(all, ways_to_cut(n, all.ranks())[1], weft::no_init);
-        auto to = weft::make_vector<std::uint64_t>(all, ways_to_cut(n, all.ranks())[2], weft::no_init);
+        auto from = weft::make_vector<std::uint64_t>(all, shard_layouts(n, all.ranks())[1], weft::no_init);
+        auto to = weft::make_vector<std::uint64_t>(all, shard_layouts(n, all.ranks())[2], weft::no_init);
         weft::tabulate(all, from, scrambled{});
         weft::copy(all, from, to);
         EXPECT_EQ(std::ssize(to.local()), all.rank() + 1 == all.ranks() ? n : 0);
@@ -61,8 +61,8 @@ TEST_F(Communicators, GatherLongMessages) {
 // A communicator of the caller's own, which notes what passes through another.
 struct watched_ranks {
   weft::thread_communicator& inner;
-  std::size_t most_received = 0;  // in one exchange
-  std::size_t from_others = 0;    // in all
+  std::size_t max_received = 0;  // in one exchange
+  std::size_t from_others = 0;   // in all
 
   [[nodiscard]] int rank() const { return inner.rank(); }
   [[nodiscard]] int size() const { return inner.size(); }
@@ -71,7 +71,7 @@ struct watched_ranks {
   void exchange(const one_policy& policy, weft::outgoing_messages sends, weft::incoming_messages receives) {
     std::size_t bytes = 0;
     for (const auto message : receives) bytes += message.size();
-    most_received = std::max(most_received, bytes);
+    max_received = std::max(max_received, bytes);
     from_others += bytes - receives[rank()].size();
     inner.exchange(policy, sends, receives);
   }
@@ -89,7 +89,7 @@ TEST_F(Communicators, CarryBalancedBucketsWhateverTheKeys) {
       auto keys = scattered(all, values, weft::shards::even(ranks * shard, ranks));
       weft::sort(all, keys);
       EXPECT_TRUE(holds_part_of(keys, sorted)) << shape.name;
-      EXPECT_LE(watched.most_received, (shard + shard / 8) * sizeof(std::uint32_t)) << shape.name;
+      EXPECT_LE(watched.max_received, (shard + shard / 8) * sizeof(std::uint32_t)) << shape.name;
       EXPECT_LE(watched.from_others, (shard + shard / 4) * sizeof(std::uint32_t)) << shape.name;
     });
   }
@@ -128,19 +128,19 @@ TEST_F(Communicators, AThreadThatEndsDoesNotLeaveTheOthersWaiting) {
   };
   EXPECT_THROW(run(true), std::range_error);
   EXPECT_THAT([&] { run(false); }, testing::ThrowsMessage<weft::distributed_error>(testing::HasSubstr("rank 1 ended")));
-  EXPECT_THAT(refusal_of([] { weft::run_on_threads(0, [](auto&) {}); }), testing::HasSubstr("`ranks` is 0"));
+  EXPECT_THAT(error_message_of([] { weft::run_on_threads(0, [](auto&) {}); }), testing::HasSubstr("`ranks` is 0"));
 }
 
 #ifdef WEFT_HAS_CUDA_RUNTIME
 TEST_F(Communicators, RefuseAGpuThatIsNotThere) {
-  EXPECT_THAT(refusal_of([] { weft::run_on_gpus({weft::device_count()}, [](auto&) {}); }),
+  EXPECT_THAT(error_message_of([] { weft::run_on_gpus({weft::device_count()}, [](auto&) {}); }),
               testing::HasSubstr("but there are"));
 }
 #endif
 
 #ifdef WEFT_TEST_MPI
 TEST_F(Communicators, RefuseWhatMpiCannotServe) {
-  EXPECT_THAT(refusal_of([] { weft::mpi_communicator{MPI_COMM_NULL}; }),
+  EXPECT_THAT(error_message_of([] { weft::mpi_communicator{MPI_COMM_NULL}; }),
               testing::HasSubstr(chosen_transport == transport::threads ? "MPI_Init" : "is MPI_COMM_NULL"));
 }
 #endif

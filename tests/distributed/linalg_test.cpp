@@ -16,10 +16,10 @@ std::vector<double> whole_numbers(std::int64_t n, int seed) { return random_inte
 
 // beta * e + alpha * a * b
 std::vector<double> product_of(const std::vector<double>& a, const std::vector<double>& b, std::vector<double> e,
-                               std::int64_t depth, std::int64_t cols, double alpha, double beta) {
+                               std::int64_t inner, std::int64_t cols, double alpha, double beta) {
   for (std::int64_t i = 0; i < std::ssize(e); ++i) {
     e[i] *= beta;
-    for (std::int64_t k = 0; k < depth; ++k) e[i] += alpha * a[i / cols * depth + k] * b[k * cols + i % cols];
+    for (std::int64_t k = 0; k < inner; ++k) e[i] += alpha * a[i / cols * inner + k] * b[k * cols + i % cols];
   }
   return e;
 }
@@ -30,7 +30,7 @@ TYPED_TEST(DistributedLinalg, DotAndAxpy) {
       const auto xs = whole_numbers(n, 1);
       const auto ys = whole_numbers(n, 2);
       const double expected = std::inner_product(xs.begin(), xs.end(), ys.begin(), 0.0);
-      for (const weft::shards& cut : ways_to_cut(n, all.ranks())) {
+      for (const weft::shards& cut : shard_layouts(n, all.ranks())) {
         const auto x = scattered(all, xs, cut);
         auto y = scattered(all, ys, cut);
         EXPECT_EQ(weft::linalg::dot(all, x, y), expected);
@@ -62,9 +62,9 @@ TYPED_TEST(DistributedLinalg, MatrixVectorProduct) {
       const auto xs = whole_numbers(n, 2);
       const auto ys = whole_numbers(m, 3);
       for (int way = 0; way < 4; ++way) {
-        const weft::shards rows = ways_to_cut(m, all.ranks())[way];
+        const weft::shards rows = shard_layouts(m, all.ranks())[way];
         const auto a = scattered(all, as, rows, n);
-        const auto x = scattered(all, xs, ways_to_cut(n, all.ranks())[3 - way]);
+        const auto x = scattered(all, xs, shard_layouts(n, all.ranks())[3 - way]);
         auto y = scattered(all, ys, rows);
         weft::linalg::matrix_vector_product(all, scaled(2, a), scaled(-1, x), scaled(3, y), y);
         EXPECT_EQ(weft::to_host(all, y), product_of(as, xs, ys, n, 1, -2, 3));
@@ -83,9 +83,9 @@ TYPED_TEST(DistributedLinalg, MatrixProduct) {
       const auto bs = whole_numbers(k * n, 2);
       const auto cs = whole_numbers(m * n, 3);
       for (int way = 0; way < 4; ++way) {
-        const weft::shards rows = ways_to_cut(m, all.ranks())[way];
+        const weft::shards rows = shard_layouts(m, all.ranks())[way];
         const auto a = scattered(all, as, rows, k);
-        const auto b = scattered(all, bs, ways_to_cut(k, all.ranks())[3 - way], n);
+        const auto b = scattered(all, bs, shard_layouts(k, all.ranks())[3 - way], n);
         auto c = scattered(all, cs, rows, n);
         weft::linalg::matrix_product(all, scaled(2, a), scaled(-1, b), scaled(3, c), c);
         EXPECT_EQ(weft::to_host(all, c), product_of(as, bs, cs, k, n, -2, 3));

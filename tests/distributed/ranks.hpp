@@ -76,7 +76,7 @@ class ranks_test : public policy_test<Policy> {
 };
 
 // Even, all on the first rank, all on the last, and uneven with gaps.
-inline std::vector<weft::shards> ways_to_cut(std::int64_t n, int ranks) {
+inline std::vector<weft::shards> shard_layouts(std::int64_t n, int ranks) {
   std::vector<std::int64_t> first(ranks);
   std::vector<std::int64_t> last(ranks);
   std::vector<std::int64_t> uneven(ranks);

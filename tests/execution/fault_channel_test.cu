@@ -41,7 +41,7 @@ TEST_F(FaultChannel, EveryWayOfWaitingThrowsItOnce) {
   for (const auto& wait : waits) {
     call(ex);
     call(ex);
-    EXPECT_EQ(refusal_of(wait), bad_index) << &wait - waits;
+    EXPECT_EQ(error_message_of(wait), bad_index) << &wait - waits;
     EXPECT_NO_THROW(wait());
   }
 }
@@ -53,14 +53,14 @@ TEST_F(FaultChannel, AnotherStreamDoesNotGetIt) {
   ASSERT_EQ(cudaStreamSynchronize(policy().stream()), cudaSuccess);
   EXPECT_NO_THROW(other.synchronize());
   EXPECT_NO_THROW(weft::gpu.synchronize());
-  EXPECT_EQ(refusal_of([&] { policy().synchronize(); }), bad_index);
+  EXPECT_EQ(error_message_of([&] { policy().synchronize(); }), bad_index);
 }
 
 TEST_F(FaultChannel, ManyStreamsEachGetTheirOwn) {
   lookup call;
   const std::vector<weft::stream> streams(150);
   for (const weft::stream& stream : streams) call(weft::gpu.on(stream));
-  for (const weft::stream& stream : streams) ASSERT_EQ(refusal_of([&] { stream.synchronize(); }), bad_index);
+  for (const weft::stream& stream : streams) ASSERT_EQ(error_message_of([&] { stream.synchronize(); }), bad_index);
 }
 
 TEST_F(FaultChannel, EachReplayOfAGraphReportsOnItsOwnStream) {
@@ -76,7 +76,8 @@ TEST_F(FaultChannel, EachReplayOfAGraphReportsOnItsOwnStream) {
     for (const int index : {3, 3, 1, 3}) {
       call.index[0] = index;
       graph.replay(other);
-      EXPECT_EQ(refusal_of([&] { other.synchronize(); }), index == 3 ? bad_index : "(not refused)") << &graph - graphs;
+      EXPECT_EQ(error_message_of([&] { other.synchronize(); }), index == 3 ? bad_index : "(not refused)")
+          << &graph - graphs;
     }
   }
 }
@@ -84,7 +85,7 @@ TEST_F(FaultChannel, EachReplayOfAGraphReportsOnItsOwnStream) {
 TEST_F(FaultChannel, EveryThreadMayFindOne) {
   auto indices = weft::make_vector<int>(policy(), 1 << 24, 1 << 30);
   const auto items = weft::make_vector<int>(policy(), 3);
-  EXPECT_THAT(complaint_of(policy(), [&] { weft::gather(policy(), indices, items, indices); }),
+  EXPECT_THAT(fault_message_of(policy(), [&] { weft::gather(policy(), indices, items, indices); }),
               testing::HasSubstr("has 1073741824, which"));
 }
 
@@ -98,7 +99,7 @@ TEST_F(FaultChannel, TheHostRefusesItsOwnMemoryBehindAnyAdaptor) {
   std::vector<int> near(100, 1);
   auto far = weft::make_vector<int>(policy(), 100, 1);
   const auto expect_refusal = [&](auto first) {
-    EXPECT_THAT(refusal_of([&] { weft::is_sorted(policy(), std::ranges::subrange(first, first + 100)); }),
+    EXPECT_THAT(error_message_of([&] { weft::is_sorted(policy(), std::ranges::subrange(first, first + 100)); }),
                 testing::HasSubstr("is in host memory that the GPU cannot reach"));
   };
   expect_refusal(std::make_reverse_iterator(near.data() + 100));

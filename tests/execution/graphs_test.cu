@@ -103,7 +103,7 @@ TEST_F(Graphs, ACallThatWaitsThrowsAndTheStreamRecovers) {
   EXPECT_THAT([&] { weft::graph(policy(), [&] { weft::reduce(policy(), x); }); },
               testing::ThrowsMessage<weft::cuda_error>(testing::HasSubstr("capturing")));
   EXPECT_THROW(weft::graph(policy(), [] { throw std::range_error("mine"); }), std::range_error);
-  EXPECT_THAT(refusal_of([] { weft::graph(weft::gpu, [] {}); }), testing::HasSubstr("is the default stream"));
+  EXPECT_THAT(error_message_of([] { weft::graph(weft::gpu, [] {}); }), testing::HasSubstr("is the default stream"));
   EXPECT_EQ(weft::reduce(policy(), x), 100);
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
 }

@@ -14,9 +14,9 @@ namespace {
 using Load = policy_test<weft::gpu_policy>;
 
 // One thread's stream and data, with what each call gives on an idle GPU.
-class tenant {
+class client {
  public:
-  explicit tenant(std::size_t n) : data_(ex_, n), matrices_(ex_) {
+  explicit client(std::size_t n) : data_(ex_, n), matrices_(ex_) {
     for (const auto& family :
          {every_algorithm(data_, std::identity{}, std::identity{}), every_call_on_some(data_, std::identity{})})
       calls_.insert(calls_.end(), family.begin(), family.end());
@@ -72,12 +72,12 @@ std::uint64_t scratch_in_use() {
   return bytes;
 }
 
-TEST_F(Load, AnyCallMayBeAThreadsFirst) { tenant(1000).check_each_call_in_a_new_thread(); }
+TEST_F(Load, AnyCallMayBeAThreadsFirst) { client(1000).check_each_call_in_a_new_thread(); }
 
-TEST_F(Load, SixteenThreadsBesideAKernelThatHoldsMostProcessors) {
+TEST_F(Load, SixteenThreadsBesideAKernelThatHoldsMostSms) {
   const auto seconds = static_cast<int>(setting("WEFT_LOAD_SECONDS", 2));
-  std::deque<tenant> tenants;
-  for (std::size_t t = 0; t < 16; ++t) tenants.emplace_back(1000 + t * t * 300);
+  std::deque<client> clients;
+  for (std::size_t t = 0; t < 16; ++t) clients.emplace_back(1000 + t * t * 300);
   const std::uint64_t used_before = scratch_in_use();
   const std::size_t held_before = weft::scratch_pool_size();
 
@@ -85,8 +85,8 @@ TEST_F(Load, SixteenThreadsBesideAKernelThatHoldsMostProcessors) {
   {
     const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
     std::vector<std::jthread> threads;
-    threads.reserve(tenants.size());
-    for (tenant& each : tenants) {
+    threads.reserve(clients.size());
+    for (client& each : clients) {
       threads.emplace_back([&each, end, seed = threads.size()] {
         std::mt19937_64 bits(seed);
         do each.check_a_call(bits());
@@ -96,7 +96,7 @@ TEST_F(Load, SixteenThreadsBesideAKernelThatHoldsMostProcessors) {
   }
   EXPECT_TRUE(held.release());
   EXPECT_EQ(scratch_in_use(), used_before);
-  EXPECT_LE(weft::scratch_pool_size(), tenants.size() * held_before);
+  EXPECT_LE(weft::scratch_pool_size(), clients.size() * held_before);
 }
 
 }  // namespace

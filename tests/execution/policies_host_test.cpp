@@ -17,10 +17,14 @@
 
 #ifdef WEFT_TEST_OMP
 #include <omp.h>
+
+#include <weft/omp.hpp>
 #endif
 #ifdef WEFT_TEST_TBB
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
+
+#include <weft/tbb.hpp>
 #endif
 
 namespace weft_test {
@@ -45,9 +49,20 @@ void with_two_threads(weft::tbb_policy /*policy*/, const auto& body) {
 }
 #endif
 
-WEFT_SUITE_ON_EVERY_POLICY(HostPolicy);
+// The types that users pass. Other suites reach their schedulers through `runtime_policy`.
+using public_policies = testing::Types<
+#ifdef WEFT_TEST_OMP
+    weft::omp_policy,
+#endif
+#ifdef WEFT_TEST_TBB
+    weft::tbb_policy,
+#endif
+    weft::seq_policy>;
 
-TYPED_TEST(HostPolicy, UsesTheThreadsThatItPromises) {
+WEFT_TYPED_SUITE(PublicPolicy, public_policies);
+WEFT_TYPED_SUITE(HostPolicy, policies_and_seq);
+
+TYPED_TEST(PublicPolicy, UsesTheThreadsThatItPromises) {
   constexpr std::size_t promised = std::is_same_v<TypeParam, weft::seq_policy> ? 1 : 2;
   constexpr int patience = 2000;  // a scheduler may leave any one call to a single thread
   std::vector<int> items(100000);
@@ -76,7 +91,7 @@ TYPED_TEST(HostPolicy, UsesTheThreadsThatItPromises) {
   EXPECT_EQ(threads_in([&] { weft::sort(this->policy(), watched); }), promised);
 }
 
-TYPED_TEST(HostPolicy, PassesOnWhatAnOperatorThrows) {
+TYPED_TEST(PublicPolicy, PassesOnWhatAnOperatorThrows) {
   const auto fails_late = [](int i) { return i == 77777 ? throw std::domain_error("77777") : i; };
   EXPECT_THROW(weft::for_each(this->policy(), std::views::iota(0, 100000), fails_late), std::domain_error);
   EXPECT_THROW(weft::transform_reduce(this->policy(), std::views::iota(0, 100000), fails_late, 0L, std::plus<>{}),
@@ -84,7 +99,7 @@ TYPED_TEST(HostPolicy, PassesOnWhatAnOperatorThrows) {
 }
 
 // On strings, so that AddressSanitizer sees any that is lost or destroyed twice.
-TYPED_TEST(HostPolicy, EveryFamilyPassesItOnWheneverItComes) {
+TYPED_TEST(HostPolicy, EveryFamilyPassesOnAnExceptionWheneverItComes) {
   const auto ex = this->policy();
   std::vector<std::string> words;
   for (const int number : random_values<int>(6000)) words.push_back(std::to_string(number) + " is on the heap");
@@ -119,7 +134,7 @@ TYPED_TEST(HostPolicy, EveryFamilyPassesItOnWheneverItComes) {
   }
 }
 
-TYPED_TEST(HostPolicy, RoundsAsTheSequentialPolicyDoes) {
+TYPED_TEST(PublicPolicy, RoundsAsTheSequentialPolicyDoes) {
   const auto values = random_values<float>(700001);
   std::vector<float> actual(values.size());
   std::vector<float> expected(values.size());
@@ -168,9 +183,9 @@ TYPED_TEST(HostPolicy, TakesArraysAsRangesAndAsIterators) {
 TYPED_TEST(HostPolicy, NamesAnIndexThatIsOutOfRange) {
   std::vector items{1, 2, 3};
   std::vector<int> out(3);
-  EXPECT_EQ(refusal_of([&] { weft::gather(this->policy(), std::vector{0, 3}, items, out); }),
+  EXPECT_EQ(error_message_of([&] { weft::gather(this->policy(), std::vector{0, 3}, items, out); }),
             "weft::gather: `indices` has 3, which is not an index of 3 elements");
-  EXPECT_EQ(refusal_of([&] { weft::scatter(this->policy(), items, std::vector{0, -1, 2}, out); }),
+  EXPECT_EQ(error_message_of([&] { weft::scatter(this->policy(), items, std::vector{0, -1, 2}, out); }),
             "weft::scatter: `indices` has -1, which is not an index of 3 elements");
 }
 

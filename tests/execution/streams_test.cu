@@ -153,7 +153,7 @@ TEST_F(Streams, TheDeviceDescribesItself) {
   EXPECT_EQ(gpu.largest_grid[1], device_attribute(cudaDevAttrMaxGridDimY));
   EXPECT_LT(gpu.free_memory, gpu.memory);
   EXPECT_THAT(gpu.peers, testing::Not(testing::Contains(gpu.index)));
-  EXPECT_THAT(refusal_of([] { weft::query_device(weft::device_count()); }), testing::HasSubstr("`index` is"));
+  EXPECT_THAT(error_message_of([] { weft::query_device(weft::device_count()); }), testing::HasSubstr("`index` is"));
 }
 
 TEST_F(Streams, AGraphReplaysOnNewData) {
@@ -257,7 +257,7 @@ TEST_F(Streams, OrdinaryHostMemoryIsRefusedUnlessTheGpuCanReachIt) {
   if (weft::detail::device_attribute(cudaDevAttrPageableMemoryAccess) != 0) {
     EXPECT_EQ(weft::reduce(policy(), values), 3);
   } else {
-    EXPECT_THAT(refusal_of([&] { weft::reduce(policy(), values); }),
+    EXPECT_THAT(error_message_of([&] { weft::reduce(policy(), values); }),
                 testing::HasSubstr("weft::reduce: `in` is in host memory"));
   }
 }

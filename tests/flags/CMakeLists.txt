@@ -5,12 +5,13 @@ set(no_conversions __CUDA_NO_HALF_OPERATORS__ __CUDA_NO_HALF_CONVERSIONS__ __CUD
                    __CUDA_NO_HALF2_OPERATORS__ __CUDA_NO_BFLOAT16_OPERATORS__ __CUDA_NO_FP8_CONVERSIONS__
                    __CUDA_NO_FP8_CONVERSION_OPERATORS__)
 
-# One policy is enough, since all share their arithmetic.
+# One scheduler is enough, since all share their arithmetic.
+set(schedulers seq)
 weft_add_host_tests(macro_tests PREFIX Macros. SOURCES macros_test.cpp)
 set_target_properties(macro_tests PROPERTIES CXX_EXTENSIONS ON)
 target_compile_definitions(macro_tests PRIVATE ${no_conversions})
 
-weft_add_host_tests(fast_math_tests PREFIX FastMath. SOURCES ../special_values_test.cpp)
+weft_add_host_tests(fast_math_tests PREFIX FastMath. SOURCES ../numbers/special_values_test.cpp)
 target_compile_options(fast_math_tests PRIVATE -O3 -ffast-math)
 target_link_options(fast_math_tests PRIVATE -ffast-math)
 
@@ -18,15 +19,15 @@ if(WEFT_NO_CUDA)
   return()
 endif()
 
-add_executable(gpu_macro_tests)
+weft_add_gpu_program(gpu_macro_tests)
 weft_sources_as_cuda(gpu_macro_tests macros_test.cpp)
 set_target_properties(gpu_macro_tests PROPERTIES CUDA_EXTENSIONS ON)
 target_compile_definitions(gpu_macro_tests PRIVATE ${no_conversions})
 target_link_libraries(gpu_macro_tests PRIVATE weft_test_support)
-gtest_discover_tests(gpu_macro_tests DISCOVERY_MODE PRE_TEST TEST_PREFIX Macros. PROPERTIES LABELS gpu)
+weft_add_gpu_tests(gpu_macro_tests TEST_PREFIX Macros.)
 
-add_executable(gpu_fast_math_tests)
-weft_sources_as_cuda(gpu_fast_math_tests ../special_values_test.cpp)
+weft_add_gpu_program(gpu_fast_math_tests)
+weft_sources_as_cuda(gpu_fast_math_tests ../numbers/special_values_test.cpp)
 target_compile_options(gpu_fast_math_tests PRIVATE --use_fast_math -Xcompiler=-ffast-math)
 target_link_libraries(gpu_fast_math_tests PRIVATE weft_test_support)
-gtest_discover_tests(gpu_fast_math_tests DISCOVERY_MODE PRE_TEST TEST_PREFIX FastMath. PROPERTIES LABELS gpu)
+weft_add_gpu_tests(gpu_fast_math_tests TEST_PREFIX FastMath.)

@@ -81,7 +81,7 @@ struct plain_window {
   }
 };
 
-WEFT_SUITE_ON_EVERY_POLICY(Grid);
+WEFT_TYPED_SUITE(Grid, policies);
 
 TYPED_TEST(Grid, ForEachVisitsEveryCellOnce) {
   for (const auto& [rows, cols] : grid_shapes) {
@@ -146,14 +146,15 @@ TYPED_TEST(Grid, RefusesMisuse) {
   const auto& ex = this->policy();
   auto in = weft::make_matrix<unsigned>(ex, 2, 3);
   auto out = weft::make_matrix<unsigned>(ex, 3, 2);
-  EXPECT_EQ(refusal_of([&] { weft::stencil(ex, in, out, 1, fingerprint{1}); }),
+  EXPECT_EQ(error_message_of([&] { weft::stencil(ex, in, out, 1, fingerprint{1}); }),
             "weft::stencil: `out` is 3 x 2, but `in` is 2 x 3");
-  EXPECT_EQ(refusal_of([&] { weft::stencil(ex, in, in, 1, fingerprint{1}); }), "weft::stencil: `out` overlaps `in`");
-  EXPECT_EQ(refusal_of([&] { weft::stencil(ex, in, out, -1, fingerprint{1}); }),
+  EXPECT_EQ(error_message_of([&] { weft::stencil(ex, in, in, 1, fingerprint{1}); }),
+            "weft::stencil: `out` overlaps `in`");
+  EXPECT_EQ(error_message_of([&] { weft::stencil(ex, in, out, -1, fingerprint{1}); }),
             "weft::stencil: `radius` is -1, which is not from 0 to 4096");
-  EXPECT_EQ(refusal_of([&] { weft::reduce_rows(ex, in, std::span(in.data(), 2)); }),
+  EXPECT_EQ(error_message_of([&] { weft::reduce_rows(ex, in, std::span(in.data(), 2)); }),
             "weft::reduce_rows: `out` overlaps `in`");
-  EXPECT_EQ(refusal_of([&] { weft::for_each_2d(ex, 1, -1, mark_cell{}); }),
+  EXPECT_EQ(error_message_of([&] { weft::for_each_2d(ex, 1, -1, mark_cell{}); }),
             "weft::for_each_2d: `cols` is -1, but must be at least 0");
 }
 

@@ -120,7 +120,7 @@ TYPED_TEST(Histogram, EachBinHasItsOwnScale) {
 TYPED_TEST(Histogram, RefusesMisuse) {
   const std::vector values{1.0F};
   const auto refusal = [&](std::size_t bins, const auto&... where) {
-    return refusal_of([&] { static_cast<void>(this->counts(values, bins, where...)); });
+    return error_message_of([&] { static_cast<void>(this->counts(values, bins, where...)); });
   };
   EXPECT_EQ(refusal(0, 0, 1), "weft::histogram: `counts` has 0 elements, but there must be from 1 to 2147483648 bins");
   EXPECT_EQ(refusal(2, 3, 3), "weft::histogram: `high` is 3, but must be finitely far above `low`, which is 3");

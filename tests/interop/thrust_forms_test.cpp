@@ -12,7 +12,7 @@ outcome make_call(const Policy& policy, int index, const arrays& in) {
   WEFT_MAKE_ONE_OF(WEFT_EVERY_CALL);
 }
 
-WEFT_SUITE_ON_EVERY_POLICY(ThrustForms);
+WEFT_TYPED_SUITE(ThrustForms, policies_and_seq);
 
 TYPED_TEST(ThrustForms, AgreeWithThrustsSequentialBackEnd) {
   for (const std::int64_t length : {0, 1, 150, 20011}) {

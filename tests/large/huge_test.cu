@@ -150,7 +150,7 @@ TEST_F(Huge, SplittingPast32Bits) {
   weft::trim_scratch_pool();
 }
 
-// Each shape leads the survey to another cut, or to counts that tell the result.
+// Each distribution leads the sort to choose another classifier, or gives a histogram that determines the result.
 enum class key_shape : std::uint8_t { uniform, smooth, clumped, few };
 
 template <class Key>

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <weft/compact.hpp>
 #include <weft/reduce.hpp>
 #include <weft/scan.hpp>
@@ -15,7 +16,7 @@
 namespace weft_test {
 namespace {
 
-WEFT_SUITE_ON_EVERY_POLICY(LongRanges);
+WEFT_TYPED_SUITE(LongRanges, policies_and_seq);
 
 constexpr std::int64_t past_32_bits = (std::int64_t{1} << 32) + 5;
 
@@ -40,21 +41,22 @@ TYPED_TEST(LongRanges, ReduceScanAndSelect) {
   EXPECT_EQ(kept, (std::vector{past_32_bits - 2, past_32_bits - 1}));
 }
 
-// One test for all policies, so that only one at a time needs 8 GiB.
+// This takes 8 GiB, so it runs on one scheduler: all of them share the sort's index arithmetic. There are few keys,
+// because 256 runs that start 2^24 bytes apart would compete for the same cache sets.
 TEST(LongArrays, SortBytes) {
-  constexpr std::int64_t cycles = past_32_bits / 256;
-  constexpr std::int64_t left_over = past_32_bits % 256;
+  constexpr std::int64_t keys = 4;
+  constexpr std::int64_t cycles = past_32_bits / keys;
+  constexpr std::int64_t left_over = past_32_bits % keys;
+  const runtime_policy policy;
   weft::host_vector<std::uint8_t> bytes(past_32_bits, weft::no_init);
-  const auto check = [&](const auto& policy) {
-    weft::copy(policy, weft::views::iota(past_32_bits), bytes);
-    weft::sort(policy, bytes);
-    for (std::int64_t key = 0; key < 256; ++key) {
-      const std::uint8_t* run = bytes.data() + key * cycles + std::min(key, left_over);
-      const std::int64_t length = cycles + (key < left_over ? 1 : 0);
-      ASSERT_EQ(std::count(run, run + length, key), length) << "key " << key;
-    }
-  };
-  [&]<class... Policies>(testing::Types<Policies...>) { (check(Policies{}), ...); }(policies{});
+  weft::tabulate(policy, bytes, [](std::int64_t i) { return static_cast<std::uint8_t>(i & (keys - 1)); });
+  weft::sort(policy, bytes);
+  for (std::int64_t key = 0; key < keys; ++key) {
+    const std::uint8_t* run = bytes.data() + key * cycles + std::min(key, left_over);
+    const std::int64_t length = cycles + (key < left_over ? 1 : 0);
+    EXPECT_EQ(run[0], key);
+    EXPECT_EQ(std::memcmp(run, run + 1, length - 1), 0) << "the run of key " << key << " has another key";
+  }
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ class Gemm : public policy_test<Policy> {
     EXPECT_TRUE(p.is_answer(out.to_host(), alpha, beta));
   }
 
-  // Small whole numbers, so every type is exact. Member i's b is the (count - 1 - i)-th, and a is shared if `shares_a`.
+  // Small whole numbers, so every type is exact. Batch index i takes the (count - 1 - i)-th b, and all
+  // share one a if `shares_a`.
   template <class T, class Out>
   void check_batch(std::int64_t m, std::int64_t n, std::int64_t k, std::int64_t count, op op_b, bool shares_a) const {
     SCOPED_TRACE(testing::Message() << count << " of " << m << " x " << n << " x " << k);
@@ -135,9 +136,9 @@ TYPED_TEST(Gemm, MembersOfABatchMayInterleave) {
     weft::blas::gemm_strided_batched(this->policy(), layout::row_major, op::none, op::none, 2, 1, 1, 1, m.data(), 4, 1,
                                      three.data(), 1, 0, 0, m.data() + offset, 4, stride_c, 2);
   };
-  EXPECT_EQ(refusal_of([&] { run(1, 1); }), "weft::blas::gemm_strided_batched: `c` overlaps `a`");
-  EXPECT_EQ(refusal_of([&] { run(2, 2); }), "weft::blas::gemm_strided_batched: `c` overlaps `a`");
-  EXPECT_EQ(refusal_of([&] { run(2, 0); }),
+  EXPECT_EQ(error_message_of([&] { run(1, 1); }), "weft::blas::gemm_strided_batched: `c` overlaps `a`");
+  EXPECT_EQ(error_message_of([&] { run(2, 2); }), "weft::blas::gemm_strided_batched: `c` overlaps `a`");
+  EXPECT_EQ(error_message_of([&] { run(2, 0); }),
             "weft::blas::gemm_strided_batched: `stride_c` is 0, so the outputs overlap each other");
   run(2, 1);
   EXPECT_EQ(m.to_host(), (std::vector<float>{1, 2, 3, 6, 3, 4, 9, 12}));
@@ -170,7 +171,7 @@ TYPED_TEST(Gemm, EveryPrecisionIsExactOnShortNumbers) {
       this->template check<float>(p, 2, wanted);
   }
   auto c = this->upload(std::vector{1.0F});
-  EXPECT_EQ(refusal_of([&] {
+  EXPECT_EQ(error_message_of([&] {
               weft::blas::gemm(this->policy(), layout::row_major, op::none, op::none, 1, 1, 0, 1, nullptr, 1, nullptr,
                                1, 0, c.data(), 1, weft::precision{7});
             }),
@@ -239,11 +240,11 @@ TYPED_TEST(Gemm, ASemiringKeepsItsOperandsInOrder) {
     auto left = weft::make_matrix<int>(this->policy(), m, k);
     auto right = weft::make_matrix<int>(this->policy(), k, n);
     auto out = weft::make_matrix<int>(this->policy(), m, n);
-    auto turned = weft::make_matrix<int>(this->policy(), n, m);
+    auto transposed = weft::make_matrix<int>(this->policy(), n, m);
     weft::blas::copy(this->policy(), m * k, this->upload(a).data(), 1, left.data(), 1);
     weft::blas::copy(this->policy(), k * n, this->upload(b).data(), 1, right.data(), 1);
-    linalg::matrix_product(this->policy(), left, right, linalg::transposed(turned), ring);
-    linalg::copy(this->policy(), linalg::transposed(turned), out);
+    linalg::matrix_product(this->policy(), left, right, linalg::transposed(transposed), ring);
+    linalg::copy(this->policy(), linalg::transposed(transposed), out);
     EXPECT_EQ(out.to_host(), expected);
 
     const std::vector<int> caps(m * n, 90);
@@ -251,8 +252,9 @@ TYPED_TEST(Gemm, ASemiringKeepsItsOperandsInOrder) {
     linalg::matrix_product(this->policy(), left, right, out, out, ring);
     for (int& length : expected) length = std::min(length, 90);
     EXPECT_EQ(out.to_host(), expected);
-    EXPECT_EQ(refusal_of([&] { linalg::matrix_product(this->policy(), left, linalg::scaled(2, right), out, ring); }),
-              "weft::linalg::matrix_product: `b` is scaled, which has no meaning in a semiring");
+    EXPECT_EQ(
+        error_message_of([&] { linalg::matrix_product(this->policy(), left, linalg::scaled(2, right), out, ring); }),
+        "weft::linalg::matrix_product: `b` is scaled, which has no meaning in a semiring");
   }
 }
 

@@ -132,7 +132,7 @@ TYPED_TEST(Linalg, ResultsInMemoryServeAsScales) {
   linalg::add(policy, scaled(-1, scaled(norm, x)), y, y);
   linalg::scale(policy, norm, y);
   EXPECT_EQ(y.to_host(), (floats{21, 42, 72}));
-  EXPECT_EQ(refusal_of([&] { scaled(norm, scaled(norm.data(), x)); }),
+  EXPECT_EQ(error_message_of([&] { scaled(norm, scaled(norm.data(), x)); }),
             "weft::linalg::scaled: `alpha` is in memory, and so is a scale that its operand already has; a view can "
             "hold only one");
 }
@@ -200,19 +200,20 @@ TYPED_TEST(Linalg, RefusesShapesThatDoNotFit) {
   const auto a = this->matrix(2, 3, floats(6));
   auto c = this->matrix(2, 2, {1, 2, 3, 4});
   auto x = this->upload(floats(3));
-  EXPECT_EQ(refusal_of([&] { linalg::add(policy, c, a, c); }), "weft::linalg::add: `y` is 2 x 3, but must be 2 x 2");
-  EXPECT_EQ(refusal_of([&] { linalg::matrix_product(policy, a, a, c); }),
+  EXPECT_EQ(error_message_of([&] { linalg::add(policy, c, a, c); }),
+            "weft::linalg::add: `y` is 2 x 3, but must be 2 x 2");
+  EXPECT_EQ(error_message_of([&] { linalg::matrix_product(policy, a, a, c); }),
             "weft::linalg::matrix_product: `b` is 2 x 3, but must be 3 x 3");
-  EXPECT_EQ(refusal_of([&] { linalg::matrix_product(policy, transposed(a), a, c); }),
+  EXPECT_EQ(error_message_of([&] { linalg::matrix_product(policy, transposed(a), a, c); }),
             "weft::linalg::matrix_product: `c` is 2 x 2, but must be 3 x 3");
-  EXPECT_EQ(refusal_of([&] { linalg::matrix_vector_product(policy, a, x, x); }),
+  EXPECT_EQ(error_message_of([&] { linalg::matrix_vector_product(policy, a, x, x); }),
             "weft::linalg::matrix_vector_product: `y` is 3 x 1, but must be 2 x 1");
-  EXPECT_EQ(refusal_of([&] { linalg::matrix_product(policy, c, c, c); }),
+  EXPECT_EQ(error_message_of([&] { linalg::matrix_product(policy, c, c, c); }),
             "weft::linalg::matrix_product: `c` overlaps `a`");
-  EXPECT_EQ(refusal_of([&] { linalg::add(policy, c, transposed(c), c); }), "weft::linalg::add: `z` overlaps `y`");
-  EXPECT_EQ(refusal_of([&] { linalg::symmetric_matrix_vector_product(policy, a, linalg::upper_triangle, x, x); }),
+  EXPECT_EQ(error_message_of([&] { linalg::add(policy, c, transposed(c), c); }), "weft::linalg::add: `z` overlaps `y`");
+  EXPECT_EQ(error_message_of([&] { linalg::symmetric_matrix_vector_product(policy, a, linalg::upper_triangle, x, x); }),
             "weft::linalg::symmetric_matrix_vector_product: `a` is 2 x 3, but must be 2 x 2");
-  EXPECT_EQ(refusal_of([&] { linalg::matrix_rank_1_update(policy, x, x, c); }),
+  EXPECT_EQ(error_message_of([&] { linalg::matrix_rank_1_update(policy, x, x, c); }),
             "weft::linalg::matrix_rank_1_update: `x` is 3 x 1, but must be 2 x 1");
   EXPECT_EQ(c.to_host(), (floats{1, 2, 3, 4}));
 }

@@ -27,7 +27,7 @@ TEST_F(Linking, WorkAndFaultsCrossTheBordersOfLibraries) {
       each.gather_late(policy().stream(), items.data(), index);
       EXPECT_EQ(items[0], 20 + 10 * index);
     }
-    EXPECT_THAT(complaint_of(policy(), [&] { each.gather_late(policy().stream(), items.data(), 2); }),
+    EXPECT_THAT(fault_message_of(policy(), [&] { each.gather_late(policy().stream(), items.data(), 2); }),
                 testing::HasSubstr("has 2, which is not an index of 2 elements"));
   }
 }

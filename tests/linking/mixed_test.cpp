@@ -21,7 +21,7 @@ TEST_F(MixedProgram, EachObjectRunsItsOwnKernels) {
   std::vector<int> expected(n);
   std::inclusive_scan(ones_and_zeros.rbegin(), ones_and_zeros.rend(), expected.begin());
   std::vector parts{part_for_75};
-  if (weft::query_device().capability == 90) parts.insert(parts.end(), {part_for_90, part_for_90a});
+  if (weft::detail::current_description().capability == 90) parts.insert(parts.end(), {part_for_90, part_for_90a});
   constexpr int side = mixed_data::side;
   for (const auto part : parts) {
     global_data = {falling, ones_and_zeros, weft::device_vector<float>(side * side)};

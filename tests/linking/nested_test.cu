@@ -51,7 +51,7 @@ __global__ void add_one_twice(int* items, std::size_t n) {
   weft::for_each(weft::nested, items, items + n, add_one{});
 }
 
-// The host's call may start early, and has blocks enough to leave no room for the kernel's own launches.
+// The host's call may be a dependent launch, and has blocks enough to leave no room for the kernel's own launches.
 TEST_F(Nested, TheNextCallOfTheHostWaitsForThem) {
   auto items = weft::make_vector<int>(policy(), 1 << 24, 0);
   for (int round = 0; round < 10; ++round) {

@@ -20,12 +20,7 @@ class Containers : public policy_test<Policy> {
   using matrix = decltype(weft::make_matrix<int>(Policy{}, 0, 0));
 };
 
-// Containers do not depend on a host policy's threads.
-#ifdef __CUDACC__
 TYPED_TEST_SUITE(Containers, policies, );
-#else
-TYPED_TEST_SUITE(Containers, testing::Types<weft::seq_policy>, );
-#endif
 
 TYPED_TEST(Containers, ConstructAsAStdVectorDoes) {
   using ints = typename TestFixture::template vector<int>;
@@ -157,9 +152,9 @@ TYPED_TEST(Containers, MatricesIndexInEitherLayout) {
   EXPECT_EQ(copy.to_host(), (std::vector{1, 2, 9, 4, 5, 6}));
   EXPECT_EQ(copy(1, 0), 2);
   EXPECT_EQ(matrix(2, 1).to_host(), (std::vector{0, 0}));
-  EXPECT_EQ(refusal_of([] { matrix(2, 2, {1, 2, 3}); }),
+  EXPECT_EQ(error_message_of([] { matrix(2, 2, {1, 2, 3}); }),
             "weft::matrix: `elements` has 3 values, but the shape is 2 x 2");
-  EXPECT_EQ(refusal_of([] { matrix(-1, 2); }), "weft::matrix: `rows` is -1, but must be at least 0");
+  EXPECT_EQ(error_message_of([] { matrix(-1, 2); }), "weft::matrix: `rows` is -1, but must be at least 0");
 }
 
 }  // namespace

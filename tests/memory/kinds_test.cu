@@ -14,7 +14,7 @@ namespace {
 
 using MemoryKinds = policy_test<weft::gpu_policy>;
 
-// The same number of elements in each kind. Only the last is not known to CUDA.
+// Equally many elements in each kind of memory. Only the last is not known to CUDA.
 struct every_kind {
   explicit every_kind(std::size_t n) : device(n), pinned(n), managed(n), registered(n), pageable(n) {}
 
@@ -87,7 +87,7 @@ TEST_F(MemoryKinds, MatricesCopyBetweenAllKindsAndLayouts) {
   }
 }
 
-// The kernel fills every processor, and ends only when it sees what the copy brings.
+// The kernel fills every SM, and ends only when it sees what the copy brings.
 TEST_F(MemoryKinds, ACopyOnOneStreamOverlapsAComputationOnAnother) {
   const weft::device_info gpu = weft::query_device();
   const weft::pinned_vector<int> ones(1 << 24, 1);
@@ -138,7 +138,7 @@ TEST_F(MemoryKinds, PrefetchingMovesManagedMemory) {
   EXPECT_EQ(last_sent_to(), weft::current_device());
   weft::prefetch_to_host(policy(), x);
   EXPECT_EQ(last_sent_to(), cudaCpuDeviceId);
-  EXPECT_THAT(refusal_of([&] { weft::prefetch(policy(), std::vector{1}); }),
+  EXPECT_THAT(error_message_of([&] { weft::prefetch(policy(), std::vector{1}); }),
               testing::HasSubstr("not in managed memory"));
 }
 
@@ -147,7 +147,8 @@ TEST_F(MemoryKinds, AScopePinsOnceAndWaitsBeforeItUnpins) {
   for (int round = 2; round < 4; ++round) {
     {
       const weft::pinned_scope pin(mine);
-      EXPECT_THAT(refusal_of([&] { const weft::pinned_scope again(mine); }), testing::HasSubstr("already pinned"));
+      EXPECT_THAT(error_message_of([&] { const weft::pinned_scope again(mine); }),
+                  testing::HasSubstr("already pinned"));
       weft::fill(policy(), mine, round);
     }
     EXPECT_EQ(weft::count(weft::seq, mine, round), 1 << 22);

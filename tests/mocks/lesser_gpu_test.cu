@@ -1,4 +1,5 @@
 // This machine's GPU, described as one with 64 KB of shared memory and no memory pools, that reaches pageable memory.
+#include <cstdlib>
 #include <weft/graph.hpp>
 #include <weft/weft.hpp>
 
@@ -7,6 +8,9 @@
 namespace {
 
 const void* disguised = nullptr;  // pinned memory that passes for pageable
+
+// The wrappers below describe the GPU, and unlike WEFT_TEST_GPU they outlast a reset.
+[[maybe_unused]] const int ignores_other_descriptions = unsetenv("WEFT_TEST_GPU");
 
 }  // namespace
 
@@ -19,6 +23,7 @@ cudaError_t __real_cudaPointerGetAttributes(cudaPointerAttributes* attributes, c
 cudaError_t __wrap_cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   const cudaError_t status = __real_cudaDeviceGetAttribute(value, attribute, device);
   if (attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin) *value = 64 << 10;
+  if (attribute == cudaDevAttrMaxSharedMemoryPerMultiprocessor) *value = 64 << 10;
   if (attribute == cudaDevAttrMemoryPoolsSupported) *value = 0;
   if (attribute == cudaDevAttrPageableMemoryAccess) *value = 1;
   return status;
@@ -40,6 +45,11 @@ namespace weft_test {
 namespace {
 
 using LesserGpu = policy_test<weft::gpu_policy>;
+
+TEST_F(LesserGpu, TheDescriptionComesFromTheAttributes) {
+  EXPECT_EQ(weft::detail::current_description().shared_per_block, 64 << 10);
+  EXPECT_EQ(weft::detail::current_description().shared_per_sm, 64 << 10);
+}
 
 TEST_F(LesserGpu, CallsAndGraphsGetScratchWithoutAPool) {
   constexpr int n = 1 << 22;
@@ -98,7 +108,7 @@ TEST_F(LesserGpu, CallsWorkAfterAReset) {
       {
         auto x = weft::make_vector<int>(weft::gpu, 1 << 20, 1);
         EXPECT_EQ(weft::reduce(weft::gpu, x, std::int64_t{0}), 1 << 20);
-        EXPECT_THAT(complaint_of(weft::gpu, [&] { weft::gather(weft::gpu, x, weft::views::iota(1), x); }),
+        EXPECT_THAT(fault_message_of(weft::gpu, [&] { weft::gather(weft::gpu, x, weft::views::iota(1), x); }),
                     testing::HasSubstr("not an index"));
       }
       EXPECT_EQ(cudaDeviceReset(), cudaSuccess);

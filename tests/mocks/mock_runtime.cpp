@@ -76,8 +76,24 @@ cudaError_t __wrap_cudaGetDevice(int* device) { return give(device, state.curren
 cudaError_t __wrap_cudaSetDevice(int device) { return give(&state.current, device); }
 cudaError_t __wrap_cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }
 
-cudaError_t __wrap_cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
-  return give(value, attribute == cudaDevAttrMemoryPoolsSupported ? state.has_pools : state.reaches_pageable_memory);
+// GPU 0 has the sizes and clocks of an A10. GPU 1 differs in having half the SMs.
+cudaError_t __wrap_cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  const std::map<cudaDeviceAttr, int> attributes{
+      {cudaDevAttrMemoryPoolsSupported, state.has_pools ? 1 : 0},
+      {cudaDevAttrPageableMemoryAccess, state.reaches_pageable_memory ? 1 : 0},
+      {cudaDevAttrConcurrentManagedAccess, state.reaches_pageable_memory ? 1 : 0},
+      {cudaDevAttrComputeCapabilityMajor, 8},
+      {cudaDevAttrComputeCapabilityMinor, 6},
+      {cudaDevAttrMultiProcessorCount, device == 0 ? 72 : 36},
+      {cudaDevAttrMaxThreadsPerMultiProcessor, 1536},
+      {cudaDevAttrMaxSharedMemoryPerMultiprocessor, 100 << 10},
+      {cudaDevAttrMaxSharedMemoryPerBlockOptin, 99 << 10},
+      {cudaDevAttrL2CacheSize, 6 << 20},
+      {cudaDevAttrClockRate, 1'695'000},
+      {cudaDevAttrMemoryClockRate, 6'250'000},
+      {cudaDevAttrGlobalMemoryBusWidth, 384},
+      {cudaDevAttrSingleToDoublePrecisionPerfRatio, 64}};
+  return attributes.contains(attribute) ? give(value, attributes.at(attribute)) : cudaErrorInvalidValue;
 }
 
 cudaError_t __wrap_cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned, unsigned long long,

@@ -1,10 +1,14 @@
-// Containers and scratch on two GPUs, without memory pools, after a reset, and with pageable memory in reach.
+// Containers, scratch and the description of the device: on two GPUs, without memory pools, after a reset, and with
+// pageable memory in reach.
 #include "mocks/mock_runtime.hpp"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <optional>
 #include <weft/vector.hpp>
+
+#include "support/fixture.hpp"
 
 namespace weft_test {
 namespace {
@@ -96,6 +100,33 @@ TEST_F(MockRuntime, AResetLeavesNoStaleHandle) {
     weft::gpu.synchronize();
     mock::reset_gpus();
   }
+}
+
+TEST_F(MockRuntime, EachContextHasItsOwnDescription) {
+  using weft::detail::current_description;
+  EXPECT_EQ(current_description().capability, 86);
+  EXPECT_DOUBLE_EQ(weft::detail::current_rates().bytes_per_nanosecond, 600);
+  describe_gpu_as("64k", 0);
+  EXPECT_EQ(current_description().sm_count, 40);
+  EXPECT_DOUBLE_EQ(weft::detail::current_rates().bytes_per_nanosecond, 320);
+  state.current = 1;
+  EXPECT_EQ(current_description().sm_count, 36);
+  state.current = 0;
+  mock::reset_gpus();
+  EXPECT_EQ(current_description().sm_count, 72);
+}
+
+TEST_F(MockRuntime, ADescriptionThatCannotHoldIsRefused) {
+  using testing::HasSubstr;
+  const auto reason = [](const char* name, std::size_t shared_budget) {
+    return error_message_of<std::runtime_error>([&] { describe_gpu_as(name, shared_budget); });
+  };
+  EXPECT_EQ(reason("48k", 0), "WEFT_TEST_GPU is '48k', which is not 64k, 99k or 163k");
+  EXPECT_THAT(reason("163k", 0), HasSubstr("166912 bytes of shared memory per block, but this GPU has 101376"));
+  EXPECT_THAT(reason("64k", 99 << 10), HasSubstr("count on 99 KB of shared memory per block; build it for sm_75"));
+  EXPECT_EQ(reason("99k", 99 << 10), "(not refused)");
+  state.current = 1;
+  EXPECT_THAT(reason("64k", 0), HasSubstr("a card with 40 SMs, but this GPU has 36"));
 }
 
 }  // namespace

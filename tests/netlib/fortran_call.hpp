@@ -19,6 +19,9 @@
 #if defined(_OPENMP) && !defined(__CUDACC__)
 #include <weft/omp.hpp>
 #endif
+#ifdef __CUDACC__
+#include "support/smaller_gpu.hpp"
+#endif
 
 // The testers define this, to check which argument was refused.
 extern "C" void xerbla_(const char* routine, const int* position, std::size_t routine_length);
@@ -32,6 +35,7 @@ static const auto& policy = weft::gpu;
 constexpr bool copies_arrays = true;
 
 inline void* allocate_arena() {
+  weft_test::describe_gpu_from_environment();  // the arena is allocated once, before the first call
   void* pinned = nullptr;
   if (cudaMallocHost(&pinned, arena_bytes) != cudaSuccess) throw std::runtime_error("cannot pin memory for the GPU");
   return pinned;
@@ -113,9 +117,9 @@ void fortran_call(std::string routine, std::string_view parameters, const Body& 
   } catch (const std::invalid_argument& error) {
     const std::string_view message = error.what();
     const std::size_t start = message.find('`') + 1;
-    const std::string culprit = ' ' + std::string(message.substr(start, message.find('`', start) - start)) + ' ';
+    const std::string argument_name = ' ' + std::string(message.substr(start, message.find('`', start) - start)) + ' ';
     const std::string names = ' ' + std::string(parameters);
-    const std::size_t found = names.find(culprit);
+    const std::size_t found = names.find(argument_name);
     if (found == std::string::npos) throw;
     const auto position = static_cast<int>(std::ranges::count(names.substr(0, found + 1), ' '));
     routine.back() = ' ';  // in place of the underscore

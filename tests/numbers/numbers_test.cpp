@@ -19,7 +19,7 @@
 namespace weft_test {
 namespace {
 
-WEFT_SUITE_ON_EVERY_POLICY(Numbers);
+WEFT_TYPED_SUITE(Numbers, policies);
 
 // A small float of any library, from its bits.
 template <class T>
@@ -70,11 +70,11 @@ template <class T, class Policy>
 void check_product_of_ones(const Policy& ex, unsigned one, unsigned nearest_to_1009) {
   using weft::blas::op;
   constexpr int side = 40;
-  constexpr int depth = 1009;
-  const auto ones = weft::make_vector<T>(ex, side * depth, with_bits<T>(one));
+  constexpr int k = 1009;
+  const auto ones = weft::make_vector<T>(ex, side * k, with_bits<T>(one));
   auto out = weft::make_vector<T>(ex, side * side, weft::no_init);
-  weft::blas::gemm(ex, weft::layout::row_major, op::none, op::none, side, side, depth, 1, ones.data(), depth,
-                   ones.data(), side, 0, out.data(), side);
+  weft::blas::gemm(ex, weft::layout::row_major, op::none, op::none, side, side, k, 1, ones.data(), k, ones.data(), side,
+                   0, out.data(), side);
   EXPECT_TRUE(same_bits(out.to_host(), std::vector(side * side, with_bits<T>(nearest_to_1009))));
 }
 

@@ -12,7 +12,7 @@
 namespace weft_test {
 namespace {
 
-WEFT_SUITE_ON_EVERY_POLICY(SpecialValues);
+WEFT_TYPED_SUITE(SpecialValues, policies);
 
 // That many of the least subnormal.
 template <class T>

@@ -126,9 +126,9 @@ TYPED_TEST(Random, AllOrdersAreEquallyLikely) {
 }
 
 TYPED_TEST(Random, RefusesMisuse) {
-  EXPECT_EQ(refusal_of([] { weft::views::uniform(1, 1, 3, 3); }),
+  EXPECT_EQ(error_message_of([] { weft::views::uniform(1, 1, 3, 3); }),
             "weft::views::uniform: `high` is 3, but must be finitely far above `low`, which is 3");
-  EXPECT_EQ(refusal_of([] { weft::views::normal(-1, 1); }),
+  EXPECT_EQ(error_message_of([] { weft::views::normal(-1, 1); }),
             "weft::views::normal: `count` is -1, but must be at least 0");
 }
 

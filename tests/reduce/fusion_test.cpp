@@ -15,9 +15,9 @@
 namespace weft_test {
 namespace {
 
-WEFT_SUITE_ON_EVERY_POLICY(LazyScalars);
-WEFT_SUITE_ON_EVERY_POLICY(ConstantTables);
-WEFT_SUITE_ON_EVERY_POLICY(TransformAndReduce);
+WEFT_TYPED_SUITE(LazyScalars, policies);
+WEFT_TYPED_SUITE(ConstantTables, policies);
+WEFT_TYPED_SUITE(TransformAndReduce, policies);
 
 template <class Scalar>
 struct times_scalar {
@@ -65,7 +65,7 @@ TYPED_TEST(LazyScalars, ScaleInBothInterfaces) {
   auto z = this->upload(std::vector{std::complex(1.0F, 2.0F)});
   copy(ex, conjugated(scaled(six + two, z)), z);
   EXPECT_EQ(z.to_host().front(), std::complex(8.0F, -16.0F));
-  EXPECT_THAT(refusal_of([&] { scaled(six + two, scaled(two, x)); }), testing::HasSubstr("can hold only one"));
+  EXPECT_THAT(error_message_of([&] { scaled(six + two, scaled(two, x)); }), testing::HasSubstr("can hold only one"));
 }
 
 struct cubic {
@@ -145,10 +145,11 @@ TYPED_TEST(TransformAndReduce, RefusesAShortOrOverlappingOutput) {
   auto x = this->template poisoned<float>(4);
   const auto both = weft::views::zip(weft::first(x, 3), weft::first(x, 3));
   const auto later = weft::views::zip(std::span(x).last(3), weft::views::discard());
-  EXPECT_THAT(refusal_of([&] { weft::transform_and_reduce(ex, both, later, swap_and_multiply{}, 0); }),
+  EXPECT_THAT(error_message_of([&] { weft::transform_and_reduce(ex, both, later, swap_and_multiply{}, 0); }),
               testing::HasSubstr("weft::transform_and_reduce: `out` overlaps `in`"));
-  EXPECT_THAT(refusal_of([&] { weft::transform_and_reduce(ex, both, weft::first(both, 2), swap_and_multiply{}, 0); }),
-              testing::HasSubstr("`out` has 2 elements, but needs 3"));
+  EXPECT_THAT(
+      error_message_of([&] { weft::transform_and_reduce(ex, both, weft::first(both, 2), swap_and_multiply{}, 0); }),
+      testing::HasSubstr("`out` has 2 elements, but needs 3"));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ struct wide_square {
   WEFT_HOST_DEVICE std::int64_t operator()(int x) const { return std::int64_t{x} * x; }
 };
 
-WEFT_SUITE_ON_EVERY_POLICY(Reduce);
+WEFT_TYPED_SUITE(Reduce, policies_and_seq);
 
 TYPED_TEST(Reduce, SumsAtAnyLengthAndAlignment) {
   const auto check = [&]<class T>(const std::vector<T>& values) {
@@ -75,7 +75,7 @@ TYPED_TEST(Reduce, StoresIntoAPointer) {
   weft::reduce(this->policy(), values.begin(), values.end(), 1, std::multiplies<>{}, weft::into(out.data() + 2));
   weft::reduce(this->policy(), values.begin(), values.begin(), 7, weft::into(out.data() + 3));
   EXPECT_EQ(out.to_host(), (std::vector{9, 19, 24, 7}));
-  EXPECT_EQ(refusal_of([&] { weft::reduce(this->policy(), values, weft::into(static_cast<int*>(nullptr))); }),
+  EXPECT_EQ(error_message_of([&] { weft::reduce(this->policy(), values, weft::into(static_cast<int*>(nullptr))); }),
             "weft::reduce: `into` is a null pointer");
 }
 

@@ -56,7 +56,7 @@ class Reproducible : public policy_test<Policy> {
   }
 };
 
-TYPED_TEST_SUITE(Reproducible, policies, );
+TYPED_TEST_SUITE(Reproducible, policies_and_seq, );
 
 TYPED_TEST(Reproducible, SumsAreCorrectlyRounded) {
   for (const std::size_t n : awkward_lengths) {

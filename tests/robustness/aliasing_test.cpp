@@ -7,7 +7,7 @@
 namespace weft_test {
 namespace {
 
-WEFT_SUITE_ON_EVERY_POLICY(Aliasing);
+WEFT_TYPED_SUITE(Aliasing, policies);
 
 TYPED_TEST(Aliasing, AVectorTakesItsOwnElements) {
   auto x = weft::make_vector(this->policy(), std::vector{1, 2, 3, 4});
@@ -38,7 +38,7 @@ TYPED_TEST(Aliasing, StridedViewsAreRefusedExactlyIfTheyShareAnElement) {
       return weft::views::stride(std::span(x.data() + first, n * step), step);
     };
     const std::string refusal =
-        refusal_of([&] { weft::copy(this->policy(), every(from, from_step), every(to, to_step)); });
+        error_message_of([&] { weft::copy(this->policy(), every(from, from_step), every(to, to_step)); });
     const bool in_place = from == to && from_step == to_step;
     ASSERT_EQ(refusal.find("overlaps `in`") != std::string::npos, shares && !in_place) << choice << ": " << refusal;
   }
@@ -54,7 +54,7 @@ TYPED_TEST(Aliasing, ACopyBetweenGathersOfOneArrayReadsBeforeItWrites) {
   EXPECT_TRUE(weft::equal(ex, x.begin() + 1, x.end(), lower.begin()));
 
   EXPECT_THAT(
-      refusal_of([&] { weft::inclusive_scan(ex, weft::views::gather(x, lower), weft::views::gather(x, upper)); }),
+      error_message_of([&] { weft::inclusive_scan(ex, weft::views::gather(x, lower), weft::views::gather(x, upper)); }),
       testing::HasSubstr("`out` may overlap `in`"));
   weft::fill(ex, x, 1);
   weft::inclusive_scan(ex, weft::views::gather(x, upper), weft::views::gather(x, upper));
@@ -63,7 +63,7 @@ TYPED_TEST(Aliasing, ACopyBetweenGathersOfOneArrayReadsBeforeItWrites) {
 
 TYPED_TEST(Aliasing, AFillRefusesAValueThatLiesInItsOutput) {
   auto x = this->upload(std::vector(10, 1));
-  EXPECT_THAT(refusal_of([&] { weft::fill(this->policy(), x, weft::lazy(x.data() + 3) + 1); }),
+  EXPECT_THAT(error_message_of([&] { weft::fill(this->policy(), x, weft::lazy(x.data() + 3) + 1); }),
               testing::HasSubstr("`out` overlaps `value`"));
 }
 

@@ -13,7 +13,7 @@ class BadData : public policy_test<Policy> {
  protected:
   template <class Error = std::invalid_argument>
   void expect_fault(const std::string& message, const auto& call) {
-    EXPECT_EQ(complaint_of<Error>(this->policy(), call), "weft::" + message);
+    EXPECT_EQ(fault_message_of<Error>(this->policy(), call), "weft::" + message);
     EXPECT_EQ(weft::reduce(this->policy(), weft::views::iota(5)), 10) << "the next call must work";
   }
 };

@@ -14,7 +14,7 @@ class Faults : public policy_test<Policy> {
  protected:
   // After each failure the first `inputs` of the contents are as they were, and the same call gives its usual result.
   template <class Data>
-  void starve(Data& data, std::ptrdiff_t inputs, const std::vector<named_call<Policy>>& calls) const {
+  void fail_each_allocation(Data& data, std::ptrdiff_t inputs, const std::vector<named_call<Policy>>& calls) const {
     const Policy ex = this->policy();
     int failures = 0;
     for (const auto& call : calls) {
@@ -45,11 +45,11 @@ TYPED_TEST_SUITE(Faults, policies, );
 
 TYPED_TEST(Faults, NoAlgorithmLosesItsInput) {
   call_data data(this->policy(), 20011);
-  this->starve(data, data.inputs(), every_algorithm(data, std::identity{}, std::identity{}));
+  this->fail_each_allocation(data, data.inputs(), every_algorithm(data, std::identity{}, std::identity{}));
   auto calls = every_call_on_some(data, std::identity{});
   std::erase_if(calls, [](const auto& call) { return call.name == "nth_element"; });  // there, more calls follow it
   calls.push_back({"nth_element", [&](const TypeParam& ex) { weft::nth_element(ex, data.items(), 5); }});
-  this->starve(data, data.inputs(), calls);
+  this->fail_each_allocation(data, data.inputs(), calls);
 }
 
 TYPED_TEST(Faults, NorWithLongSegments) {
@@ -64,15 +64,15 @@ TYPED_TEST(Faults, NorWithLongSegments) {
   calls.push_back({"sort_by_key", [&](const Policy& ex) {
                      weft::sort_by_key(ex, all, weft::views::zip(data.other(), data.keys(), data.sizes()));
                    }});
-  this->starve(data, data.inputs(), calls);
+  this->fail_each_allocation(data, data.inputs(), calls);
 }
 
 // A matrix may be an input and an output at once, so here the second try shows what a failure lost.
 TYPED_TEST(Faults, NoRoutineOnMatricesStopsHalfWay) {
   matrix_data data(this->policy());
-  this->starve(data, 0, every_blas_call(data));
+  this->fail_each_allocation(data, 0, every_blas_call(data));
 #if __has_include(<cuda/std/mdspan>)
-  this->starve(data, 0, every_linalg_call(data));
+  this->fail_each_allocation(data, 0, every_linalg_call(data));
 #endif
 }
 
@@ -87,7 +87,7 @@ TYPED_TEST(Faults, NorDoesAProductWithALargeSymmetricMatrix) {
   std::vector<named_call<Policy>> calls;
   WEFT_CALL(blas::symm, weft::layout::row_major, weft::blas::side::left, weft::blas::uplo::upper, n, 2, 1, a, n, b, 2,
             3, c, 2);
-  this->starve(data, 0, calls);
+  this->fail_each_allocation(data, 0, calls);
 }
 
 }  // namespace

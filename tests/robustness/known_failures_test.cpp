@@ -16,7 +16,7 @@
 namespace weft_test {
 namespace {
 
-WEFT_SUITE_ON_EVERY_POLICY(KnownFailures);
+WEFT_TYPED_SUITE(KnownFailures, policies);
 
 struct keep_last_nonzero {
   WEFT_HOST_DEVICE int operator()(int left, int right) const { return right != 0 ? right : left; }
@@ -137,7 +137,7 @@ TYPED_TEST(KnownFailures, TheBlasOnANanBackwardsAndWithoutALeadingDimension) {
   };
   gemv(2);
   EXPECT_EQ(y.to_host(), (std::vector<float>{13, 5}));
-  EXPECT_EQ(refusal_of([&] { gemv(0); }), "weft::blas::gemv: `lda` is 0, but must be at least 2");
+  EXPECT_EQ(error_message_of([&] { gemv(0); }), "weft::blas::gemv: `lda` is 0, but must be at least 2");
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ namespace {
 
 using bookshop::book;
 
-WEFT_SUITE_ON_EVERY_POLICY(Lookup);
+WEFT_TYPED_SUITE(Lookup, policies);
 
 std::vector<book> books_of(const std::vector<int>& pages, int swaps = 0) {
   std::vector<book> books;

@@ -56,7 +56,7 @@ class ByKey : public policy_test<Policy> {
   }
 };
 
-TYPED_TEST_SUITE(ByKey, policies, );
+TYPED_TEST_SUITE(ByKey, policies_and_seq, );
 
 TYPED_TEST(ByKey, KeepsOperandOrderAtAnyLengthOfRuns) {
   for (const int longest_run : {1, 4, 150, 100000}) {
@@ -105,12 +105,13 @@ TYPED_TEST(ByKey, RefusesMisuseBeforeWriting) {
   auto keys = this->upload(std::vector<int>(300));
   auto out = this->template poisoned<int>(300);
   auto bytes = this->template poisoned<std::uint8_t>(300);
-  EXPECT_EQ(refusal_of([&] { weft::run_length_encode(this->policy(), keys, out, bytes); }),
+  EXPECT_EQ(error_message_of([&] { weft::run_length_encode(this->policy(), keys, out, bytes); }),
             "weft::run_length_encode: `lengths` holds numbers up to 255, but there are 300 keys");
-  EXPECT_THAT(refusal_of([&] { weft::run_length_encode(this->policy(), keys, keys, weft::views::discard()); }),
+  EXPECT_THAT(error_message_of([&] { weft::run_length_encode(this->policy(), keys, keys, weft::views::discard()); }),
               testing::HasSubstr("`out_keys` overlaps `keys`"));
-  EXPECT_EQ(refusal_of([&] { weft::inclusive_scan_by_key(this->policy(), keys, this->upload(std::vector{1}), out); }),
-            "weft::inclusive_scan_by_key: `values` has 1 elements, but `keys` has 300");
+  EXPECT_EQ(
+      error_message_of([&] { weft::inclusive_scan_by_key(this->policy(), keys, this->upload(std::vector{1}), out); }),
+      "weft::inclusive_scan_by_key: `values` has 1 elements, but `keys` has 300");
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ struct right_unless_zero {
   WEFT_HOST_DEVICE int operator()(int left, int right) const { return right != 0 ? right : left; }
 };
 
-WEFT_SUITE_ON_EVERY_POLICY(Scan);
+WEFT_TYPED_SUITE(Scan, policies_and_seq);
 
 TYPED_TEST(Scan, SumsAtAnyLengthAndAlignment) {
   const auto check = [&]<class T>(const std::vector<T>& values, std::size_t from, std::size_t to) {
@@ -125,9 +125,9 @@ TYPED_TEST(Scan, RefusesMisuseBeforeWriting) {
   const std::vector values{1, 2, 3, 4};
   auto items = this->upload(values);
   const std::span front(items.data(), 3);
-  EXPECT_EQ(refusal_of([&] { weft::exclusive_scan(this->policy(), items, front); }),
+  EXPECT_EQ(error_message_of([&] { weft::exclusive_scan(this->policy(), items, front); }),
             "weft::exclusive_scan: `out` has 3 elements, but needs 4");
-  EXPECT_THAT(refusal_of([&] { weft::inclusive_scan(this->policy(), front, std::span(items.data() + 1, 3)); }),
+  EXPECT_THAT(error_message_of([&] { weft::inclusive_scan(this->policy(), front, std::span(items.data() + 1, 3)); }),
               testing::HasSubstr("weft::inclusive_scan: `out` overlaps `in`"));
   EXPECT_EQ(items.to_host(), values);
 }

@@ -11,7 +11,7 @@
 namespace weft_test {
 namespace {
 
-WEFT_SUITE_ON_EVERY_POLICY(Search);
+WEFT_TYPED_SUITE(Search, policies_and_seq);
 
 TYPED_TEST(Search, FindsTheFirstHitWhereverItIs) {
   const auto check = [&](std::size_t n) {
@@ -68,8 +68,9 @@ TYPED_TEST(Search, BoundsOfManyValuesAtAnyLength) {
     EXPECT_EQ(out.to_host(), expected);
   }
   auto bytes = this->template poisoned<std::uint8_t>(1);
-  EXPECT_EQ(refusal_of([&] { weft::lower_bound(this->policy(), weft::views::iota(256), weft::views::iota(1), bytes); }),
-            "weft::lower_bound: `out` holds numbers up to 255, but there are 256 keys");
+  EXPECT_EQ(
+      error_message_of([&] { weft::lower_bound(this->policy(), weft::views::iota(256), weft::views::iota(1), bytes); }),
+      "weft::lower_bound: `out` holds numbers up to 255, but there are 256 keys");
 }
 
 TYPED_TEST(Search, ExtremaGoToTheLowestIndex) {
@@ -103,9 +104,9 @@ TYPED_TEST(Search, ATypedComparatorConvertsTheValue) {
 TYPED_TEST(Search, RefusesATargetThatCannotHoldEveryIndex) {
   const auto keys = weft::views::iota(std::int64_t{3000000000});
   auto index = weft::make_scalar<int>(this->policy());
-  EXPECT_EQ(refusal_of([&] { weft::lower_bound(this->policy(), keys, 5, weft::into(index)); }),
+  EXPECT_EQ(error_message_of([&] { weft::lower_bound(this->policy(), keys, 5, weft::into(index)); }),
             "weft::lower_bound: `into` holds numbers up to 2147483647, but there are 3000000000 keys");
-  EXPECT_THAT(refusal_of([&] { weft::find(this->policy(), keys, 5, weft::into(index)); }),
+  EXPECT_THAT(error_message_of([&] { weft::find(this->policy(), keys, 5, weft::into(index)); }),
               testing::HasSubstr("`into`"));
   weft::binary_search(this->policy(), keys, 5, weft::into(index));
   EXPECT_EQ(index.value(), 1);

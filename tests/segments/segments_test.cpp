@@ -68,7 +68,7 @@ class Segments : public policy_test<Policy> {
   }
 };
 
-TYPED_TEST_SUITE(Segments, policies, );
+TYPED_TEST_SUITE(Segments, policies_and_seq, );
 
 TYPED_TEST(Segments, ReduceAndScanKeepOperandOrderWhateverTheLengths) {
   for (const std::vector<int>& offsets : awkward_offsets()) {
@@ -102,7 +102,7 @@ TYPED_TEST(Segments, EvenOffsetsGiveWhatStoredOnesDo) {
     for (std::size_t i = 0; i < results.size(); ++i) EXPECT_TRUE(same_bits(results[i], expected[i])) << length;
   }
   auto few = this->upload(std::vector(5, 1));
-  EXPECT_THAT(refusal_of([&] { weft::segmented_inclusive_scan(ex, few, weft::views::even_offsets(2, 3), few); }),
+  EXPECT_THAT(error_message_of([&] { weft::segmented_inclusive_scan(ex, few, weft::views::even_offsets(2, 3), few); }),
               testing::ContainsRegex("`offsets` (has|ends at) 6"));
 }
 
@@ -156,7 +156,7 @@ TYPED_TEST(Segments, SizesThatOverflowOrAreNegativeAreReported) {
       [&] { weft::sizes_to_offsets(this->policy(), too_large, offsets); },
       testing::ThrowsMessage<std::overflow_error>(
           "weft::sizes_to_offsets: `offsets` holds numbers up to 2147483647, but the sizes add up to 4294967296"));
-  EXPECT_EQ(refusal_of([&] { weft::sizes_to_offsets(this->policy(), negative, offsets); }),
+  EXPECT_EQ(error_message_of([&] { weft::sizes_to_offsets(this->policy(), negative, offsets); }),
             "weft::sizes_to_offsets: `sizes` has a negative element, -1");
   EXPECT_EQ(offsets.to_host(), std::vector(4, -1));
   EXPECT_EQ(weft::sizes_to_offsets(this->policy(), this->upload(std::vector{most - 1, 0, 1}), offsets), most);
@@ -192,11 +192,11 @@ TYPED_TEST(Segments, BadOffsetsAreNamedAndNothingIsWritten) {
   for (const std::vector<int>& bad : {std::vector{0, 3, 2}, {-1, 2, 4}, {0, 2, 5}}) {
     const auto offsets = this->upload(bad);
     const auto& ex = this->policy();
-    EXPECT_THAT(complaint_of(ex, [&] { weft::segmented_reduce(ex, items, offsets, out, 7U); }),
+    EXPECT_THAT(fault_message_of(ex, [&] { weft::segmented_reduce(ex, items, offsets, out, 7U); }),
                 testing::HasSubstr("weft::segmented_reduce: `offsets` has"));
-    EXPECT_THAT(complaint_of(ex, [&] { weft::segmented_exclusive_scan(ex, items, offsets, items, 7U); }),
+    EXPECT_THAT(fault_message_of(ex, [&] { weft::segmented_exclusive_scan(ex, items, offsets, items, 7U); }),
                 testing::HasSubstr("weft::segmented_exclusive_scan: `offsets` has"));
-    EXPECT_THAT(complaint_of(ex, [&] { weft::expand(ex, weft::views::iota(2), offsets, items); }),
+    EXPECT_THAT(fault_message_of(ex, [&] { weft::expand(ex, weft::views::iota(2), offsets, items); }),
                 testing::HasSubstr("weft::expand: `offsets` has"));
   }
   EXPECT_EQ(items.to_host(), values);

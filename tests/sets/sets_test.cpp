@@ -20,7 +20,7 @@ std::vector<std::int64_t> multiset(std::size_t n, int distinct, int seed) {
   return keys;
 }
 
-WEFT_SUITE_ON_EVERY_POLICY(Sets);
+WEFT_TYPED_SUITE(Sets, policies_and_seq);
 
 TYPED_TEST(Sets, TakeTheSameItemsAsTheStandardLibrary) {
   for (const auto& [left_n, right_n] : {std::pair{0, 0}, {0, 9}, {9, 0}, {1, 70001}, {5000, 5001}, {300007, 100003}}) {
@@ -50,11 +50,11 @@ TYPED_TEST(Sets, NeedRoomForTheMostThatThereCouldBe) {
   const auto right = this->upload(multiset(3, 3, 1));
   auto out = this->template poisoned<std::int64_t>(2);
   const auto& ex = this->policy();
-  EXPECT_EQ(refusal_of([&] { weft::set_union(ex, left, right, out, by_high_bits{}); }),
+  EXPECT_EQ(error_message_of([&] { weft::set_union(ex, left, right, out, by_high_bits{}); }),
             "weft::set_union: `out` has 2 elements, but needs 8");
-  EXPECT_EQ(refusal_of([&] { weft::set_intersection(ex, left, right, out, by_high_bits{}); }),
+  EXPECT_EQ(error_message_of([&] { weft::set_intersection(ex, left, right, out, by_high_bits{}); }),
             "weft::set_intersection: `out` has 2 elements, but needs 3");
-  EXPECT_EQ(refusal_of([&] { weft::set_difference(ex, left, right, out, by_high_bits{}); }),
+  EXPECT_EQ(error_message_of([&] { weft::set_difference(ex, left, right, out, by_high_bits{}); }),
             "weft::set_difference: `out` has 2 elements, but needs 5");
 }
 

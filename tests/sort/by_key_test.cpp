@@ -117,11 +117,11 @@ TYPED_TEST(SortByKey, RefusesMisuseBeforeWriting) {
   auto keys = this->upload(values);
   auto too_few = this->template poisoned<std::uint8_t>(2);
   auto too_narrow = this->template poisoned<std::uint8_t>(300);
-  EXPECT_EQ(refusal_of([&] { weft::sort_by_key(this->policy(), keys, too_few); }),
+  EXPECT_EQ(error_message_of([&] { weft::sort_by_key(this->policy(), keys, too_few); }),
             "weft::sort_by_key: `values` has 2 elements, but `keys` has 300");
-  EXPECT_THAT(refusal_of([&] { weft::sort_by_key(this->policy(), keys, keys); }),
+  EXPECT_THAT(error_message_of([&] { weft::sort_by_key(this->policy(), keys, keys); }),
               testing::HasSubstr("`values` overlaps `keys`"));
-  EXPECT_EQ(refusal_of([&] { weft::argsort(this->policy(), keys, too_narrow); }),
+  EXPECT_EQ(error_message_of([&] { weft::argsort(this->policy(), keys, too_narrow); }),
             "weft::argsort: `indices` holds numbers up to 255, but there are 300 keys");
   EXPECT_EQ(keys.to_host(), values);
 }

@@ -9,7 +9,7 @@
 namespace weft_test {
 namespace {
 
-WEFT_SUITE_ON_EVERY_POLICY(Comparators);
+WEFT_TYPED_SUITE(Comparators, policies);
 
 enum class flaw : std::uint8_t { nans, always, never, or_equal, arbitrary, fickle };
 constexpr std::array flaws{flaw::nans, flaw::always, flaw::never, flaw::or_equal, flaw::arbitrary, flaw::fickle};

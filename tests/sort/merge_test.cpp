@@ -34,7 +34,7 @@ class Merge : public policy_test<Policy> {
   }
 };
 
-TYPED_TEST_SUITE(Merge, policies, );
+TYPED_TEST_SUITE(Merge, policies_and_seq, );
 
 TYPED_TEST(Merge, IsStableAtAnyLengths) {
   for (const std::size_t n : awkward_lengths) {
@@ -101,15 +101,15 @@ TYPED_TEST(Merge, IteratorFormsReturnTheEnds) {
 TYPED_TEST(Merge, RefusesMisuse) {
   auto in = this->upload(std::vector{1, 2, 3, 4});
   auto out = this->template poisoned<int>(7);
-  EXPECT_EQ(refusal_of([&] { weft::merge(this->policy(), in, in, out); }),
+  EXPECT_EQ(error_message_of([&] { weft::merge(this->policy(), in, in, out); }),
             "weft::merge: `out` has 7 elements, but needs 8");
-  EXPECT_THAT(refusal_of([&] {
+  EXPECT_THAT(error_message_of([&] {
                 weft::merge(this->policy(), in.begin(), in.begin() + 2, in.begin() + 2, in.end(), in.begin());
               }),
               testing::HasSubstr("`out` overlaps `left`"));
 }
 
-WEFT_SUITE_ON_EVERY_POLICY(IsSorted);
+WEFT_TYPED_SUITE(IsSorted, policies);
 
 TYPED_TEST(IsSorted, FindsTheFirstKeyOutOfOrder) {
   for (const std::size_t n : awkward_lengths) {

@@ -30,7 +30,7 @@ std::vector<std::string> random_words(std::size_t n) {
   return words;
 }
 
-WEFT_SUITE_ON_EVERY_POLICY(SortObjects);
+WEFT_TYPED_SUITE(SortObjects, policies);
 
 TYPED_TEST(SortObjects, Strings) {
   auto words = random_words(50021);

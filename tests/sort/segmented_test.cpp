@@ -94,13 +94,13 @@ TYPED_TEST(SegmentedSort, NamesBadOffsetsAndWritesNothing) {
   for (const std::vector<std::int64_t>& offsets :
        {std::vector<std::int64_t>{0, 9, 900, 50000, 30000, 60000}, {-1, 9}, {0, 9, 60001}}) {
     const auto bad = this->upload(offsets);
-    EXPECT_THAT(complaint_of(this->policy(), [&] { weft::segmented_sort(this->policy(), unsorted, bad); }),
+    EXPECT_THAT(fault_message_of(this->policy(), [&] { weft::segmented_sort(this->policy(), unsorted, bad); }),
                 testing::HasSubstr("weft::segmented_sort: `offsets` has "));
     EXPECT_TRUE(same_bits(unsorted.to_host(), keys));
   }
-  EXPECT_EQ(
-      refusal_of([&] { weft::segmented_sort(this->policy(), unsorted, this->upload(std::vector<std::int64_t>{})); }),
-      "weft::segmented_sort: `offsets` is empty, but needs one more element than there are segments");
+  EXPECT_EQ(error_message_of(
+                [&] { weft::segmented_sort(this->policy(), unsorted, this->upload(std::vector<std::int64_t>{})); }),
+            "weft::segmented_sort: `offsets` is empty, but needs one more element than there are segments");
 }
 
 }  // namespace

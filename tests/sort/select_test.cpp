@@ -148,20 +148,21 @@ TYPED_TEST(Select, RefusesMisuse) {
   auto indices = this->template poisoned<std::uint32_t>(4);
   const auto offsets = this->upload(std::vector<std::int64_t>{0, 2, 1});
   const auto policy = this->policy();
-  EXPECT_EQ(refusal_of([&] { weft::top_k(policy, keys, out, indices); }),
+  EXPECT_EQ(error_message_of([&] { weft::top_k(policy, keys, out, indices); }),
             "weft::top_k: `out_keys` has 4 elements, but `keys` has only 3");
-  EXPECT_THAT(refusal_of([&] { weft::top_k(policy, keys, keys, indices); }),
+  EXPECT_THAT(error_message_of([&] { weft::top_k(policy, keys, keys, indices); }),
               testing::HasSubstr("`out_keys` overlaps `keys`"));
-  EXPECT_EQ(refusal_of([&] { weft::segmented_top_k(policy, keys, offsets, 3, out, indices); }),
+  EXPECT_EQ(error_message_of([&] { weft::segmented_top_k(policy, keys, offsets, 3, out, indices); }),
             "weft::segmented_top_k: `out_keys` has 4 elements, but needs 6");
-  EXPECT_EQ(refusal_of([&] { weft::nth_element(policy, indices, 5); }),
+  EXPECT_EQ(error_message_of([&] { weft::nth_element(policy, indices, 5); }),
             "weft::nth_element: `nth` is 5, which is not from 0 to 4");
-  EXPECT_THAT(complaint_of(policy, [&] { weft::segmented_top_k(policy, keys, offsets, 2, out, indices); }),
+  EXPECT_THAT(fault_message_of(policy, [&] { weft::segmented_top_k(policy, keys, offsets, 2, out, indices); }),
               testing::HasSubstr("weft::segmented_top_k: `offsets` has "));
   EXPECT_TRUE(same_bits(out.to_host(), this->template poisoned<float>(4).to_host()));
 
   auto many = this->template poisoned<float>(4000);
-  const std::string complaint = complaint_of(policy, [&] { weft::segmented_top_k(policy, keys, offsets, 2000, many); });
+  const std::string complaint =
+      fault_message_of(policy, [&] { weft::segmented_top_k(policy, keys, offsets, 2000, many); });
   EXPECT_THAT(complaint, testing::StartsWith("weft::segmented_top_k: `offsets` has "));
   EXPECT_EQ(complaint.rfind("weft::"), 0U) << "it is said once";
 }

@@ -179,7 +179,7 @@ TYPED_TEST(Sort, IteratorForms) {
 
 TYPED_TEST(Sort, RefusesBitsOutsideTheKey) {
   auto keys = this->upload(std::vector<std::uint64_t>{3, 2, 1});
-  EXPECT_EQ(refusal_of([&] { weft::sort(this->policy(), keys, weft::bits{8, 65}); }),
+  EXPECT_EQ(error_message_of([&] { weft::sort(this->policy(), keys, weft::bits{8, 65}); }),
             "weft::sort: `bits` is 8 to 65, which does not rise within 0 to 64");
   EXPECT_THROW(weft::sort(this->policy(), keys, weft::bits{9, 8}), std::invalid_argument);
   EXPECT_THROW(weft::sort(this->policy(), keys, weft::bits{-1, 8}), std::invalid_argument);

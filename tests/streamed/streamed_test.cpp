@@ -23,13 +23,13 @@ namespace {
 template <class Policy>
 class Streamed : public policy_test<Policy> {
  protected:
-  static constexpr std::size_t least_budget = weft::detail::host_policy<Policy> ? 2 << 20 : 16 << 20;
+  static constexpr std::size_t min_budget = weft::detail::host_policy<Policy> ? 2 << 20 : 16 << 20;
 
   // Lengths of 4-byte items, from none to several times the budget.
-  static constexpr std::array<std::size_t, 4> lengths{0, 1, 70001, least_budget / 2 + 13};
+  static constexpr std::array<std::size_t, 4> lengths{0, 1, 70001, min_budget / 2 + 13};
 
   [[nodiscard]] weft::streamed_policy<Policy> small(const std::function<void(double)>& progress = nullptr) const {
-    return weft::streamed(this->policy(), {.budget = least_budget, .progress = progress, .threads = 3});
+    return weft::streamed(this->policy(), {.budget = min_budget, .progress = progress, .threads = 3});
   }
 
   // beta * e + alpha * a * b, in small whole numbers.
@@ -132,12 +132,12 @@ TYPED_TEST(Streamed, SortsInPlace) {
   for (const std::size_t n : this->lengths) check(random_values<std::uint32_t>(n));
   for (const distribution& shape : distributions) {
     SCOPED_TRACE(shape.name);
-    check(shape.keys<std::uint32_t>(this->least_budget / 7));
+    check(shape.keys<std::uint32_t>(this->min_budget / 7));
   }
 }
 
 TYPED_TEST(Streamed, SortsByAComparator) {
-  const auto values = random_values<std::uint32_t>(this->least_budget / 6);
+  const auto values = random_values<std::uint32_t>(this->min_budget / 6);
   auto keys = values;
   weft::sort(this->small(), keys, by_remainder{});
   EXPECT_TRUE(std::ranges::is_sorted(keys, by_remainder{}));
@@ -146,9 +146,9 @@ TYPED_TEST(Streamed, SortsByAComparator) {
 
 // Every key must be read once and written once, and a step's keys must fit.
 TEST(StreamedSortPlan, HoldsForAnyLength) {
-  for (const std::int64_t most_keys : {64, 1000, 4099}) {
-    for (std::int64_t n = most_keys; n < 12 * most_keys; n += 1 + n / 500) {
-      const weft::detail::run_plan plan(n, most_keys);
+  for (const std::int64_t max_keys : {64, 1000, 4099}) {
+    for (std::int64_t n = max_keys; n < 12 * max_keys; n += 1 + n / 500) {
+      const weft::detail::run_plan plan(n, max_keys);
       ASSERT_GT(plan.block, 0);
       ASSERT_EQ(plan.keys_of_run(plan.runs - 1).end + plan.tail, n);
       for (std::int64_t step = 0; step < plan.steps(); ++step) {
@@ -181,20 +181,20 @@ TYPED_TEST(Streamed, TakesNothingBeyondItsBudget) {
   rationed_resource resource(this->policy(), 1);
   auto keys = random_values<std::uint32_t>(this->lengths.back());
   {
-    const auto ex = weft::streamed(this->policy().with(resource), {.budget = this->least_budget});
+    const auto ex = weft::streamed(this->policy().with(resource), {.budget = this->min_budget});
     weft::sort(ex, keys);
     EXPECT_TRUE(std::ranges::is_sorted(keys));
-    EXPECT_LE(resource.bytes_given(), this->least_budget);
+    EXPECT_LE(resource.bytes_given(), this->min_budget);
   }
   EXPECT_EQ(resource.outstanding(), 0);
-  EXPECT_THROW(weft::streamed(this->policy().with(resource), {.budget = this->least_budget}), std::bad_alloc);
+  EXPECT_THROW(weft::streamed(this->policy().with(resource), {.budget = this->min_budget}), std::bad_alloc);
 }
 
 TYPED_TEST(Streamed, ProgressRisesToOne) {
   std::vector<double> shares;
   const auto ex = this->small([&](double share) { shares.push_back(share); });
-  const auto check = [&](std::size_t least_reports) {
-    EXPECT_GE(shares.size(), least_reports);
+  const auto check = [&](std::size_t min_reports) {
+    EXPECT_GE(shares.size(), min_reports);
     EXPECT_EQ(std::ranges::adjacent_find(shares, std::greater_equal<>{}), shares.end());
     EXPECT_EQ(shares.back(), 1);
     shares.clear();
@@ -209,7 +209,7 @@ TYPED_TEST(Streamed, ProgressRisesToOne) {
 }
 
 TYPED_TEST(Streamed, ASortThatIsStoppedLosesNoKey) {
-  const auto values = random_values<std::uint32_t>(this->least_budget / 4);
+  const auto values = random_values<std::uint32_t>(this->min_budget / 4);
   auto sorted = values;
   weft::sort(weft::seq, sorted);
   double stop_at = 0;
@@ -228,18 +228,21 @@ TYPED_TEST(Streamed, ASortThatIsStoppedLosesNoKey) {
 
 TYPED_TEST(Streamed, RefusesMisuse) {
   using testing::HasSubstr;
-  EXPECT_THAT(refusal_of([&] { weft::streamed(this->policy(), {.budget = 1000}); }), HasSubstr("`budget` is 1000"));
-  EXPECT_THAT(refusal_of([&] { weft::streamed(this->policy(), {.budget = 1 << 30, .threads = -1}); }),
+  EXPECT_THAT(error_message_of([&] { weft::streamed(this->policy(), {.budget = 1000}); }),
+              HasSubstr("`budget` is 1000"));
+  EXPECT_THAT(error_message_of([&] { weft::streamed(this->policy(), {.budget = 1 << 30, .threads = -1}); }),
               HasSubstr("`threads` is -1"));
   const auto ex = this->small();
   std::vector<std::uint32_t> x(10);
   const std::span all(x);
-  EXPECT_THAT(refusal_of([&] { weft::inclusive_scan(ex, all, all.first(9)); }), HasSubstr("`out` has 9 elements"));
-  EXPECT_THAT(refusal_of([&] { weft::inclusive_scan(ex, all.first(9), all.last(9)); }), HasSubstr("overlaps"));
+  EXPECT_THAT(error_message_of([&] { weft::inclusive_scan(ex, all, all.first(9)); }),
+              HasSubstr("`out` has 9 elements"));
+  EXPECT_THAT(error_message_of([&] { weft::inclusive_scan(ex, all.first(9), all.last(9)); }), HasSubstr("overlaps"));
   const auto vast = weft::detail::first_n(x.data(), std::int64_t{1} << 50);  // refused before it is read
-  EXPECT_THAT(refusal_of([&] { weft::sort(ex, vast); }), HasSubstr("`budget` is too small for 1125899906842624 keys"));
+  EXPECT_THAT(error_message_of([&] { weft::sort(ex, vast); }),
+              HasSubstr("`budget` is too small for 1125899906842624 keys"));
   weft::host_matrix<float> a(2, 3);
-  EXPECT_THAT(refusal_of([&] { weft::linalg::matrix_product(ex, a, a, a); }), HasSubstr("`b` is 2 x 3"));
+  EXPECT_THAT(error_message_of([&] { weft::linalg::matrix_product(ex, a, a, a); }), HasSubstr("`b` is 2 x 3"));
 }
 
 #ifdef __CUDACC__
@@ -263,7 +266,7 @@ TEST_F(StreamedOnGpu, CopiesPinnedDataDirectly) {
 
 TEST_F(StreamedOnGpu, RefusesDataThatIsOnTheGpu) {
   const weft::device_vector<std::uint32_t> x(10);
-  EXPECT_THAT(refusal_of([&] { weft::reduce(small(), std::span(x.data(), 10)); }),
+  EXPECT_THAT(error_message_of([&] { weft::reduce(small(), std::span(x.data(), 10)); }),
               testing::HasSubstr("on a GPU already"));
 }
 #endif

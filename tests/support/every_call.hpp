@@ -46,9 +46,9 @@ class call_data {
   [[nodiscard]] std::ptrdiff_t inputs() const { return static_cast<std::ptrdiff_t>(numbers_.size() + 6 * n_); }
 
   std::span<int> items() { return column(0); }  // from -50 to 50
-  std::span<int> other() { return column(1); }  // the same up to the middle
+  std::span<int> other() { return column(1); }  // equal to `items` up to the middle
   std::span<int> keys() { return column(2); }   // sorted, in short runs
-  std::span<int> rivals() { return column(3); }
+  std::span<int> other_keys() { return column(3); }
   std::span<int> indices() { return column(4); }  // a permutation
   std::span<int> sizes() { return column(5); }    // 0 or 1
   std::span<int> out() { return {column(6).data(), 2 * n_}; }
@@ -116,7 +116,7 @@ std::vector<named_call<Policy>> every_algorithm(call_data<Policy>& data, Cut cut
   using namespace call_parts;
   const auto in = cut(data.items());
   const auto keys = cut(data.keys());
-  const auto rivals = cut(data.rivals());
+  const auto other_keys = cut(data.other_keys());
   const auto indices = cut(data.indices());
   const auto some_other = cut(data.other());
   const auto sizes = cut(data.sizes());
@@ -126,7 +126,7 @@ std::vector<named_call<Policy>> every_algorithm(call_data<Policy>& data, Cut cut
   const auto all = data.items();
   const auto all_other = data.other();
   const auto all_keys = data.keys();
-  const auto all_rivals = data.rivals();
+  const auto all_rivals = data.other_keys();
   const auto out = data.out();
   const auto more_out = data.more_out();
   const auto result = weft::into(data.numbers());
@@ -172,7 +172,7 @@ std::vector<named_call<Policy>> every_algorithm(call_data<Policy>& data, Cut cut
   WEFT_CALL(inner_product, in, other, 0, result);
   WEFT_CALL(count, in, 1, result);
   WEFT_CALL(count_if, in, is_odd{}, result);
-  WEFT_CALL(min_element, rivals, std::greater<>{}, result);
+  WEFT_CALL(min_element, other_keys, std::greater<>{}, result);
   WEFT_CALL(max_element, indices, result);
   WEFT_CALL(minmax_element, indices, both);
   WEFT_CALL(reduce_by_key, keys, values, out, more_out, result);
@@ -228,15 +228,15 @@ std::vector<named_call<Policy>> every_algorithm(call_data<Policy>& data, Cut cut
   WEFT_CALL(stable_sort_by_key, indices, weft::views::zip(values, other), weft::bits{2, 9});
   WEFT_CALL(argsort, in, out);
   WEFT_CALL(merge, keys, all_rivals, out);
-  WEFT_CALL(merge_by_key, keys, rivals, values, other, out, more_out);
+  WEFT_CALL(merge_by_key, keys, other_keys, values, other, out, more_out);
   WEFT_CALL(set_union, keys, all_rivals, out, result);
-  WEFT_CALL(set_intersection, keys, rivals, out, result);
-  WEFT_CALL(set_difference, all_keys, rivals, out, result);
-  WEFT_CALL(set_symmetric_difference, keys, rivals, out, result);
-  WEFT_CALL(set_union_by_key, keys, rivals, values, other, out, more_out, result);
-  WEFT_CALL(set_intersection_by_key, keys, rivals, values, out, more_out, result);
-  WEFT_CALL(set_difference_by_key, keys, rivals, values, other, out, more_out, result);
-  WEFT_CALL(set_symmetric_difference_by_key, keys, rivals, values, other, out, more_out, result);
+  WEFT_CALL(set_intersection, keys, other_keys, out, result);
+  WEFT_CALL(set_difference, all_keys, other_keys, out, result);
+  WEFT_CALL(set_symmetric_difference, keys, other_keys, out, result);
+  WEFT_CALL(set_union_by_key, keys, other_keys, values, other, out, more_out, result);
+  WEFT_CALL(set_intersection_by_key, keys, other_keys, values, out, more_out, result);
+  WEFT_CALL(set_difference_by_key, keys, other_keys, values, other, out, more_out, result);
+  WEFT_CALL(set_symmetric_difference_by_key, keys, other_keys, values, other, out, more_out, result);
   WEFT_CALL(sizes_to_offsets, sizes, out, result);
   const auto sources = weft::views::transform(indices, pointer_into{all.data()});
   const auto targets = weft::views::transform(indices, pointer_into{out.data()});

@@ -16,17 +16,12 @@
 #include <vector>
 #include <weft/vector.hpp>
 
-#ifndef __CUDACC__
-#ifdef WEFT_TEST_OMP
-#include <weft/omp.hpp>
-#endif
-#ifdef WEFT_TEST_TBB
-#include <weft/tbb.hpp>
-#endif
-#endif
-
 #include "support/inputs.hpp"
+#include "support/runtime_policy.hpp"
 
+#ifdef WEFT_HAS_CUDA_RUNTIME
+#include "support/smaller_gpu.hpp"
+#endif
 #ifdef WEFT_TEST_THREADS
 #include "support/thread_policy.hpp"
 #endif
@@ -82,7 +77,7 @@ class guarded {
   std::size_t count_;
 };
 
-// What a compaction wrote.
+// The first `count` items, which a compaction wrote.
 template <class T, class Policy>
 std::vector<T> front_of(const guarded<T, Policy>& range, std::int64_t count) {
   const std::vector<T> all = range.to_host();
@@ -107,6 +102,7 @@ class policy_source<weft::gpu_policy> : public testing::Test {
       ASSERT_TRUE(required == nullptr || std::string(required) == "0") << "no GPU, and WEFT_REQUIRE_GPU is set";
       GTEST_SKIP() << "no GPU";
     }
+    describe_gpu_from_environment();
     handle_ = stream_.emplace().get();
   }
 
@@ -132,21 +128,17 @@ class policy_test : public policy_source<Policy> {
   }
 };
 
+// `weft::seq` has serial code of its own for some algorithms, behind the concept `sequential_policy`. The suites of
+// those take `policies_and_seq`, which compiles them a second time. Each other suite takes `policies`.
 #ifdef __CUDACC__
 using policies = testing::Types<weft::gpu_policy>;
+using policies_and_seq = policies;
 #elif defined(WEFT_TEST_THREADS)
 using policies = testing::Types<thread_policy>;
+using policies_and_seq = policies;
 #else
-using policies = testing::Types<weft::seq_policy
-#ifdef WEFT_TEST_OMP
-                                ,
-                                weft::omp_policy
-#endif
-#ifdef WEFT_TEST_TBB
-                                ,
-                                weft::tbb_policy
-#endif
-                                >;
+using policies = testing::Types<runtime_policy>;
+using policies_and_seq = testing::Types<runtime_policy, weft::seq_policy>;
 #endif
 
 // Compares bit for bit, and names the first difference instead of printing millions of items.
@@ -170,7 +162,7 @@ testing::AssertionResult same_bits(const std::vector<T>& actual, const std::vect
 
 // The message of the `Error` that `call` throws.
 template <class Error = std::invalid_argument, class Call>
-std::string refusal_of(Call call) {
+std::string error_message_of(Call call) {
   try {
     call();
   } catch (const Error& error) {
@@ -181,8 +173,8 @@ std::string refusal_of(Call call) {
 
 // The message for bad data, which a GPU reports only when it is next waited for.
 template <class Error = std::invalid_argument, class Policy, class Call>
-std::string complaint_of(const Policy& policy, Call call) {
-  return weft_test::refusal_of<Error>([&] {
+std::string fault_message_of(const Policy& policy, Call call) {
+  return weft_test::error_message_of<Error>([&] {
     call();
     policy.synchronize();
   });
@@ -190,7 +182,8 @@ std::string complaint_of(const Policy& policy, Call call) {
 
 }  // namespace weft_test
 
-#define WEFT_SUITE_ON_EVERY_POLICY(name)                  \
+// Declares a typed suite that needs no fixture of its own.
+#define WEFT_TYPED_SUITE(name, types)                     \
   template <class Policy>                                 \
   using name = weft_test::policy_test<Policy>; /*NOLINT*/ \
-  TYPED_TEST_SUITE(name, weft_test::policies, )
+  TYPED_TEST_SUITE(name, types, )

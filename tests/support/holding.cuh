@@ -11,29 +11,33 @@ namespace weft_test {
 // Gives up after about `seconds`, so that a call that wrongly waits fails the test instead of hanging it.
 template <class Flag>
 __global__ void hold_until_set(const volatile Flag* released, int* gave_up, int seconds = 5) {
-  constexpr long long most_cycles_per_second = 2'000'000'000;
+  constexpr long long max_cycles_per_second = 2'000'000'000;
   for (const long long start = clock64(); *released == 0;) {
-    if (clock64() - start > seconds * most_cycles_per_second) {
+    if (clock64() - start > seconds * max_cycles_per_second) {
       *gave_up = 1;
       return;
     }
   }
 }
 
-// A kernel that takes all the shared memory of `count` processors, so that no other block fits there.
+// A kernel that takes all the shared memory of `count` SMs, so that no other block fits there. If the GPU is described
+// as a smaller one, it also takes the SMs that the description leaves out.
 class held_processors {
  public:
   held_processors(std::int64_t count, int seconds) {
     const int all_shared = weft::detail::device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
     EXPECT_EQ(cudaFuncSetAttribute(hold_until_set<int>, cudaFuncAttributeMaxDynamicSharedMemorySize, all_shared),
               cudaSuccess);
-    hold_until_set<<<count, 1, all_shared, stream_.get()>>>(flags_.data(), flags_.data() + 1, seconds);
+    const std::int64_t undescribed =
+        weft::detail::device_attribute(cudaDevAttrMultiProcessorCount) - weft::detail::current_description().sm_count;
+    hold_until_set<<<count + undescribed, 1, all_shared, stream_.get()>>>(flags_.data(), flags_.data() + 1, seconds);
   }
 
   testing::AssertionResult release() {
     std::atomic_ref(flags_[0]).store(1);
     stream_.synchronize();
-    return flags_[1] == 0 ? testing::AssertionSuccess() : testing::AssertionFailure() << "a call waited for them";
+    return flags_[1] == 0 ? testing::AssertionSuccess()
+                          : testing::AssertionFailure() << "a call waited for the held SMs";
   }
 
  private:
@@ -52,7 +56,8 @@ testing::AssertionResult returns_while_held(const weft::gpu_policy& ex, const Ca
   return flags[1] == 0 ? testing::AssertionSuccess() : testing::AssertionFailure() << "a call waited for its stream";
 }
 
-// Each call is recorded on one input, in both ways, and replayed on another. It must do what it does directly.
+// Records each call on one input, once with the graph's own scratch and once with allocation nodes, and replays it on
+// another input. A replay must give what the direct call gives.
 template <class Data, class Calls>
 void check_replays(const weft::gpu_policy& ex, Data& data, const Calls& calls) {
   for (const auto& call : calls) {

@@ -17,8 +17,13 @@ inline constexpr std::array<std::size_t, 22> awkward_lengths{0,    1,     2,    
                                                              511,  512,   513,   2047,  2048,  2049,   6145, 8192,
                                                              8193, 12287, 12288, 12289, 65537, 1000003};
 
-// Enough that every block of an H100 holds several tiles, in a tree of two levels.
+// On a GPU of 132 SMs, enough that every block takes several tiles and the scan's tree has two levels. On the host,
+// enough that each algorithm passes its limit on the number of chunks, or takes several rounds of them.
+#ifdef __CUDACC__
 inline constexpr std::size_t many_tiles = 12000017;
+#else
+inline constexpr std::size_t many_tiles = 2400019;
+#endif
 
 // Integers use all their bits; reals lie in [-1, 1).
 template <class T>

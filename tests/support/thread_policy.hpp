@@ -15,8 +15,8 @@ struct thread_scheduler {
   template <class Body>
   static void parallel_chunks(std::int64_t count, const Body& body) {
     if (count == 1) return body(0);
-    weft::detail::thread_pool(threads()).run([&](int member) {
-      for (std::int64_t chunk = member; chunk < count; chunk += threads()) body(chunk);
+    weft::detail::thread_pool(threads()).run([&](int thread) {
+      for (std::int64_t chunk = thread; chunk < count; chunk += threads()) body(chunk);
     });
   }
 };

@@ -19,7 +19,7 @@ struct bump {
   WEFT_HOST_DEVICE void operator()(int& x) { ++x; }  // not const, as Thrust allows
 };
 
-WEFT_SUITE_ON_EVERY_POLICY(Transform);
+WEFT_TYPED_SUITE(Transform, policies_and_seq);
 
 TYPED_TEST(Transform, ConvertsBetweenTypesAtAnyAlignment) {
   for (const std::size_t n : awkward_lengths) {
@@ -137,15 +137,15 @@ TYPED_TEST(Transform, RefusesMisuseBeforeWriting) {
   auto items = this->upload(values);
   const std::span front(items.data(), 3);
   const std::span back(items.data() + 1, 3);
-  EXPECT_EQ(refusal_of([&] { weft::transform(policy, items, front, std::negate<>{}); }),
+  EXPECT_EQ(error_message_of([&] { weft::transform(policy, items, front, std::negate<>{}); }),
             "weft::transform: `out` has 3 elements, but needs 4");
-  EXPECT_EQ(refusal_of([&] { weft::transform(policy, items, front, items, std::plus<>{}); }),
+  EXPECT_EQ(error_message_of([&] { weft::transform(policy, items, front, items, std::plus<>{}); }),
             "weft::transform: `right` has 3 elements, but `left` has 4");
-  EXPECT_THAT(refusal_of([&] { weft::copy(policy, front, back); }), HasSubstr("weft::copy: `out` overlaps `in`"));
-  EXPECT_THAT(refusal_of([&] { weft::copy(policy, back, front); }), HasSubstr("overlaps"));
-  EXPECT_EQ(refusal_of([&] { weft::fill(policy, items.end(), items.begin(), 0); }),
+  EXPECT_THAT(error_message_of([&] { weft::copy(policy, front, back); }), HasSubstr("weft::copy: `out` overlaps `in`"));
+  EXPECT_THAT(error_message_of([&] { weft::copy(policy, back, front); }), HasSubstr("overlaps"));
+  EXPECT_EQ(error_message_of([&] { weft::fill(policy, items.end(), items.begin(), 0); }),
             "weft::fill: `last` lies 4 elements before `first`");
-  EXPECT_EQ(refusal_of([&] { weft::copy(policy, items.begin(), items.end(), static_cast<int*>(nullptr)); }),
+  EXPECT_EQ(error_message_of([&] { weft::copy(policy, items.begin(), items.end(), static_cast<int*>(nullptr)); }),
             "weft::copy: `out` is a null pointer");
   EXPECT_EQ(items.to_host(), values);
 
@@ -156,10 +156,11 @@ TYPED_TEST(Transform, RefusesMisuseBeforeWriting) {
 TYPED_TEST(Transform, GathersAndScattersOfIteratorsRefuseOverlap) {
   auto items = this->upload(std::vector{10, 20, 30});
   const auto map = this->upload(std::vector{2, 1, 0});
-  EXPECT_THAT(refusal_of([&] { weft::gather(this->policy(), map.begin(), map.end(), items.begin(), items.begin()); }),
-              testing::HasSubstr("`out` overlaps `source`"));
   EXPECT_THAT(
-      refusal_of([&] { weft::scatter(this->policy(), items.begin(), items.end(), map.begin(), items.begin()); }),
+      error_message_of([&] { weft::gather(this->policy(), map.begin(), map.end(), items.begin(), items.begin()); }),
+      testing::HasSubstr("`out` overlaps `source`"));
+  EXPECT_THAT(
+      error_message_of([&] { weft::scatter(this->policy(), items.begin(), items.end(), map.begin(), items.begin()); }),
       testing::HasSubstr("`out` overlaps `in`"));
 }
 

@@ -20,10 +20,10 @@ class First : public policy_test<Policy> {
       const auto exact = [&](std::span<int> range) { return range.first(std::min(count, bound)); };
       const auto compare = [&](const auto& calls, const auto& answers) {
         for (std::size_t i = 0; i < calls.size(); ++i) {
-          data.refill(ex, i);
+          data.refill(ex, count);
           answers[i].make(ex);
           const auto expected = data.contents();
-          data.refill(ex, i);
+          data.refill(ex, count);
           calls[i].make(ex);
           EXPECT_TRUE(same_bits(data.contents(), expected)) << calls[i].name << ", " << count << " of " << bound;
         }
@@ -134,14 +134,15 @@ TYPED_TEST(First, RefusesLengthsThatMayDiffer) {
   auto b = this->template poisoned<int>(4);
   const auto n = weft::make_scalar(ex, 2);
   const auto m = weft::make_scalar(ex, 2);
-  EXPECT_THAT(refusal_of([&] { weft::sort_by_key(ex, weft::first(a, n), weft::first(b, m)); }),
+  EXPECT_THAT(error_message_of([&] { weft::sort_by_key(ex, weft::first(a, n), weft::first(b, m)); }),
               HasSubstr("`values` has a count in memory that `keys`, which sets the length, does not have"));
-  EXPECT_THAT(refusal_of([&] { weft::views::zip(a, weft::first(b, n)); }), HasSubstr("has a count in memory"));
-  EXPECT_THAT(refusal_of([&] { weft::copy(ex, weft::first(a, n + 1), weft::first(b, n)); }),
+  EXPECT_THAT(error_message_of([&] { weft::views::zip(a, weft::first(b, n)); }), HasSubstr("has a count in memory"));
+  EXPECT_THAT(error_message_of([&] { weft::copy(ex, weft::first(a, n + 1), weft::first(b, n)); }),
               HasSubstr("`out` has a count of its own in memory"));
-  EXPECT_THAT(refusal_of([&] { weft::fill(ex, weft::first(a, a.data() + 3), 0); }), HasSubstr("holds the count"));
-  EXPECT_THAT(refusal_of([&] { weft::first(a, static_cast<int*>(nullptr)); }), HasSubstr("`count` is a null pointer"));
-  EXPECT_THAT(refusal_of([&] { weft::first(a, n + (1 << 30) + 1); }), HasSubstr("whose size must be at most"));
+  EXPECT_THAT(error_message_of([&] { weft::fill(ex, weft::first(a, a.data() + 3), 0); }), HasSubstr("holds the count"));
+  EXPECT_THAT(error_message_of([&] { weft::first(a, static_cast<int*>(nullptr)); }),
+              HasSubstr("`count` is a null pointer"));
+  EXPECT_THAT(error_message_of([&] { weft::first(a, n + (1 << 30) + 1); }), HasSubstr("whose size must be at most"));
 }
 
 }  // namespace

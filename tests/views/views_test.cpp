@@ -28,7 +28,7 @@ struct swap_parts {
   }
 };
 
-WEFT_SUITE_ON_EVERY_POLICY(Views);
+WEFT_TYPED_SUITE(Views, policies);
 
 TYPED_TEST(Views, IotaCounts) {
   for (const std::size_t n : awkward_lengths) {
@@ -44,9 +44,9 @@ TYPED_TEST(Views, EvenOffsetsBorderEqualSegments) {
   EXPECT_THAT(weft::make_vector(this->policy(), views::even_offsets(3, 1LL << 32)).to_host(),
               testing::ElementsAre(0, 1LL << 32, 2LL << 32, 3LL << 32));
   EXPECT_EQ(views::even_offsets(0, 5).size(), 1);
-  EXPECT_EQ(refusal_of([] { views::even_offsets(2, -1); }),
+  EXPECT_EQ(error_message_of([] { views::even_offsets(2, -1); }),
             "weft::views::even_offsets: `length` is -1, but must be at least 0");
-  EXPECT_THAT(refusal_of([] { views::even_offsets(1LL << 32, 1LL << 32); }), testing::HasSubstr("too many"));
+  EXPECT_THAT(error_message_of([] { views::even_offsets(1LL << 32, 1LL << 32); }), testing::HasSubstr("too many"));
 }
 
 TYPED_TEST(Views, NestAndFuseIntoAnyAlgorithm) {
@@ -111,18 +111,20 @@ TYPED_TEST(Views, OutputsTransformOrDiscardWhatTheyAreGiven) {
 
 TYPED_TEST(Views, RefuseMisuse) {
   auto items = this->upload(std::vector{1, 2, 3});
-  EXPECT_EQ(refusal_of([] { views::iota(3, 2); }),
+  EXPECT_EQ(error_message_of([] { views::iota(3, 2); }),
             "weft::views::iota: `last` is 2, but must be at least `first`, which is 3");
-  EXPECT_EQ(refusal_of([&] { views::zip(items, views::iota(2)); }),
+  EXPECT_EQ(error_message_of([&] { views::zip(items, views::iota(2)); }),
             "weft::views::zip: `rest` has 2 elements, but `first` has 3");
-  EXPECT_EQ(refusal_of([&] { views::stride(items, 0); }), "weft::views::stride: `step` is 0, but must be at least 1");
-  EXPECT_THAT(refusal_of([&] { weft::copy(this->policy(), views::reverse(items), items); }),
+  EXPECT_EQ(error_message_of([&] { views::stride(items, 0); }),
+            "weft::views::stride: `step` is 0, but must be at least 1");
+  EXPECT_THAT(error_message_of([&] { weft::copy(this->policy(), views::reverse(items), items); }),
               testing::HasSubstr("overlaps"));
-  EXPECT_THAT(refusal_of([&] { weft::copy(this->policy(), views::gather(items, views::iota(3)), items); }),
+  EXPECT_THAT(error_message_of([&] { weft::copy(this->policy(), views::gather(items, views::iota(3)), items); }),
               testing::HasSubstr("overlaps"));
   const auto negated = views::transform(items, std::negate<>{});
-  EXPECT_THAT(refusal_of([&] { weft::copy(this->policy(), negated.begin(), negated.end() - 1, items.begin() + 1); }),
-              testing::HasSubstr("overlaps"));
+  EXPECT_THAT(
+      error_message_of([&] { weft::copy(this->policy(), negated.begin(), negated.end() - 1, items.begin() + 1); }),
+      testing::HasSubstr("overlaps"));
 }
 
 TYPED_TEST(Views, GathersMayShareTheirIndices) {
@@ -146,7 +148,7 @@ TYPED_TEST(Views, ReverseIteratorsWork) {
 
 TYPED_TEST(Views, TakeTheirLengthsAndBoundsAsMeant) {
   EXPECT_EQ(views::zip(views::discard(), views::iota(3), views::discard()).size(), 3);
-  EXPECT_EQ(refusal_of([] { views::iota(0U, -1); }),
+  EXPECT_EQ(error_message_of([] { views::iota(0U, -1); }),
             "weft::views::iota: `last` is -1, which the unsigned type of the interval cannot hold");
 }
 
