@@ -51,7 +51,7 @@ void add_gemm_in(precision wanted, const product_shape& s) {
            [=] { return product_comparison<float>(s, wanted); });
 }
 
-// Each side is log-uniform from 16 to 8192, and in every other shape, a multiple of 8.
+// Each of m, n and k is log-uniform from 16 to 8192, and in every other shape, a multiple of 8.
 template <class T>
 void add_random_shapes() {
   std::mt19937_64 bits(2026);

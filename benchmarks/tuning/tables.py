@@ -72,5 +72,9 @@ class Table:
             lines = [f"  // {field.name} = {field.literal(value)}" for field, value in changes.items()]
             return "\n".join([f"  // Copy `struct {section}`, and change:", *lines])
         is_generic = any(field.file == "generic.cuh" for field in self.sections[section].values())
-        lines = [f"    static constexpr {f.type} {f.name} = {f.literal(value)};" for f, value in (own | changes).items()]
-        return "\n".join([f"  struct {section}{f' : generic_tuning::{section}' if is_generic else ''} {{", *lines, "  };"])
+        lines = [
+            f"    static constexpr {f.type} {f.name} = {f.literal(value)};" for f, value in (own | changes).items()
+        ]
+        return "\n".join(
+            [f"  struct {section}{f' : generic_tuning::{section}' if is_generic else ''} {{", *lines, "  };"]
+        )

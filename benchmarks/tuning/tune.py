@@ -187,7 +187,9 @@ def main() -> None:
         sys.exit(f"scripts/tune: {error}")
     if not best:
         return print("The current values are the best of those tried.")
-    return print(f"The best, for tuning_table<{capability}0> in sm{capability}.cuh:\n{table.override(arguments.section, best)}")
+    return print(
+        f"The best, for tuning_table<{capability}0> in sm{capability}.cuh:\n{table.override(arguments.section, best)}"
+    )
 
 
 if __name__ == "__main__":

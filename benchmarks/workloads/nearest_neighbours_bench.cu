@@ -27,8 +27,8 @@ __global__ void square_rows(const float4* rows, int count, float* norms) {
   if (threadIdx.x % 32 == 0) norms[row] = total;
 }
 
-// A block merges one row's products into its k best, each a distance's bits above a point's number. Only what beats the
-// k-th goes to shared memory, which is sorted when it is full.
+// A block merges one row's products into its k best, each a word with the distance's bits above the point's index. Only
+// a candidate that beats the k-th goes to shared memory, which is sorted when it is full.
 __global__ void __launch_bounds__(selecting_threads)
     keep_nearest(const float* products, int n, int first_point, const float* query_norms, const float* point_norms,
                  int k, std::uint64_t* all_best) {

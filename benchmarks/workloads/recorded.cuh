@@ -1,4 +1,4 @@
-// Graphs for both sides of a comparison.
+// CUDA graphs for weft and for its peer in a comparison.
 #pragma once
 
 #include <memory>

@@ -161,14 +161,14 @@ __device__ void sort(T* keys, int count, Compare compare = {}) {
 
 /// Sorts the keys of a block in place, in a blocked arrangement: thread 0 gets the first `N` in sorted order, thread 1
 /// the next `N`, and so on. The sort is not stable.
-/// It reserves static shared memory for the keys of `MostThreads` threads, and fails an assertion in a larger block.
+/// It reserves static shared memory for the keys of `MaxThreads` threads, and fails an assertion in a larger block.
 /// All threads of the block must call it, and it synchronises them.
-template <int MostThreads = detail::device::max_block_threads, class T, int N, class Compare = std::less<>>
+template <int MaxThreads = detail::device::max_block_threads, class T, int N, class Compare = std::less<>>
   requires(!std::integral<Compare>)
 __device__ void sort(T (&keys)[N], Compare compare = {}) {
   using namespace detail::device;
-  detail::require_at_least({"block::sort", "MostThreads"}, MostThreads, block_size());
-  T* all = shared_array<T, MostThreads * N>();
+  detail::require_at_least({"block::sort", "MaxThreads"}, MaxThreads, block_size());
+  T* all = shared_array<T, MaxThreads * N>();
   __syncthreads();
 #pragma unroll
   for (int k = 0; k < N; ++k) all[k * block_size() + block_rank()] = keys[k];
@@ -178,13 +178,13 @@ __device__ void sort(T (&keys)[N], Compare compare = {}) {
 }
 
 /// Sorts one key per thread, and returns in thread i the key at position i of the sorted order. The sort is not stable.
-/// It reserves static shared memory for the keys of `MostThreads` threads, and fails an assertion in a larger block.
+/// It reserves static shared memory for the keys of `MaxThreads` threads, and fails an assertion in a larger block.
 /// All threads of the block must call it, and it synchronises them.
-template <int MostThreads = detail::device::max_block_threads, class T, class Compare = std::less<>>
+template <int MaxThreads = detail::device::max_block_threads, class T, class Compare = std::less<>>
   requires(!std::is_array_v<T> && !std::integral<Compare>)
 [[nodiscard]] __device__ T sort(const T& key, Compare compare = {}) {
   T keys[1] = {key};
-  block::sort<MostThreads>(keys, compare);
+  block::sort<MaxThreads>(keys, compare);
   return keys[0];
 }
 

@@ -147,7 +147,7 @@ auto check_histogram_with(const checks<Policy>& check, const Values& values, Tot
     out.require_disjoint_from(checked_edges);
     detail::for_each_index(
         check.policy(), {out.n.bound},
-        require_rising_edges<decltype(checked_edges.view)>{checked_edges.view, check.faults("edges")});
+        require_sorted_edges<decltype(checked_edges.view)>{checked_edges.view, check.faults("edges")});
     return given_bins<decltype(checked_edges.view)>{checked_edges.view, out.n.bound};
   });
 }

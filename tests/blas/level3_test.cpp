@@ -64,7 +64,8 @@ struct square_case {
   }
 };
 
-// Calls `test(square_case, other side)`.
+// Calls `test(square_case, other)`, where `other` is the dimension of the general matrix that the triangle does not
+// fix.
 template <class Test>
 void for_every_square(const Test& test) {
   in_every_precision([&]<class T>(T /*zero*/) {

@@ -147,7 +147,7 @@ TEST_F(Collectives, WarpsAndBlocksSort) {
   for (const dim3 shape : block_shapes) check(sort_keys<true>, shape);
 }
 
-// It is no order, and each thread hears another answer.
+// This comparator is not a strict weak order: it gives each thread a different answer.
 struct by_thread {
   __device__ bool operator()(int a, int b) const { return (a + 3 * b + my_place()) % 5 < 2; }
 };

@@ -1,4 +1,4 @@
-// Random cases of the algorithms that compare, on keys whose `<` is missing or is no order.
+// Random cases of the algorithms that compare, on keys whose `<` is missing or is not a strict weak order.
 #pragma once
 
 #include <algorithm>

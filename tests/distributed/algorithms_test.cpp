@@ -15,8 +15,8 @@ WEFT_SUITE_ON_EVERY_RANK(Distributed);
 
 constexpr std::array<std::int64_t, 4> whole_lengths{0, 1, 4, 20011};
 
-// Calls `check(n, shards)` for every length, cut in every way.
-void for_every_cut(int ranks, const std::function<void(std::int64_t, const weft::shards&)>& check) {
+// Calls `check(n, shards)` for every length, with every kind of sharding.
+void for_every_sharding(int ranks, const std::function<void(std::int64_t, const weft::shards&)>& check) {
   for (const std::int64_t n : whole_lengths) {
     int way = 0;
     for (const weft::shards& cut : shard_layouts(n, ranks)) {
@@ -54,7 +54,7 @@ TYPED_TEST(Distributed, ContainersKnowTheirShards) {
     EXPECT_EQ(a.local().rows(), a.shards().size(all.rank()));
     EXPECT_EQ(weft::to_host(all, a), std::vector(12, 0.0F));
 
-    for_every_cut(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
+    for_every_sharding(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
       const auto maps = random_affine_maps<3>(n);
       const auto y = scattered(all, maps, cut);
       EXPECT_EQ(y.shards(), cut);
@@ -63,9 +63,9 @@ TYPED_TEST(Distributed, ContainersKnowTheirShards) {
   });
 }
 
-TYPED_TEST(Distributed, CopyChangesTheCut) {
+TYPED_TEST(Distributed, CopyReshards) {
   this->on_every_rank([](const auto& all) {
-    for_every_cut(all.ranks(), [&](std::int64_t n, const weft::shards& from) {
+    for_every_sharding(all.ranks(), [&](std::int64_t n, const weft::shards& from) {
       const auto values = random_values<float>(2 * n);
       const auto in = scattered(all, values, from, 2);
       for (const weft::shards& to : shard_layouts(n, all.ranks())) {
@@ -79,7 +79,7 @@ TYPED_TEST(Distributed, CopyChangesTheCut) {
 
 TYPED_TEST(Distributed, WorksItemByItem) {
   this->on_every_rank([](const auto& all) {
-    for_every_cut(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
+    for_every_sharding(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
       auto x = weft::make_vector<std::int64_t>(all, cut, weft::no_init);
       auto y = weft::make_vector<std::int64_t>(all, cut);
       weft::tabulate(all, x, tripled{});
@@ -96,7 +96,7 @@ TYPED_TEST(Distributed, WorksItemByItem) {
 
 TYPED_TEST(Distributed, ReduceAndScansKeepOperandOrder) {
   this->on_every_rank([](const auto& all) {
-    for_every_cut(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
+    for_every_sharding(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
       const affine_map<2> init(5, 7);
       const auto maps = random_affine_maps<2>(n);
       const auto in = scattered(all, maps, cut);
@@ -157,7 +157,7 @@ TYPED_TEST(Distributed, AReproducibleSumIsTheSameOnAnyRanks) {
 
 TYPED_TEST(Distributed, HistogramsCountAllShards) {
   this->on_every_rank([](const auto& all) {
-    for_every_cut(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
+    for_every_sharding(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
       const auto values = random_integers<int>(n, -10, 1009);
       const auto x = scattered(all, values, cut);
       for (const int bins : {2, 1000}) {
@@ -189,7 +189,7 @@ TYPED_TEST(Distributed, HistogramsCountAllShards) {
 
 TYPED_TEST(Distributed, TopKGivesTiesToTheLowestIndex) {
   this->on_every_rank([](const auto& all) {
-    for_every_cut(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
+    for_every_sharding(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
       const auto values = random_integers<std::uint32_t>(n, 0, 300);
       const auto keys = scattered(all, values, cut);
       for (const std::int64_t k : {std::min<std::int64_t>(n, 100), n / 2}) {
@@ -212,7 +212,7 @@ TYPED_TEST(Distributed, TopKGivesTiesToTheLowestIndex) {
 
 TYPED_TEST(Distributed, SortKeepsTheShardsSizes) {
   this->on_every_rank([](const auto& all) {
-    for_every_cut(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
+    for_every_sharding(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
       const auto values = random_values<std::uint32_t>(n);
       auto keys = scattered(all, values, cut);
       weft::sort(all, keys, std::greater<>{});
@@ -240,7 +240,7 @@ TYPED_TEST(Distributed, SortByKeyIsStable) {
       SCOPED_TRACE(shape.name);
       check(shape.keys<std::uint32_t>(10007), weft::shards::even(10007, all.ranks()), std::less<>{}, std::less<>{});
     }
-    for_every_cut(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
+    for_every_sharding(all.ranks(), [&](std::int64_t n, const weft::shards& cut) {
       check(hostile_reals<float, std::uint32_t>(n), cut, std::less<>{}, less_with_nans_last{});
       check(random_values<std::uint32_t>(n), cut, weft::bits{0, 3}, by_remainder{8});
     });

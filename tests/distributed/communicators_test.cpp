@@ -51,7 +51,7 @@ TEST_F(Communicators, GatherLongMessages) {
   on_every_rank([](const all_ranks& all) {
     constexpr std::size_t n = 3000;
     const auto values = random_values<std::uint32_t>(n * all.ranks());
-    const auto gathered = weft::detail::collective(all, "test").gather_ranges([&] {
+    const auto gathered = weft::detail::collective(all, "test").all_gather_ranges([&] {
       return part_of(values, weft::shards::even(std::ssize(values), all.ranks()), all.rank());
     });
     EXPECT_EQ(gathered.to_host(), values);

@@ -75,6 +75,10 @@ TYPED_TEST(DistributedFailures, RanksThatDisagreeAreTold) {
         EXPECT_THAT(error_message_of([&] { weft::make_vector<int>(all, odd_one ? 5 : 6); }), told);
         EXPECT_THAT(error_message_of([&] { weft::sort(all, odd_one ? x : y); }), told);
         EXPECT_THAT(error_message_of([&] { weft::histogram(all, x, counts, 0, 9); }), told);
+        auto two = weft::make_vector<int>(all.local(), 2);
+        const auto edges = weft::make_vector(all.local(), std::vector{0.0F, odd_one ? 4.5F : 4.0F, 9.0F});
+        EXPECT_THAT(error_message_of([&] { weft::histogram(all, x, two, 0, odd_one ? 8 : 9); }), told);
+        EXPECT_THAT(error_message_of([&] { weft::histogram(all, x, two, edges); }), told);
         EXPECT_THAT(error_message_of([&] { odd_one ? weft::sort(all, x) : static_cast<void>(weft::reduce(all, x)); }),
                     told);
         auto total = weft::make_scalar<std::uint32_t>(all.local());

@@ -1,5 +1,5 @@
 # Writes the C++ snippets of Markdown pages as one program, to `out`. A whole program or a kernel gets a namespace, and
-# a specialisation stays outside any. Any other snippet gets a function, which starts with what the line
+# a specialisation or an addition to weft stays outside any. Any other snippet gets a function, which starts with what the line
 # `<!-- given: ... -->` before it declares.
 /^```cpp$/ { inside = 1; start = FNR + 1; body = ""; next }
 
@@ -9,7 +9,7 @@ inside && /^```$/ {
   place = "#line " start " \"" FILENAME "\"\n"
   is_program = sub(/int main/, "auto main", body)  # only the real one may leave out its return
   if (is_program || body ~ /__global__/) code = code "namespace " name " {\n" place body "}\n"
-  else if (body ~ /template <>/) code = code place body
+  else if (body ~ /template <>|namespace weft/) code = code place body
   else code = code "void " name "() {\n" given "\n" place body "}\n"
 }
 

@@ -9,6 +9,7 @@
 #include <weft/weft.hpp>
 
 #include "support/fixture.hpp"
+#include "support/holding.cuh"
 
 namespace weft_test {
 namespace {
@@ -91,7 +92,17 @@ TEST_F(FaultChannel, EveryThreadMayFindOne) {
 
 TEST_F(FaultChannel, OneThatNothingWaitedForIsPrintedAtExit) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // CUDA does not survive a fork
-  EXPECT_EXIT((lookup()(policy()), std::exit(0)), testing::ExitedWithCode(0), "weft::gather: `indices` has 3");
+  const auto exit_while_it_is_queued = [&] {
+    lookup call;
+    call.index[0] = 0;
+    call(policy());  // loads the kernel, which may wait
+    call.index[0] = 3;
+    weft::device_vector<int> flags(2);
+    hold_until_set<<<1, 1, 0, policy().stream()>>>(flags.data(), flags.data() + 1, 1);
+    call(policy());
+    std::exit(0);
+  };
+  EXPECT_EXIT(exit_while_it_is_queued(), testing::ExitedWithCode(0), "weft::gather: `indices` has 3");
 }
 
 TEST_F(FaultChannel, TheHostRefusesItsOwnMemoryBehindAnyAdaptor) {

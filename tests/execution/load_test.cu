@@ -81,7 +81,7 @@ TEST_F(Load, SixteenThreadsBesideAKernelThatHoldsMostSms) {
   const std::uint64_t used_before = scratch_in_use();
   const std::size_t held_before = weft::scratch_pool_size();
 
-  held_processors held(weft::detail::device::sm_count() * 3 / 4, seconds + 10);
+  held_sms held(weft::detail::device::sm_count() * 3 / 4, seconds + 10);
   {
     const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
     std::vector<std::jthread> threads;

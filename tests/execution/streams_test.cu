@@ -75,17 +75,17 @@ TEST_F(Streams, CallsThatReturnNothingDoNotWait) {
   const auto values = random_integers<float>(n, -1, 1);
   const auto in = upload(values);
   auto result = poisoned<float>(1);
-  const auto count_ones = [](const weft::gpu_policy& ex) {
+  const auto popcount64 = [](const weft::gpu_policy& ex) {
     return weft::reduce(ex, weft::make_vector<float>(ex, n, 1.0F));
   };
-  count_ones(policy());  // CUDA itself may wait when it first loads a kernel
+  popcount64(policy());  // CUDA itself may wait when it first loads a kernel
   pipeline(policy(), in.data(), result.data());
   result = poisoned<float>(1);
 
   EXPECT_TRUE(returns_while_held(policy(), [&] {
     pipeline(policy(), in.data(), result.data());
     const weft::stream other;
-    EXPECT_EQ(count_ones(weft::gpu.on(other)), n);
+    EXPECT_EQ(popcount64(weft::gpu.on(other)), n);
   }));
   EXPECT_EQ(result.to_host().front(), pipeline_answer(values));
 }
@@ -233,7 +233,7 @@ TEST_F(Streams, AUsersOwnErrorIsNeitherRaisedNorSwallowed) {
 TEST_F(Streams, ASearchEndsHoweverFewBlocksCanRun) {
   const auto search = [&] { return weft::find(policy(), weft::views::iota(std::int64_t{1} << 42), 3000017); };
   search();
-  held_processors held(weft::detail::device::sm_count() - 1, 5);
+  held_sms held(weft::detail::device::sm_count() - 1, 5);
   EXPECT_EQ(search(), 3000017);
   EXPECT_TRUE(held.release());
 }

@@ -129,7 +129,7 @@ TYPED_TEST(Gemm, Batches) {
   this->template check_batch<double, double>(6, 7, 3000, 3, op::trans, false);
 }
 
-TYPED_TEST(Gemm, MembersOfABatchMayInterleave) {
+TYPED_TEST(Gemm, MatricesOfABatchMayInterleave) {
   auto m = this->upload(std::vector<float>{1, 2, 0, 0, 3, 4, 0, 0});  // two 2 x 1 inputs, beside their outputs
   const auto three = this->upload(std::vector{3.0F});
   const auto run = [&](std::int64_t offset, std::int64_t stride_c) {

@@ -98,8 +98,9 @@ cudaError_t __wrap_cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, 
 
 cudaError_t __wrap_cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned, unsigned long long,
                                                     cudaDriverEntryPointQueryResult*) {
-  return give(function, std::string_view(name) == "cuCtxGetId" ? reinterpret_cast<void*>(context_id)
-                                                               : reinterpret_cast<void*>(current_context));
+  const std::string_view wanted = name;
+  if (wanted == "cuCtxGetId") return give(function, reinterpret_cast<void*>(context_id));
+  return give(function, wanted == "cuCtxGetCurrent" ? reinterpret_cast<void*>(current_context) : nullptr);
 }
 
 cudaError_t __wrap_cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {

@@ -1,4 +1,4 @@
-set(ways IncludeFolder MovedInstallation Components MissingComponent CPackArchive AddSubdirectory FetchContent CMake4
+set(ways IncludeFolder MovedInstallation Components MissingComponent Versions CPackArchive AddSubdirectory FetchContent CMake4
          GccWithoutCuda ClangWithoutCuda Cuda12 NewestCccl Vcpkg Conan)
 foreach(way IN LISTS ways)
   add_test(NAME Package.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_consumer ${way})

@@ -99,6 +99,16 @@ TYPED_TEST(BadData, Sizes) {
   EXPECT_EQ(total.value(), 9);
 }
 
+TYPED_TEST(BadData, SizesOfCopies) {
+  const auto from = this->upload(std::vector{1, 2, 3});
+  auto to = this->upload(std::vector(3, 9));
+  const auto sources = this->upload(std::vector{from.data()});
+  const auto targets = this->upload(std::vector{to.data()});
+  this->expect_fault("batched_copy: `sizes` has a negative element, -2",
+                     [&] { weft::batched_copy(this->policy(), sources, targets, this->upload(std::vector{-2})); });
+  EXPECT_EQ(to.to_host(), std::vector(3, 9));
+}
+
 TYPED_TEST(BadData, ResultsThatTheirTargetCannotHold) {
   const auto ex = this->policy();
   const auto expect_overflow = [&](const std::string& message, const auto& call) {

@@ -32,7 +32,7 @@ class page_shortage {
     for (int i = 0; i < more_than_exist; ++i) borrowed_.emplace_back();
   }
 
-  std::list<weft::detail::device::mailbox<page_bytes>> borrowed_;
+  std::list<weft::detail::device::pinned_result_page<page_bytes>> borrowed_;
 };
 
 template <class Policy>

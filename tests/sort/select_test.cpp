@@ -70,7 +70,7 @@ TYPED_TEST(Select, TopKOfEveryDistributionGivesTiesToTheLowestIndex) {
   }
 }
 
-// All the best keys fall to a few threads, whose champions then say little about the rest.
+// All the greatest keys fall to a few threads, so the threads' maxima give a poor threshold.
 TYPED_TEST(Select, TopKOfKeysWithAPeriod) {
   std::vector<float> keys(16000);
   for (int i = 0; i < 16000; ++i) keys[i] = static_cast<float>(i % 1024 * 16000 + i);

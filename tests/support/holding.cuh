@@ -22,9 +22,9 @@ __global__ void hold_until_set(const volatile Flag* released, int* gave_up, int 
 
 // A kernel that takes all the shared memory of `count` SMs, so that no other block fits there. If the GPU is described
 // as a smaller one, it also takes the SMs that the description leaves out.
-class held_processors {
+class held_sms {
  public:
-  held_processors(std::int64_t count, int seconds) {
+  held_sms(std::int64_t count, int seconds) {
     const int all_shared = weft::detail::device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
     EXPECT_EQ(cudaFuncSetAttribute(hold_until_set<int>, cudaFuncAttributeMaxDynamicSharedMemorySize, all_shared),
               cudaSuccess);

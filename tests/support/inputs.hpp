@@ -12,13 +12,13 @@
 
 namespace weft_test {
 
-// On both sides of a warp, a packet, a tile and a chunk, and long enough for many of each.
+// Lengths just below and above a warp, a packet, a tile and a chunk, and long enough for many of each.
 inline constexpr std::array<std::size_t, 22> awkward_lengths{0,    1,     2,     3,     31,    32,     33,   255,
                                                              511,  512,   513,   2047,  2048,  2049,   6145, 8192,
                                                              8193, 12287, 12288, 12289, 65537, 1000003};
 
 // On a GPU of 132 SMs, enough that every block takes several tiles and the scan's tree has two levels. On the host,
-// enough that each algorithm passes its limit on the number of chunks, or takes several rounds of them.
+// enough that each algorithm passes its limit on the number of chunks, or takes several cache blocks of them.
 #ifdef __CUDACC__
 inline constexpr std::size_t many_tiles = 12000017;
 #else

@@ -61,6 +61,7 @@ class distributed_policy {
   /// Waits for the work on this rank's own policy, and throws any fault that it found. Other ranks need not call it.
   void synchronize() const { local_.synchronize(); }
 
+  // Not part of the interface: gives weft's distributed algorithms access to the communicator.
   friend detail::communicator_state<Policy>& communicator_state_of(const distributed_policy& policy) {
     return *policy.communicator_;
   }

@@ -48,26 +48,28 @@ semiring(Add, Multiply, T) -> semiring<Add, Multiply, T>;
 namespace detail {
 
 // An option that was not given is `none`. So a call without a precision compiles no kernels for `split` or `tf32`.
-template <class Precision = none, class Ring = none, class Epilogue = none>
+template <class Precision = none, class Semiring = none, class Epilogue = none>
 struct product_options {
   Precision precision;
-  Ring ring;
-  Epilogue then;
+  Semiring semiring;
+  Epilogue user_epilogue;
 };
 
-template <class Ring, class Epilogue>
-auto with_option(product_options<none, Ring, Epilogue> others, precision wanted) {
-  return product_options<precision, Ring, Epilogue>{wanted, others.ring, others.then};
+template <class Semiring, class Epilogue>
+auto with_option(product_options<none, Semiring, Epilogue> others, precision wanted) {
+  return product_options<precision, Semiring, Epilogue>{wanted, others.semiring, others.user_epilogue};
 }
 
 template <class Precision, class Epilogue, class... Parts>
-auto with_option(product_options<Precision, none, Epilogue> others, linalg::semiring<Parts...> ring) {
-  return product_options<Precision, linalg::semiring<Parts...>, Epilogue>{others.precision, ring, others.then};
+auto with_option(product_options<Precision, none, Epilogue> others, linalg::semiring<Parts...> semiring) {
+  return product_options<Precision, linalg::semiring<Parts...>, Epilogue>{others.precision, semiring,
+                                                                          others.user_epilogue};
 }
 
-template <class Precision, class Ring, class Function>
-auto with_option(product_options<Precision, Ring, none> others, linalg::epilogue<Function> then) {
-  return product_options<Precision, Ring, linalg::epilogue<Function>>{others.precision, others.ring, then};
+template <class Precision, class Semiring, class Function>
+auto with_option(product_options<Precision, Semiring, none> others, linalg::epilogue<Function> user_epilogue) {
+  return product_options<Precision, Semiring, linalg::epilogue<Function>>{others.precision, others.semiring,
+                                                                          user_epilogue};
 }
 
 template <class Option>

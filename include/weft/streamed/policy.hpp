@@ -166,6 +166,7 @@ class streamed_policy {
   /// Does nothing: a call has finished when it returns.
   void synchronize() const {}
 
+  // Not part of the interface: gives weft's streamed algorithms access to the buffers and threads.
   friend detail::streaming_context<Policy>& streaming_context_of(const streamed_policy& policy) {
     return *policy.context_;
   }

@@ -10,7 +10,7 @@ elseif(WEFT_REPOSITORY)
   FetchContent_MakeAvailable(weft)
 else()
   add_subdirectory(finds_it_first)
-  find_package(weft 0.1 REQUIRED)
+  find_package(weft 0.2 REQUIRED)
   find_package(weft REQUIRED COMPONENTS ${COMPONENTS})  # a second call must be harmless
 endif()
 

@@ -69,7 +69,7 @@ class collective : public checks<Policy> {
     for (int peer = 0; peer < ranks(); ++peer) {
       if (whole.shards().size(peer) != partner.size(peer)) {
         reject({this->call(), name}, "has ", whole.shards().size(peer), " on rank ", peer, ", but `", partner_name,
-               "` has ", partner.size(peer), "; weft::copy changes how data is cut");
+               "` has ", partner.size(peer), "; weft::copy changes how data is sharded");
       }
     }
     return local;

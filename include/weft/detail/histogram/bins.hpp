@@ -253,7 +253,7 @@ struct given_bins {
 
 // Reports a fault if a bin's upper edge is below its lower one.
 template <class Edges>
-struct require_rising_edges {
+struct require_sorted_edges {
   using accessor_result = void;
   Edges edges;
   fault_reporter faults;

@@ -53,7 +53,7 @@ class carry {
     present_ = true;
   }
 
-  // Returns this total combined with `next`, or just `next` if it is absent.
+  // Returns this total combined with `next`, or just `next` if this total is absent.
   WEFT_DETAIL_DESTROYS_VALUES
   template <class Op>
   WEFT_HOST_DEVICE T combined_with(T& next, Op& op) {

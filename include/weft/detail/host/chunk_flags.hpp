@@ -28,8 +28,8 @@ class chunk_flags {
     }
   }
 
-  // Flags the last item of each run of equal keys, of which there are `n` in the whole input. It reads no key before
-  // the chunk, because an earlier chunk may have been overwritten.
+  // Flags the last item of each run of equal keys. The whole input has `n` keys. This reads no key before the chunk,
+  // because an earlier chunk may have been overwritten.
   template <class Keys, class Equal>
   WEFT_HOST_DEVICE void set_tail_flags(chunk piece, const Keys& keys, std::int64_t n, Equal& equal) {
     const chunk followed{piece.index, piece.begin, min(piece.end, n - 1)};

@@ -32,6 +32,7 @@ class chunks {
   std::int64_t chunk_length_;
 };
 
+// Calls `body(chunk)` for each chunk, on the policy's threads.
 template <host_policy Policy, class Body>
 WEFT_HOST_DEVICE void run(const Policy& /*policy*/, const chunks& pieces, const Body& body) {
   Policy::scheduler::parallel_chunks(pieces.count(), [&](std::int64_t index) { body(pieces[index]); });

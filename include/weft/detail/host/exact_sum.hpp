@@ -32,7 +32,7 @@ class exact_adder {
 
   WEFT_HOST_DEVICE explicit exact_adder(exact_sum<T>& sum) : sum_(sum) {}
 
-  // Adds a value and returns true if it is in the window or is zero.
+  // If the value is in the window or is zero, adds it and returns true. Otherwise changes nothing.
   [[nodiscard]] WEFT_HOST_DEVICE bool try_add(T value) {
     const parts real(value);
     const auto shift = static_cast<unsigned>(real.exponent() - lowest_exponent_);

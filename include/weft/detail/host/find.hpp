@@ -18,7 +18,7 @@ WEFT_HOST_DEVICE std::int64_t first_hit(const Flags& flags, std::int64_t begin, 
   return begin;
 }
 
-// Searches ranges that double in length, so it reads at most twice as many items as precede the hit.
+// Searches ranges that double in length, so it reads at most twice as many items as precede the hit, or one chunk.
 template <host_policy Policy, class Flags>
 std::int64_t first_hit_in_parallel(const Policy& policy, const Flags& flags, std::int64_t n) {
   constexpr std::int64_t min_chunk = 1 << 12;

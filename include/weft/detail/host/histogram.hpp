@@ -1,4 +1,4 @@
-// A histogram's cells on the host. Each chunk fills privatised bins, and those copies are then added together.
+// Histograms on the host. Each chunk fills privatised bins, and those copies are then added together.
 #pragma once
 
 #include <cstdint>

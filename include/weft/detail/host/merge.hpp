@@ -16,7 +16,7 @@ namespace host {
 inline constexpr std::int64_t min_merge_chunk_items = 1 << 12;
 inline constexpr std::int64_t max_merge_chunks = 256;
 
-// Items `begin` to `end - 1` of some columns.
+// A sorted run: items `begin` to `end - 1` of the keys and their values.
 template <class Items>
 struct run_of {
   const Items& items;

@@ -57,7 +57,7 @@ class merge_sorter {
     return {from, begin, end};
   }
 
-  // Calls `pass(from, to, width)` until runs are `count` long. Returns whether they end in the spare copy.
+  // Calls `pass(from, to, width)` until runs are `count` long. Returns whether they end in the temporary buffer.
   template <class Pass>
   bool double_runs(std::int64_t width, std::int64_t count, Pass pass) {
     bool in_spare = false;
@@ -120,7 +120,7 @@ class merge_sorter {
 
 }  // namespace host
 
-// Compares the keys at two positions.
+// Returns a comparator of positions, which compares the keys at those positions.
 template <host_policy Policy, class Keys, class Compare>
 auto by_key_at(const Policy& /*policy*/, const Keys& keys, const Compare& compare) {
   return [keys, compare = compare](std::int64_t a, std::int64_t b) mutable {
@@ -137,7 +137,7 @@ void merge_sort(const Policy& policy, const Items& items, length n, const Compar
 template <host_policy Policy, class Items, class Offsets, class Compare>
 void segmented_merge_sort(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
                           std::int64_t segments, const Compare& compare) {
-  host::require_rising(policy, call, offsets, segments, n);
+  host::require_valid_offsets(policy, call, offsets, segments, n);
   host::merge_sorter sorter(policy, items, n.read(), compare);
   host::for_each_segment(
       policy, offsets, segments, 8 * sorter.block,

@@ -49,7 +49,7 @@ bool partition_by_digit(const Policy& policy, const chunks& pieces, digit_counts
 
 }  // namespace host
 
-// The host sorts the whole range, whichever positions are wanted.
+// The host ignores `wanted_positions`, and always sorts the whole range.
 template <host_policy Policy, class Items, class Order>
 void radix_sort(const Policy& policy, const Items& items, length n, Order order, wanted_positions /*wanted*/) {
   constexpr std::int64_t min_radix_keys = 128;

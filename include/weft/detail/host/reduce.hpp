@@ -58,6 +58,7 @@ WEFT_HOST_DEVICE void fold_into(carry<T>& total, const In& in, std::int64_t begi
 // alone.
 inline constexpr int interleaved_folds = 4;
 
+// Sets `totals[0]` to `totals[3]` to the totals of four consecutive chunks of `length` items, starting at `begin`.
 template <class T, class In, class Op>
 void fold_interleaved(const In& in, std::int64_t begin, std::int64_t length, carry<T>* totals, Op& op) {
   const auto item = [&](int chunk, std::int64_t i) {

@@ -21,7 +21,7 @@ WEFT_HOST_DEVICE void segmented_reduce(const Policy& policy, const char* call, c
                                        const Offsets& offsets, std::int64_t segments, const Out& out, const Init& init,
                                        Op op) {
   using T = accumulator_t<Init, value_t<In>, value_t<Out>>;
-  host::require_rising(policy, call, offsets, segments, n);
+  host::require_valid_offsets(policy, call, offsets, segments, n);
   host::for_each_segment(
       policy, offsets, segments, host::max_serial_segment,
       [&](std::int64_t s, std::int64_t begin, std::int64_t end) {
@@ -42,7 +42,7 @@ WEFT_HOST_DEVICE void segmented_scan(const Policy& policy, const char* call, con
                                      const Offsets& offsets, std::int64_t segments, const Out& out, const Init& init,
                                      Op op) {
   using T = accumulator_t<Init, value_t<In>, value_t<Out>>;
-  host::require_rising(policy, call, offsets, segments, n);
+  host::require_valid_offsets(policy, call, offsets, segments, n);
   const host::scanner<T, Policy> long_scanner(policy, n.bound > host::max_serial_segment ? n.bound : 0);
   host::for_each_segment(
       policy, offsets, segments, host::max_serial_segment,
@@ -59,7 +59,7 @@ WEFT_HOST_DEVICE void segmented_scan(const Policy& policy, const char* call, con
 template <host_policy Policy, class Offsets, class Body>
 WEFT_HOST_DEVICE void for_each_in_segments(const Policy& policy, const char* call, length n, const Offsets& offsets,
                                            std::int64_t segments, const Body& body) {
-  host::require_rising(policy, call, offsets, segments, n);
+  host::require_valid_offsets(policy, call, offsets, segments, n);
   host::for_each_segment(
       policy, offsets, segments, host::max_serial_segment,
       [&](std::int64_t s, std::int64_t begin, std::int64_t end) {

@@ -18,8 +18,8 @@ WEFT_HOST_DEVICE std::int64_t offset_at(const Offsets& offsets, std::int64_t ind
 
 // Reports the first offset that is negative, less than the one before it, or greater than `n`.
 template <host_policy Policy, class Offsets>
-WEFT_HOST_DEVICE void require_rising(const Policy& policy, const char* call, const Offsets& offsets,
-                                     std::int64_t segments, length n) {
+WEFT_HOST_DEVICE void require_valid_offsets(const Policy& policy, const char* call, const Offsets& offsets,
+                                            std::int64_t segments, length n) {
   const std::int64_t items = n.read();
   const auto min_offset = [&](std::int64_t i) { return i == 0 ? 0 : host::offset_at(offsets, i - 1); };
   const auto is_bad = [&](std::int64_t i) {

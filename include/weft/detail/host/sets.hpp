@@ -49,7 +49,7 @@ path_point<std::int64_t> split_between_matches(run_of<Left> left, run_of<Right> 
 
 }  // namespace host
 
-// Delivers how many items were written.
+// The result is the number of items written.
 template <sequential_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
 WEFT_HOST_DEVICE auto set_operation(const Policy& /*policy*/, set_rule rule, const Left& left, length left_n,
                                     const Right& right, length right_n, const Out& out, Compare compare,

@@ -64,7 +64,7 @@ class spare_items {
 
 }  // namespace host
 
-// The view has its original values when this returns.
+// Returns a temporary buffer of `n` elements. Constructing them borrows the first element of `view`, and restores it.
 template <class T, host_policy Policy, class View>
 host::spare_column<T> spare_for(const Policy& policy, const View& view, length n) {
   return {policy, view, n.read()};

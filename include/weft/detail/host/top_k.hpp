@@ -13,7 +13,7 @@
 namespace weft::detail {
 namespace host {
 
-// `Out` has the keys, and their indices as its values.
+// Selects the k best keys of a segment. They go to `out.keys`, and their indices go to `out.values` if it exists.
 template <host_policy Policy, class Keys, class Out, class Compare>
 class top_selector {
  public:
@@ -30,7 +30,7 @@ class top_selector {
   }
 
   void select_in_parallel(std::int64_t segment, std::int64_t begin, std::int64_t end) {
-    // For a large k heaps do not pay, and every key is a candidate.
+    // For a large k, heaps would reject too few keys to save time, so every key is a candidate.
     const bool filters = end - begin > 16 * k_;
     const chunks pieces(end - begin, filters ? min_chunk_items() : k_, filters ? 1024 : end - begin);
     const auto last = pieces[pieces.count() - 1];
@@ -49,6 +49,7 @@ class top_selector {
   }
 
  private:
+  // Returns the order of the output, on positions: the greater key comes first, and in a tie the lower position.
   auto precedes() {
     return [this](std::int64_t a, std::int64_t b) {
       auto&& earlier = host::read(keys_, std::min(a, b));
@@ -96,10 +97,10 @@ void top_k(const Policy& policy, const Keys& keys, length n, std::int64_t k, con
 template <class Key, host_policy Policy, class Keys, class Offsets, class Out, class Compare>
 void segmented_top_k(const Policy& policy, const Keys& keys, length n, const Offsets& offsets, std::int64_t segments,
                      std::int64_t k, const Out& out, const Compare& compare) {
-  host::require_rising(policy, "segmented_top_k", offsets, segments, n);
+  host::require_valid_offsets(policy, "segmented_top_k", offsets, segments, n);
   host::top_selector selector(policy, keys, k, out, detail::comparator_for<Key>(compare));
 
-  // A segment's heap lies at its outputs or at its keys, whichever take less room.
+  // The heaps share one scratch array. It is indexed like the output or like the keys, whichever is shorter.
   const bool at_outputs = segments * k < n.bound;
   const auto heaps = detail::scratch<std::int64_t>(policy, std::min(segments * k, n.bound));
   host::for_each_segment(

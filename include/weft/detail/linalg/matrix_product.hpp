@@ -12,7 +12,7 @@ template <class T, execution_policy Policy, product_option... Options>
 auto checked_options(const linalg_checks<Policy>& check, const Options&... given) {
   const auto options = detail::gather_options(product_options<>{}, given...);
   if constexpr (precision_option<decltype(options.precision)>) {
-    static_assert(std::same_as<T, float> && std::same_as<decltype(options.ring), none>,
+    static_assert(std::same_as<T, float> && std::same_as<decltype(options.semiring), none>,
                   "weft: a precision is only for the ordinary product of floats");
     check.require_one_of("precision", options.precision, precision::ieee, precision::split, precision::tf32);
   }
@@ -20,18 +20,19 @@ auto checked_options(const linalg_checks<Policy>& check, const Options&... given
 }
 
 // The job for out = a * b + addend, on the stored elements of `out`. `Given` is the user's own type for those elements.
-template <class Given = none, class T, class Out, class Precision, class Ring, class Epilogue>
+template <class Given = none, class T, class Out, class Precision, class Semiring, class Epilogue>
 auto job_for(const term<T>& a, const term<T>& b, const term<Out>& addend, const band_ref<Out>& out,
-             const product_options<Precision, Ring, Epilogue>& options) {
-  using Then = epilogue_call<std::conditional_t<std::same_as<Epilogue, none>, none, widened_t<Given>>, Epilogue>;
-  using Output = product_output<Out, Ring, Then>;
+             const product_options<Precision, Semiring, Epilogue>& options) {
+  using EpilogueCall =
+      epilogue_call<std::conditional_t<std::same_as<Epilogue, none>, none, widened_t<Given>>, Epilogue>;
+  using Output = product_output<Out, Semiring, EpilogueCall>;
   const std::int64_t k = a.is_zero() || b.is_zero() ? 0 : a.matrix.cols;
   const coefficient<math_t<T>> nothing{math_t<T>()};  // even an infinite scale adds nothing to an empty sum
   const epilogue<Out> finish{k == 0 ? nothing : a.read.scale, k == 0 ? nothing : b.read.scale, addend, out.frame()};
   return product_job<T, Output>{
       {a.matrix.first_cols(k), a.read.conjugated},
       {b.matrix.transposed().first_cols(k), b.read.conjugated},
-      {finish, out.stored(), out.kind == structure::hermitian, {options.ring}, {options.then}}};
+      {finish, out.stored(), out.kind == structure::hermitian, {options.semiring}, {options.user_epilogue}}};
 }
 
 // Checks out = a * b + addend, and returns whether it would change anything.

@@ -66,7 +66,7 @@ auto with_elements(const Use& use, matrix_ref<const T> first, Others... others) 
 }
 
 struct add_numbers {
-  static constexpr bool is_brief = true;
+  static constexpr bool is_cheap = true;
   [[nodiscard]] WEFT_HOST_DEVICE add_numbers in_any_order() const { return *this; }
 
   template <class V>
@@ -193,7 +193,7 @@ struct indexed_magnitude {
 // Picks the candidate with the larger or the smaller value. Ties go to the lower index.
 template <bool IsMax, bool InOrder = true>
 struct more_extreme {
-  static constexpr bool is_brief = true;
+  static constexpr bool is_cheap = true;
   [[nodiscard]] WEFT_HOST_DEVICE more_extreme<IsMax, false> in_any_order() const { return {}; }
 
   template <class R>

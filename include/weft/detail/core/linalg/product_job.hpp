@@ -26,28 +26,28 @@ struct gemm_operand {
 };
 
 // The zero, the addition and the multiply-add of a product. `Ring` is a user's semiring, or `none` for the usual ones.
-template <class Sum, class Ring>
+template <class Sum, class Semiring>
 struct arithmetic {
   static constexpr bool is_ordinary = false;
-  mutable Ring ring;
+  mutable Semiring semiring;
 
-  [[nodiscard]] WEFT_HOST_DEVICE Sum zero() const { return static_cast<Sum>(ring.zero); }
+  [[nodiscard]] WEFT_HOST_DEVICE Sum zero() const { return static_cast<Sum>(semiring.zero); }
 
   template <class Accessor>
   [[nodiscard]] WEFT_HOST_DEVICE Sum add(Accessor /*accessor*/, Sum left, Sum right) const {
-    return static_cast<Sum>(Accessor::call(ring.add, left, right));
+    return static_cast<Sum>(Accessor::call(semiring.add, left, right));
   }
 
   template <class Accessor>
   [[nodiscard]] WEFT_HOST_DEVICE Sum add_product(Accessor accessor, Sum sum, Sum a, Sum b) const {
-    return add(accessor, sum, static_cast<Sum>(Accessor::call(ring.multiply, a, b)));
+    return add(accessor, sum, static_cast<Sum>(Accessor::call(semiring.multiply, a, b)));
   }
 };
 
 template <class Sum>
 struct arithmetic<Sum, none> {
   static constexpr bool is_ordinary = true;
-  none ring;
+  none semiring;
 
   [[nodiscard]] WEFT_HOST_DEVICE Sum zero() const { return Sum(); }
   [[nodiscard]] WEFT_HOST_DEVICE Sum add(auto /*accessor*/, Sum left, Sum right) const {
@@ -61,14 +61,15 @@ struct arithmetic<Sum, none> {
 // Calls a user's epilogue function, converting the value to and from `Given`, the user's own type for it.
 template <class Given, class Epilogue>
 struct epilogue_call {
-  mutable Epilogue then;
+  mutable Epilogue user_epilogue;
 
   template <class Accessor, class Value>
   WEFT_HOST_DEVICE Value operator()(Accessor /*accessor*/, std::int64_t row, std::int64_t col, Value value) const {
     if constexpr (std::same_as<Epilogue, none>) {
       return value;
     } else {
-      const auto result = static_cast<Given>(Accessor::call(then.function, row, col, __builtin_bit_cast(Given, value)));
+      const auto result =
+          static_cast<Given>(Accessor::call(user_epilogue.function, row, col, __builtin_bit_cast(Given, value)));
       return __builtin_bit_cast(Value, result);
     }
   }
@@ -76,24 +77,25 @@ struct epilogue_call {
 
 // The output of a product, and the epilogue that turns each sum into an element of it. In a batch, the addend must be
 // the output.
-template <class Out, class Ring, class Then>
+template <class Out, class Semiring, class EpilogueCall>
 struct product_output {
   using element_type = Out;
   using sum_type = math_t<Out>;
-  static constexpr bool has_epilogue = !std::same_as<Then, epilogue_call<none, none>>;
+  static constexpr bool has_epilogue = !std::same_as<EpilogueCall, epilogue_call<none, none>>;
   // Whether `result` may be called for cells that are not written. A user's code must not see those.
-  static constexpr bool accepts_any_cell = std::same_as<Ring, none> && !has_epilogue;
+  static constexpr bool accepts_any_cell = std::same_as<Semiring, none> && !has_epilogue;
 
   epilogue<Out> finish;
   band<std::int64_t> written;
   bool has_real_diagonal;
-  arithmetic<sum_type, Ring> math;
-  Then then;
+  arithmetic<sum_type, Semiring> math;
+  EpilogueCall user_epilogue;
   batch<Out> batching{};
   bool is_transposed = false;
 
   [[nodiscard]] product_output transposed() const {
-    return {finish.transposed(), written.transposed(), has_real_diagonal, math, then, batching, !is_transposed};
+    return {finish.transposed(), written.transposed(), has_real_diagonal, math, user_epilogue, batching,
+            !is_transposed};
   }
 
   // The output of one matrix of the batch, with any scales in memory read. Call `result` only on what this returns.
@@ -101,7 +103,7 @@ struct product_output {
     epilogue<Out> mine = finish.with_scales_loaded();
     mine.addend.matrix = batching.matrix_at(mine.addend.matrix, index);
     mine.out = batching.matrix_at(mine.out, index);
-    return {mine, written, has_real_diagonal, math, then, {}, is_transposed};
+    return {mine, written, has_real_diagonal, math, user_epilogue, {}, is_transposed};
   }
 
   // The value to store for `sum`. `old` is the addend's element, or `none` if the addend is zero.
@@ -115,7 +117,7 @@ struct product_output {
                 : math.add(accessor, static_cast<sum_type>(old), sum);
     }
     if (complex<Out> && has_real_diagonal && row == col) sum = detail::real_part(sum);
-    return then(accessor, is_transposed ? col : row, is_transposed ? row : col, sum);
+    return user_epilogue(accessor, is_transposed ? col : row, is_transposed ? row : col, sum);
   }
 };
 

@@ -15,6 +15,7 @@ __device__ inline int block_size() { return static_cast<int>(blockDim.x * blockD
 __device__ inline int block_rank() {
   return static_cast<int>((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);
 }
+// This thread's lane, in a block of any shape.
 __device__ inline int warp_rank() { return block_rank() % warp_size; }
 
 // The threads that `block::sort` gives work to: the full warps of a block of any shape, or its only warp if that is
@@ -47,8 +48,8 @@ __device__ scan_result<T> scan_warp(const T& value, const Op& op, int lanes = wa
   return {{device::shuffle_up(inclusive, 1), warp_rank() > 0}, inclusive, device::shuffle(inclusive, lanes - 1)};
 }
 
-// Returns the block's total, and in `exclusive` the total of the warps before this one. It does not compute
-// `inclusive`.
+// Returns the block's total, and in `exclusive` the total of the warps before this one. Lane 0 of each warp supplies
+// `warp_total`. The result's `inclusive` is not computed.
 template <class T, class Op>
 __device__ scan_result<T> scan_warp_totals(const T& warp_total, const Op& op, int warps) {
   T* totals = shared_array<T, warp_size>();
@@ -91,7 +92,7 @@ __device__ widened_t<T> widen(const T& value) {
   return device::convert<widened_t<T>>(value);
 }
 
-// Returns `init` combined with `next`, or just `init` if that is absent.
+// Returns `init` combined with `next`, or just `init` if `next` is absent.
 template <class T, class Op>
 __device__ T with_init(const T& init, const maybe<T>& next, const Op& op) {
   return device::append(maybe<T>{init, true}, next, op).value;

@@ -20,8 +20,8 @@ namespace weft::detail {
 namespace device {
 
 // `words[0]` holds the distance from the first known hit to the end, so that its initial zero means no hit. `words[1]`
-// counts finished blocks. Tiles come from an atomic counter, so the earliest are searched first however few blocks can
-// run at once.
+// counts finished blocks. Tiles come from the atomic counter `words[counter_words]`, so the earliest are searched first
+// however few blocks can run at once.
 template <cuda_policy Policy, class Config, class Flags, class Answer, class Out>
 __global__ void __launch_bounds__(Config::threads)
     find_in_tiles(Flags flags, length bound, Answer answer, std::uint64_t* words, Out* result) {

@@ -1,4 +1,4 @@
-// A histogram's cells on the GPU. Each persistent block has privatised bins in shared memory, and adds them to the
+// Histograms on the GPU. Each persistent block has privatised bins in shared memory, and adds them to the
 // global ones at the end.
 //
 // If the bins do not all fit, shared memory is a hash table. A bin claims its slot when it first occurs, and a bin
@@ -39,9 +39,9 @@ __device__ void apply_atomically(wide_integer<CellWords>& cell, const wide_integ
   }
 }
 
-// Shared memory holds the slots. If they are `Hashed`, the bin that owns each slot is stored after them. Otherwise slot
-// s is bin s, and it has `copies` copies, a power of two, which spreads the lanes of a warp over the banks. One extra
-// slot then takes the values that are in no bin, which saves a branch.
+// A slot is one privatised bin in shared memory. If `Hashed`, the index of the bin that owns each slot is stored after
+// the slots. Otherwise slot s is bin s, and it is replicated `copies` times, a power of two, to avoid bank conflicts.
+// One extra slot then takes the values that are in no bin, which saves a branch.
 template <cuda_policy Policy, class Config, histogram_rule Rule, bool Hashed, class Updates, class Exact, class Cell>
 __global__ void __launch_bounds__(Config::threads, 1)
     histogram_tiles(Updates updates, Exact exact, length bound, Cell* cells, int slot_count, int copies) {

@@ -61,7 +61,7 @@ __device__ void map(const Policy& /*policy*/, const In& in, Out out, length n) {
                         in, out, n);
 }
 
-// This is `__host__` too, because nvcc's host pass instantiates its callers to deduce their return types.
+// This overload is `__host__` too, because nvcc's host pass instantiates its callers to deduce their return types.
 template <nested_policy Policy, class In, class Init, class Op, destination Result>
 WEFT_HOST_DEVICE void reduce(const Policy& /*policy*/, const In& in, length n, const Init& init, Op op, Result result) {
   static_assert(is_stored<Result>, "weft: a kernel cannot wait for the work that it launches, so pass weft::into");

@@ -13,15 +13,15 @@
 
 namespace weft::detail::device {
 
-// An operator that has a commutative form. Each lane then keeps its own running total, and the warp combines those
-// once, at the end.
+// An operator whose `in_any_order()` returns a commutative version of it. Each lane then keeps its own running total,
+// and the warp combines those once, at the end.
 template <class Combiner>
 concept has_commutative_form = requires(Combiner combiner) { combiner.op.in_any_order(); };
 
 // An operator that is known to be a few instructions. Loops are unrolled only around these, because many copies of a
 // user's operator can be slow to compile.
 template <class Combiner>
-concept cheap_operator = standard_operator<decltype(Combiner::op)> || decltype(Combiner::op)::is_brief;
+concept cheap_operator = standard_operator<decltype(Combiner::op)> || decltype(Combiner::op)::is_cheap;
 
 template <cuda_policy Policy, std::size_t ItemBytes, bool CheapOperator = false>
 struct reduce_config {

@@ -139,7 +139,7 @@ __global__ void __launch_bounds__(Config::threads, Config::double_blocks_per_sm)
 
 }  // namespace device
 
-// `T` is the type that is returned. The kernel may sum in a wider type, if the host cannot see the items' type.
+// `T` is the type of the result. The kernel may sum in a wider type, if the host cannot see the items' type.
 template <class T, cuda_policy Policy, class In, class Init, destination Result>
 auto sum_exactly(const Policy& policy, const In& in, length n, const Init& init, const Result& result) {
   using Config = device::exact_sum_config<Policy, In>;

@@ -19,6 +19,8 @@
 namespace weft::detail {
 namespace device {
 
+// `Test` is a predicate on a key, or compares neighbouring keys to keep the first of each run. `Dropped` is `none`, or
+// the output for the other items of a partition. The aggregate is the number of items kept.
 template <class Tuning, class Items, class Test, class Kept, class Dropped, class Count>
 struct compaction_job {
   using Keys = decltype(Items::keys);

@@ -60,6 +60,8 @@ class prefix_tree {
  private:
   static constexpr int words_per_node = published_value<T>::words;
 
+  // Returns the index of a level's first node. The levels are stored from the leaves up, each padded to a multiple of
+  // 32.
   __host__ __device__ static std::int64_t level_start(std::int64_t tiles, int level) {
     std::int64_t start = 0;
     for (; level > 0 && tiles > 0; --level, tiles >>= bits_per_level) start += round_up(tiles, warp_size);

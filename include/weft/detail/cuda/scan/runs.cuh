@@ -19,9 +19,11 @@ struct run_aggregate {
 
   [[nodiscard]] __device__ Count tails() const { return tail_code >> 1; }
   [[nodiscard]] __device__ bool is_closed() const { return (tail_code & 1) != 0; }
+  // Whether an item before the last one has a tail flag.
   [[nodiscard]] __device__ bool has_inner_tail() const { return tail_code != 0 && tail_code != 3; }
   [[nodiscard]] __device__ maybe<T> open_value() const { return {value, !is_closed()}; }
 
+  // The operator of the segmented scan: returns the aggregate of this range and the next one together.
   template <class Other, class Op>
   __device__ run_aggregate followed_by(const run_aggregate<T, Other>& next, const Op& op) const {
     return {is_closed() || next.has_inner_tail() ? next.value : op(value, next.value),

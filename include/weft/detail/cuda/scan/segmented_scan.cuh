@@ -44,8 +44,8 @@ struct flagged_segments {
   }
 };
 
-// Checks one segment and sets its tail flag. It uses warp collectives, so the number of calls must be rounded up to a
-// multiple of 32. Lanes whose flags are in the same word combine them into one atomic.
+// Checks one segment and sets its tail flag. It uses warp collectives, so the launch must round the number of segments
+// up to a multiple of 32. Lanes whose flags are in the same word combine them into one atomic.
 template <class Offsets>
 struct set_tail_flag {
   segment_list<Offsets> list;
@@ -63,7 +63,7 @@ struct set_tail_flag {
   }
 };
 
-// Scans each segment with one warp, in a single kernel. For a few short segments, that is done before the three kernels
+// Scans each segment with one warp, in a single kernel. For a few short segments, it finishes before the three kernels
 // of the general path could all start.
 template <scan_kind Kind, class T, class Offsets, class In, class Out, class Op>
 struct scan_short_segment {

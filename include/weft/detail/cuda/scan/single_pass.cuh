@@ -39,6 +39,8 @@ struct single_pass_plan {
   int shared_bytes;
 };
 
+// Blocks claim tiles from `counter`, so every tile that a look-back waits for belongs to a block that is already
+// running.
 template <cuda_policy Policy, class Config, class Job>
 __global__ void __launch_bounds__(Config::threads, Config::min_blocks_per_sm)
     scan_tiles(Job job, single_pass_plan plan, length bound, std::uint64_t* counter,

@@ -55,6 +55,7 @@ class tile_scanner {
         items_per_lane_(items_per_lane) {}
 
   [[nodiscard]] __device__ int& next_tile(int iteration) const { return shared_.next_tile[iteration & 1]; }
+  // Tile 0 exists even if there are no items, so that a job can still write its count.
   [[nodiscard]] __device__ bool exists(int index) const { return index == 0 || first_of(index) < items_.end; }
 
   __device__ void prefetch(int index) const { job_.prefetch(slice_of({index})); }

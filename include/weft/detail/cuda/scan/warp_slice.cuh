@@ -46,7 +46,8 @@ struct warp_slice {
   }
 };
 
-// The shared memory for one element of a view. If the host cannot see its type, it gets room for the widest number.
+// The bytes of shared memory for one element of a view. If the host cannot see the element's type, as with a
+// `__device__` lambda, this is the size of the widest number.
 template <class View>
 inline constexpr std::size_t staged_bytes = std::is_same_v<View, none>            ? 0
                                             : std::is_same_v<value_t<View>, none> ? max_vector_bytes

@@ -17,8 +17,8 @@ struct merge_path_tile {
   item_range segments;
 };
 
-// Finds the tiles. Inside a segment, their boundaries are multiples of `Alignment`. A segment ends in the tile that has
-// its last item.
+// Finds the boundaries of the tiles. A boundary inside a segment is at an item index that is a multiple of `Alignment`.
+// A segment ends in the tile that has its last item.
 template <class Offsets, int Alignment>
 class merge_path_partition {
  public:
@@ -55,6 +55,7 @@ class merge_path_partition {
     return list_.offset(segment) - start_ + segment;
   }
 
+  // Returns the item that the path reaches after `steps` steps, rounded down to `Alignment` and kept inside `segment`.
   [[nodiscard]] __device__ std::int64_t item_at(std::int64_t segment, std::int64_t steps) const {
     const item_range range = list_[segment];
     return max(range.begin, min(start_ + steps - segment, range.end - 1) / Alignment * Alignment);

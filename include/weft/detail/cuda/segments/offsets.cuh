@@ -10,7 +10,8 @@
 
 namespace weft::detail::device {
 
-// The name for a call that reports no faults, because its caller has checked the same offsets.
+// Passed in place of a call's name when one primitive calls another on offsets that it has already checked. The inner
+// call then reports no faults.
 inline constexpr const char* inner_call = nullptr;
 
 template <class Offsets>

@@ -167,6 +167,8 @@ class segmented_tile_reducer {
     __syncwarp();
   }
 
+  // Writes the totals of the `finished` segments that end in this chunk. A segment that began in an earlier tile is
+  // left to the fix-up kernel.
   __device__ void write_totals(std::int64_t finished) {
     for (std::int64_t segment = segment_ + lane_id(); segment < segment_ + finished; segment += warp_size) {
       const item_range range = job_.list[segment];

@@ -141,17 +141,17 @@ class block_sorter {
   // An odd-even transposition sort. Long chains are mostly copies of one key, which need no swap. So a pair is compared
   // again only after a swap beside it, or if another thread could have made such a swap.
   [[nodiscard]] __device__ bool break_long_ties(unsigned ties) const {
-    const auto beside = [](unsigned swaps) { return swaps << 1 | swaps >> 1 | 1 | 1 << (rows - 1); };
+    const auto with_neighbours = [](unsigned swaps) { return swaps << 1 | swaps >> 1 | 1 | 1 << (rows - 1); };
     unsigned unchecked = ties;
 #pragma unroll 1
     for (int round = 0; round < Tuning::max_tie_rounds; ++round) {
-      unchecked |= beside(sort_chains(ties & unchecked & 0x5555));
+      unchecked |= with_neighbours(sort_chains(ties & unchecked & 0x5555));
       __syncthreads();
       const unsigned swaps = sort_chains(ties & unchecked & 0xaaaa);
       const int swapping = block_count_if(swaps != 0);
       if (swapping == 0) return true;
       if (round > 0 && swapping * 100 > thread_count() * Tuning::max_swapping_percent) return false;
-      unchecked = beside(swaps);
+      unchecked = with_neighbours(swaps);
     }
     return false;
   }

@@ -44,7 +44,7 @@ __device__ void prefetch_keys(const Job& job, item_span tile, bool self_counted)
 template <class Job, class Bits, int Ways>
 __device__ void scatter_together(const Job& job, const queue_progress& progress, int tile_index, const tile_job& tile,
                                  bool self_counted, scatter_shared<Bits, Ways>& shared,
-                                 std::invocable auto nearly_done) {
+                                 std::invocable auto before_stores) {
   device::prefetch_keys(job, tile.extent, self_counted);
   const tile_scatterer<Job> scatterer(job, tile, shared);
   const peer_tile_counts<Job> peers(job, job.plans[tile.plan], shared.peers);
@@ -61,14 +61,14 @@ __device__ void scatter_together(const Job& job, const queue_progress& progress,
     scatterer.stage_in_any_order();
   }
   if (self_counted) scatterer.find_global_offsets(peers, tile_index, job.plans[tile.plan].input.begin);
-  nearly_done();
+  before_stores();
   scatterer.write_runs();
 }
 
 template <class Job, class Bits, int Ways>
 __device__ void scatter_time_sliced(const Job& job, const queue_progress& progress, int tile_index,
                                     const tile_job& tile, bool self_counted, scatter_shared<Bits, Ways>& shared,
-                                    std::invocable auto nearly_done) {
+                                    std::invocable auto before_stores) {
   const time_sliced_scatterer<Job> scatterer(job, tile, shared);
   const peer_tile_counts<Job> peers(job, job.plans[tile.plan], shared.peers);
   __syncthreads();  // the classifier's tables are loaded
@@ -86,14 +86,14 @@ __device__ void scatter_time_sliced(const Job& job, const queue_progress& progre
   scatterer.write(job.items.keys);
 
   scatterer.stage_values(slots);
-  nearly_done();
+  before_stores();
   scatterer.write(job.items.values);
 }
 
-// `nearly_done()` is called once this tile will wait for no other.
+// `before_stores()` is called once this tile will wait for no other.
 template <class Job, class Bits, int Ways>
 __device__ void scatter_tile(const Job& job, const queue_progress& progress, int tile_index,
-                             scatter_shared<Bits, Ways>& shared, std::invocable auto nearly_done) {
+                             scatter_shared<Bits, Ways>& shared, std::invocable auto before_stores) {
   const tile_job tile = job.tile_jobs[tile_index];
   segment_plan<Bits, Ways>& plan = job.plans[tile.plan];
   const tile_task task = plan.task;
@@ -103,9 +103,9 @@ __device__ void scatter_tile(const Job& job, const queue_progress& progress, int
   if (task == tile_task::stay) return;
   const bool self_counted = task == tile_task::count_and_scatter;
   if constexpr (Job::time_sliced) {
-    device::scatter_time_sliced(job, progress, tile_index, tile, self_counted, shared, nearly_done);
+    device::scatter_time_sliced(job, progress, tile_index, tile, self_counted, shared, before_stores);
   } else {
-    device::scatter_together(job, progress, tile_index, tile, self_counted, shared, nearly_done);
+    device::scatter_together(job, progress, tile_index, tile, self_counted, shared, before_stores);
   }
 
   if (self_counted && tile_index == plan.first_tile + plan.tiles - 1) {

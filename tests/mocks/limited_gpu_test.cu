@@ -44,14 +44,14 @@ cudaError_t __wrap_cudaMemPoolCreate(cudaMemPool_t* /*pool*/, const cudaMemPoolP
 namespace weft_test {
 namespace {
 
-using LesserGpu = policy_test<weft::gpu_policy>;
+using LimitedGpu = policy_test<weft::gpu_policy>;
 
-TEST_F(LesserGpu, TheDescriptionComesFromTheAttributes) {
+TEST_F(LimitedGpu, TheDescriptionComesFromTheAttributes) {
   EXPECT_EQ(weft::detail::current_description().shared_per_block, 64 << 10);
   EXPECT_EQ(weft::detail::current_description().shared_per_sm, 64 << 10);
 }
 
-TEST_F(LesserGpu, CallsAndGraphsGetScratchWithoutAPool) {
+TEST_F(LimitedGpu, CallsAndGraphsGetScratchWithoutAPool) {
   constexpr int n = 1 << 22;
   auto x = weft::make_vector<int>(policy(), n);
   const auto scan = [&](const weft::gpu_policy& ex) { weft::inclusive_scan(ex, weft::views::repeat(1, n), x); };
@@ -72,7 +72,7 @@ struct long_key {
   __device__ bool operator==(const long_key& other) const { return words[127] == other.words[127]; }
 };
 
-TEST_F(LesserGpu, AScanByKeyTakesTheLargestKeysAndValues) {
+TEST_F(LimitedGpu, AScanByKeyTakesTheLargestKeysAndValues) {
   constexpr std::size_t n = 3000;
   const auto runs = random_runs(n, 100);
   const auto maps = random_affine_maps<256>(n);
@@ -87,7 +87,7 @@ TEST_F(LesserGpu, AScanByKeyTakesTheLargestKeysAndValues) {
   EXPECT_TRUE(same_bits(out.to_host(), expected));
 }
 
-TEST_F(LesserGpu, ACopyWithAChangeOfTypeToPageableMemoryWaits) {
+TEST_F(LimitedGpu, ACopyWithAChangeOfTypeToPageableMemoryWaits) {
   constexpr std::size_t n = 1 << 24;
   void* block = nullptr;
   ASSERT_EQ(cudaMallocHost(&block, n * sizeof(double)), cudaSuccess);
@@ -101,7 +101,7 @@ TEST_F(LesserGpu, ACopyWithAChangeOfTypeToPageableMemoryWaits) {
   EXPECT_EQ(cudaFreeHost(block), cudaSuccess);
 }
 
-TEST_F(LesserGpu, CallsWorkAfterAReset) {
+TEST_F(LimitedGpu, CallsWorkAfterAReset) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // a reset would end the other tests' streams
   const auto run = [] {
     for (int round = 0; round < 2; ++round) {
