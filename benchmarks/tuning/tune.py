@@ -85,7 +85,7 @@ def find_gpu() -> tuple[str, int]:
 def build(table: Table, section: str, changes: Changes, folder: Path) -> Path | None:
     table.write_variant(folder, changes)
     target = f"{table.capability}{'a' if table.capability == 90 else ''}"
-    command = ["nvcc", "-std=c++20", "-O1", "--extended-lambda", f"-gencode=arch=compute_{target},code=sm_{target}"]
+    command = ["nvcc", "-std=c++20", "-O1", f"-gencode=arch=compute_{target},code=sm_{target}"]
     command += [f"-I{folder}", f"-I{INCLUDE}", f"-DWEFT_WORKLOAD={WORKLOAD_OF[section]}", str(HERE / "workloads.cu")]
     built = subprocess.run([*command, "-o", str(folder / "workload")], check=False, capture_output=bool(changes))
     return folder / "workload" if built.returncode == 0 else None

@@ -18,10 +18,10 @@ namespace workloads {
 namespace blas = weft::blas;
 using std::int64_t;
 
-constexpr int64_t lengths[] = {100'003, 3'000'017, 1 << 26};
-constexpr int64_t segment_lengths[] = {13, 256, 100'003};
-constexpr int64_t orders[] = {250, 1001, 4096};
-constexpr auto col_major = weft::layout::col_major;
+inline constexpr int64_t lengths[] = {100'003, 3'000'017, 1 << 26};
+inline constexpr int64_t segment_lengths[] = {13, 256, 100'003};
+inline constexpr int64_t orders[] = {250, 1001, 4096};
+inline constexpr auto col_major = weft::layout::col_major;
 
 class timer {
  public:
@@ -135,6 +135,15 @@ struct by_comparison {
   WEFT_HOST_DEVICE bool operator()(int a, int b) const { return a < b; }
 };
 
+struct fill_cell {
+  float* cells;
+  int64_t n;
+
+  WEFT_HOST_DEVICE void operator()(int64_t row, int64_t col) const {
+    cells[row * n + col] = static_cast<float>((row ^ col) & 15);
+  }
+};
+
 struct cross_sum {
   WEFT_HOST_DEVICE float operator()(weft::window<float> at) const {
     return at(0, 0) + at(-1, 0) + at(1, 0) + at(0, -1) + at(0, 1);
@@ -199,9 +208,7 @@ void grid(const auto& ex, timer& t) {
   for (const int64_t n : orders) {
     weft::device_matrix<float> in(n, n);
     weft::device_matrix<float> out(n, n);
-    const auto fill = [n, cells = in.data()] __device__(int64_t row, int64_t col) {
-      cells[row * n + col] = static_cast<float>((row ^ col) & 15);
-    };
+    const fill_cell fill{in.data(), n};
     t.measure(in, [&] { weft::for_each_2d(ex, n, n, fill); });
     t.measure(out, [&] { weft::stencil(ex, in, out, 1, cross_sum{}); });
   }

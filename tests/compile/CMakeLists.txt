@@ -44,6 +44,12 @@ target_link_libraries(every_kernel PRIVATE weft_develop)
 set_target_properties(every_kernel PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90a-real;100-real"
                                               WEFT_ALWAYS_OPTIMISE ON)
 
+# Relocatable device code has its own limits on registers.
+add_library(every_relocatable_kernel OBJECT EXCLUDE_FROM_ALL every_kernel.cu)
+target_link_libraries(every_relocatable_kernel PRIVATE weft_develop)
+set_target_properties(every_relocatable_kernel PROPERTIES CUDA_ARCHITECTURES 90a-real CUDA_SEPARABLE_COMPILATION ON
+                                                          WEFT_ALWAYS_OPTIMISE ON)
+
 add_library(kernel_calls OBJECT kernel_calls.cu)
 target_link_libraries(kernel_calls PRIVATE weft_test_support)
 set_target_properties(kernel_calls PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 75-virtual)

@@ -56,7 +56,7 @@ class GemmTiles : public policy_test<Policy> {
       SCOPED_TRACE(testing::Message() << Tile::rows << " x " << Tile::cols);
       check<T, Out>(
           [&](const auto& job, int splits) {
-            const Plan<device::tile_list<Tile>> plan(device::current_gemm_cost_model<Policy>(), job);
+            const Plan<device::tile_list<Tile>> plan(device::cost_model_for<Policy>(device::problem_of(job)), job);
             run_in_reserved_scratch(plan, job, splits);
           },
           more_roundings);
@@ -168,7 +168,7 @@ class SplitPrecision : public GemmTiles {
     GemmTiles::SetUp();
     if (IsSkipped()) return;
     const device::gemm_problem problem{split_rows, split_cols, split_inner, 1, sizeof(float), false, true};
-    if (!device::split_precision_pays<Policy>(device::current_gemm_cost_model<Policy>(), problem))
+    if (!device::split_precision_pays<Policy>(device::cost_model_for<Policy>(problem), problem))
       GTEST_SKIP() << "on this GPU, `ieee` is faster at this size";
   }
 };

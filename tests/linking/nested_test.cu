@@ -1,6 +1,7 @@
 // Calls that a kernel launches, in a program with relocatable device code.
 #include <cuda/std/span>
 #include <numeric>
+#include <weft/histogram.hpp>
 #include <weft/reduce.hpp>
 #include <weft/transform.hpp>
 
@@ -72,6 +73,14 @@ TEST_F(Nested, ReductionsGiveTheirScratchBack) {
   for (std::size_t i = 0; i < totals.size(); ++i)
     count_once<<<1, 1, 0, policy().stream()>>>(ones.data(), ones.size(), totals.data() + i);
   EXPECT_EQ(totals.to_host(), std::vector(1000, 1 << 22));
+}
+
+// The exact search for a bin is a function of its own, which relocatable code compiles differently.
+TEST_F(Nested, AHistogramInRelocatableCodeFindsExactBins) {
+  const auto values = this->upload(std::vector{-1e-20F, 0.0F, 1.0F / 3, 0.75F, 1.0F});
+  auto counts = weft::make_vector<int>(policy(), 6);
+  weft::histogram(policy(), values, counts, -1.0, 1.0);
+  EXPECT_EQ(counts.to_host(), (std::vector{0, 0, 1, 1, 1, 1}));
 }
 
 }  // namespace

@@ -91,8 +91,7 @@ cudaError_t __wrap_cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, 
       {cudaDevAttrL2CacheSize, 6 << 20},
       {cudaDevAttrClockRate, 1'695'000},
       {cudaDevAttrMemoryClockRate, 6'250'000},
-      {cudaDevAttrGlobalMemoryBusWidth, 384},
-      {cudaDevAttrSingleToDoublePrecisionPerfRatio, 64}};
+      {cudaDevAttrGlobalMemoryBusWidth, 384}};
   return attributes.contains(attribute) ? give(value, attributes.at(attribute)) : cudaErrorInvalidValue;
 }
 

@@ -23,31 +23,30 @@ struct gpu_model {
   weft::detail::device_rates rates;  // at the boost clock
 };
 
-inline constexpr std::array gpu_models{
-    gpu_model{"64k",  // T4
-              {.capability = 75,
-               .sm_count = 40,
-               .threads_per_sm = 1024,
-               .shared_per_sm = 64 << 10,
-               .shared_per_block = 64 << 10,
-               .l2_bytes = 4 << 20},
-              {.cycles_per_nanosecond = 1.59, .bytes_per_nanosecond = 320, .floats_per_double = 32}},
-    gpu_model{"99k",  // A10
-              {.capability = 86,
-               .sm_count = 72,
-               .threads_per_sm = 1536,
-               .shared_per_sm = 100 << 10,
-               .shared_per_block = 99 << 10,
-               .l2_bytes = 6 << 20},
-              {.cycles_per_nanosecond = 1.695, .bytes_per_nanosecond = 600, .floats_per_double = 64}},
-    gpu_model{"163k",  // A100 with 40 GB
-              {.capability = 80,
-               .sm_count = 108,
-               .threads_per_sm = 2048,
-               .shared_per_sm = 164 << 10,
-               .shared_per_block = 163 << 10,
-               .l2_bytes = 40 << 20},
-              {.cycles_per_nanosecond = 1.41, .bytes_per_nanosecond = 1555, .floats_per_double = 2}}};
+inline constexpr std::array gpu_models{gpu_model{"64k",  // T4
+                                                 {.capability = 75,
+                                                  .sm_count = 40,
+                                                  .threads_per_sm = 1024,
+                                                  .shared_per_sm = 64 << 10,
+                                                  .shared_per_block = 64 << 10,
+                                                  .l2_bytes = 4 << 20},
+                                                 {.cycles_per_nanosecond = 1.59, .bytes_per_nanosecond = 320}},
+                                       gpu_model{"99k",  // A10
+                                                 {.capability = 86,
+                                                  .sm_count = 72,
+                                                  .threads_per_sm = 1536,
+                                                  .shared_per_sm = 100 << 10,
+                                                  .shared_per_block = 99 << 10,
+                                                  .l2_bytes = 6 << 20},
+                                                 {.cycles_per_nanosecond = 1.695, .bytes_per_nanosecond = 600}},
+                                       gpu_model{"163k",  // A100 with 40 GB
+                                                 {.capability = 80,
+                                                  .sm_count = 108,
+                                                  .threads_per_sm = 2048,
+                                                  .shared_per_sm = 164 << 10,
+                                                  .shared_per_block = 163 << 10,
+                                                  .l2_bytes = 40 << 20},
+                                                 {.cycles_per_nanosecond = 1.41, .bytes_per_nanosecond = 1555}}};
 
 // Describes the current GPU as the model `name`, until its context ends. `shared_budget` is the shared memory per block
 // that the program's kernels take for granted. Throws std::runtime_error if the GPU or the program cannot stand for it.

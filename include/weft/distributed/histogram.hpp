@@ -36,7 +36,7 @@ struct hash_edge {
   template <number T>
   WEFT_HOST_DEVICE std::uint64_t operator()(auto /*accessor*/, const T& edge, std::int64_t index) const {
     const auto real = detail::convert<double>(edge);
-    std::uint64_t bits = detail::from_bytes<std::uint64_t>(&real);
+    auto bits = detail::from_bytes<std::uint64_t>(&real);
     if ((bits << 1) == 0) bits = 0;                                                 // the two zeros are one edge
     if constexpr (integer<T>) bits = mix(bits) + static_cast<std::uint64_t>(edge);  // a double may round it
     return mix(bits ^ mix(static_cast<std::uint64_t>(index) + 1));

@@ -33,6 +33,14 @@
 // Marks state, or a function that holds it, which all shared libraries must share even under -fvisibility=hidden.
 #define WEFT_DETAIL_PER_PROCESS [[gnu::visibility("default")]]
 
+// Keeps a large or rarely used function out of the kernels that call it. With relocatable device code it is inlined
+// after all: ptxas would compile it without those kernels' limit on registers, and then refuse the calls.
+#if defined(__CUDA_ARCH__) && defined(__CUDACC_RDC__)
+#define WEFT_DETAIL_OUT_OF_LINE [[gnu::always_inline]]
+#else
+#define WEFT_DETAIL_OUT_OF_LINE [[gnu::noinline]]
+#endif
+
 namespace weft::detail {
 
 #ifdef __CUDA_ARCH__

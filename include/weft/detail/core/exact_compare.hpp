@@ -91,8 +91,8 @@ struct weighted_number {
 
 // Returns whether the exact weighted sum a + b + c is negative. It adds the terms from the largest exponent down, until
 // the rest cannot change the sign.
-[[gnu::noinline]] WEFT_HOST_DEVICE inline bool sum_is_negative(weighted_number a, weighted_number b,
-                                                               weighted_number c = {}) {
+WEFT_DETAIL_OUT_OF_LINE WEFT_HOST_DEVICE inline bool sum_is_negative(weighted_number a, weighted_number b,
+                                                                     weighted_number c = {}) {
   constexpr int max_terms = 3 * exact_number::count;
   constexpr int decisive_bits = 90;  // all the terms together have fewer
   int128 significands[max_terms];

@@ -95,7 +95,7 @@ class even_bins {
   };
 
   // Finds the bin exactly. It tests a guess, which is nearly always right, before it falls back to a binary search.
-  [[gnu::noinline]] WEFT_HOST_DEVICE static bin_index search(edges all, exact_number value) {
+  WEFT_DETAIL_OUT_OF_LINE WEFT_HOST_DEVICE static bin_index search(edges all, exact_number value) {
     if (!value.is_finite()) return no_bin;
     const double share = detail::ieee_divide(value.minus(all.low), all.high.minus(all.low));
     const auto guess = static_cast<std::int64_t>(clamp<double>(share * all.count, 0, all.count - 1));

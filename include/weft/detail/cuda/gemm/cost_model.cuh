@@ -63,13 +63,12 @@ class gemm_cost_model {
  public:
   // `Tuning` is a tuning table's `gemm_costs`.
   template <class Tuning>
-  gemm_cost_model(Tuning /*tuning*/, const device_description& device, const device_rates& rates)
+  gemm_cost_model(Tuning /*tuning*/, const device_description& device, double bytes_per_cycle)
       : sm_count_(device.sm_count),
         capability_(device.capability),
-        floats_per_double_(rates.floats_per_double),
         max_split_k_waves_(Tuning::max_split_k_waves),
         launch_cycles_(Tuning::launch_cycles),
-        bytes_per_cycle_(rates.bytes_per_nanosecond / rates.cycles_per_nanosecond),
+        bytes_per_cycle_(bytes_per_cycle),
         packing_bytes_per_cycle_(Tuning::packing_bandwidth_share * bytes_per_cycle_),
         split_k_bytes_per_cycle_(Tuning::split_k_bandwidth_share * bytes_per_cycle_) {}
 
@@ -80,7 +79,7 @@ class gemm_cost_model {
 
   // The tables give costs of arithmetic for an SM with sm_90's throughput. This GPU takes this many times as long.
   [[nodiscard]] double slowdown(math_unit unit) const {
-    return fmas_per_sm_cycle(unit, 90, 2) / fmas_per_sm_cycle(unit, capability_, floats_per_double_);
+    return fmas_per_sm_cycle(unit, 90) / fmas_per_sm_cycle(unit, capability_);
   }
 
   // Packing reads and writes each byte.
@@ -150,7 +149,6 @@ class gemm_cost_model {
 
   std::int64_t sm_count_;
   int capability_;
-  int floats_per_double_;
   std::int64_t max_split_k_waves_;
   double launch_cycles_;
   double bytes_per_cycle_;

@@ -29,7 +29,7 @@ std::int64_t max_sub_batch(const product_job<T, Output>& job) {
 template <cuda_policy Policy, class T, class Output, class Precision, class Use>
 void with_gemm_plan(const product_job<T, Output>& job, Precision wanted, const Use& use) {
   constexpr bool is_ordinary = product_job<T, Output>::is_ordinary;
-  [[maybe_unused]] const gemm_cost_model model = device::current_gemm_cost_model<Policy>();
+  [[maybe_unused]] const gemm_cost_model model = device::cost_model_for<Policy>(device::problem_of(job));
   if constexpr (std::same_as<Precision, precision>) {
     if (wanted == precision::split && device::split_precision_pays<Policy>(model, device::problem_of(job)))
       return use(split_precision_plan<Policy, Output>(model, job), job);

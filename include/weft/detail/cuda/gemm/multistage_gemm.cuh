@@ -31,12 +31,14 @@ using core_for = std::conditional_t<has_tensor_core<T, Kind>, mma_core<T, Sum, M
                                     fma_core<T, Sum, Math, Rows, Cols>>;
 
 // The unit whose throughput bounds a core. Integers are costed as floats.
+// NOLINTBEGIN(modernize-avoid-c-style-cast): clang spells the argument for `Kind` as a cast
 template <class T, core_kind Kind>
 inline constexpr math_unit math_unit_of =
     std::same_as<T, double> || std::same_as<T, complex_number<double>> ? math_unit::fp64
     : Kind == core_kind::fma                                           ? math_unit::fp32
     : std::same_as<T, float>                                           ? math_unit::tensor_tf32
                                                                        : math_unit::tensor_fp16;
+// NOLINTEND(modernize-avoid-c-style-cast)
 
 template <short_float Half>
 inline constexpr math_unit math_unit_of<half_pair<Half>, core_kind::tensor> =

@@ -10,9 +10,16 @@
 
 namespace weft::detail::device {
 
+// The driver takes a millisecond to report the GPU's clocks, which would double the time of a program's first product
+// if that is small. A small product moves too few bytes for the exact bandwidth to matter, so it gets an estimate.
 template <cuda_policy Policy>
-gemm_cost_model current_gemm_cost_model() {
-  return {typename tuning_for<Policy>::gemm_costs{}, current_description(), current_rates()};
+gemm_cost_model cost_model_for(const gemm_problem& problem) {
+  using tuning = typename tuning_for<Policy>::gemm_costs;
+  const device_description& gpu = current_description();
+  const double elements = static_cast<double>(problem.batch_count) *
+                          static_cast<double>(problem.rows * problem.cols + (problem.rows + problem.cols) * problem.k);
+  const bool is_small = elements <= static_cast<double>(tuning::max_small_elements_per_sm * gpu.sm_count);
+  return {tuning{}, gpu, is_small ? tuning::estimated_bytes_per_sm_cycle * gpu.sm_count : current_bytes_per_cycle()};
 }
 
 struct tiled_plan {

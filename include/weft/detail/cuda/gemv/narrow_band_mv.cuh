@@ -71,7 +71,7 @@ __device__ void load_strip(band_storage<T> shared, band_strip strip, band_ref<co
 
   const T* source = a.data + a.offset(strip.top + row, strip.left + row + diagonal);
   T* target = shared.row(row) + diagonal;
-#pragma unroll(Config::load_unroll)
+#pragma unroll Config::load_unroll
   for (; row < rows.end; row += lines_per_pass) {
     device::start_async_load(*target, source, row >= rows.begin);
     target += lines_per_pass * shared.pitch();
@@ -105,7 +105,7 @@ __global__ void __launch_bounds__(narrow_band_mv_config<Policy, T>::threads)
         const index_range<int> cols = strip.cols.within({row, row + diagonals});
         const T* elements = shared.row(row) - row;
         Sum sum = Sum();
-#pragma unroll(Config::sum_unroll)
+#pragma unroll Config::sum_unroll
         for (int col = cols.begin; col < cols.end; ++col) sum = job.adder_for(a)(sum, elements[col], shared.x()[col]);
         shared.sums()[row] = shared.sums()[row] + a.read.scale(sum);
       }

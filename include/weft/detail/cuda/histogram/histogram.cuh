@@ -119,9 +119,9 @@ auto histogram_cells(const Policy& policy, const Updates& updates, length n, std
       ceil_div(n.bound, std::max<std::int64_t>(Config::tile_items, tuning::min_items_per_slot * slots));
   const std::int64_t blocks =
       std::max(std::min(sms, useful_blocks), ceil_div(n.bound, device::max_histogram_items_per_block));
-  const std::int64_t max_copies =
-      std::min({tuning::max_replicated_bytes / (slots * slot_bytes), room / ((slots + 1) * slot_bytes),
-                n.bound / (sms * slots * tuning::min_items_per_copy)});
+  const std::int64_t fitting_copies =
+      std::min(tuning::max_replicated_bytes / (slots * slot_bytes), room / ((slots + 1) * slot_bytes));
+  const std::int64_t max_copies = std::min(fitting_copies, n.bound / (sms * slots * tuning::min_items_per_copy));
   const auto copies =
       static_cast<int>(std::bit_floor(clamp<std::uint64_t>(hashed ? 1 : max_copies, 1, device::warp_size)));
   device::launch(

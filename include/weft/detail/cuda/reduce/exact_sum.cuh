@@ -82,7 +82,9 @@ class exponent_bins {
   }
 
  private:
-  __device__ __noinline__ static void add_directly(exact_sum<T>& sum, T value) { sum.add(value, atomic_add{}); }
+  WEFT_DETAIL_OUT_OF_LINE __device__ static void add_directly(exact_sum<T>& sum, T value) {
+    sum.add(value, atomic_add{});
+  }
 
   bin* mine_;
   exact_sum<T>& sum_;

@@ -22,7 +22,6 @@ struct device_description {
 struct device_rates {
   double cycles_per_nanosecond;  // of an SM
   double bytes_per_nanosecond;   // of global memory
-  int floats_per_double;         // how many times slower double arithmetic is
 };
 
 WEFT_DETAIL_PER_PROCESS [[gnu::noinline]] inline device_description& stored_description() {
@@ -45,13 +44,18 @@ WEFT_DETAIL_PER_PROCESS [[gnu::noinline]] inline device_rates& stored_rates() {
     const double bytes_per_cycle = 2 * device_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8.0;  // double data rate
     return device_rates{.cycles_per_nanosecond = device_attribute(cudaDevAttrClockRate) * gigahertz_per_kilohertz,
                         .bytes_per_nanosecond =
-                            bytes_per_cycle * device_attribute(cudaDevAttrMemoryClockRate) * gigahertz_per_kilohertz,
-                        .floats_per_double = device_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio)};
+                            bytes_per_cycle * device_attribute(cudaDevAttrMemoryClockRate) * gigahertz_per_kilohertz};
   });
 }
 
 inline const device_description& current_description() { return stored_description(); }
 inline const device_rates& current_rates() { return stored_rates(); }
+
+// Returns the peak bandwidth of global memory, for each cycle of an SM.
+inline double current_bytes_per_cycle() {
+  const device_rates& rates = current_rates();
+  return rates.bytes_per_nanosecond / rates.cycles_per_nanosecond;
+}
 
 // For tests: until the context ends, treats the current GPU as another, which must have no more of anything. No call
 // may be running on another thread.

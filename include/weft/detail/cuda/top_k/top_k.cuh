@@ -15,7 +15,7 @@ template <class Key, class Compare>
 struct comparison_out_of_line {
   using key = Key;
   key_comparison<Key, Compare> less;
-  __device__ __noinline__ bool operator()(Key a, Key b) const { return less(a, b); }
+  WEFT_DETAIL_OUT_OF_LINE __device__ bool operator()(Key a, Key b) const { return less(a, b); }
 };
 
 template <class Key, class Compare>

@@ -29,7 +29,7 @@ class trsv_tile {
                       system.unknown_at((row_major ? left : top) + lane_id()), system.a.matrix.is_upper() ? -1 : 1);
     V* target = row_major ? &elements_[0][lane_id()] : &elements_[lane_id()][0];
     __syncwarp();  // all lanes have read the previous tile
-#pragma unroll(Config::load_unroll)
+#pragma unroll Config::load_unroll
     for (int k = 0; k < warp_size; ++k, target += row_major ? warp_size + 1 : 1)
       device::start_async_load(*target, cursor.next(), (mask >> k & 1) != 0);
     return wanted;
@@ -51,7 +51,7 @@ class trsv_tile {
       return sums[0] + sums[1];
     }
     const index_range<int> cols = loaded.columns_of(lane_id());
-#pragma unroll(Config::row_unroll)
+#pragma unroll Config::row_unroll
     for (int k = 0; k < warp_size; ++k) {
       const V x_item = device::shuffle(unknown, k);
       if (cols.holds(k)) sum = detail::multiply_add(element(k), x_item, sum);
@@ -69,7 +69,7 @@ class trsv_tile {
     finish_loading();
     const load_transform<T> read = system.a.read.with_scales_loaded();
     V* row = elements_[lane_id()];
-#pragma unroll(Config::row_unroll)
+#pragma unroll Config::row_unroll
     for (int k = 0; k < warp_size; ++k)
       row[k] = cols.holds(k) ? read.scale(detail::conjugate(row[k], read.conjugated)) : V();
     divisors_[lane_id()] = divisor;

@@ -402,6 +402,10 @@ struct generic_tuning {
     static constexpr double packing_bandwidth_share = 0.775582;  // of global memory's peak
     static constexpr double split_k_bandwidth_share = 1.073883;  // over 1, since partial sums stay in L2
     static constexpr int max_split_k_waves = 4;                  // split-K makes at most this many waves of blocks
+
+    // A product whose three matrices have no more elements than this is planned with the estimated bandwidth.
+    static constexpr std::int64_t max_small_elements_per_sm = 32768;
+    static constexpr double estimated_bytes_per_sm_cycle = 12.8263;
   };
 
   // The kernel in which each thread computes a small square straight from global memory.
