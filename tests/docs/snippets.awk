@@ -9,7 +9,7 @@ inside && /^```$/ {
   place = "#line " start " \"" FILENAME "\"\n"
   is_program = sub(/int main/, "auto main", body)  # only the real one may leave out its return
   if (is_program || body ~ /__global__/) code = code "namespace " name " {\n" place body "}\n"
-  else if (body ~ /template <>|namespace weft/) code = code place body
+  else if (body ~ /template <>|\nnamespace weft \{/) code = code place body
   else code = code "void " name "() {\n" given "\n" place body "}\n"
 }
 
