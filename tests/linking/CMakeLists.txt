@@ -46,6 +46,7 @@ weft_add_both_link_orders(mixed "part_for_host;part_for_75;part_for_90;part_for_
 
 # Relocatable device code.
 add_executable(nested_tests nested_test.cu)
-set_target_properties(nested_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+# Unoptimised relocatable code calls functions that need more registers than a kernel of 1,024 threads may have.
+set_target_properties(nested_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON WEFT_ALWAYS_OPTIMISE ON)
 target_link_libraries(nested_tests PRIVATE weft_test_support)
 weft_add_gpu_tests(nested_tests)
