@@ -11,7 +11,7 @@ from report import PART, markdown
 
 ROOT = Path(__file__).resolve().parents[1]
 OPTIONAL = {"mpi", "nccl", "nvtx", "omp", "tbb", "threads"}
-FAMILIES = sorted({header.stem for header in ROOT.glob("include/weft/*.hpp")} - OPTIONAL)
+FAMILIES = sorted({header.stem for header in ROOT.glob("include/weft/*.hpp")} - OPTIONAL - {"version"})
 
 
 def seconds_to_compile(source: Path) -> float:
