@@ -74,7 +74,7 @@ __device__ void run_tile_jobs(const sort_state<Items>& state) {
   }();
   using last_item = std::remove_pointer_t<decltype(last_column.original)>;
   while (true) {
-    hand_over();
+    take_over();
     job_slot<Items>& slot = job_slot<Items>::at(state, progress.staged.next_slot);
     const tile_job& job = slot.job;
     // A level's partition jobs come first, so no leaf is staged where these prepare.

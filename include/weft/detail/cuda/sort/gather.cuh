@@ -11,8 +11,17 @@
 
 namespace weft::detail::device {
 
-// The barrier at which the producer warp hands a job or a map to the consumer warps.
-__device__ inline void hand_over() { named_barrier_sync(2, thread_count()); }
+// The producer warp hands a job or a map to the consumer warps, and each side waits for the other. That takes two
+// barriers, because all warps that wait at one must do so at the same instruction.
+__device__ inline void hand_over() {
+  named_barrier_arrive(2, thread_count());
+  named_barrier_sync(3, thread_count());
+}
+
+__device__ inline void take_over() {
+  named_barrier_sync(2, thread_count());
+  named_barrier_arrive(3, thread_count());
+}
 
 struct row_runs {
   unsigned heads;
@@ -152,8 +161,8 @@ __device__ void gather(job_slot<Items>& slot, const double_buffer<T>& buffers, i
 #pragma unroll 1
   for (bool needs_map = again && slot.begin > 0;; needs_map = true) {
     if (needs_map) {
-      hand_over();  // the producer may overwrite the map
-      hand_over();
+      take_over();  // the producer may overwrite the map
+      take_over();
     }
     const int end = slot.end;
     const unsigned mapped = striped::rows_below(end) & ~striped::rows_below(slot.begin);

@@ -55,8 +55,9 @@ class job_queue {
  private:
   __device__ static bool is_leader() { return volatile_thread_id() == 0; }
 
-  // This is in shared memory to leave the registers to the jobs.
-  __device__ static unsigned& seen_finished() {
+  // This is in shared memory to leave the registers to the jobs. Only the leader may read it, so the compiler must not
+  // hoist the load.
+  __device__ static volatile unsigned& seen_finished() {
     __shared__ unsigned finished;
     return finished;
   }

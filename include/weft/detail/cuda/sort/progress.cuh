@@ -24,7 +24,7 @@ struct block_progress {
   unsigned jobs;  // of the current phase
   unsigned ticket;
   unsigned finished;
-  bool completed_phase;
+  volatile bool completed_phase;  // only thread 0 may read this, so the compiler must not hoist the load
   bool is_done;
 };
 

@@ -60,13 +60,13 @@ class scheduler {
       progress().jobs = progress().level.partition_jobs + progress().level.final_jobs + progress().jobs_to_copy_back;
       progress().staged = {};
     }
-    hand_over();
+    take_over();
   }
 
   // Lets the producer warp exit.
   __device__ static void dismiss_producer() {
     if (is_leader()) progress().is_done = true;
-    hand_over();
+    take_over();
   }
 
   // Reports this block's jobs as finished. A barrier must precede this.
