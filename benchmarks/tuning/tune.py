@@ -33,7 +33,7 @@ WORKLOADS = {
     "segments": "segmented_scan segment_tiles segmented_reduce for_each_in_segments",
     "grid": "for_each_cell stencil",
     "radix_sort": "radix_sort radix_partition radix_gather block_sort",
-    "lsd_sort": "lsd_sort",
+    "lsd_sort": "lsd_sort choose_method rank_merge",
     "counting_sort": "counting_sort",
     "segmented_sort": "list_segments sort_short_segments sort_leaves",
     "merge_sort": "merge",

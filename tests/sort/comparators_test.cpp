@@ -90,6 +90,36 @@ TYPED_TEST(Comparators, SortsAreStableAtLengthsOfEveryMagnitude) {
   }
 }
 
+struct colour {
+  std::uint8_t red;
+  std::uint8_t green;
+  std::uint8_t blue;
+};
+
+struct by_green {
+  WEFT_HOST_DEVICE bool operator()(colour a, colour b) const { return a.green < b.green; }
+};
+
+// On the GPU, a key that is not one aligned word is padded in shared memory, however small it is.
+TYPED_TEST(Comparators, SortsAndMergesKeysOfThreeBytes) {
+  for (const std::size_t n : {777, 30011, 1000003}) {
+    std::vector<colour> colours;
+    for (const std::uint32_t i : positions(n))
+      colours.push_back({static_cast<std::uint8_t>(i), static_cast<std::uint8_t>(spread(i) >> 56),
+                         static_cast<std::uint8_t>(i >> 8)});
+    auto keys = this->upload(colours, 1);
+    weft::stable_sort(this->policy(), keys, by_green{});
+    std::ranges::stable_sort(colours, by_green{});
+    EXPECT_TRUE(same_bits(keys.to_host(), colours)) << n;
+
+    std::vector<colour> expected(2 * n);
+    auto merged = this->upload(expected);
+    std::ranges::merge(colours, colours, expected.begin(), by_green{});
+    weft::merge(this->policy(), keys, keys, merged, by_green{});
+    EXPECT_TRUE(same_bits(merged.to_host(), expected)) << n;
+  }
+}
+
 TYPED_TEST(Comparators, SortsOnlyTheStoredLength) {
   const std::size_t bound = 300007;
   for (const std::uint32_t n : {0, 1, 700, 5000, 70001, 300007}) {

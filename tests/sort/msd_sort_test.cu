@@ -25,7 +25,8 @@ TEST_P(MsdSortOf, MillionsOfKeys) {
   check(chosen.keys<std::uint32_t>(two_passes));
   check(chosen.keys<std::uint32_t>(wide_pass));
   check(chosen.keys<std::int64_t>(3500017));
-  check(chosen.keys<std::int64_t>(200003));
+  check_as_segment(chosen.keys<std::uint32_t>(wide_pass / 4));
+  check_as_segment(chosen.keys<std::int64_t>(200003));
 }
 
 INSTANTIATE_TEST_SUITE_P(EveryDistribution, MsdSortOf, testing::Range<std::size_t>(0, distributions.size()));
@@ -38,7 +39,8 @@ TEST_F(MsdSort, AroundEachMultipleOfAWarpsItems) {
     for (int n = 32 * rows; n < std::ssize(keys); n += 32 * rows) {
       for (const int length : {n, n + 1}) {
         check(std::vector(keys.begin(), keys.begin() + length));
-        check(std::vector(wide_keys.begin(), wide_keys.begin() + length));
+        check_as_segment(std::vector(keys.begin(), keys.begin() + length));
+        check_as_segment(std::vector(wide_keys.begin(), wide_keys.begin() + length));
       }
     }
   }
@@ -121,6 +123,7 @@ TEST_F(MsdSort, LeavesWithCrowdedBins) {
           keys.push_back(static_cast<int>(random % 100) < copies_percent ? 5 : offset);
         }
         check(keys);
+        check_as_segment(keys);
       }
     }
   }
@@ -145,6 +148,7 @@ TEST_F(MsdSort, KeysThatTieInALeaf) {
         for (std::size_t i = 0; i < lone_keys; ++i) add_chain(1);
       }
       check(gather(keys, shuffled));
+      check_as_segment(gather(keys, shuffled));
     }
   }
 }
@@ -152,7 +156,7 @@ TEST_F(MsdSort, KeysThatTieInALeaf) {
 // At every depth, the sample sees only one tiny key, and the rest all fall into the last bucket.
 TEST_F(MsdSort, KeysThatDefeatTheSampler) {
   using namespace weft::detail::device;  // NOLINT(google-build-using-namespace)
-  for (const std::size_t n : {100003, 5000011}) {
+  for (const std::size_t n : {200003, 5000011}) {
     auto keys = random_integers<std::int64_t>(n, 1000, 1 << 30);
     auto remaining = positions(n);
     for (int depth = 0; depth < tuning::radix_partition::max_sampled_levels + 2; ++depth) {

@@ -39,6 +39,32 @@ class gpu_sort_test : public policy_test<weft::gpu_policy> {
     weft::sort(policy(), items);
     EXPECT_TRUE(same_bits(items.to_host(), sorted)) << "n = " << keys.size();
   }
+
+  // A segment always gets one leaf or the MSD sort, where a whole input of its length might get another method.
+  template <class Key>
+  void check_as_segment(const std::vector<Key>& keys) const {
+    const auto offsets = upload(std::vector<std::int64_t>{0, std::ssize(keys)});
+    auto items = upload(keys);
+    auto origins = upload(positions(keys.size()), 3);
+    weft::segmented_sort_by_key(policy(), items, origins, offsets);
+    const auto sorted = items.to_host();
+    EXPECT_EQ(first_mistake(keys, sorted, origins.to_host()), -1) << "n = " << keys.size();
+    items = upload(keys, 1);
+    weft::segmented_sort(policy(), items, offsets);
+    EXPECT_TRUE(same_bits(items.to_host(), sorted)) << "n = " << keys.size();
+  }
+
+  // Sorts the first `count` keys, where only the GPU knows that count.
+  template <class Key>
+  void check_first(const std::vector<Key>& keys, std::int64_t count) const {
+    auto items = upload(keys);
+    auto origins = upload(positions(keys.size()));
+    const auto length = weft::make_scalar(policy(), count);
+    weft::sort_by_key(policy(), weft::first(items, length), weft::first(origins, length));
+    const auto order = stable_order(keys, std::less<>{}, {0, count});
+    EXPECT_TRUE(same_bits(origins.to_host(), order)) << count;
+    EXPECT_TRUE(same_bits(items.to_host(), gather(keys, order))) << count;
+  }
 };
 
 }  // namespace weft_test

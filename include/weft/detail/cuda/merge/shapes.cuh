@@ -23,7 +23,8 @@ template <class Tuning, class Key, bool WithValues>
 struct merge_config {
   using tuning = typename Tuning::merge;
   using key = Key;
-  static constexpr bool moves_keys = sizeof(Key) <= tuning::max_moved_key_bytes;
+  // A key that takes several accesses is slower to move than its index.
+  static constexpr bool moves_keys = sizeof(Key) == alignof(Key) && sizeof(Key) <= tuning::max_moved_key_bytes;
   static constexpr bool with_sources = WithValues || !moves_keys;
 
   // Keys that stay in place are padded to an odd number of words, which spreads each member over all the banks.

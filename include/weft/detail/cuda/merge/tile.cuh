@@ -10,9 +10,9 @@
 namespace weft::detail::device {
 
 // Each level of merging reads one buffer and writes the other. Values do not pass through shared memory: each key
-// carries its *source* instead, the slot that it was loaded into. Wide keys stay in that slot, and only sources move.
-// Loops that compare are barely unrolled, because each unrolled step is one more copy of the user's comparator to
-// compile.
+// carries its *source* instead, the slot that it was loaded into. Keys of several words stay in that slot, and only
+// sources move. Loops that compare are barely unrolled, because each unrolled step is one more copy of the user's
+// comparator to compile.
 template <class Config, class Before>
 class merge_tile {
   using key = typename Config::key;

@@ -25,6 +25,10 @@ inline int shared_limit() { return current_description().shared_per_block; }
 
 inline std::int64_t sm_count() { return current_description().sm_count; }
 
+// A kernel's static shared memory is padded to the greatest alignment of dynamic shared memory in its file. In a file
+// that also has the sm_90 gemm, a few bytes therefore take this many.
+inline constexpr int padded_static_shared_bytes = 1024;
+
 template <class T>
 __device__ T& dynamic_shared() {
   extern __shared__ __align__(128) unsigned char weft_shared_bytes[];

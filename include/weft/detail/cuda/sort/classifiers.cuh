@@ -27,10 +27,13 @@ struct linear_classifier {
 
   __device__ static linear_classifier of(interval<Bits> range, int buckets) {
     linear_classifier linear{range.low, range.high, device::leading_zeros(range.span() | 1), 0};
-    // The fraction of `high`, with any bits after the key's set.
-    const auto greatest = static_cast<unsigned>(~(~range.span() << linear.headroom) >> extra_bits);
-    linear.scale = (static_cast<unsigned>(buckets) << 16) / ((greatest >> 16) + 1);
+    linear.scale = (static_cast<unsigned>(buckets) << 16) / ((linear.greatest_fraction() >> 16) + 1);
     return linear;
+  }
+
+  // The fraction of `high`, with any bits after the key's set.
+  [[nodiscard]] __device__ unsigned greatest_fraction() const {
+    return static_cast<unsigned>(~(~(high - low) << headroom) >> extra_bits);
   }
 
   // Scales an offset from `low` to a 32-bit fixed-point fraction, by keeping its leading bits.
@@ -48,8 +51,6 @@ struct linear_classifier {
   }
 
   [[nodiscard]] __device__ unsigned bucket_at(unsigned fraction) const { return __umulhi(fraction, scale); }
-  // The position within the bucket, as a fraction of 2^32.
-  [[nodiscard]] __device__ unsigned fraction_in_bucket(unsigned fraction) const { return fraction * scale; }
 
   // Keys outside the interval go to the bucket at that end.
   [[nodiscard]] __device__ unsigned fraction_at(Bits ordered) const {
@@ -70,16 +71,24 @@ template <std::unsigned_integral Bits>
 struct cdf_classifier {
   static constexpr int steps_per_digit = 128;
 
-  linear_classifier<Bits> cells;
+  linear_classifier<Bits> positions;  // a key's cell, and its place in the cell, in 16 bits each
   const unsigned* table;
+
+  // The cells divide the interval exactly, which the integer scale of `linear_classifier::of` would not do.
+  __device__ static linear_classifier<Bits> positions_in(interval<Bits> range, int cells) {
+    auto positions = linear_classifier<Bits>::of(range, 1);
+    const auto greatest = static_cast<float>(positions.greatest_fraction());
+    positions.scale = static_cast<unsigned>(__fdividef(static_cast<float>(cells) * 0x0.fffffp48F, greatest));
+    return positions;
+  }
 
   // A cell's entry holds the CDF at its start, and the rise through it, in 16 bits each.
   __device__ static unsigned entry(unsigned before, unsigned through) { return before << 16 | (through - before); }
 
   __device__ unsigned operator()(Bits ordered) const {
-    const unsigned fraction = cells.fraction_at(ordered);
-    const unsigned cell = table[cells.bucket_at(fraction)];
-    return (cell + (cell & 0xffff) * (cells.fraction_in_bucket(fraction) >> 16)) / (steps_per_digit << 16);
+    const unsigned position = positions(ordered);
+    const unsigned cell = table[position >> 16];
+    return (cell + (cell & 0xffff) * (position & 0xffff)) / (steps_per_digit << 16);
   }
 };
 

@@ -28,6 +28,7 @@ class aligned_packets {
   [[nodiscard]] __device__ bool holds(std::int64_t first, std::int64_t count = 1) const {
     return first >= 0 && first + count <= n_;
   }
+  [[nodiscard]] __device__ std::int64_t last_up_to(std::int64_t item) const { return min(item, n_ - 1); }
 
  private:
   std::int64_t n_;
@@ -126,9 +127,22 @@ __global__ void __launch_bounds__(tuning_for<Policy>::counting_sort::fill_thread
       device::load<packets::width>(repeat_view<typename Order::pattern>{key}, 0).store(keys + first);
       continue;
     }
+    // A packet may hold rare keys from bins far apart. Its items then search together, so that their loads overlap.
+    const std::int64_t last = array.last_up_to(first + packets::width - 1);
+    if (last < max<std::int64_t>(first, 0)) return;
+    const unsigned low = cursor.seek(max<std::int64_t>(first, 0));
+    const unsigned high = cursor.seek(last);
+    unsigned bins[packets::width];
+#pragma unroll
+    for (unsigned& bin : bins) bin = low;
 #pragma unroll 1
-    for (std::int64_t i = first; i < first + packets::width; ++i) {
-      if (array.holds(i)) keys[i] = order.key_from(cursor.seek(i));
+    for (unsigned step = high > low ? 1U << (31 - ::__clz(static_cast<int>(high - low))) : 0; step > 0; step /= 2) {
+#pragma unroll
+      for (int k = 0; k < packets::width; ++k) bins[k] += ends[min(bins[k] + step - 1, high)] <= first + k ? step : 0;
+    }
+#pragma unroll
+    for (int k = 0; k < packets::width; ++k) {
+      if (array.holds(first + k)) keys[first + k] = order.key_from(bins[k]);
     }
   }
 }

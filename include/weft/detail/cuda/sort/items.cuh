@@ -1,10 +1,12 @@
 // The keys and values of a radix sort, which alternate between two buffers.
 #pragma once
 
+#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <weft/detail/core/accumulator.hpp>
+#include <weft/detail/core/key_order.hpp>
 #include <weft/detail/core/length.hpp>
 #include <weft/detail/cuda/runtime/scratch_layout.cuh>
 
@@ -50,6 +52,9 @@ struct sort_items {
   double_buffer<key> keys;
   double_buffer<Value> values{};
   int unused_bits = 0;  // below those that `order` compares
+
+  [[nodiscard]] int compared_width() const { return static_cast<int>(std::bit_width((order.mask >> unused_bits) | 1)); }
+  [[nodiscard]] int compared_digits() const { return static_cast<int>(ceil_div(compared_width(), digit_bits)); }
 
   void take_spares(scratch_layout& layout, std::int64_t n) {
     keys.spare = layout.take<key>(n);

@@ -18,6 +18,8 @@ struct phase {
 // that has not started. All of a block's threads must make each call.
 class job_queue {
  public:
+  static constexpr int shared_bytes = 2 * sizeof(unsigned);
+
   __device__ explicit job_queue(phase& counters) : counters_(counters) {
     if (is_leader()) seen_finished() = 0;
     claim_next();
@@ -41,6 +43,8 @@ class job_queue {
     }
     first_ += jobs;
   }
+
+  [[nodiscard]] __device__ unsigned first_ticket() const { return first_; }
 
   // The rest of the job hides the latency of the atomic.
   __device__ void claim_next() { next_ = is_leader() ? ::atomicAdd(&counters_.tickets, 1U) : 0; }

@@ -2,10 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/cuda/sort/classifiers.cuh>
 #include <weft/detail/cuda/sort/lsd_state.cuh>
 #include <weft/detail/cuda/sort/store_tile.cuh>
 
 namespace weft::detail::device {
+
+// A job has a column of counters for each of its tiles.
+template <class Items>
+inline constexpr int counting_columns = Items::tuning::lsd_sort::max_tiles_per_count | 1;
 
 // Adds a tile's keys to one column of counters, as thread `rank` of `threads`. Returns its `lsd_progress::findings`.
 template <class Items>
@@ -16,14 +21,15 @@ __device__ unsigned count_keys(const lsd_pass<Items>& pass, unsigned tile, unsig
   const key* const keys = pass.input(pass.state.items.keys, tile);
   const int count = pass.size_of(tile);
   const int last = min(pass.n - 1 - tile * pass.state.tile, pass.state.tile);  // may be the next tile's first
-  const key reference = *pass.input(pass.state.items.keys, 0);
-  unsigned varying = 0;
+  const auto& order = pass.state.items.order;
+  const auto reference = order(*pass.input(pass.state.items.keys, 0));
+  typename Items::ordered_bits varying = 0;
   bool descends = false;
   const auto add = [&](key mine, key next) {
-    const unsigned bits = pass.compared_bits(mine);
-    ::atomicAdd(lsd_shared::get().counters + column + pass.digit_in(bits) * lsd_columns, 1U);
-    varying |= bits ^ pass.compared_bits(reference);
-    descends |= bits > pass.compared_bits(next);
+    const auto bits = order(mine);
+    ::atomicAdd(lsd_shared::counters() + column + pass.digit_in(bits) * counting_columns<Items>, 1U);
+    varying |= bits ^ reference;
+    descends |= bits > order(next);
   };
 
   // The keys before the first aligned packet and after the last are loaded singly.
@@ -49,25 +55,40 @@ __device__ unsigned count_keys(const lsd_pass<Items>& pass, unsigned tile, unsig
     }
   }
   if (edge < count) add(edge_keys[0], edge_keys[1]);
-  return (varying & ~1U) | (descends ? 1 : 0);
+  if (pass.index > 0 || varying == 0) return descends ? 1 : 0;
+  const int highest = width_of<decltype(varying)> - 1 - device::leading_zeros(varying) - pass.state.items.unused_bits;
+  return 2U << (highest / pass.state.bits_per_pass) | (descends ? 1 : 0);
 }
 
-// A job counts a few consecutive tiles, and divides the block's warps among them.
+template <class Items>
+__device__ void store_count(const lsd_pass<Items>& pass, unsigned digit, unsigned tile, unsigned count) {
+  const lsd_state<Items>& state = pass.state;
+  unsigned* const word =
+      state.counts + (state.scans_counts ? digit * state.row_length + tile : tile / 2 * radix + digit);
+  if (state.scans_counts || (tile + 1 == pass.tiles && tile % 2 == 0)) {
+    *word = count;
+  } else {
+    reinterpret_cast<std::uint16_t*>(word)[tile % 2] = static_cast<std::uint16_t>(count);
+  }
+}
+
+// A job counts a few consecutive tiles, and divides the block's threads among them.
 template <class Items>
 __device__ void count_digits(const lsd_pass<Items>& pass, unsigned job) {
   const lsd_state<Items>& state = pass.state;
   lsd_shared& shared = lsd_shared::get();
   const unsigned first = job * state.tiles_per_count;
   const unsigned tiles = min(pass.tiles - first, state.tiles_per_count);
-  shared.clear_counters(pass.ways());
+  lsd_shared::clear_counters(pass.ways() * counting_columns<Items>);
   __syncthreads();
 
-  const int threads = lsd_threads >> (::__ffs(static_cast<int>(state.tiles_per_count)) - 1);
-  const unsigned own_tile = volatile_thread_id() * state.tiles_per_count / lsd_threads;
-  const int rank = volatile_thread_id() & (threads - 1);
+  const int shift = ::__ffs(static_cast<int>(state.tiles_per_count)) - 1;
+  const int threads = thread_count() >> shift;
+  const unsigned own_tile = static_cast<unsigned>(volatile_thread_id()) / threads;
+  const int rank = volatile_thread_id() - static_cast<int>(own_tile) * threads;
   unsigned findings = own_tile < tiles ? device::count_keys(pass, first + own_tile, own_tile, rank, threads) : 0;
   if (pass.index == 0) {
-    findings = device::block_or(findings, shared.sums);
+    findings = device::block_or(findings, shared.sums[0]);
     if (volatile_thread_id() == 0) ::atomicOr(&state.progress->findings, findings);
     if (volatile_thread_id() < static_cast<int>(tiles)) state.is_loaded[first + volatile_thread_id()] = 0;
   } else {
@@ -76,20 +97,19 @@ __device__ void count_digits(const lsd_pass<Items>& pass, unsigned job) {
 
   const unsigned column = volatile_thread_id() & (state.tiles_per_count - 1);
 #pragma unroll 1
-  for (int digit = volatile_thread_id() * threads / lsd_threads; digit < pass.ways() && column < tiles;
-       digit += threads)
-    state.count_of(digit, first + column) = shared.counters[digit * lsd_columns + column];
+  for (int digit = volatile_thread_id() >> shift; digit < pass.ways() && column < tiles; digit += threads)
+    device::store_count(pass, digit, first + column, lsd_shared::counters()[digit * counting_columns<Items> + column]);
 }
 
 // Replaces a digit's counts by their exclusive sums, and appends their total.
 template <class Items>
 __device__ void scan_counts(const lsd_pass<Items>& pass, int digit) {
   using sums_packet = packet<unsigned, 4>;
-  unsigned* const row = &pass.state.count_of(digit, 0);
-  warp_slots<unsigned>& warp_totals = lsd_shared::get().sums;
+  unsigned* const row = pass.state.counts + digit * pass.state.row_length;
+  warp_slots<unsigned>& warp_totals = lsd_shared::get().sums[0];
   unsigned carry = 0;
 #pragma unroll 1
-  for (unsigned chunk = 0; chunk <= pass.tiles; chunk += 4 * lsd_threads) {
+  for (unsigned chunk = 0; chunk <= pass.tiles; chunk += 4 * thread_count()) {
     const unsigned first = chunk + 4 * volatile_thread_id();
     sums_packet sums;
     unsigned total = 0;
@@ -99,7 +119,7 @@ __device__ void scan_counts(const lsd_pass<Items>& pass, int digit) {
       total += first + k < pass.tiles ? row[first + k] : 0;
     }
     const unsigned before = carry + device::block_exclusive_sum(total, warp_totals);
-    carry += device::warp_sum(volatile_lane_id() < lsd_warps ? warp_totals[volatile_lane_id()] : 0);
+    carry += device::warp_sum(volatile_lane_id() < warp_count() ? warp_totals[volatile_lane_id()] : 0);
 #pragma unroll
     for (int k = 0; k < 4; ++k) sums[k] += before;
     if (first <= pass.tiles) sums.store(row + first);
@@ -107,11 +127,7 @@ __device__ void scan_counts(const lsd_pass<Items>& pass, int digit) {
   }
 }
 
-// Threads 2d and 2d + 1 both have digit d.
-__device__ inline int own_digit() { return volatile_thread_id() / 2; }
-__device__ inline bool is_second_of_digit() { return volatile_thread_id() % 2 != 0; }
-
-// How many keys have this thread's digit: before a tile, up to its end, and in all.
+// How many keys have a digit: before a tile, up to its end, and in all. Thread d has digit d, here and below.
 struct digit_counts {
   unsigned before = 0;
   unsigned through = 0;
@@ -122,48 +138,62 @@ template <class Items>
 __device__ digit_counts read_counts(const lsd_pass<Items>& pass, unsigned tile) {
   constexpr int batch = 32;
   const lsd_state<Items>& state = pass.state;
-  const bool has_digit = own_digit() < pass.ways();
-  digit_counts mine;
+  const int digit = volatile_thread_id();
+  if (digit >= pass.ways()) return {};
   if (state.scans_counts) {
-    const unsigned* const row = &state.count_of(own_digit(), 0);
-    if (has_digit) mine = {row[tile], row[tile + 1], row[pass.tiles]};
-    return mine;
+    const unsigned* const row = state.counts + digit * state.row_length;
+    return {row[tile], row[tile + 1], row[pass.tiles]};
   }
 
-  // Each of the digit's two threads adds up every other tile.
-  const int tiles = has_digit ? static_cast<int>(pass.tiles) : 0;
-  const unsigned in_tile = has_digit ? state.count_of(own_digit(), tile) : 0;
+  const auto rows = static_cast<int>((pass.tiles + 1) / 2);
+  const unsigned own_pair = state.counts[tile / 2 * radix + digit];
+  unsigned before = 0;
+  unsigned total = 0;
 #pragma unroll 1
-  for (int first = is_second_of_digit() ? 1 : 0; first < tiles; first += 2 * batch) {
-    const unsigned* const column = device::opaque_address(state.counts + first * radix + own_digit());
-    unsigned counts[batch];
+  for (int first = 0; first < rows; first += batch) {
+    const unsigned* const column = device::opaque_address(state.counts + first * radix + digit);
+    unsigned pairs[batch];
 #pragma unroll
-    for (int k = 0; k < batch; ++k) counts[k] = 2 * k < tiles - first ? column[2 * k * radix] : 0;
+    for (int k = 0; k < batch; ++k) pairs[k] = k < rows - first ? column[k * radix] : 0;
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
-      mine.total += counts[k];
-      if (2 * k < static_cast<int>(tile) - first) mine.before = mine.total;
+      total = device::dp2a(pairs[k], 0x0101, total);
+      if (k < static_cast<int>(tile / 2) - first) before = total;
     }
   }
-  const unsigned before = mine.before + device::shuffle_xor(mine.before, 1);
-  return {before, before + in_tile, mine.total + device::shuffle_xor(mine.total, 1)};
+  const unsigned middle = before + (own_pair & 0xffff);
+  return tile % 2 == 0 ? digit_counts{before, middle, total} : digit_counts{middle, middle + (own_pair >> 16), total};
 }
 
-// The items of a tile that have this thread's digit.
+// The items of a tile that have a digit.
 struct digit_run {
-  unsigned slot;  // of the first, once the tile is ordered by digit
-  unsigned size;
-  unsigned position;  // of the first, in the output
+  unsigned slot = 0;  // of the first, once the tile is ordered by digit
+  unsigned size = 0;
+  unsigned position = 0;  // of the first, in the output
 };
 
 // Contains a barrier, and stores the digits' offsets in shared memory after it.
 __device__ inline digit_run locate_run(const digit_counts& counts) {
   lsd_shared& shared = lsd_shared::get();
-  const unsigned size = counts.through - counts.before;
-  const std::int64_t both = is_second_of_digit() ? std::int64_t{counts.total} << 32 | size : 0;
-  const std::int64_t sums = device::block_exclusive_sum(both, shared.wide_sums);
-  const digit_run run{static_cast<unsigned>(sums), size, static_cast<unsigned>(sums >> 32) + counts.before};
-  if (is_second_of_digit()) shared.offsets[own_digit()] = run.position - run.slot;
+  const bool has_digits = uniform(volatile_warp_id()) < radix / warp_size;
+  const unsigned amounts[] = {counts.through - counts.before, counts.total};
+  unsigned sums[2] = {};
+  if (has_digits) {
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+      sums[i] = device::warp_inclusive_scan(amounts[i], add{}, warp_size, volatile_lane_id());
+      if (volatile_lane_id() == warp_size - 1) shared.sums[i][volatile_warp_id()] = sums[i];
+    }
+  }
+  __syncthreads();
+  if (!has_digits) return {};
+#pragma unroll
+  for (int i = 0; i < 2; ++i) {
+    const unsigned earlier = volatile_lane_id() < volatile_warp_id() ? shared.sums[i][volatile_lane_id()] : 0;
+    sums[i] += device::warp_sum(earlier) - amounts[i];
+  }
+  const digit_run run{sums[0], amounts[0], sums[1] + counts.before};
+  shared.offsets[volatile_thread_id()] = run.position - run.slot;
   return run;
 }
 

@@ -2,11 +2,12 @@
 //
 // A pass in place may overwrite only tiles that have been loaded. Tiles are loaded roughly in order, and a tile's
 // positions in the output ascend, so a block writes a prefix of its tile. It *defers* the rest to the spare buffer,
-// from which a later phase writes it. No block waits for another, and the result does not depend on their timing.
+// from which a later phase writes it. The result does not depend on the blocks' timing.
 #pragma once
 
 #include <cstdint>
 #include <weft/detail/cuda/sort/lsd_counts.cuh>
+#include <weft/detail/cuda/sort/shared_memory.cuh>
 #include <weft/detail/cuda/sort/store_tile.cuh>
 
 namespace weft::detail::device {
@@ -23,10 +24,14 @@ class tile_scatterer {
       : pass_(pass), items_(pass.state.items), tile_(tile), count_(pass.size_of(tile)) {}
 
   // Orders the tile by digit in shared memory. Ends with a barrier.
-  __device__ void stage() const {
+  __device__ void stage(unsigned first_ticket) const {
     const digit_run run = stage_by_digit();
-    if (pass_.is_in_place()) defer_unless_loaded(run);
     fence_for_bulk_store();
+    __syncthreads();
+    if (!pass_.is_in_place()) return;
+    if (volatile_thread_id() == thread_count() - 1) device::store_release(pass_.state.is_loaded + tile_, 1U);
+    __syncwarp();
+    defer_unless_loaded(run, first_ticket);
     __syncthreads();
   }
 
@@ -38,9 +43,18 @@ class tile_scatterer {
 
   __device__ void write_deferred() const {
     const deferred_items deferred = pass_.state.deferred[tile_];
-    if (deferred.first < count_) {
-      prefetch(true, tile_ * pass_.state.tile + deferred.first, count_ - deferred.first);
-      device::locate_run(device::read_counts(pass_, tile_));
+    const bool fills = fills_keys() && tile_ % Tuning::tiles_per_fill == 0;
+    if (deferred.first < count_ || fills) {
+      const digit_counts counts = device::read_counts(pass_, tile_);
+      if (volatile_thread_id() == thread_count() - 1) {
+        device::prefetch_items(spare(items_.keys) + deferred.first, count_ - deferred.first);
+        if constexpr (Items::has_values)
+          device::prefetch_items(spare(items_.values) + deferred.first, count_ - deferred.first);
+      }
+      const digit_run run = device::locate_run(counts);
+      if constexpr (sizeof(key) == 1) {
+        if (fills) fill_keys(run.position - counts.before, counts.total);
+      }
     }
     __syncthreads();
     write(spare(items_.keys), spare(items_.values), deferred.first, deferred.aligned_first, count_);
@@ -48,7 +62,9 @@ class tile_scatterer {
 
  private:
   __device__ static lsd_shared& shared() { return lsd_shared::get(); }
-  __device__ static value* staged_values() { return reinterpret_cast<value*>(&shared() + 1); }
+  __device__ static int columns() { return device::counters_per_digit(warp_count()); }
+  [[nodiscard]] __device__ bool fills_keys() const { return sizeof(key) == 1 && pass_.state.fills_keys; }
+  [[nodiscard]] __device__ value* staged_values() const { return device::shared_at<value>(pass_.state.staging); }
 
   [[nodiscard]] __device__ key* staged_keys() const {
     return reinterpret_cast<key*>(staged_values() + (Items::has_values ? pass_.state.staged_items : 0));
@@ -59,89 +75,103 @@ class tile_scatterer {
     return buffers.spare + tile_ * pass_.state.tile;
   }
 
-  __device__ void prefetch(bool in_spare, unsigned first, int count) const {
-    if (volatile_thread_id() != 0) return;
-    device::prefetch_items(items_.keys.select(in_spare) + first, count);
-    if constexpr (Items::has_values) device::prefetch_items(items_.values.select(in_spare) + first, count);
-  }
-
   // Returns each item's slot. Each warp has a column of counters, and the padding ends the last digit's run.
   [[nodiscard]] __device__ row_tags<rows> rank(const warp_striped<rows>& striped, const key (&keys)[rows],
                                                const digit_run& run) const {
     row_tags<rows> tags;
     if (striped.warp_has_any()) tags.assign([&](int k) { return pass_.digit_of(keys[k]); });
     striped.pad(tags, pass_.ways() - 1);
+    const unsigned stride = columns() * sizeof(unsigned);
     const unsigned column = volatile_warp_id() * sizeof(unsigned);
-    striped.for_each_row([&](int k) {
-      ::atomicAdd(&device::at_byte(shared().counters, tags.scaled(k, lsd_columns * sizeof(unsigned), column)), 1U);
-    });
+    striped.for_each_row(
+        [&](int k) { ::atomicAdd(&device::at_byte(lsd_shared::counters(), tags.scaled(k, stride, column)), 1U); });
     const bool is_one_run = device::block_any(run.size == static_cast<unsigned>(count_));
     if (!is_one_run) {
       start_counters_at(run.slot);
       __syncthreads();
     }
-    if (pass_.is_in_place() && volatile_thread_id() == lsd_threads - 1)
-      device::store_release(pass_.state.is_loaded + tile_, 1U);
     if (is_one_run) {
       const int first = striped.first_index();
       tags.assign([&](int k) { return first + k * warp_size; });
     } else {
-      device::rank_stably<whole_block, 4>(striped, tags, shared().counters, pass_.ways());
+      device::rank_stably<whole_block, 4>(striped, tags, lsd_shared::counters(), pass_.ways());
     }
     return tags;
   }
 
+  // The values load only once the keys are ranked, since the ranking needs their registers.
   [[nodiscard]] __device__ digit_run stage_by_digit() const {
     const warp_striped<rows> striped(count_);
     const digit_counts counts = device::read_counts(pass_, tile_);
     key keys[rows];
-    [[maybe_unused]] value values[rows];
     striped.load(pass_.input(items_.keys, tile_), count_, keys);
-    if constexpr (Items::has_values) striped.load(pass_.input(items_.values, tile_), count_, values);
-    if (const unsigned next = tile_ + gridDim.x;
-        Items::bytes <= Tuning::max_prefetched_item_bytes && next < pass_.tiles)
-      prefetch(pass_.from_spare(), next * pass_.state.tile, pass_.size_of(next));
-    shared().clear_counters(pass_.ways());
-    if (volatile_thread_id() == 0) shared().first_deferred = count_;
+    lsd_shared::clear_counters(pass_.ways() * columns());
+    if (volatile_thread_id() == 0) {
+      if constexpr (Items::has_values) device::prefetch_items(pass_.input(items_.values, tile_), count_);
+      shared().first_deferred = count_;
+    }
     const digit_run run = device::locate_run(counts);
     const row_tags<rows> slots = rank(striped, keys, run);
-    striped.for_each_row([&](int k) {
-      device::at_byte(staged_keys(), slots.scaled(k, sizeof(key))) = keys[k];
-      if constexpr (Items::has_values) device::at_byte(staged_values(), slots.scaled(k, sizeof(value))) = values[k];
-    });
+    [[maybe_unused]] value values[rows];
+    if constexpr (Items::has_values) striped.load(pass_.input(items_.values, tile_), count_, values);
+    striped.for_each_row([&](int k) { device::at_byte(staged_keys(), slots.scaled(k, sizeof(key))) = keys[k]; });
+    if constexpr (Items::has_values)
+      striped.for_each_row(
+          [&](int k) { device::at_byte(staged_values(), slots.scaled(k, sizeof(value))) = values[k]; });
     return run;
   }
 
-  // Replaces the warps' counts of this thread's digit by their first slots. Each of its two threads takes half.
+  // Replaces the warps' counts of this thread's digit by their first slots.
   __device__ void start_counters_at(unsigned slot) const {
-    constexpr int half = lsd_warps / 2;
-    const bool has_digit = own_digit() < pass_.ways();
-    unsigned* const counters = shared().counters + own_digit() * lsd_columns + (is_second_of_digit() ? half : 0);
-    unsigned before[half];
-    unsigned total = 0;
-#pragma unroll
-    for (int w = 0; w < half; ++w) {
-      before[w] = total;
-      total += has_digit ? counters[w] : 0;
+    if (volatile_thread_id() >= pass_.ways()) return;
+    unsigned* const counters = lsd_shared::counters() + volatile_thread_id() * columns();
+#pragma unroll 4
+    for (int warp = 0; warp < warp_count(); ++warp) {
+      const unsigned count = counters[warp];
+      counters[warp] = slot;
+      slot += count;
     }
-    const unsigned first_half = device::shuffle_up(total, 1);
-    if (!has_digit) return;
-#pragma unroll
-    for (int w = 0; w < half; ++w) counters[w] = slot + (is_second_of_digit() ? first_half : 0) + before[w];
   }
 
-  // A run lands on at most two tiles, and each of its two threads checks one.
-  __device__ void defer_unless_loaded(const digit_run& run) const {
-    const unsigned target = run.position / pass_.state.tile + (is_second_of_digit() ? 1 : 0);
-    const unsigned skipped = is_second_of_digit() ? target * pass_.state.tile - run.position : 0;
-    const bool is_blocked =
-        skipped < run.size && target != tile_ && device::load_acquire(pass_.state.is_loaded + target) == 0;
-    const unsigned first = ~device::warp_max(is_blocked ? ~(run.slot + skipped) : 0U);
+  // A long run waits for a nearby tile that another block has claimed, since that block waits for nothing first.
+  [[nodiscard]] __device__ bool may_overwrite(unsigned target, const digit_run& run, unsigned first_ticket) const {
+    const auto is_loaded = [&] { return device::load_acquire(pass_.state.is_loaded + target) != 0; };
+    if (target == tile_ || is_loaded()) return true;
+    if (run.size < Tuning::min_awaited_run || target > tile_ + Tuning::max_awaited_tiles ||
+        first_ticket + target >= device::load_relaxed(&pass_.state.progress->jobs.tickets))
+      return false;
+    while (!is_loaded()) {
+    }
+    return true;
+  }
+
+  // A run lands on at most two tiles.
+  __device__ void defer_unless_loaded(const digit_run& run, unsigned first_ticket) const {
+    unsigned target = run.position / pass_.state.tile;
+    unsigned writable = 0;
+#pragma unroll 1
+    while (writable < run.size && may_overwrite(target, run, first_ticket))
+      writable = ++target * pass_.state.tile - run.position;
+    const unsigned first = ~device::warp_max(writable < run.size ? ~(run.slot + writable) : 0U);
     if (volatile_lane_id() == 0) ::atomicMin(&shared().first_deferred, first);
   }
 
+  // Writes the keys that belong in this tile and the next few. This thread's digit has `total` keys, from position
+  // `start`.
+  __device__ void fill_keys(unsigned start, unsigned total) const {
+    const unsigned first = tile_ * pass_.state.tile;
+    const unsigned begin = max(start, first);
+    const unsigned end = min(start + total, first + Tuning::tiles_per_fill * pass_.state.tile);
+#pragma unroll 1
+    for (unsigned lanes = device::ballot(begin < end); lanes != 0; lanes &= lanes - 1) {
+      const int lane = ::__ffs(static_cast<int>(lanes)) - 1;
+      device::warp_fill(items_.keys.original + device::shuffle(begin, lane), device::shuffle(end - begin, lane),
+                        (volatile_warp_id() * warp_size + lane) ^ items_.order.xor_mask);
+    }
+  }
+
   __device__ void defer(int first) const {
-    if (volatile_thread_id() == lsd_threads - 1)
+    if (volatile_thread_id() == thread_count() - 1)
       pass_.state.deferred[tile_] = {first, first < count_ ? aligned_start(first, count_) : count_};
     device::store_staged<whole_block>(spare(items_.keys) + first, staged_keys() + first, count_ - first);
     if constexpr (Items::has_values)
@@ -166,27 +196,29 @@ class tile_scatterer {
     key* const key_output = items_.keys.select(pass_.to_spare());
     [[maybe_unused]] value* const value_output = items_.values.select(pass_.to_spare());
 #pragma unroll 1
-    for (int row = start + volatile_warp_id() * batch * warp_size; row < last; row += batch * lsd_threads) {
-      // Slots outside the range read its ends, so that only the stores need predicates.
+    for (int row = start + volatile_warp_id() * batch * warp_size; row < last; row += batch * thread_count()) {
       const int mine = row + volatile_lane_id();
-      const auto slot = [&](int k) {
-        return k == 0 ? clamp(mine, first, last - 1) : min(mine + k * warp_size, last - 1);
-      };
-      key held_keys[batch];
-      [[maybe_unused]] value held_values[batch];
+      const unsigned below_last = (1U << min((last - mine + warp_size - 1) >> 5, batch)) - 1;
+      const unsigned valid = mine < first ? below_last & ~1U : below_last;
+      const key* const my_keys = keys + mine;
+      [[maybe_unused]] const value* const my_values = values + mine;
+      key held_keys[batch] = {};
+      [[maybe_unused]] value held_values[batch] = {};
       unsigned positions[batch];
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
-        held_keys[k] = keys[slot(k)];
-        if constexpr (Items::has_values) held_values[k] = values[slot(k)];
+        if ((valid >> k & 1) == 0) continue;
+        held_keys[k] = my_keys[k * warp_size];
+        if constexpr (Items::has_values) held_values[k] = my_values[k * warp_size];
       }
 #pragma unroll
-      for (int k = 0; k < batch; ++k) positions[k] = shared().offsets[pass_.digit_of(held_keys[k])] + slot(k);
+      for (int k = 0; k < batch; ++k)
+        positions[k] = shared().offsets[pass_.digit_of(held_keys[k])] + mine + k * warp_size;
       __syncwarp();  // stops the compiler from moving those loads into branches
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
-        if (slot(k) != mine + k * warp_size) continue;
-        key_output[positions[k]] = held_keys[k];
+        if ((valid >> k & 1) == 0) continue;
+        if (!fills_keys()) key_output[positions[k]] = held_keys[k];
         if constexpr (Items::has_values) value_output[positions[k]] = held_values[k];
       }
     }

@@ -10,15 +10,11 @@
 
 namespace weft::detail::device {
 
-// A block has two threads for each digit.
-inline constexpr int lsd_threads = 2 * radix;
-inline constexpr int lsd_warps = lsd_threads / warp_size;
-inline constexpr int lsd_columns = counters_per_digit(lsd_warps);
-
-// Starts at zero.
-struct alignas(8) lsd_progress {
+// The launch before the sort zeroes these counters.
+struct alignas(16) lsd_progress {
+  unsigned is_chosen;  // if it is a fallback
   phase jobs;
-  unsigned findings;  // of the first count: the bits in which keys differ, but bit 0 says that the keys are unsorted
+  unsigned findings;  // of the first count: bit p says that p passes are needed, and bit 0 that the keys are unsorted
 };
 
 // What a tile of a pass in place has left in the spare buffer.
@@ -31,10 +27,9 @@ struct alignas(8) deferred_items {
 template <class Items>
 struct lsd_state {
   using Tuning = typename Items::tuning::lsd_sort;
-  static constexpr int rows = Items::bytes > 12                      ? Tuning::items_per_thread_16_bytes
-                              : Items::bytes > 8                     ? Tuning::items_per_thread_9_to_12_bytes
-                              : Items::bytes > 4 && Items::bytes < 8 ? Tuning::items_per_thread_5_to_7_bytes
-                                                                     : Tuning::items_per_thread;
+  static constexpr int rows = Items::bytes > 12  ? Tuning::items_per_thread_16_bytes
+                              : Items::bytes > 8 ? Tuning::items_per_thread_9_to_12_bytes
+                                                 : Tuning::items_per_thread;
 
   Items items;
   length n;
@@ -42,33 +37,40 @@ struct lsd_state {
   unsigned tile;
   unsigned staged_items;     // a tile and its padding
   unsigned tiles_per_count;  // in one job of counting; a power of two
+  unsigned staging;          // where a tile's values, and then its keys, begin in shared memory
+  unsigned blocks;           // any further blocks exit
+  bool is_fallback;          // the MSD sort's first launch chooses between the two
+  bool fills_keys;           // a byte that is compared whole follows from the counts, and need not be scattered
   bool scans_counts;         // otherwise tiles are few, and each block adds up the counts that it needs
 
   lsd_progress* progress;
-  unsigned* counts;     // of each digit in each tile, or once scanned their exclusive sums over the tiles
-  unsigned row_length;  // if they are scanned, the counts have a row for each digit, and otherwise for each tile
+  // The count of each digit in each tile. Counts that are scanned have a row for each digit, and become its exclusive
+  // sums. The others have a row for each two tiles, which share the halves of a word.
+  unsigned* counts;
+  unsigned row_length;  // if they are scanned
   unsigned* is_loaded;  // for each tile of a pass in place
   deferred_items* deferred;
-
-  [[nodiscard]] __device__ unsigned& count_of(unsigned digit, unsigned tile) const {
-    return counts[scans_counts ? digit * row_length + tile : tile * radix + digit];
-  }
 };
 
-// The values and then the keys of a tile follow this in shared memory.
+// The start of a block's shared memory. Its counters follow.
 struct alignas(128) lsd_shared {
-  static constexpr int counters_per_thread = 12;
+  static constexpr int counters_per_thread = 12;  // enough for a counter for each digit and warp
 
-  unsigned counters[round_up(radix * lsd_columns, counters_per_thread)];
   unsigned offsets[radix];  // from an item's slot in its tile to its position in the output, for each digit
-  warp_slots<std::int64_t> wide_sums;
-  warp_slots<unsigned> sums;
+  warp_slots<unsigned> sums[2];
   unsigned first_deferred;
 
   __device__ static lsd_shared& get() { return dynamic_shared<lsd_shared>(); }
+  __device__ static unsigned* counters() { return reinterpret_cast<unsigned*>(&get() + 1); }
 
-  __device__ void clear_counters(int ways) {
-    blocked_counters<whole_block, counters_per_thread>(counters, ways * lsd_columns).clear();
+  __device__ static void clear_counters(int count) {
+    blocked_counters<whole_block, counters_per_thread>(counters(), count).clear();
+  }
+
+  static constexpr std::int64_t bytes_with_counters(int threads) {
+    const int used = radix * counters_per_digit(threads / warp_size);
+    constexpr std::int64_t word = sizeof(unsigned);
+    return std::int64_t{sizeof(lsd_shared)} + round_up(round_up(used, counters_per_thread) * word, alignof(lsd_shared));
   }
 };
 
@@ -87,15 +89,11 @@ struct lsd_pass {
   [[nodiscard]] __device__ int ways() const { return min(1 << state.bits_per_pass, radix); }
   [[nodiscard]] __device__ int size_of(unsigned tile) const { return min(n - tile * state.tile, state.tile); }
 
-  [[nodiscard]] __device__ unsigned compared_bits(typename Items::key key) const {
-    return static_cast<unsigned>(state.items.ordered(key));
+  [[nodiscard]] __device__ unsigned digit_in(typename Items::ordered_bits bits) const {
+    return static_cast<unsigned>(bits >> (state.items.unused_bits + index * state.bits_per_pass)) & (ways() - 1);
   }
 
-  [[nodiscard]] __device__ unsigned digit_in(unsigned bits) const {
-    return bits >> index * state.bits_per_pass & (ways() - 1);
-  }
-
-  [[nodiscard]] __device__ unsigned digit_of(typename Items::key key) const { return digit_in(compared_bits(key)); }
+  [[nodiscard]] __device__ unsigned digit_of(typename Items::key key) const { return digit_in(state.items.order(key)); }
 
   template <class T>
   [[nodiscard]] __device__ const T* input(const double_buffer<T>& buffers, unsigned tile) const {

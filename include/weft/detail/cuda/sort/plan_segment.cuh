@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/cuda/sort/choose_method.cuh>
 #include <weft/detail/cuda/sort/cut_tiles.cuh>
 
 namespace weft::detail::device {
@@ -26,6 +27,7 @@ class segment_planner {
     const bool is_sampled = partitions && (is_whole || !has_few_keys());
     tile_cutter<Items>(state_, input_, index_).run(is_sampled);
     if (!partitions) return;
+    if (device::is_left_to_lsd(state_)) return;
 
     sample_type sample(state_.items, input_.source.in_spare);
     if (is_sampled) {
@@ -84,7 +86,9 @@ class segment_planner {
   [[nodiscard]] __device__ float slack_with(int ways, classifier_kind kind) const {
     const float in_leaves =
         __fdividef(static_cast<float>(state_.leaf_capacity * ways), static_cast<float>(input_.count));
-    if (leaves_needed(kind) <= static_cast<float>(max_ways())) return in_leaves;
+    // A bucket of just under the whole segment might fit a leaf, but a sample cannot tell it from the whole.
+    const float most = static_cast<float>(ways) * (Tuning::max_bucket_percent / 100.0F);
+    if (leaves_needed(kind) <= static_cast<float>(max_ways())) return ::fminf(in_leaves, most);
     return ::fminf(in_leaves * static_cast<float>(state_.max_ways), Tuning::max_early_slack_percent / 100.0F);
   }
 
@@ -154,11 +158,12 @@ class segment_planner {
     const int cells = min(limit * table_words_per_way, max_table_words);
     ways = ways_for(classifier_kind::cdf, range.span(), false);
     const float slack = slack_with(ways, classifier_kind::cdf);
-    if (slack * 100 >= Tuning::coarse_slack_percent) sample.use_only_coarse();
-    const auto cdf = sample.fit_cdf(linear_type::of(range, cells), cells, ways);
+    const float deviations = (slack - 1) * ::rsqrtf(static_cast<float>(ways) / sample_windows);
+    if (deviations >= Tuning::coarse_slack_deviations) sample.use_only_coarse();
+    const auto cdf = sample.fit_cdf(range, cells, ways);
     if (sample.balance_of(cdf, ways, slack) != balance::skewed) {
       if (digit < ways) splitters()[digit] = first_with(digit, range, cdf);
-      adopt(classifier_kind::cdf, cdf.cells, cdf(range.high) + 1, cells * sizeof(unsigned));
+      adopt(classifier_kind::cdf, cdf.positions, cdf(range.high) + 1, cells * sizeof(unsigned));
       return range.span();
     }
 

@@ -26,6 +26,7 @@ struct block_progress {
   unsigned finished;
   volatile bool completed_phase;  // only thread 0 may read this, so the compiler must not hoist the load
   bool is_done;
+  bool prefers_lsd;
 };
 
 template <class Items>

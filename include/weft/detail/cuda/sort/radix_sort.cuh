@@ -11,58 +11,75 @@
 #include <weft/detail/cuda/sort/counting_sort.cuh>
 #include <weft/detail/cuda/sort/lsd_sort.cuh>
 #include <weft/detail/cuda/sort/plan.cuh>
+#include <weft/detail/cuda/sort/rank_merge.cuh>
 #include <weft/detail/cuda/sort/workspace.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail {
 namespace device {
 
-// Whether the LSD sort should take the input, rather than one block or the MSD sort.
+template <class Items>
+bool suits_one_leaf(std::int64_t n) {
+  return n <= min(Items::tuning::rank_merge::min_items, device::leaf_capacity<Items>());
+}
+
+// The more passes a key would need, the longer the rank merge stays ahead.
+template <class Items>
+bool suits_rank_merge(const Items& items, std::int64_t n) {
+  using Tuning = typename Items::tuning::rank_merge;
+  const int per_sm = Tuning::max_items_per_sm + min(items.compared_digits(), 4) * Tuning::max_items_per_sm_and_byte;
+  return n <= min<std::int64_t>(sm_count() * per_sm, Tuning::tiles * device::leaf_capacity<Items>());
+}
+
+// Whether the LSD sort should take an input that is too long for the rank merge, whatever its keys are.
 template <class Items>
 bool suits_lsd(const Items& items, std::int64_t n) {
   using Tuning = typename Items::tuning::lsd_sort;
-  const int width = device::compared_width(items);
-  const int passes = device::max_lsd_passes(items);
+  const int width = items.compared_width();
+  const int passes = items.compared_digits();
   if (width > width_of<unsigned> || n > max_lsd_items) return false;
-  if (n <= min(Tuning::min_items + passes * Tuning::min_items_per_pass, device::leaf_capacity<Items>())) return false;
-  if (passes > 2) return n <= sm_count() * Tuning::max_short_items_per_sm;
+  if (passes > 2)
+    return n <= sm_count() * (Items::has_reals ? Tuning::max_short_reals_per_sm : Tuning::max_short_items_per_sm);
   const bool is_slow_in_place = passes == 1 && width > Tuning::max_bits_in_place && Items::bytes >= 8;
   return !is_slow_in_place || n <= sm_count() * Tuning::max_items_in_place_per_sm;
 }
 
 template <cuda_policy Policy, class Items>
 class radix_plan {
-  // Only a stable order can leave bits out.
-  static constexpr bool may_suit_lsd = Items::stable || sizeof(typename Items::key) <= sizeof(unsigned);
-
  public:
   radix_plan(const Policy& policy, const Items& items, length n, wanted_positions wanted)
       : policy_(policy), items_(items), n_(n) {
-    if (may_suit_lsd && device::suits_lsd(items, n.bound)) {
+    if (device::suits_one_leaf<Items>(n.bound)) return;
+    if (device::suits_rank_merge(items, n.bound)) {
+      merge_.emplace(policy, items, n);
+    } else if (device::suits_lsd(items, n.bound)) {
       lsd_.emplace(policy, items, n);
-    } else if (n.bound > device::leaf_capacity<Items>()) {
+    } else {
       msd_.emplace(policy, items, n.bound, true, wanted);
+      if (wanted.are_all() && device::may_fall_back(items, n.bound)) lsd_.emplace(policy, items, n, msd_->shape());
     }
   }
 
   void lay_out(scratch_layout& layout) {
-    if (lsd_) lsd_->lay_out(layout);
+    if (merge_) merge_->lay_out(layout);
     if (msd_) msd_->lay_out(layout);
+    if (lsd_ && !msd_) lsd_->lay_out(layout);
+    if (lsd_ && msd_) lsd_->lay_out_as_fallback(layout, msd_->state().items);
   }
 
   void run() const {
-    if constexpr (may_suit_lsd) {
-      if (lsd_) return lsd_->run();
-    }
-    if (!msd_) return device::sort_as_one_leaf(policy_, items_, n_);
-    msd_->start(n_);
-    msd_->run();
+    if (merge_) return merge_->run();
+    if (!msd_) return lsd_ ? lsd_->run() : device::sort_as_one_leaf(policy_, items_, n_);
+    const auto fallback = lsd_ ? lsd_->state() : lsd_state<Items>{};
+    msd_->start(n_, fallback);
+    msd_->run(fallback);
   }
 
  private:
   Policy policy_;
   Items items_;
   length n_;
+  std::optional<rank_merge_plan<Policy, Items>> merge_;
   std::optional<lsd_plan<Policy, Items>> lsd_;
   std::optional<sort_workspace<Policy, Items>> msd_;
 };
@@ -71,11 +88,15 @@ class radix_plan {
 template <cuda_policy Policy, class Items>
 void sort_small_keys(const Policy& policy, const Items& items, length n) {
   if constexpr (sizeof(typename Items::key) == 2) {
+    if (device::suits_one_leaf<Items>(n.bound)) return device::sort_as_one_leaf(policy, items, n);
+    if (device::suits_rank_merge(items, n.bound))
+      return device::allocate_and_run(policy, rank_merge_plan(policy, items, n));
     // The counting sort takes long to clear and add up its 65,536 bins.
-    if (device::suits_lsd(items, n.bound) && n.bound < sm_count() * Items::tuning::lsd_sort::min_counted_keys_per_sm)
+    if (n.bound < sm_count() * Items::tuning::lsd_sort::min_counted_keys_per_sm)
       return device::allocate_and_run(policy, lsd_plan(policy, items, n));
+  } else if (n.bound <= device::leaf_capacity<Items>()) {
+    return device::sort_as_one_leaf(policy, items, n);
   }
-  if (n.bound <= device::leaf_capacity<Items>()) return device::sort_as_one_leaf(policy, items, n);
   device::counting_sort(policy, items.order, items.keys.original, n);
 }
 

@@ -16,11 +16,16 @@ inline constexpr int samples_per_window = 8;
 inline constexpr int all_samples = sample_windows * samples_per_window;
 inline constexpr int plan_counters_per_thread = 12;
 
+// A hash whose leading bits look random.
+__host__ __device__ constexpr unsigned mix_bits(unsigned index) {
+  const unsigned product = (index + 1) * 0x9e3779b9U;
+  return (product ^ product >> 15) * 0x85ebca6bU;
+}
+
 // Stratified sampling: one position from each stride, jittered so that no period in the keys lines up with the samples.
 template <std::integral Position>
 __host__ __device__ constexpr Position sampled_position(unsigned stratum, Position stride, unsigned seed = 0) {
-  unsigned jitter = (stratum + seed + 1) * 0x9e3779b9U;
-  jitter = (jitter ^ jitter >> 15) * 0x85ebca6bU;
+  const unsigned jitter = device::mix_bits(stratum + seed);
   return stratum * stride + static_cast<Position>((jitter >> 16) * static_cast<std::uint64_t>(stride) >> 16);
 }
 
@@ -90,12 +95,12 @@ class key_sample {
   __device__ static ordered_bits at(int i) { return tables().coarse[i]; }
 
   // The range of the sample, with a margin. Keys that the sample missed then seldom overfill the first and last
-  // buckets.
+  // buckets. The margin is a whole number of a CDF's cells, so that a sharp end of the keys falls between two.
   __device__ static interval<ordered_bits> range_within(interval<ordered_bits> bounds) {
     interval<ordered_bits> seen;
     for_each(sample_windows, [&](int i) { seen.include(at(i)); });
     seen = device::block_min_max<consumer_warps>(seen, shared().lows, shared().highs);
-    const ordered_bits margin = seen.span() / (sample_windows / Tuning::sample_margin_gaps) + 1;
+    const ordered_bits margin = seen.span() / (sample_windows / Tuning::sample_margin_gaps - 2) + 1;
     return {seen.low - min(margin, seen.low - bounds.low), seen.high + min(margin, bounds.high - seen.high)};
   }
 
@@ -113,31 +118,33 @@ class key_sample {
     const unsigned squares = device::block_exclusive_sum<consumer_warps>(mine * mine, shared().sums[1]);
 
     const float mean = __fdividef(sample_windows, static_cast<float>(ways));
-    const float deviation = (::fmaxf(slack, Tuning::min_slack_percent / 100.0F) - 1) / 3;  // as a share of the mean
+    constexpr float min_slack = Tuning::min_slack_percent / 100.0F;
+    const float deviation = (::fmaxf(slack, min_slack) - 1) / 3;  // as a share of the mean
     const float by_chance =
         static_cast<float>(ways) + 4 * static_cast<float>(2 * ways) * rsqrtf(static_cast<float>(2 * ways));
     const float chi_squared = __fdividef(static_cast<float>(squares), mean) - sample_windows;
     const float excess = static_cast<float>(mine) - Tuning::skewed_samples;
     if (!consumer_warps::any(excess > mean || chi_squared > by_chance)) return balance::even;
-    const bool is_skewed =
-        excess > mean * (1 + 3 * deviation) || chi_squared > by_chance + sample_windows * deviation * deviation;
+    const bool is_overfull = excess > mean * min_slack && static_cast<float>(mine) > mean * slack;
+    const bool is_skewed = is_overfull || chi_squared > by_chance + sample_windows * deviation * deviation;
     return consumer_warps::any(is_skewed) ? balance::skewed : balance::tolerable;
   }
 
   // Where buckets have much slack, the coarse sample is precise enough.
   __device__ void use_only_coarse() { is_coarse_ = true; }
 
-  // Fits a CDF to the sample. Its table has an entry for each of `cells`, which come from `linear`.
-  [[nodiscard]] __device__ cdf_classifier<ordered_bits> fit_cdf(const linear_classifier<ordered_bits>& linear,
-                                                                int cells, unsigned ways) const {
+  // Fits a CDF with so many cells to the sample.
+  [[nodiscard]] __device__ cdf_classifier<ordered_bits> fit_cdf(interval<ordered_bits> range, int cells,
+                                                                unsigned ways) const {
     using cdf = cdf_classifier<ordered_bits>;
+    const auto positions = cdf::positions_in(range, cells);
     rank_by(cells, [&](const window_keys& ordered, window_classes& found) {
 #pragma unroll
-      for (int k = 0; k < samples_per_window; ++k) found[k] = linear(ordered[k]);
+      for (int k = 0; k < samples_per_window; ++k) found[k] = positions(ordered[k]) >> 16;
     });
     const auto share = [&](int cell) { return tables().ranks[cell] * (ways * cdf::steps_per_digit - 1) / all_samples; };
     for_each(cells, [&](int cell) { tables().cdf[cell] = cdf::entry(share(cell), share(cell + 1)); });
-    return {linear, tables().cdf};
+    return {positions, tables().cdf};
   }
 
   // Stores up to `ways` distinct splitters, and returns their number. Sorted *points* from the coarse sample divide the

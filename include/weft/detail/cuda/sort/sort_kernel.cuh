@@ -6,6 +6,7 @@
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/sort/assign_buckets.cuh>
 #include <weft/detail/cuda/sort/consumer.cuh>
+#include <weft/detail/cuda/sort/lsd_passes.cuh>
 #include <weft/detail/cuda/sort/plan_segment.cuh>
 #include <weft/detail/cuda/sort/producer.cuh>
 #include <weft/detail/cuda/sort/scheduler.cuh>
@@ -77,9 +78,16 @@ template <class Items>
 __device__ void run_levels(const sort_state<Items>& state, bool is_first_launch) {
   const auto& progress = device::progress_of<Items>();
   const scheduler<Items> phases(state);
-  for (phases.enter_level(0);; phases.enter_level(progress.level_index + 1)) {
+  for (unsigned index = 0;; index = progress.level_index + 1) {
+    // This is the last phase of the level before. At the end of the loop, it would make the compiler spill registers.
+    if (device::uniform(static_cast<int>(index)) > 0 && progress.level.partition_jobs > 0) {
+      const auto assign = [&](unsigned segment) { device::assign_buckets(state, segment); };
+      phases.take_jobs(phases.level().assigning, progress.level.segments, assign, progress.level.segments == 1);
+      phases.finish_phase(phases.level().assigning);
+    }
+    phases.enter_level(index == 0 ? 0 : progress.level_index + 1);
     if (progress.level.segments > 0 && (is_first_launch || !state.cuts_evenly(progress.level_index))) {
-      const auto plan = [&](unsigned index) { segment_planner<Items>(state, index).run(); };
+      const auto plan = [&](unsigned segment) { segment_planner<Items>(state, segment).run(); };
       phases.take_jobs(phases.level().planning, progress.level.segments, plan, is_first_launch);
       if (!is_first_launch) phases.finish_phase(phases.level().planning);
     }
@@ -98,25 +106,36 @@ __device__ void run_levels(const sort_state<Items>& state, bool is_first_launch)
     phases.arrive(phases.level().working);
     const bool has_one_segment = has_partitioned && progress.level.segments == 1;
     if (!has_one_segment) phases.wait(phases.level().working);
-    if (!has_partitioned) continue;
-    const auto assign = [&](unsigned index) { device::assign_buckets(state, index); };
-    phases.take_jobs(phases.level().assigning, progress.level.segments, assign, has_one_segment);
-    phases.finish_phase(phases.level().assigning);
   }
 }
 
-template <cuda_policy Policy, class Items>
-__global__ void __launch_bounds__(Items::max_threads, 1)
-    msd_radix_sort(const __grid_constant__ sort_state<Items> state, const __grid_constant__ sort_start start) {
-  if (thread_id() == 0 && state.is_one_segment && !start.is_first_launch) device::prefetch_input(state);
-  pdl_wait();
-  pdl_launch_dependents();
+template <class Items>
+__device__ void run_msd_sort(const sort_state<Items>& state, const sort_start& start) {
   if (uniform(warp_id()) < consumer_warps::warps()) {
     if (start.is_first_launch) device::enter_input(state, start.n);
     device::run_levels(state, start.is_first_launch);
     if (!start.is_first_launch) scheduler<Items>::dismiss_producer();
   } else if (!start.is_first_launch) {
     job_producer<Items>(state).run();
+  } else if constexpr (has_lsd_fallback<Items>) {
+    if (state.fallback != nullptr) device::choose_method(state, start.n.read());
+  }
+}
+
+// The kernel holds the LSD sort too, because a launch that only exits would cost 6 µs. That code comes last: ahead of
+// the planner's, it made a short MSD sort 8 µs slower.
+template <cuda_policy Policy, class Items>
+__global__ void __launch_bounds__(Items::max_threads, 1)
+    msd_radix_sort(const __grid_constant__ sort_state<Items> state, const __grid_constant__ sort_start start,
+                   const __grid_constant__ lsd_state<Items> lsd) {
+  if (thread_id() == 0 && state.is_one_segment && !start.is_first_launch) device::prefetch_input(state);
+  pdl_wait();
+  pdl_launch_dependents();
+  const bool may_be_lsd = has_lsd_fallback<Items> && lsd.progress != nullptr;
+  const bool is_lsd = may_be_lsd && (!lsd.is_fallback || device::block_any(lsd.progress->is_chosen != 0));
+  if (!is_lsd) device::run_msd_sort(state, start);
+  if constexpr (has_lsd_fallback<Items>) {
+    if (is_lsd && blockIdx.x < lsd.blocks) device::run_lsd_passes(lsd);
   }
 }
 

@@ -44,7 +44,7 @@ template <class Items>
 using whole_block_sorter = block_sorter<Items, whole_block, leaf_rows<Items>>;
 
 template <class Items>
-__device__ void sort_leaf(const Items& items, item_span leaf, item_span next, bool is_whole_input) {
+__device__ void sort_leaf(const Items& items, item_span leaf, item_span next, bool is_whole_input, bool to_spare) {
   constexpr int rows = leaf_rows<Items>;
   const warp_striped<rows> striped(leaf.count());
   const whole_block_sorter<Items> sorter(items, striped, leaf.count(), is_whole_input);
@@ -60,16 +60,17 @@ __device__ void sort_leaf(const Items& items, item_span leaf, item_span next, bo
   [[maybe_unused]] typename Items::value values[rows];
   if constexpr (Items::has_values) striped.load(items.values.original + leaf.begin(), leaf.count(), values);
   __syncthreads();
-  sorter.write(items, items.keys.original + leaf.begin(), leaf.count());
+  sorter.write(items, items.keys.select(to_spare) + leaf.begin(), leaf.count());
   if constexpr (Items::has_values) {
     __syncthreads();  // the values overwrite the keys in shared memory
     sorter.stage(values);
     __syncthreads();
-    sorter.write(items, items.values.original + leaf.begin(), leaf.count());
+    sorter.write(items, items.values.select(to_spare) + leaf.begin(), leaf.count());
   }
 }
 
-// A persistent kernel with a grid-stride loop over the list. Without a list, the `whole` input is the only leaf.
+// A persistent kernel with a grid-stride loop over the list. Without a list, each block takes one tile of the `whole`
+// input, and if there are several, writes it to the spare buffer.
 template <cuda_policy Policy, class Items>
 __global__ void __launch_bounds__(max_leaf_threads<Items>)
     sort_leaves(const __grid_constant__ Items items, leaf_list list, length whole) {
@@ -78,10 +79,12 @@ __global__ void __launch_bounds__(max_leaf_threads<Items>)
   const bool is_listed = list.leaves != nullptr;
   const unsigned count = is_listed ? *list.count : 0;
   const auto leaf_at = [&](unsigned i) { return i < count ? list.leaves[i] : item_span{}; };
-  item_span leaf = is_listed ? leaf_at(blockIdx.x) : item_span(0, whole.read());
+  const int first = static_cast<int>(blockIdx.x) * list.capacity;
+  item_span leaf = is_listed ? leaf_at(blockIdx.x)
+                             : item_span(first, clamp(static_cast<int>(whole.read()) - first, 0, list.capacity));
   for (unsigned i = blockIdx.x + gridDim.x; leaf.count() > 0; i += gridDim.x) {
     const item_span next = leaf_at(i);
-    device::sort_leaf(items, leaf, next, !is_listed);
+    device::sort_leaf(items, leaf, next, !is_listed, !is_listed && gridDim.x > 1);
     leaf = next;
   }
 }
@@ -119,10 +122,11 @@ template <cuda_policy Policy, class Items>
 void launch_leaves(const Policy& policy, const Items& items, const leaf_list& list, length whole = {}) {
   if (list.capacity == 0) return;
   const auto threads = static_cast<int>(round_up(ceil_div(list.capacity, leaf_rows<Items>), warp_size));
-  const std::int64_t blocks = sm_count() * (max_leaf_threads<Items> / threads);
+  const bool is_listed = list.leaves != nullptr;
+  const std::int64_t blocks = is_listed ? sm_count() * (max_leaf_threads<Items> / threads) : list.max_leaves;
   device::launch(policy, sort_leaves<Policy, Items>,
                  {std::min(list.max_leaves, blocks), threads,
-                  static_cast<std::size_t>(whole_block_sorter<Items>::shared_bytes(threads)), list.leaves != nullptr},
+                  static_cast<std::size_t>(whole_block_sorter<Items>::shared_bytes(threads)), is_listed},
                  items, list, whole);
 }
 

@@ -8,6 +8,7 @@
 #include <weft/detail/cuda/runtime/launch.cuh>
 #include <weft/detail/cuda/sort/items.cuh>
 #include <weft/detail/cuda/sort/job_queue.cuh>
+#include <weft/detail/cuda/sort/lsd_state.cuh>
 #include <weft/detail/cuda/sort/shared_memory.cuh>
 
 namespace weft::detail::device {
@@ -130,6 +131,8 @@ struct sort_state {
   int max_counted;          // the most items that one block sorts by counting
   std::int64_t prefetched;  // items at the front of the input
   bool is_one_segment;
+  bool is_long;            // for the choice of method
+  lsd_progress* fallback;  // of the LSD sort, in a first launch that may choose it
   wanted_positions wanted;
 
   // Where the arrays whose size depends on the block's begin in shared memory.

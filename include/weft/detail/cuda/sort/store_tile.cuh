@@ -61,4 +61,17 @@ __device__ void store_staged(T* to, const T* staged, int count) {
   }
 }
 
+// One warp stores `count` copies of a byte.
+__device__ inline void warp_fill(std::uint8_t* to, unsigned count, std::uint8_t byte) {
+  const unsigned lane = volatile_lane_id();
+  const unsigned head = min(static_cast<unsigned>(-device::line_offset(to) % max_vector_bytes), count);
+  const unsigned vectors = (count - head) / max_vector_bytes;
+  const unsigned edge = lane < head ? lane : lane + vectors * max_vector_bytes;
+  if (edge < count) to[edge] = byte;
+  const unsigned word = byte * 0x01010101U;
+#pragma unroll 1
+  for (unsigned v = lane; v < vectors; v += warp_size)
+    reinterpret_cast<uint4*>(to + head)[v] = {word, word, word, word};
+}
+
 }  // namespace weft::detail::device

@@ -34,9 +34,11 @@ int lay_out_shared(sort_state<Items>& state, int threads) {
 // The most consumer threads that a block can have, if `blocks` share an SM.
 template <class Items>
 int max_consumer_threads(int blocks, int ways) {
-  constexpr int static_bytes = round_up(sizeof(block_progress<typename Items::ordered_bits>), cache_line_bytes);
+  static_assert(sizeof(block_progress<typename Items::ordered_bits>) + job_queue::shared_bytes <=
+                padded_static_shared_bytes);
   const int reserved = current_description().shared_per_sm - shared_limit();  // by the driver, for each block
-  const int room = min(shared_limit(), current_description().shared_per_sm / blocks - reserved) - static_bytes;
+  const int room =
+      min(shared_limit(), current_description().shared_per_sm / blocks - reserved) - padded_static_shared_bytes;
   int threads = (Items::max_threads / blocks / warp_size - 1) * warp_size;
   sort_state<Items> trial{};
   trial.max_ways = ways;
@@ -55,6 +57,7 @@ class sort_workspace {
       : policy_(policy), n_(n) {
     state_.items = items;
     state_.is_one_segment = is_one_segment;
+    state_.is_long = device::is_long_for_lsd(items, n);
     state_.wanted = wanted;
     choose_blocks();
     choose_tiles();
@@ -89,16 +92,26 @@ class sort_workspace {
   [[nodiscard]] const sort_state<Items>& state() const { return state_; }
   [[nodiscard]] std::int64_t max_segments() const { return n_ / state_.leaf_capacity + 1; }
 
-  // Zeroes the levels' counters, and enters and plans the whole input.
-  void start(length n) const { launch(1, {n, true}); }
+  [[nodiscard]] grid shape() const {
+    return {blocks_, threads_ + warp_size, static_cast<std::size_t>(shared_bytes_), true};
+  }
+
+  // Zeroes the levels' counters, and enters and plans the whole input, unless it chooses the `fallback`.
+  void start(length n, const lsd_state<Items>& fallback) const {
+    sort_state<Items> choosing = state_;
+    choosing.fallback = fallback.progress;
+    launch(1, choosing, {n, true}, {});
+  }
 
   // Needs `start`, or else zeroed counters and the first level's segments.
-  void run() const { launch(blocks_, {}); }
+  void run(const lsd_state<Items>& fallback = {}) const { launch(blocks_, state_, {}, fallback); }
 
  private:
-  void launch(std::int64_t blocks, const sort_start& start) const {
-    device::launch(policy_, msd_radix_sort<Policy, Items>,
-                   {blocks, threads_ + warp_size, static_cast<std::size_t>(shared_bytes_), true}, state_, start);
+  void launch(std::int64_t blocks, const sort_state<Items>& state, const sort_start& start,
+              const lsd_state<Items>& fallback) const {
+    grid resized = shape();
+    resized.blocks = blocks;
+    device::launch(policy_, msd_radix_sort<Policy, Items>, resized, state, start, fallback);
   }
 
   // Two blocks on an SM hide each other's barriers and loads. One block has larger leaves, and room for more ways,

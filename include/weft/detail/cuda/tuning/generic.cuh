@@ -200,9 +200,10 @@ struct generic_tuning {
     static constexpr int points_per_way = 4;      // the sampled keys from which splitters come; a power of two, from 4
     // Slack is how large a bucket may be, as a share of the mean.
     static constexpr int min_slack_percent = 160;
+    static constexpr int max_bucket_percent = 75;        // of its segment, whatever the slack
     static constexpr int max_early_slack_percent = 300;  // in a pass before the last
-    static constexpr int coarse_slack_percent = 400;     // with this much, classifiers are fitted to the coarse sample
-    static constexpr int skewed_samples = 14;            // that a bucket may have by chance, beyond its slack
+    static constexpr int coarse_slack_deviations = 8;  // of a bucket's count in the coarse sample, which then suffices
+    static constexpr int skewed_samples = 14;          // that a bucket may have by chance, beyond its slack
   };
 
   // How that kernel's producer warp maps a job's runs.
@@ -210,29 +211,60 @@ struct generic_tuning {
     static constexpr int runs_per_lane = 10;  // read at once
   };
 
-  // The LSD radix sort, lsd_radix_sort. These values were found on an H200.
+  // The LSD radix sort.
   struct lsd_sort {
+    static constexpr int threads = 512;  // in the kernel of keys of up to 16 bits
     static constexpr int blocks_per_sm = Architecture >= 800 ? 2 : 1;
     // A thread's items, which are a multiple of 4, by the bytes of a key and its value. With more, registers spill.
-    static constexpr int items_per_thread = 16;
-    static constexpr int items_per_thread_5_to_7_bytes = 20;
+    static constexpr int items_per_thread = 20;
     static constexpr int items_per_thread_9_to_12_bytes = 12;
     static constexpr int items_per_thread_16_bytes = 8;
-    static constexpr int max_prefetched_item_bytes = 6;  // larger items' next tiles would evict too much from L2
+    // In a pass in place, a run this long waits for a tile up to so far ahead to be loaded, rather than be deferred.
+    static constexpr int min_awaited_run = 128;
+    static constexpr int max_awaited_tiles = 32;
+    static constexpr int tiles_per_fill = 4;  // of byte keys that are written from their counts
 
-    static constexpr int min_tile_items = 900;
-    static constexpr int few_tiles = 64;             // a short input has up to this many, if they can hold it
-    static constexpr int max_unscanned_tiles = 128;  // with more, a phase scans their counts
+    static constexpr int min_tile_items = 1600;
+    static constexpr int few_tiles = 128;            // a short input has up to this many, if they can hold it
+    static constexpr int max_unscanned_tiles = 256;  // with more, a phase scans their counts
     static constexpr int max_tiles_per_count = 4;    // in one job; a power of two, up to 16
 
-    // Which inputs it takes. One block sorts up to `min_items`, and up to `min_items_per_pass` more for each pass.
-    static constexpr int min_items = 10000;
-    static constexpr int min_items_per_pass = 3000;
-    static constexpr int max_short_items_per_sm = 3500;  // if they need three or four passes
+    // Which inputs it takes, whatever their keys are.
+    static constexpr int max_short_items_per_sm = 3000;  // if they need three or four passes
+    static constexpr int max_short_reals_per_sm = 6000;  // for which the MSD sort must fit a classifier
     // One pass in place writes short runs slowly. Past both limits, items of 8 bytes or more get the MSD sort.
     static constexpr int max_bits_in_place = 6;
     static constexpr int max_items_in_place_per_sm = 100000;
     static constexpr int min_counted_keys_per_sm = 12000;  // from this many, 16-bit keys alone get the counting sort
+  };
+
+  // The choice on the GPU between those two sorts, which the first launch makes.
+  struct choose_method {
+    // The most items for each SM, without values and with them. Longer inputs always get the MSD sort.
+    static constexpr int max_keys_per_sm = 65000;
+    static constexpr int max_pairs_per_sm = 57000;
+    static constexpr int max_wide_keys_per_sm = 19000;  // of over 32 bits
+    static constexpr int max_wide_pairs_per_sm = 15000;
+    // Up to this many, of up to 32 bits, every repeat in the sample counts.
+    static constexpr int max_short_keys_per_sm = 22000;
+    static constexpr int max_short_pairs_per_sm = 12000;
+
+    static constexpr int cell_bits = 22;
+    static constexpr int max_repeats = 16;  // uniform reals give about 4
+    // In a long input these do not count: a key with more repeats, and keys this close to the minimum.
+    static constexpr int frequent_repeats = 4;
+    static constexpr int ignored_offset_bits = 18;
+  };
+
+  // The sort of a few tiles, by sort_leaves and merge_by_ranks.
+  struct rank_merge {
+    static constexpr int min_items = 11000;  // up to this many, one block sorts them
+    // It takes so many items for each SM, and more for each compared byte of the key, up to four.
+    static constexpr int max_items_per_sm = 170;
+    static constexpr int max_items_per_sm_and_byte = 170;
+    static constexpr int tiles = 16;  // unless they would be shorter than this
+    static constexpr int min_tile_items = 640;
+    static constexpr int searches_per_thread = 2;
   };
 
   // The sort of short inputs and of middling segments, sort_leaves.
