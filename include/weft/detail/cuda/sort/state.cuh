@@ -41,6 +41,7 @@ struct alignas(16) tile_job {
   int count;
   task what;
   bool to_spare;
+  std::uint16_t padding = 0;  // a job is loaded as whole words, and initcheck reports any byte that was not written
 };
 
 // A pass has up to `radix` ways, or up to this many where that saves a pass.
