@@ -203,7 +203,7 @@ struct generic_tuning {
     static constexpr int max_bucket_percent = 75;        // of its segment, whatever the slack
     static constexpr int max_early_slack_percent = 300;  // in a pass before the last
     static constexpr int coarse_slack_deviations = 8;  // of a bucket's count in the coarse sample, which then suffices
-    static constexpr int skewed_samples = 14;          // that a bucket may have by chance, beyond its slack
+    static constexpr int skewed_samples = 14;          // that a bucket may have by chance, beyond the least slack
   };
 
   // How that kernel's producer warp maps a job's runs.
