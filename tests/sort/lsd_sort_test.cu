@@ -100,6 +100,24 @@ TEST_F(LsdSort, RotationsInPlace) {
   }
 }
 
+// The share of ones sets where a pass in place turns, and takes the remaining tiles from the end.
+TEST_F(LsdSort, EachTurnOfAPassInPlace) {
+  for (const unsigned percent : {3, 30, 50, 70, 97}) {
+    auto keys = random_values<std::uint32_t>(many_tiles);
+    for (std::uint32_t& key : keys) key = key << 1 | (key % 100 < percent ? 1 : 0);
+    check_bits(keys, positions(many_tiles), {0, 1});
+  }
+}
+
+// Once a count has found a descent and the highest digit, later ones stop looking. Here only one key has that digit.
+TEST_F(LsdSort, OneKeyNeedsTheLastPass) {
+  for (const std::size_t at : {std::size_t{0}, many_tiles / 3, many_tiles - 1}) {
+    auto keys = random_integers<std::int16_t>(many_tiles, 0, 255);
+    keys[at] = -1;
+    check(keys);
+  }
+}
+
 // The first count also checks the order, and must find a descent at the border of any packet or tile.
 TEST_F(LsdSort, SortedButForOnePair) {
   constexpr int n = 60'000;

@@ -29,6 +29,13 @@ __device__ inline unsigned and3(unsigned a, unsigned b, unsigned c) {
   return all;
 }
 
+// Returns `(a ^ b) & mask`, in one instruction.
+__device__ inline unsigned xor_and(unsigned a, unsigned b, unsigned mask) {
+  unsigned result = 0;
+  asm("lop3.b32 %0, %1, %2, %3, 0x28;" : "=r"(result) : "r"(a), "r"(b), "r"(mask));
+  return result;
+}
+
 // Does `if (a >= b) sum += step` as one predicated addition. The compiler would select and then add.
 __device__ inline void add_if_at_least(unsigned& sum, unsigned step, std::uint32_t a, std::uint32_t b) {
   asm("{ .reg .pred p; setp.ge.u32 p, %2, %3; @p add.u32 %0, %0, %1; }" : "+r"(sum) : "r"(step), "r"(a), "r"(b));

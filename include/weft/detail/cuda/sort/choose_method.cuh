@@ -71,9 +71,13 @@ class method_chooser {
       const unsigned hash = static_cast<unsigned>(offset >> cell_shift) * 0x9e3779b9U;
       return table().slots[hash >> (width_of<unsigned> - cells::slot_bits)];
     };
-    int weight = 0;
+    int total = 0;
+    // In a short input the total only grows. Stopping early matters, because repeats serialise the atomics.
 #pragma unroll 1
-    for (int sample = volatile_lane_id(); sample < cells::samples; sample += batch * warp_size) {
+    for (int first = 0; first < cells::samples && (state_.is_long || total <= Tuning::max_repeats);
+         first += batch * warp_size) {
+      const int sample = first + volatile_lane_id();
+      int weight = 0;
       ordered_bits offsets[batch];
       unsigned firsts[batch];
       ordered_bits first_offsets[batch];
@@ -90,8 +94,9 @@ class method_chooser {
         if (firsts[k] != 0 && (offsets[k] ^ first_offsets[k]) >> cell_shift == 0 && !is_harmless(offsets[k], is_copy))
           weight += weight_of(::atomicAdd(&slot_of(offsets[k]).repeats, 1U), is_copy);
       }
+      total += static_cast<int>(device::warp_sum(static_cast<unsigned>(weight)));
     }
-    return static_cast<int>(device::warp_sum(static_cast<unsigned>(weight))) > Tuning::max_repeats;
+    return total > Tuning::max_repeats;
   }
 
  private:

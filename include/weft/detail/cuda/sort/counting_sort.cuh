@@ -131,12 +131,14 @@ __global__ void __launch_bounds__(tuning_for<Policy>::counting_sort::fill_thread
     const std::int64_t last = array.last_up_to(first + packets::width - 1);
     if (last < max<std::int64_t>(first, 0)) return;
     const unsigned low = cursor.seek(max<std::int64_t>(first, 0));
+    const auto in_low = static_cast<int>(min(cursor.end(), last + 1) - first);
     const unsigned high = cursor.seek(last);
     unsigned bins[packets::width];
 #pragma unroll
-    for (unsigned& bin : bins) bin = low;
+    for (int k = 0; k < packets::width; ++k) bins[k] = k < in_low ? low : low + 1;
+    const int further = static_cast<int>(high - low) - 1;
 #pragma unroll 1
-    for (unsigned step = high > low ? 1U << (31 - ::__clz(static_cast<int>(high - low))) : 0; step > 0; step /= 2) {
+    for (unsigned step = further > 0 ? 1U << (31 - ::__clz(further)) : 0; step > 0; step /= 2) {
 #pragma unroll
       for (int k = 0; k < packets::width; ++k) bins[k] += ends[min(bins[k] + step - 1, high)] <= first + k ? step : 0;
     }

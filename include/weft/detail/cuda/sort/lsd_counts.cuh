@@ -12,6 +12,19 @@ namespace weft::detail::device {
 template <class Items>
 inline constexpr int counting_columns = Items::tuning::lsd_sort::max_tiles_per_count | 1;
 
+// Calls `visit` with each key of a packet. Lanes start at different keys of each word, or consecutive keys would make
+// all lanes' counters share a few banks.
+template <class Key, int Width, std::invocable<Key> Visit>
+__device__ void for_each_staggered(const packet<Key, Width>& keys, Visit visit) {
+  using word = unsigned_t<max(sizeof(Key), sizeof(unsigned))>;
+  constexpr int per_word = width_of<word> / width_of<Key>;
+  const auto words = __builtin_bit_cast(packet<word, Width / per_word>, keys);
+  const unsigned start = volatile_lane_id() * Width / warp_size;
+#pragma unroll
+  for (int k = 0; k < Width; ++k)
+    visit(static_cast<Key>(words[k / per_word] >> (start + k) % per_word * width_of<Key>));
+}
+
 // Adds a tile's keys to one column of counters, as thread `rank` of `threads`. Returns its `lsd_progress::findings`.
 template <class Items>
 __device__ unsigned count_keys(const lsd_pass<Items>& pass, unsigned tile, unsigned column, int rank, int threads) {
@@ -25,12 +38,15 @@ __device__ unsigned count_keys(const lsd_pass<Items>& pass, unsigned tile, unsig
   const auto reference = order(*pass.input(pass.state.items.keys, 0));
   typename Items::ordered_bits varying = 0;
   bool descends = false;
-  const auto add = [&](key mine, key next) {
-    const auto bits = order(mine);
-    ::atomicAdd(lsd_shared::counters() + column + pass.digit_in(bits) * counting_columns<Items>, 1U);
-    varying |= bits ^ reference;
-    descends |= bits > order(next);
+  const auto add = [&](key mine) {
+    ::atomicAdd(lsd_shared::counters() + column + pass.digit_of(mine) * counting_columns<Items>, 1U);
   };
+  const auto inspect = [&](key mine, key next) {
+    varying |= order(mine) ^ reference;
+    descends |= order(mine) > order(next);
+  };
+  const unsigned found = device::load_relaxed(&pass.state.progress->findings);
+  const bool inspects = pass.index == 0 && (found % 2 == 0 || found >> pass.state.max_passes == 0);
 
   // The keys before the first aligned packet and after the last are loaded singly.
   const int head = min(static_cast<int>(-device::line_offset(keys) % max_vector_bytes / sizeof(key)), count);
@@ -50,11 +66,16 @@ __device__ unsigned count_keys(const lsd_pass<Items>& pass, unsigned tile, unsig
 #pragma unroll
     for (int p = 0; p < batch; ++p) {
       if (first + p * threads * width >= end) break;
+      device::for_each_staggered(held[p], add);
+      if (!inspects) continue;
 #pragma unroll
-      for (int k = 0; k < width; ++k) add(held[p][k], k + 1 < width ? held[p][(k + 1) % width] : after[p]);
+      for (int k = 0; k < width; ++k) inspect(held[p][k], k + 1 < width ? held[p][(k + 1) % width] : after[p]);
     }
   }
-  if (edge < count) add(edge_keys[0], edge_keys[1]);
+  if (edge < count) {
+    add(edge_keys[0]);
+    inspect(edge_keys[0], edge_keys[1]);
+  }
   if (pass.index > 0 || varying == 0) return descends ? 1 : 0;
   const int highest = width_of<decltype(varying)> - 1 - device::leading_zeros(varying) - pass.state.items.unused_bits;
   return 2U << (highest / pass.state.bits_per_pass) | (descends ? 1 : 0);

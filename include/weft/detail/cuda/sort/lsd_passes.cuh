@@ -2,6 +2,7 @@
 // keys.
 #pragma once
 
+#include <weft/detail/cuda/sort/lsd_order.cuh>
 #include <weft/detail/cuda/sort/lsd_scatter.cuh>
 
 namespace weft::detail::device {
@@ -24,13 +25,17 @@ __device__ void run_lsd_passes(const lsd_state<Items>& state) {
       if (findings % 2 == 0) return;
       pass.passes = device::uniform(width_of<unsigned> - 1 - device::leading_zeros(findings));
     }
-    jobs.run_phase(state.scans_counts ? pass.ways() : 0, [&](unsigned digit) {
+    const bool may_turn = state.may_turn && pass.is_in_place();
+    jobs.run_phase(state.scans_counts ? pass.ways() + may_turn : 0, [&](int job) {
       jobs.claim_next();
-      device::scan_counts(pass, digit);
+      job < pass.ways() ? device::scan_counts(pass, job) : device::choose_turn(pass);
     });
+    if (may_turn) jobs.wait_for_earlier_phases();
+    pass.turn = may_turn ? device::chosen_turn(pass) : pass.tiles;
+
     // A late claim keeps the tiles in order, so that L2 can join the partial sectors of neighbouring runs.
-    const auto scatter = [&](unsigned tile) {
-      const tile_scatterer<Items> scatterer(pass, tile);
+    const auto scatter = [&](unsigned job) {
+      const tile_scatterer<Items> scatterer(pass, pass.in_order(job));
       scatterer.stage(jobs.first_ticket());
       if (!state.scans_counts) jobs.claim_next();
       scatterer.write_staged();
@@ -39,7 +44,7 @@ __device__ void run_lsd_passes(const lsd_state<Items>& state) {
     jobs.run_phase(pass.tiles, scatter, pass.is_in_place());
     jobs.run_phase(pass.is_in_place() ? pass.tiles : 0, [&](unsigned job) {
       jobs.claim_next();
-      tile_scatterer<Items>(pass, pass.tiles - 1 - job).write_deferred();
+      tile_scatterer<Items>(pass, pass.in_order(pass.tiles - 1 - job)).write_deferred();
     });
   }
 }

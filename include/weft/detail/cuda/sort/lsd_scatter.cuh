@@ -1,7 +1,7 @@
 // A block of the LSD radix sort orders one tile by digit in shared memory, and writes each run to its place.
 //
-// A pass in place may overwrite only tiles that have been loaded. Tiles are loaded roughly in order, and a tile's
-// positions in the output ascend, so a block writes a prefix of its tile. It *defers* the rest to the spare buffer,
+// A pass in place may overwrite only tiles that have been loaded. The others form roughly one range, and a tile's
+// positions in the output ascend, so one range of its slots must wait. A block *defers* that range to the spare buffer,
 // from which a later phase writes it. The result does not depend on the blocks' timing.
 #pragma once
 
@@ -36,20 +36,23 @@ class tile_scatterer {
   }
 
   __device__ void write_staged() const {
-    const int first_deferred = static_cast<int>(shared().first_deferred);
-    if (first_deferred > 0) write(staged_keys(), staged_values(), 0, aligned_start(0, first_deferred), first_deferred);
-    if (pass_.is_in_place()) defer(first_deferred);
+#pragma unroll 1
+    for (int first = 0, last = shared().first_deferred;; first = shared().last_deferred, last = count_) {
+      if (first < last) write(staged_keys(), staged_values(), first, aligned_start(first, last), last);
+      if (last == count_) break;
+    }
+    if (pass_.is_in_place()) defer(shared().first_deferred, max(shared().first_deferred, shared().last_deferred));
   }
 
   __device__ void write_deferred() const {
     const deferred_items deferred = pass_.state.deferred[tile_];
     const bool fills = fills_keys() && tile_ % Tuning::tiles_per_fill == 0;
-    if (deferred.first < count_ || fills) {
+    if (deferred.first < deferred.last || fills) {
       const digit_counts counts = device::read_counts(pass_, tile_);
       if (volatile_thread_id() == thread_count() - 1) {
-        device::prefetch_items(spare(items_.keys) + deferred.first, count_ - deferred.first);
+        device::prefetch_items(spare(items_.keys) + deferred.first, deferred.last - deferred.first);
         if constexpr (Items::has_values)
-          device::prefetch_items(spare(items_.values) + deferred.first, count_ - deferred.first);
+          device::prefetch_items(spare(items_.values) + deferred.first, deferred.last - deferred.first);
       }
       const digit_run run = device::locate_run(counts);
       if constexpr (sizeof(key) == 1) {
@@ -57,7 +60,7 @@ class tile_scatterer {
       }
     }
     __syncthreads();
-    write(spare(items_.keys), spare(items_.values), deferred.first, deferred.aligned_first, count_);
+    write(spare(items_.keys), spare(items_.values), deferred.first, deferred.aligned_first, deferred.last);
   }
 
  private:
@@ -109,6 +112,7 @@ class tile_scatterer {
     if (volatile_thread_id() == 0) {
       if constexpr (Items::has_values) device::prefetch_items(pass_.input(items_.values, tile_), count_);
       shared().first_deferred = count_;
+      shared().last_deferred = 0;
     }
     const digit_run run = device::locate_run(counts);
     const row_tags<rows> slots = rank(striped, keys, run);
@@ -137,8 +141,9 @@ class tile_scatterer {
   [[nodiscard]] __device__ bool may_overwrite(unsigned target, const digit_run& run, unsigned first_ticket) const {
     const auto is_loaded = [&] { return device::load_acquire(pass_.state.is_loaded + target) != 0; };
     if (target == tile_ || is_loaded()) return true;
-    if (run.size < Tuning::min_awaited_run || target > tile_ + Tuning::max_awaited_tiles ||
-        first_ticket + target >= device::load_relaxed(&pass_.state.progress->jobs.tickets))
+    const unsigned job = pass_.in_order(target);
+    if (run.size < Tuning::min_awaited_run || job > pass_.in_order(tile_) + Tuning::max_awaited_tiles ||
+        first_ticket + job >= device::load_relaxed(&pass_.state.progress->jobs.tickets))
       return false;
     while (!is_loaded()) {
     }
@@ -147,13 +152,17 @@ class tile_scatterer {
 
   // A run lands on at most two tiles.
   __device__ void defer_unless_loaded(const digit_run& run, unsigned first_ticket) const {
-    unsigned target = run.position / pass_.state.tile;
-    unsigned writable = 0;
+    interval<unsigned> deferred;
 #pragma unroll 1
-    while (writable < run.size && may_overwrite(target, run, first_ticket))
-      writable = ++target * pass_.state.tile - run.position;
-    const unsigned first = ~device::warp_max(writable < run.size ? ~(run.slot + writable) : 0U);
-    if (volatile_lane_id() == 0) ::atomicMin(&shared().first_deferred, first);
+    for (unsigned begin = 0, target = run.position / pass_.state.tile; begin < run.size; ++target) {
+      const unsigned end = min((target + 1) * pass_.state.tile - run.position, run.size);
+      if (!may_overwrite(target, run, first_ticket)) deferred = {min(deferred.low, run.slot + begin), run.slot + end};
+      begin = end;
+    }
+    deferred = {~device::warp_max(~deferred.low), device::warp_max(deferred.high)};
+    if (volatile_lane_id() != 0 || deferred.high == 0) return;
+    ::atomicMin(&shared().first_deferred, static_cast<int>(deferred.low));
+    ::atomicMax(&shared().last_deferred, static_cast<int>(deferred.high));
   }
 
   // Writes the keys that belong in this tile and the next few. This thread's digit has `total` keys, from position
@@ -170,15 +179,15 @@ class tile_scatterer {
     }
   }
 
-  __device__ void defer(int first) const {
+  __device__ void defer(int first, int last) const {
     if (volatile_thread_id() == thread_count() - 1)
-      pass_.state.deferred[tile_] = {first, first < count_ ? aligned_start(first, count_) : count_};
-    device::store_staged<whole_block>(spare(items_.keys) + first, staged_keys() + first, count_ - first);
+      pass_.state.deferred[tile_] = {first, last, first < last ? aligned_start(first, last) : last};
+    device::store_staged<whole_block>(spare(items_.keys) + first, staged_keys() + first, last - first);
     if constexpr (Items::has_values)
-      device::store_staged<whole_block>(spare(items_.values) + first, staged_values() + first, count_ - first);
+      device::store_staged<whole_block>(spare(items_.values) + first, staged_values() + first, last - first);
   }
 
-  // A sector that two stores share is slow to write. This returns the slot, at or before `first`, from which the
+  // A sector that two stores share is slow to write. This returns the slot, at or after `first`, from which the
   // warps' stores are aligned for the run in the middle, which is likely to be the longest.
   [[nodiscard]] __device__ int aligned_start(int first, int last) const {
     const unsigned position = shared().offsets[pass_.digit_of(staged_keys()[(first + last) / 2])] + first;
@@ -187,40 +196,42 @@ class tile_scatterer {
     const unsigned lead = Items::has_values && sizeof(value) >= sizeof(key)
                               ? device::line_offset(carried) / sizeof(value)
                               : device::line_offset(target) / sizeof(key);
-    return first - static_cast<int>(lead % warp_size);
+    return first + static_cast<int>(-lead % warp_size);
   }
 
-  // Writes the slots from `first` to `last` of a tile that is ordered by digit.
+  // Writes `Rows` items that are a warp apart.
+  template <int Rows>
+  __device__ void write_rows(const key* keys, const value* values, int slot) const {
+    key held_keys[Rows];
+    [[maybe_unused]] value held_values[Rows];
+    unsigned positions[Rows];
+#pragma unroll
+    for (int k = 0; k < Rows; ++k) {
+      held_keys[k] = (keys + slot)[k * warp_size];
+      if constexpr (Items::has_values) held_values[k] = (values + slot)[k * warp_size];
+    }
+#pragma unroll
+    for (int k = 0; k < Rows; ++k) positions[k] = shared().offsets[pass_.digit_of(held_keys[k])] + slot + k * warp_size;
+#pragma unroll
+    for (int k = 0; k < Rows; ++k) {
+      if (!fills_keys()) items_.keys.select(pass_.to_spare())[positions[k]] = held_keys[k];
+      if constexpr (Items::has_values) items_.values.select(pass_.to_spare())[positions[k]] = held_values[k];
+    }
+  }
+
+  // Writes the slots from `first` to `last` of a tile that is ordered by digit. Whole batches of rows begin at `start`.
+  // They need no bounds checks, and the last warps share the rows at either end.
   __device__ void write(const key* keys, const value* values, int first, int start, int last) const {
     constexpr int batch = rows / 2;
-    key* const key_output = items_.keys.select(pass_.to_spare());
-    [[maybe_unused]] value* const value_output = items_.values.select(pass_.to_spare());
+    constexpr int per_batch = batch * warp_size;
+    const int end = start + max(last - start, 0) / per_batch * per_batch;
 #pragma unroll 1
-    for (int row = start + volatile_warp_id() * batch * warp_size; row < last; row += batch * thread_count()) {
-      const int mine = row + volatile_lane_id();
-      const unsigned below_last = (1U << min((last - mine + warp_size - 1) >> 5, batch)) - 1;
-      const unsigned valid = mine < first ? below_last & ~1U : below_last;
-      const key* const my_keys = keys + mine;
-      [[maybe_unused]] const value* const my_values = values + mine;
-      key held_keys[batch] = {};
-      [[maybe_unused]] value held_values[batch] = {};
-      unsigned positions[batch];
-#pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        if ((valid >> k & 1) == 0) continue;
-        held_keys[k] = my_keys[k * warp_size];
-        if constexpr (Items::has_values) held_values[k] = my_values[k * warp_size];
-      }
-#pragma unroll
-      for (int k = 0; k < batch; ++k)
-        positions[k] = shared().offsets[pass_.digit_of(held_keys[k])] + mine + k * warp_size;
-      __syncwarp();  // stops the compiler from moving those loads into branches
-#pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        if ((valid >> k & 1) == 0) continue;
-        if (!fills_keys()) key_output[positions[k]] = held_keys[k];
-        if constexpr (Items::has_values) value_output[positions[k]] = held_values[k];
-      }
+    for (int row = start + volatile_warp_id() * per_batch; row < end; row += batch * thread_count())
+      write_rows<batch>(keys, values, row + volatile_lane_id());
+#pragma unroll 1
+    for (int row = warp_count() - 1 - volatile_warp_id(); row <= batch; row += warp_count()) {
+      const int slot = (row == 0 ? start : end + row * warp_size) - warp_size + volatile_lane_id();
+      if (first <= slot && slot < last) write_rows<1>(keys, values, slot);
     }
   }
 

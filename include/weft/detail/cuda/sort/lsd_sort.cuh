@@ -41,12 +41,14 @@ class lsd_plan {
       : policy_(policy), threads_(room.threads) {
     state_.items = items;
     state_.n = n;
-    state_.bits_per_pass = static_cast<int>(ceil_div(items.compared_width(), items.compared_digits()));
+    state_.max_passes = items.compared_digits();
+    state_.bits_per_pass = static_cast<int>(ceil_div(items.compared_width(), state_.max_passes));
     state_.staging = lsd_shared::bytes_with_counters(threads_);
     choose_tiles(room);
+    const bool exceeds_l2 = n.bound * Items::bytes > current_description().l2_bytes;
+    state_.may_turn = exceeds_l2 && state_.scans_counts;
     // Scattered bytes make partial sectors, which are slow once they leave L2.
-    state_.fills_keys = n.bound * Items::bytes > current_description().l2_bytes && !Items::has_reals &&
-                        items.order.mask == items.order.all;
+    state_.fills_keys = exceeds_l2 && !Items::has_reals && items.order.mask == items.order.all;
   }
 
   void lay_out(scratch_layout& layout) {

@@ -11,15 +11,17 @@
 namespace weft::detail::device {
 
 // The launch before the sort zeroes these counters.
-struct alignas(16) lsd_progress {
+struct lsd_progress {
   unsigned is_chosen;  // if it is a fallback
   phase jobs;
-  unsigned findings;  // of the first count: bit p says that p passes are needed, and bit 0 that the keys are unsorted
+  unsigned findings;   // of the first count: bit p says that p passes are needed, and bit 0 that the keys are unsorted
+  unsigned best_turn;  // the high half counts the samples that it saves from deferral, and the low half those after it
 };
 
 // What a tile of a pass in place has left in the spare buffer.
-struct alignas(8) deferred_items {
+struct deferred_items {
   int first;
+  int last;
   int aligned_first;  // where a block starts, so that its stores are aligned
 };
 
@@ -33,6 +35,7 @@ struct lsd_state {
 
   Items items;
   length n;
+  int max_passes;
   int bits_per_pass;
   unsigned tile;
   unsigned staged_items;     // a tile and its padding
@@ -41,6 +44,7 @@ struct lsd_state {
   unsigned blocks;           // any further blocks exit
   bool is_fallback;          // the MSD sort's first launch chooses between the two
   bool fills_keys;           // a byte that is compared whole follows from the counts, and need not be scattered
+  bool may_turn;             // in a pass in place; deferral is cheap while the items fit in L2
   bool scans_counts;         // otherwise tiles are few, and each block adds up the counts that it needs
 
   lsd_progress* progress;
@@ -58,7 +62,8 @@ struct alignas(128) lsd_shared {
 
   unsigned offsets[radix];  // from an item's slot in its tile to its position in the output, for each digit
   warp_slots<unsigned> sums[2];
-  unsigned first_deferred;
+  int first_deferred;
+  int last_deferred;
 
   __device__ static lsd_shared& get() { return dynamic_shared<lsd_shared>(); }
   __device__ static unsigned* counters() { return reinterpret_cast<unsigned*>(&get() + 1); }
@@ -82,6 +87,11 @@ struct lsd_pass {
   unsigned tiles;
   int index = 0;
   int passes = 1;  // until the first count has found how many are needed
+  unsigned turn = tiles;
+
+  // The scatter takes the tiles before `turn` in ascending order, and then the others from the end. This maps a job to
+  // its tile, and a tile to its job.
+  [[nodiscard]] __device__ unsigned in_order(unsigned i) const { return i < turn ? i : tiles - 1 - (i - turn); }
 
   [[nodiscard]] __device__ bool to_spare() const { return (passes - index) % 2 == 0; }
   [[nodiscard]] __device__ bool from_spare() const { return index > 0 && !to_spare(); }
@@ -89,11 +99,14 @@ struct lsd_pass {
   [[nodiscard]] __device__ int ways() const { return min(1 << state.bits_per_pass, radix); }
   [[nodiscard]] __device__ int size_of(unsigned tile) const { return min(n - tile * state.tile, state.tile); }
 
-  [[nodiscard]] __device__ unsigned digit_in(typename Items::ordered_bits bits) const {
-    return static_cast<unsigned>(bits >> (state.items.unused_bits + index * state.bits_per_pass)) & (ways() - 1);
+  [[nodiscard]] __device__ unsigned digit_of(typename Items::key key) const {
+    const int shift = state.items.unused_bits + index * state.bits_per_pass;
+    const auto& order = state.items.order;
+    const unsigned mask = static_cast<unsigned>(order.mask >> shift) & (ways() - 1);
+    if constexpr (Items::has_reals) return static_cast<unsigned>(order(key) >> shift) & mask;
+    // Shifting first leaves two instructions for each key, where the compiler would use four.
+    return xor_and(static_cast<unsigned>(key >> shift), static_cast<unsigned>(order.xor_mask >> shift), mask);
   }
-
-  [[nodiscard]] __device__ unsigned digit_of(typename Items::key key) const { return digit_in(state.items.order(key)); }
 
   template <class T>
   [[nodiscard]] __device__ const T* input(const double_buffer<T>& buffers, unsigned tile) const {

@@ -111,7 +111,9 @@ class segment_planner {
     if (leaves_needed(kind) > static_cast<float>(limit)) {
       const int percent = are_even ? Tuning::even_margin_percent : Tuning::uneven_margin_percent;
       const float wanted = leaves_needed(kind) * __fdividef(percent, static_cast<float>(100 * state_.max_ways));
-      return is_narrow(span) ? limit : min(max(static_cast<int>(wanted) + 1, Tuning::min_ways), limit);
+      const int for_coarse_samples = are_even ? 0 : static_cast<int>(leaves_needed(kind)) / Tuning::max_coarse_leaves;
+      const int fewest = clamp(for_coarse_samples, Tuning::min_ways, Tuning::max_coarse_ways);
+      return is_narrow(span) ? limit : min(max(static_cast<int>(wanted) + 1, fewest), limit);
     }
     if (kind != classifier_kind::linear) return limit;
     const auto parts_of = [&](int size, int percent) {

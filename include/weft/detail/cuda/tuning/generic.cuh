@@ -190,6 +190,9 @@ struct generic_tuning {
     static constexpr int even_margin_percent = 150;
     static constexpr int uneven_margin_percent = 220;
     static constexpr int min_ways = 32;
+    // Uneven keys get up to this many ways, if their buckets then fill so few leaves that a coarse sample plans each.
+    static constexpr int max_coarse_ways = 64;
+    static constexpr int max_coarse_leaves = 48;
     // How the last pass's linear buckets fill a leaf: several together or a smooth one alone, and any other alone.
     static constexpr int leaf_fill_percent = 94;
     static constexpr int lone_bucket_percent = 80;
@@ -222,7 +225,8 @@ struct generic_tuning {
     // In a pass in place, a run this long waits for a tile up to so far ahead to be loaded, rather than be deferred.
     static constexpr int min_awaited_run = 128;
     static constexpr int max_awaited_tiles = 32;
-    static constexpr int tiles_per_fill = 4;  // of byte keys that are written from their counts
+    static constexpr int min_turn_gain_percent = 6;  // of its items; a smaller gain may be the sample's noise
+    static constexpr int tiles_per_fill = 4;         // of byte keys that are written from their counts
 
     static constexpr int min_tile_items = 1600;
     static constexpr int few_tiles = 128;            // a short input has up to this many, if they can hold it
