@@ -6,8 +6,8 @@ from pathlib import Path
 
 TUNING = Path("weft/detail/cuda/tuning")
 SECTION = re.compile(r"^  struct (\w+)[^{\n]*\{\n(.*?)^  \};", re.MULTILINE | re.DOTALL)
-SCALAR = re.compile(r"static constexpr (?P<type>\S+) (?P<name>\w+) =\s+(?P<value>[^;{]+);")
-TILE = re.compile(r"\{\.[^{}]*\}")
+SCALAR = re.compile(r"static constexpr (?P<type>int|double|std::\w+) (?P<name>\w+) =\s+(?P<value>[^;{]+);")
+TILE = re.compile(r"(?:(?P<variable>\w+) =\s+)?\{\.(?:[^{}]|\{[^{}]*\})*\}")
 TILE_FIELD = re.compile(r"\.(?P<name>\w+) = (?P<value>[\d.]+)")
 BY_ARCHITECTURE = re.compile(r"Architecture >= (\d+) \? (\S+) : (\S+)")
 
@@ -45,8 +45,8 @@ class Table:
         ]
         for index, tile in enumerate(TILE.finditer(text, start, end)):
             for found in TILE_FIELD.finditer(text, *tile.span()):
-                kind = "double" if found["name"].endswith("_cycles") else "int"
-                name = f"tiles[{index}].{found['name']}"
+                kind = "double" if found["name"].endswith(("_cycles", "_slowdown")) else "int"
+                name = f"{tile['variable'] or f'tiles[{index}]'}.{found['name']}"
                 fields.append(Field(name, kind, float(found["value"]), file, found.span("value")))
         return fields
 
@@ -61,14 +61,14 @@ class Table:
         for field in sorted(changes, key=lambda field: field.span, reverse=True):
             text = texts[field.file]
             texts[field.file] = text[: field.span[0]] + field.literal(changes[field]) + text[field.span[1] :]
-        (include / TUNING).mkdir(parents=True)
+        (include / TUNING).mkdir(parents=True, exist_ok=True)
         for file, text in texts.items():
             (include / TUNING / file).write_text(text, encoding="utf-8")
 
     def override(self, section: str, changes: dict[Field, float]) -> str:
         """The section with these changes, as it would stand in the architecture's own file."""
         own = {field: field.value for field in self.sections[section].values() if field.file != "generic.cuh"}
-        if any("[" in field.name for field in changes):
+        if any("." in field.name for field in changes):
             lines = [f"  // {field.name} = {field.literal(value)}" for field, value in changes.items()]
             return "\n".join([f"  // Copy `struct {section}`, and change:", *lines])
         is_generic = any(field.file == "generic.cuh" for field in self.sections[section].values())

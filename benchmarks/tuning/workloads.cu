@@ -201,6 +201,10 @@ void segments(const auto& ex, timer& t) {
     t.measure(out, [&] { weft::segmented_reduce(ex, in, offsets, each); });
     t.measure(out, [&] { weft::segmented_inclusive_scan(ex, in, offsets, out); });
     t.measure(out, [&] { weft::expand(ex, std::span(in.data(), each.size()), offsets, out); });
+    const auto few = std::span(offsets.data(), std::min<std::size_t>(offsets.size(), 1000));
+    const auto short_input = std::span(in.data(), int64_t{offsets[few.size() - 1]});
+    t.measure(out, [&] { weft::segmented_reduce(ex, short_input, few, each); });
+    t.measure(out, [&] { weft::segmented_inclusive_scan(ex, short_input, few, out); });
   });
 }
 

@@ -86,10 +86,9 @@ class histogram_call {
     const auto& [bin_of, values] = bins_.view;
     using value = value_t<std::remove_cvref_t<decltype(values)>>;
     if constexpr (integer<value> && sizeof(value) == 1 && !std::same_as<value, bool>) {
-      constexpr length bytes{256};
-      const auto each = detail::histogram_of<histogram_rule::sum, 2, 1>(policy_, bins_.n, bytes, count_byte{}, values);
-      return detail::histogram_of<histogram_rule::sum, 2, 2>(
-          policy_, bytes, totals_.n, add_count{}, detail::transformed(bin_of, iota_view<value>{0}), each.data());
+      return detail::byte_histogram_cells(policy_,
+                                          detail::transformed(with_result<count_byte, bin_update<1>>{}, values),
+                                          bins_.n, totals_.n.bound, detail::transformed(bin_of, iota_view<value>{0}));
     } else {
       return detail::histogram_of<histogram_rule::sum, 2, 1>(policy_, bins_.n, totals_.n, count_one{}, bins_.view);
     }

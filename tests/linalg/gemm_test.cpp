@@ -118,6 +118,8 @@ TYPED_TEST(Gemm, BatchesOfHalves) {
   this->template check_batch<__half, float>(5, 3, 7, 3000, op::none, false);
   this->template check_batch<__half, float>(72, 40, 24, 5, op::trans, true);
   this->template check_batch<__nv_bfloat16, __nv_bfloat16>(33, 35, 11, 150, op::none, false);
+  this->template check_batch<__half, float>(136, 200, 264, 7, op::none, false);
+  this->template check_batch<__half, float>(1, 1, 4099, 300, op::trans, false);
 }
 #endif
 
@@ -127,6 +129,36 @@ TYPED_TEST(Gemm, Batches) {
   this->template check_batch<double, double>(3, 5, 2, 1000, op::trans, false);
   this->template check_batch<float, float>(33, 70, 19, 40, op::none, true);
   this->template check_batch<double, double>(6, 7, 3000, 3, op::trans, false);
+}
+
+// Such a batch runs as one taller product, unless its matrices have gaps between them.
+TYPED_TEST(Gemm, BatchesThatShareTheRightOperand) {
+  constexpr std::int64_t n = 19;
+  constexpr std::int64_t k = 23;
+  constexpr std::int64_t count = 41;
+  for (const auto& [m, gap_a, gap_c] : {std::array<std::int64_t, 3>{5, 0, 0}, {5, 1, 0}, {5, 0, 2}, {1, 3, 2}}) {
+    const std::int64_t stride_a = m * k + gap_a;
+    const std::int64_t stride_c = m * n + gap_c;
+    const auto a = random_integers<float>(count * stride_a, -2, 2, 1);
+    const auto b = random_integers<float>(k * n, -2, 2, 2);
+    auto expected = random_integers<float>(count * stride_c, -2, 2, 3);
+    auto by_rows = this->upload(expected);
+    auto by_cols = this->upload(expected);
+    for (std::int64_t cell = 0; cell < count * m * n; ++cell) {
+      const std::int64_t batch = cell / (m * n);
+      for (std::int64_t step = 0; step < k; ++step)
+        expected[batch * stride_c + cell % (m * n)] +=
+            a[batch * stride_a + cell / n % m * k + step] * b[step * n + cell % n];
+    }
+    const auto left = this->upload(a);
+    const auto right = this->upload(b);
+    weft::blas::gemm_strided_batched(this->policy(), layout::row_major, op::none, op::none, m, n, k, 1, left.data(), k,
+                                     stride_a, right.data(), n, 0, 1, by_rows.data(), n, stride_c, count);
+    weft::blas::gemm_strided_batched(this->policy(), layout::col_major, op::none, op::none, n, m, k, 1, right.data(), n,
+                                     0, left.data(), k, stride_a, 1, by_cols.data(), n, stride_c, count);
+    EXPECT_TRUE(same_bits(by_rows.to_host(), expected)) << m << " rows, gaps of " << gap_a << " and " << gap_c;
+    EXPECT_TRUE(same_bits(by_cols.to_host(), expected)) << m << " rows, gaps of " << gap_a << " and " << gap_c;
+  }
 }
 
 TYPED_TEST(Gemm, MatricesOfABatchMayInterleave) {

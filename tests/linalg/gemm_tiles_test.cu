@@ -2,8 +2,11 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <algorithm>
+#include <array>
 #include <functional>
 #include <stdexcept>
+#include <type_traits>
 #include <weft/blas.hpp>
 
 #include "support/fixture.hpp"
@@ -19,15 +22,18 @@ using Policy = weft::gpu_policy;
 template <class Tiles>
 using multistage_plan = device::multistage_plan<Policy, Tiles>;
 
+using sides = std::array<std::int64_t, 3>;
+
 class GemmTiles : public policy_test<Policy> {
  protected:
   // Has `run(job, splits)` compute a product whose sizes are all odd, and one whose sizes are whole packets.
   template <class T, class Out, class Run>
-  void check(const Run& run, double more_roundings = 0) const {
+  void check(const Run& run, double more_roundings, sides whole, sides odd) const {
     using namespace weft::detail;
     for (const form& f : every_form()) {
       if (f.order == layout::col_major) continue;
-      const product_case<T> p = f.gap == 0 ? product_case<T>{136, 264, 72, f} : product_case<T>{131, 259, 83, f};
+      const auto [m, n, k] = f.gap == 0 ? whole : odd;
+      const product_case<T> p{m, n, k, f};
       const auto a = upload(converted<T>(p.a.storage), f.shift);
       const auto b = upload(converted<T>(p.b.storage));
       auto c = upload(converted<Out>(p.c.storage), f.shift);
@@ -59,20 +65,33 @@ class GemmTiles : public policy_test<Policy> {
             const Plan<device::tile_list<Tile>> plan(device::cost_model_for<Policy>(device::problem_of(job)), job);
             run_in_reserved_scratch(plan, job, splits);
           },
-          more_roundings);
+          more_roundings, {136, 264, Tile::k < 64 ? 72 : 264}, {131, 259, Tile::k < 64 ? 83 : 275});
     };
     (check_one(Tiles{}), ...);
   }
 
-  template <class T>
+  template <class T, class Out = T>
   void check_multistage() const {
-    check_each_tile<T, T, multistage_plan>(device::multistage_tiles<Policy, weft::detail::element_t<T>>{});
+    check_each_tile<T, Out, multistage_plan>(device::multistage_tiles<Policy, weft::detail::element_t<T>>{});
   }
 
-  template <class Half, class Out>
-  void check_half_pairs() const {
-    using Pair = device::half_pair<weft::detail::element_t<Half>>;
-    check_each_tile<Half, Out, device::half_pair_plan>(device::multistage_tiles<Policy, Pair>{});
+  // The kernels without tiles, with a thread, part of a warp, a warp, several warps and a block for each sum.
+  template <class T, class Out = T>
+  void check_untiled() const {
+    const auto check_plan = [&]<class Plan>(std::type_identity<Plan> /*plan*/) {
+      for (const int slices : {1, 4, 32, 64, 1024}) {
+        SCOPED_TRACE(testing::Message() << slices << " slices");
+        const auto run = [&](const auto& job, int splits) {
+          Plan plan(device::cost_model_for<Policy>(device::problem_of(job)), job);
+          plan.choice.variant = std::min(slices, Plan::work_of(job).max_slices);
+          run_in_reserved_scratch(plan, job, splits);
+        };
+        check<T, Out>(run, 0, {8, 24, 1096}, {3, 21, 1093});
+        check<T, Out>(run, 0, {72, 4, 8}, {69, 2, 3});
+      }
+    };
+    check_plan(std::type_identity<device::small_plan<Policy>>{});
+    check_plan(std::type_identity<device::direct_plan<Policy>>{});
   }
 
   template <class T, class Out>
@@ -123,13 +142,19 @@ TEST_F(GemmTiles, OfTf32OnMmaSync) {
 TEST_F(GemmTiles, OfTf32OnWgmma) { check_sm90<float, float>(tf32_roundings); }
 
 TEST_F(GemmTiles, OfHalfTypesOnMmaSync) {
-  check_half_pairs<__half, float>();
-  check_half_pairs<__nv_bfloat16, __nv_bfloat16>();
+  check_multistage<__half, float>();
+  check_multistage<__nv_bfloat16, __nv_bfloat16>();
 }
 
 TEST_F(GemmTiles, OfHalfTypesOnWgmma) {
   check_sm90<__half, float>();
   check_sm90<__nv_bfloat16, __nv_bfloat16>();
+}
+
+TEST_F(GemmTiles, NoneWithAnyNumberOfSlices) {
+  check_untiled<float>();
+  check_untiled<complex_double>();
+  check_untiled<__nv_bfloat16>();
 }
 
 TEST_F(GemmTiles, TooLittleReservedScratchIsAnError) {
@@ -247,9 +272,12 @@ TEST_F(GemmTiles, SplitScalesEachMatrixOfABatch) {
   auto a = random_integers<float>(n * n * count, -99, 99, 1);
   for (std::int64_t i = 0; i < std::ssize(a); ++i) a[i] = std::ldexp(a[i], static_cast<int>(i / (n * n)) * 20);
   const auto b = random_integers<float>(n * n, -99, 99, 2);
+  std::vector<float> copies_of_b;
+  for (std::int64_t i = 0; i < count; ++i) copies_of_b.insert(copies_of_b.end(), b.begin(), b.end());
   auto c = poisoned<float>(a.size());
   weft::blas::gemm_strided_batched(policy(), layout::row_major, op::none, op::trans, n, n, n, 1, upload(a).data(), n,
-                                   n * n, upload(b).data(), n, 0, 0, c.data(), n, n * n, count, weft::precision::split);
+                                   n * n, upload(copies_of_b).data(), n, n * n, 0, c.data(), n, n * n, count,
+                                   weft::precision::split);
   EXPECT_TRUE(same_bits(c.to_host(), multiply(a, b, n)));
 }
 

@@ -46,6 +46,22 @@ TYPED_TEST(LinalgLevel3, SymmetricProductsOnEitherSide) {
   EXPECT_EQ(c.to_host(), (complex_list{{0, 3}, {3, 3}, {-1, 1}, {-1, 2}}));
 }
 
+TYPED_TEST(LinalgLevel3, OneColumnIsScaledAsManyAre) {
+  using namespace weft::linalg;
+  const auto a = this->square({1, unit_i, unread, 2});
+  const auto b = weft::make_matrix<complex_double>(this->policy(), 2, 1, complex_list{1, 2});
+  auto c = weft::make_matrix<complex_double>(this->policy(), 2, 1);
+  hermitian_matrix_product(this->policy(), scaled(unit_i, a), upper_triangle, b, c);
+  EXPECT_EQ(c.to_host(), (complex_list{{-2, 1}, {1, 4}}));
+  symmetric_matrix_product(this->policy(), scaled(unit_i, a), upper_triangle, b, c);
+  EXPECT_EQ(c.to_host(), (complex_list{{-2, 1}, {-1, 4}}));
+  triangular_matrix_product(this->policy(), scaled(unit_i, a), upper_triangle, implicit_unit_diagonal, b, c);
+  EXPECT_EQ(c.to_host(), (complex_list{-1, 2}));
+  triangular_matrix_matrix_left_solve(this->policy(), scaled(unit_i, a), upper_triangle, implicit_unit_diagonal,
+                                      scaled(2, c), c);
+  EXPECT_EQ(c.to_host(), (complex_list{2, 4}));
+}
+
 TYPED_TEST(LinalgLevel3, TriangularProductsAndTheirInverses) {
   using namespace weft::linalg;
   const auto a = this->square({2, unread, unit_i, 4});

@@ -84,6 +84,12 @@ TYPED_TEST(Random, NormalNumbersAreBoxAndMullers) {
   this->template check_normal<double, std::uint64_t>(1e-12);
 }
 
+// The GPU has a square root and a quotient of its own, which must round as the host's do.
+TYPED_TEST(Random, ManyNormalNumbersHaveTheSameBitsEverywhere) {
+  const auto numbers = this->drawn(weft::views::normal(weft::detail::cuda_policy<TypeParam> ? 1 << 25 : 1 << 16, 9));
+  EXPECT_TRUE(std::ranges::all_of(numbers, [](float x) { return std::abs(x) < 7; }));
+}
+
 TYPED_TEST(Random, PartsOfAViewHaveItsNumbers) {
   const auto view = weft::views::normal(5000, 6);
   const auto all = this->drawn(view);

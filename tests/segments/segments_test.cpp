@@ -3,6 +3,7 @@
 #include <limits>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <weft/segments.hpp>
 #include <weft/views.hpp>
 
@@ -29,6 +30,7 @@ std::vector<std::vector<int>> awkward_offsets() {
           {7, 7, 7},
           {0, 1},
           {3, 1500000},
+          offsets_of(1, {0, 1, 255, 256, 257, 3000, 0, 9}),
           offsets_of(0, std::vector(3000, 1)),
           offsets_of(0, std::vector(5000, 8)),
           offsets_of(0, std::vector(100, 1024)),
@@ -104,6 +106,27 @@ TYPED_TEST(Segments, EvenOffsetsGiveWhatStoredOnesDo) {
   auto few = this->upload(std::vector(5, 1));
   EXPECT_THAT(error_message_of([&] { weft::segmented_inclusive_scan(ex, few, weft::views::even_offsets(2, 3), few); }),
               testing::ContainsRegex("`offsets` (has|ends at) 6"));
+}
+
+// On a GPU, these get part of a warp, a warp, a block or several blocks each, or go to the tiles.
+TYPED_TEST(Segments, EvenOffsetsOfAnyCountAndLength) {
+  for (const auto& [count, length] : {std::pair{1, 1000003},
+                                      {3, 40001},
+                                      {300, 9001},
+                                      {700, 1026},
+                                      {5000, 300},
+                                      {40000, 8},
+                                      {100000, 3},
+                                      {500000, 3}}) {
+    const auto maps = random_affine_maps<2>(count * length);
+    std::vector<affine_map<2>> expected;
+    for (auto first = maps.begin(); first != maps.end(); first += length)
+      expected.push_back(std::accumulate(first, first + length, affine_map<2>(5, 7), compose{}));
+    auto totals = this->template poisoned<affine_map<2>>(count);
+    weft::segmented_reduce(this->policy(), this->upload(maps, count % 2), weft::views::even_offsets(count, length),
+                           totals, affine_map<2>(5, 7), compose{});
+    EXPECT_TRUE(same_bits(totals.to_host(), expected)) << count << " of " << length;
+  }
 }
 
 TYPED_TEST(Segments, SumsByDefaultInTheCommonType) {

@@ -26,6 +26,9 @@ class Select : public policy_test<Policy> {
       weft::top_k(this->policy(), in, out, indices, compare);
       EXPECT_TRUE(same_bits(indices.to_host(), best));
       EXPECT_TRUE(same_bits(out.to_host(), gather(keys, best)));
+      auto alone = this->template poisoned<Key>(best.size());
+      weft::top_k(this->policy(), in, alone, compare);
+      EXPECT_TRUE(same_bits(alone.to_host(), gather(keys, best)));
     }
   }
 
@@ -51,6 +54,9 @@ class Select : public policy_test<Policy> {
     weft::segmented_top_k(this->policy(), this->upload(keys), given, k, out, indices);
     EXPECT_TRUE(same_bits(indices.to_host(), expected_indices)) << "k = " << k;
     EXPECT_TRUE(same_bits(out.to_host(), expected)) << "k = " << k;
+    auto alone = this->template poisoned<float>(segments * k);
+    weft::segmented_top_k(this->policy(), this->upload(keys), given, k, alone);
+    EXPECT_TRUE(same_bits(alone.to_host(), expected)) << "k = " << k;
   }
 };
 
@@ -70,6 +76,27 @@ TYPED_TEST(Select, TopKOfEveryDistributionGivesTiesToTheLowestIndex) {
   }
 }
 
+// With few distinct keys, the k-th ties with many. The long input is first narrowed to its best groups.
+TYPED_TEST(Select, TopKWithALargeKOfEveryWidth) {
+  this->check_top(random_values<std::int8_t>(100003), {129, 20000}, std::less<>{}, std::greater<>{});
+  this->check_top(random_values<std::uint64_t>(100003), {129, 20000}, std::greater<>{}, std::less<>{});
+  this->check_top(random_integers<std::uint64_t>(100003, 0, 40), {5000}, std::greater<>{}, std::less<>{});
+  this->check_top(random_integers<float>(6100007, 0, 3000), {200, 9000});
+}
+
+TYPED_TEST(Select, TopKOfALengthThatIsNotYetKnown) {
+  const auto keys = random_values<float>(200003);
+  for (const std::int64_t n : {0, 700, 150001}) {
+    const auto count = weft::make_scalar<std::int64_t>(this->policy(), n);
+    auto out = this->template poisoned<float>(1000);
+    auto expected = out.to_host();
+    std::partial_sort_copy(keys.begin(), keys.begin() + n, expected.begin(), expected.end(), std::greater<>{});
+    const auto in = this->upload(keys);
+    weft::top_k(this->policy(), weft::first(in, count), out);
+    EXPECT_TRUE(same_bits(out.to_host(), expected)) << n;
+  }
+}
+
 // All the greatest keys fall to a few threads, so the threads' maxima give a poor threshold.
 TYPED_TEST(Select, TopKOfKeysWithAPeriod) {
   std::vector<float> keys(16000);
@@ -80,6 +107,9 @@ TYPED_TEST(Select, TopKOfKeysWithAPeriod) {
 TYPED_TEST(Select, TopKByAnyComparator) {
   const auto best_first = [](const auto& a, const auto& b) { return by_scale{}(b, a); };
   this->check_top(random_affine_maps<3>(100003), {10, 2000}, by_scale{}, best_first);
+  auto tied = random_affine_maps<3>(100003);
+  for (std::size_t i = 50; i < tied.size(); ++i) tied[i].scale = tied[i % 50].scale;
+  this->check_top(tied, {300}, by_scale{}, best_first);
   this->check_top(random_affine_maps<24>(10007), {10}, by_scale{}, best_first);
 }
 
@@ -107,8 +137,33 @@ TYPED_TEST(Select, SegmentedTopKLeavesUnfilledSlots) {
   this->check_segments({}, {0, 0, 0}, 2);
 }
 
+// On a GPU, subwarps take the short segments, and list any others for blocks.
+TYPED_TEST(Select, SegmentedTopKOfShortSegments) {
+  auto lengths = random_integers<std::int64_t>(20000, 0, 40);
+  const auto all_short = offsets_for(lengths, 3);
+  for (std::int64_t i = 0; i < 300; ++i) lengths[i * 61] = i == 7 ? 100003 : 200 + i;
+  const auto mixed = offsets_for(lengths);
+  for (const std::int64_t k : {1, 17, 200}) {
+    this->check_segments(random_values<float>(all_short.back()), all_short, k);
+    this->check_segments(random_values<float>(mixed.back()), mixed, k);
+    this->check_segments(hostile_reals<float, std::uint32_t>(mixed.back()), mixed, k);
+  }
+}
+
+TYPED_TEST(Select, SegmentedTopKOfShortRowsOfIntegers) {
+  const auto check = [&]<class Key>(const std::vector<Key>& keys) {
+    const auto order = stable_order(keys, std::less<>{}, offsets_for(std::vector<std::int64_t>(keys.size() / 9, 9)));
+    auto out = this->template poisoned<Key>(keys.size());
+    weft::segmented_top_k(this->policy(), this->upload(keys), weft::views::even_offsets(keys.size() / 9, 9), 9, out,
+                          std::greater<>{});
+    EXPECT_TRUE(same_bits(out.to_host(), gather(keys, order)));
+  };
+  check(random_values<std::int8_t>(9000));
+  check(random_values<std::int64_t>(9000));
+}
+
 TYPED_TEST(Select, SegmentedTopKOfEvenRows) {
-  for (const std::int64_t length : {300, 20481, 50021}) {
+  for (const std::int64_t length : {1, 256, 300, 20481, 50021}) {
     const auto rows = weft::views::even_offsets(5, length);
     const auto offsets = offsets_for(std::vector<std::int64_t>(5, length));
     for (const std::int64_t k : {3, 128, 129}) {

@@ -73,7 +73,7 @@ void gemm_strided_batched(const Policy& policy, layout order, op op_a, op op_b, 
   job.b.batching.stride = call.template batch_stride<T>("stride_b", count, stride_b);
   job.output.batching.stride = call.template batch_stride<Out>("stride_c", count, stride_c);
   detail::require_batch_apart(call, job);
-  detail::gemm(policy, job.as_row_major(), options.precision);
+  detail::gemm(policy, job.as_row_major().with_rows_stacked(), options.precision);
 }
 
 /// Computes `C[i] = alpha * op(A[i]) * op(B[i]) + beta * C[i]` for each i below `count`, where op(A[i]) is m x k and

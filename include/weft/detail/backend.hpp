@@ -147,6 +147,11 @@ template <histogram_rule Rule, int CellWords, class Policy, class Updates, class
 auto histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins,
                      const Exact& exact) = delete;
 
+// Sums into cells of two words, where the updates name a byte's value, and the view `byte_bins` gives the bin of each.
+template <class Policy, class Updates, class ByteBins>
+auto byte_histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins,
+                          const ByteBins& byte_bins) = delete;
+
 // ---- detail/backend/grid.hpp
 
 // Calls `function(row, col)` once for each cell, in any order.
@@ -248,6 +253,11 @@ void multiply_band(const Policy& policy, const band_product<T>& job) = delete;
 // Whether `multiply_band` reads all of this job's vector before it writes, so that the output may be that vector.
 template <class Policy, class T>
 bool reads_before_writing(const Policy& policy, const band_product<T>& job) = delete;
+
+// Does what `multiply_band` does and returns true, if the back end has a method for a job this small. Here x may have
+// several columns, and may be the output.
+template <class Policy, class T>
+bool try_small_band_product(const Policy& policy, const band_product<T>& job) = delete;
 
 // Adds one or two outer products to the stored elements of a matrix. The output is row-major.
 template <class Policy, class T>

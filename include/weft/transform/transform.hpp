@@ -22,16 +22,35 @@ WEFT_HOST_DEVICE bool may_be_in_place(const In& in, const Out& out) {
   }
 }
 
+template <class Result, class In, class Op>
+struct difference_or_first {
+  using accessor_result = Result;
+  In in;
+  mutable Op op;
+
+  template <class Accessor>
+  WEFT_HOST_DEVICE Result operator()(Accessor /*accessor*/, auto& item, std::int64_t i) const {
+    auto previous = Accessor::read(in, i == 0 ? 0 : i - 1);
+    return i == 0 ? Accessor::template convert<Result>(item)
+                  : Accessor::template convert<Result>(Accessor::call(op, item, previous));
+  }
+};
+
 template <execution_policy Policy, class In, class Out, class Op>
 WEFT_HOST_DEVICE void write_differences(const Policy& policy, const In& in, const Out& out, length n, const Op& op) {
-  auto differences = detail::transformed(op, detail::shifted(in, 1), in);
-  if constexpr (sequential_policy<Policy>) {  // runs backwards, so that it works in place
-    const std::int64_t pairs = n.plus(-1).read();
-    detail::map(policy, detail::reversed(differences, pairs), detail::reversed(out, pairs + 1), {pairs});
+  if constexpr (cuda_policy<Policy> && std::is_pointer_v<Out>) {  // one launch, with aligned stores
+    detail::map(policy, detail::transformed(difference_or_first<value_t<Out>, In, Op>{in, op}, in, index_view{0}), out,
+                n);
   } else {
-    detail::map(policy, differences, detail::shifted(out, 1), n.plus(-1));
+    auto differences = detail::transformed(op, detail::shifted(in, 1), in);
+    if constexpr (sequential_policy<Policy>) {  // runs backwards, so that it works in place
+      const std::int64_t pairs = n.plus(-1).read();
+      detail::map(policy, detail::reversed(differences, pairs), detail::reversed(out, pairs + 1), {pairs});
+    } else {
+      detail::map(policy, differences, detail::shifted(out, 1), n.plus(-1));
+    }
+    detail::map(policy, in, out, n.at_most(1));
   }
-  detail::map(policy, in, out, n.at_most(1));
 }
 
 }  // namespace detail

@@ -10,10 +10,14 @@ namespace weft::detail {
 WEFT_HOST_DEVICE inline int popcount64(std::uint64_t word) { return __popcll(word); }
 WEFT_HOST_DEVICE inline int lowest_set_bit(std::uint64_t word) { return __ffsll(static_cast<long long>(word)) - 1; }
 WEFT_HOST_DEVICE inline int highest_set_bit(std::uint64_t word) { return 63 - __clzll(static_cast<long long>(word)); }
+WEFT_HOST_DEVICE inline int leading_zeros(std::uint32_t word) { return __clz(static_cast<int>(word)); }
 #else
 WEFT_HOST_DEVICE inline int popcount64(std::uint64_t word) { return __builtin_popcountll(word); }
 WEFT_HOST_DEVICE inline int lowest_set_bit(std::uint64_t word) { return __builtin_ctzll(word); }
 WEFT_HOST_DEVICE inline int highest_set_bit(std::uint64_t word) { return 63 - __builtin_clzll(word); }
+WEFT_HOST_DEVICE inline int leading_zeros(std::uint32_t word) { return __builtin_clz(word); }
 #endif
+
+WEFT_HOST_DEVICE inline int leading_zeros(std::uint64_t word) { return 63 - highest_set_bit(word); }
 
 }  // namespace weft::detail

@@ -10,6 +10,8 @@ using bin_index = std::uint32_t;
 inline constexpr bin_index no_bin = ~bin_index{0};
 inline constexpr bin_index undecided_bin = no_bin - 1;  // an estimate gives this for a value too near an edge
 
+inline constexpr std::int64_t byte_values = 256;
+
 template <int Words>
 struct bin_update {
   bin_index bin;

@@ -63,7 +63,8 @@ struct length {
 
   // Returns the true count, clamped to lie from 0 to `bound`. Call it only where the policy's memory can be read.
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t read() const {
-    if (stored == nullptr) return bound;
+    if (stored == nullptr) [[likely]]
+      return bound;
     const std::int64_t count = stored_count();
     if (compiling_for_device && count < min_stored && faults.slot != nullptr) [[unlikely]]
       faults.record(fault_kind::negative_count, callers_count(count));

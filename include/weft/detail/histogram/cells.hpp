@@ -18,10 +18,6 @@ struct count_byte {
   WEFT_HOST_DEVICE bin_update<1> operator()(std::uint8_t byte) const { return {byte, {{1}}}; }
 };
 
-struct add_count {
-  WEFT_HOST_DEVICE bin_update<2> operator()(bin_index bin, const wide_integer<2>& count) const { return {bin, count}; }
-};
-
 struct count_in {
   WEFT_HOST_DEVICE std::uint64_t operator()(const wide_integer<2>& cell) const { return cell.low_64(); }
 };

@@ -37,4 +37,16 @@ auto histogram_cells(const Policy& policy, const Updates& updates, length n, std
   return cells;
 }
 
+template <host_policy Policy, class Updates, class ByteBins>
+auto byte_histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins,
+                          const ByteBins& byte_bins) {
+  const auto of_bytes = detail::histogram_cells<histogram_rule::sum, 2>(policy, updates, n, byte_values, none{});
+  auto cells = detail::scratch<wide_integer<2>>(policy, bins);
+  detail::map(policy, repeat_view<wide_integer<2>>{}, cells.data(), {bins});
+  for (std::int64_t byte = 0; byte < byte_values; ++byte) {
+    if (const bin_index bin = host::read(byte_bins, byte); bin != no_bin) cells.data()[bin].add(of_bytes.data()[byte]);
+  }
+  return cells;
+}
+
 }  // namespace weft::detail

@@ -54,6 +54,7 @@ void set_to_vector_product(const linalg_checks<Policy>& check, const named<band_
     check.require_disjoint_input(x, out);
   }
   band_product<T> product(a.value, x.value, addend.value, out.value);
+  if (detail::try_small_band_product(check.policy(), product)) return;
   const bool needs_copy = in_place && !detail::reads_before_writing(check.policy(), product);
   const auto copy = detail::scratch<T>(check.policy(), needs_copy ? out.value.rows : 0);
   if (needs_copy) {

@@ -187,6 +187,14 @@ void set_to_symmetric_product(const linalg_checks<Policy>& check, named<band_ter
   if (!detail::prepare_product(check, a, b, addend, out)) return;
   check.require_disjoint_input(b, out);
   const Policy& policy = check.policy();
+  // A `band_product` scales the triangle before it mirrors it, which differs for a Hermitian one if the scale is not
+  // real.
+  const coefficient<math_t<T>>& scale = a.value.read.scale;
+  if (a.value.matrix.kind != structure::hermitian ||
+      (scale.stored == nullptr && scale.factor == scale.conjugated().factor)) {
+    if (out.value.cols == 1) return detail::set_to_vector_product(check, a, b, addend, out);
+    if (detail::try_small_band_product(policy, band_product<T>(a.value, b.value, addend.value, out.value))) return;
+  }
   const std::int64_t order = min(out.value.rows, largest_expanded_square);
   const auto square = detail::scratch<T>(policy, order * order);
   const auto unpacked = detail::unpack(policy, a.value);
@@ -213,6 +221,9 @@ void set_to_triangular_product(const linalg_checks<Policy>& check, named<band_te
   const auto options = detail::checked_options<T>(check, wanted...);
   if (!detail::prepare_product(check, a, b, addend, out)) return;
   check.require_addend(b, out);
+  if (out.value.cols == 1) return detail::set_to_vector_product(check, a, b, addend, out);
+  if (detail::try_small_band_product(check.policy(), band_product<T>(a.value, b.value, addend.value, out.value)))
+    return;
   const auto unpacked = detail::unpack(check.policy(), a.value);
   const auto temporary = detail::scratch<T>(check.policy(), addend.value.is_zero() ? 0 : out.value.size());
   const matrix_ref<T> x = addend.value.is_zero()
@@ -232,6 +243,7 @@ void set_to_solutions(const linalg_checks<Policy>& check, named<band_term<T>> a,
   if (x.value.empty()) return;
   if (b.value.is_zero()) return detail::write_sum(check.policy(), matrix_sum<T>{b.value, term<T>::nothing(), x.value});
   check.require_disjoint_input(a, x);
+  if (x.value.cols == 1 && b.value.read.scale.stored == nullptr) return detail::set_to_solution(check, a, b, x);
   const auto unpacked = detail::unpack(check.policy(), a.value);
   detail::write_triangle_times(check.policy(), a.value, true, b.value, x.value, term<T>::nothing(), x.value,
                                options.precision);
@@ -256,8 +268,8 @@ void set_to_triangle_of_product(const linalg_checks<Policy>& check, const named<
     const bool hermitian = full.kind == structure::hermitian;
     const auto mirror = detail::gemm_step(b.value.transposed().conjugated(hermitian),
                                           a.value.transposed().conjugated(hermitian), term<T>{full.frame(), {}}, full);
-    // The mirror image has the same two operands, swapped, so it needs the same scratch.
-    const std::int64_t bytes = detail::gemm_scratch_bytes(policy, product, options.precision);
+    const std::int64_t bytes = max(detail::gemm_scratch_bytes(policy, product, options.precision),
+                                   detail::gemm_scratch_bytes(policy, mirror, options.precision));
     detail::with_reserved_scratch(policy, bytes, [&](const Policy& supplied) {
       detail::gemm(supplied, product, options.precision);
       detail::gemm(supplied, mirror, options.precision);

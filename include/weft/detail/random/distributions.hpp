@@ -18,28 +18,51 @@ namespace weft::detail {
 
 WEFT_HOST_DEVICE inline float fused_multiply_add(float a, float b, float c) { return ::fmaf(a, b, c); }
 WEFT_HOST_DEVICE inline double fused_multiply_add(double a, double b, double c) { return ::fma(a, b, c); }
-WEFT_HOST_DEVICE inline float square_root(float x) { return ::sqrtf(x); }
 WEFT_HOST_DEVICE inline double square_root(double x) { return ::sqrt(x); }
+WEFT_HOST_DEVICE inline double quotient(double a, double b) { return a / b; }
 
-// Returns the leading bits of a word as a fraction in [0, 1).
+#ifdef __CUDA_ARCH__
+// Correctly rounded by Newton's method, for operands far from zero and infinity. These skip the compiler's checks for
+// those.
+WEFT_HOST_DEVICE inline float square_root(float x) {
+  float inverse = 0;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+  const float root = x * inverse;
+  return ::fmaf(::fmaf(-root, root, x), inverse * 0.5F, root);
+}
+
+WEFT_HOST_DEVICE inline float quotient(float a, float b) {
+  float inverse = 0;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(b));
+  inverse = ::fmaf(inverse, ::fmaf(-b, inverse, 1), inverse);
+  const float estimate = a * inverse;
+  return ::fmaf(inverse, ::fmaf(-b, estimate, a), estimate);
+}
+#else
+WEFT_HOST_DEVICE inline float square_root(float x) { return ::sqrtf(x); }
+WEFT_HOST_DEVICE inline float quotient(float a, float b) { return a / b; }
+#endif
+
+// Returns the leading bits of a word as a fraction in [0, 1), times `scale`.
 template <ieee_real T>
-WEFT_HOST_DEVICE T leading_fraction(std::uint64_t word) {
+WEFT_HOST_DEVICE T leading_fraction(std::uint64_t word, T scale = 1) {
   using parts = float_fields<T>;
   return static_cast<T>(static_cast<typename parts::pattern>(word >> (64 - parts::digits))) *
-         (T{0.5} / parts::hidden_bit);
+         (T{0.5} / parts::hidden_bit * scale);
 }
 
 // Returns ln(word / 2^64), by the series of ln m = 2 atanh((m - 1) / (m + 1)) for a mantissa m near 1.
 template <ieee_real T>
 WEFT_HOST_DEVICE T log_of_fraction(std::uint64_t word) {
   constexpr int terms = sizeof(T) == 4 ? 5 : 11;
-  const int zeros = 63 - highest_set_bit(word);
-  const T leading = detail::leading_fraction<T>(word << zeros);
+  const auto field = static_cast<typename float_fields<T>::pattern>(word >> (64 - width_of<T>));
+  const int zeros = detail::leading_zeros(field);
+  const T leading = detail::leading_fraction<T>(std::uint64_t{field << zeros} << (64 - width_of<T>));
   const bool doubles = leading < std::numbers::sqrt2_v<T> / 2;
   const T mantissa = doubles ? leading * 2 : leading;
-  const T ratio = (mantissa - 1) / (mantissa + 1);
-  T series = 0;
-  for (int k = terms - 1; k >= 0; --k)
+  const T ratio = detail::quotient(mantissa - 1, mantissa + 1);
+  T series = T{2} / (2 * terms - 1);
+  for (int k = terms - 2; k >= 0; --k)
     series = detail::fused_multiply_add(series, ratio * ratio, T{2} / static_cast<T>(2 * k + 1));
   return detail::fused_multiply_add(static_cast<T>(-zeros - (doubles ? 1 : 0)), std::numbers::ln2_v<T>, ratio * series);
 }
@@ -121,8 +144,8 @@ struct normal_real {
         -2 * detail::log_of_fraction<T>(detail::random_field<sizeof(T)>(source, i & ~1) | last_bit));
     const std::uint64_t angle_bits = detail::random_field<sizeof(T)>(source, i | 1);
     const bool is_second = (i & 1) != 0;
-    const T size = radius * detail::sine(detail::leading_fraction<T>(is_second ? ~angle_bits : angle_bits) *
-                                         (std::numbers::pi_v<T> / 2));
+    const T size = radius * detail::sine(detail::leading_fraction<T>(is_second ? ~angle_bits : angle_bits,
+                                                                     std::numbers::pi_v<T> / 2));
     return detail::fused_multiply_add((angle_bits & (is_second ? 2 * last_bit : last_bit)) != 0 ? -size : size,
                                       deviation, mean);
   }

@@ -145,18 +145,20 @@ struct band_product {
     return {part.read.conjugated, x.read.conjugated};
   }
 
-  // Adds the diagonal's term to `sum`, which holds the direct and mirrored parts, and writes the result.
-  WEFT_HOST_DEVICE void store(std::int64_t row, sum_type sum) const {
+  // Adds the diagonal's term to `sum`, which holds the direct and mirrored parts.
+  [[nodiscard]] WEFT_HOST_DEVICE sum_type with_diagonal(std::int64_t row, std::int64_t col, sum_type sum) const {
     const structure kind = direct.matrix.kind;
     if (kind == structure::unit_diagonal) {
-      sum = sum + x.unscaled(row);
+      sum = sum + x.unscaled(row, col);
     } else if (kind != structure::general && !direct.read.scale.with_scales_loaded().skips_operand()) {
       const sum_type element = direct(row, row);
       sum = detail::times_plus(kind == structure::hermitian ? sum_type(detail::real_part(element)) : element,
-                               x.unscaled(row), sum);
+                               x.unscaled(row, col), sum);
     }
-    finish(row, 0, sum);
+    return sum;
   }
+
+  WEFT_HOST_DEVICE void store(std::int64_t row, sum_type sum) const { finish(row, 0, with_diagonal(row, 0, sum)); }
 
   band_term<T> direct;
   band_term<T> mirrored;

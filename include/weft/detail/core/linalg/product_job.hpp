@@ -153,6 +153,31 @@ struct product_job {
     return some;
   }
 
+  // If the batch shares b, and the rows of its other matrices follow one another evenly, it is one taller product. The
+  // output must be a whole matrix without an epilogue.
+  [[nodiscard]] product_job with_rows_stacked() const {
+    const auto continues = [](const auto& batching, const auto& matrix) {
+      return batching.pointers == nullptr && batching.stride > 0 &&
+             (matrix.rows == 1 ? matrix.col_stride == 1 : batching.stride == matrix.rows * matrix.row_stride);
+    };
+    if (batch_count == 1 || !b.is_shared() || !continues(a.batching, a.matrix) ||
+        !continues(output.batching, output.finish.out))
+      return *this;
+    product_job one = *this;
+    const auto stack = [&](auto& matrix, std::int64_t stride) {
+      matrix.row_stride = stride / matrix.rows;
+      matrix.rows *= batch_count;
+    };
+    stack(one.a.matrix, a.batching.stride);
+    stack(one.output.finish.out, output.batching.stride);
+    stack(one.output.finish.addend.matrix, output.batching.stride);
+    one.output.written = detail::as_band(one.output.finish.out).stored();
+    one.a.batching = {};
+    one.output.batching = {};
+    one.batch_count = 1;
+    return one;
+  }
+
   // An equivalent job with a row-major output, by (a * b)^T = b^T * a^T. A semiring may not commute, so its job stays.
   [[nodiscard]] product_job as_row_major() const {
     if (!is_ordinary || output.finish.out.is_row_major()) return *this;

@@ -109,6 +109,9 @@ struct access<transform_view<Function, Source>> {
   }
 };
 
+template <class View>
+concept random_numbers = requires { typename decltype(View::function)::drawn_type; };
+
 // A view of random numbers. Consecutive numbers come from one output of the generator. The compiler computes that
 // output once for a packet, if it can see that the packet's indices differ only in their low bits.
 template <class Distribution>
@@ -287,6 +290,49 @@ __device__ auto load(const View& view, std::int64_t i) {
 template <class View>
 __device__ auto read(const View& view, std::int64_t i) {
   return device::load<1, false>(view, i)[0];
+}
+
+// The number of views that a transform view loads its function's arguments from. It is 0 for any other view.
+template <class View>
+inline constexpr int function_sources = 0;
+
+template <class Function, class Source>
+inline constexpr int function_sources<transform_view<Function, Source>> = std::is_same_v<Source, index_view> ? 0 : 1;
+
+template <class Function, class Left, class Right>
+inline constexpr int function_sources<zip_transform_view<Function, Left, Right>> = 2;
+
+// Reads up to `N` items that are `stride` apart, as far as they are within `count` of the first. A transform's function
+// is called only after all the loads, because its branches would keep them from overlapping.
+template <int N, class View>
+__device__ auto read_strided(const View& view, std::int64_t first, int stride, int count) {
+  // In a loop, items that started undefined would keep their registers from one iteration to the next.
+  auto items = zero_bytes<packet<decltype(device::read(view, 0)), N>>();
+  const auto fill = [&](auto item_at) {
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if (k * stride < count) items.set(k, item_at(k));
+    }
+  };
+  if constexpr (function_sources<View> == 2) {
+    auto left = device::read_strided<N>(view.left, first, stride, count);
+    auto right = device::read_strided<N>(view.right, first, stride, count);
+    fill([&](int k) { return device::call(view.function, left[k], right[k]); });
+  } else if constexpr (function_sources<View> == 1) {
+    auto source = device::read_strided<N>(view.source, first, stride, count);
+    fill([&](int k) { return device::call(view.function, source[k]); });
+  } else {
+    fill([&](int k) { return device::read(view, first + k * stride); });
+  }
+  return items;
+}
+
+// Prefetches into L2 some items of each array that the view reads consecutively.
+template <class View>
+__device__ void prefetch_arrays(const View& view, std::int64_t first, int count) {
+  detail::for_each_array(view, count, [&](const auto* array, std::int64_t /*count*/, access_pattern way) {
+    if (way.step == 1) device::prefetch_items(array + first, count);
+  });
 }
 
 // Like `read`, but returns a reference if the view is a pointer, which avoids copying a large element.

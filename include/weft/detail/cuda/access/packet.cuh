@@ -51,7 +51,9 @@ struct packet {
   }
 
   // Whether the address is aligned for a vectorised access.
-  __device__ static bool fits(const T* address) { return reinterpret_cast<std::uintptr_t>(address) % word_bytes == 0; }
+  __host__ __device__ static bool fits(const T* address) {
+    return reinterpret_cast<std::uintptr_t>(address) % word_bytes == 0;
+  }
 
   // `load` and `store` need an address for which `fits` is true.
   __device__ static packet load(const T* address) {

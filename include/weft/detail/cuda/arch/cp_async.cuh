@@ -30,10 +30,10 @@ __device__ void cp_async(void* shared, const void* global, bool predicate = true
 
 // Starts a copy of 4, 8 or 16 bytes from global to shared memory. If `in_bounds` is false, it reads nothing and fills
 // the target with zeros.
-template <std::size_t Bytes>
+template <std::size_t Bytes, bool CachesInL1 = false>
 __device__ void cp_async_zfill(void* shared, const void* global, bool in_bounds) {
   const unsigned target = shared_address(shared);
-  if constexpr (Bytes == 16) {
+  if constexpr (Bytes == 16 && !CachesInL1) {
     asm volatile("{ .reg .pred p; setp.eq.b32 p, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, p; }"
                  :
                  : "r"(target), "l"(global), "r"(static_cast<int>(in_bounds)));
@@ -58,7 +58,7 @@ __device__ void cp_async(void* shared, const void* global, bool predicate = true
   if (predicate) *static_cast<word_t<Bytes>*>(shared) = *static_cast<const word_t<Bytes>*>(global);
 }
 
-template <std::size_t Bytes>
+template <std::size_t Bytes, bool CachesInL1 = false>
 __device__ void cp_async_zfill(void* shared, const void* global, bool in_bounds) {
   *static_cast<word_t<Bytes>*>(shared) = in_bounds ? *static_cast<const word_t<Bytes>*>(global) : word_t<Bytes>();
 }

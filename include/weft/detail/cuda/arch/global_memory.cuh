@@ -100,10 +100,13 @@ __device__ void store_streaming(T* address, T word) {
 // not recompute it from its parts at each use.
 template <class T>
 __device__ T* opaque_address(T* address) {
-  asm("" : "+l"(address));
-  __builtin_assume(::__isGlobal(address));
-  return address;
+  const void* hidden = address;  // with a pointer to a struct of bytes, nvcc 13.0 generates invalid code
+  asm("" : "+l"(hidden));
+  __builtin_assume(::__isGlobal(hidden));
+  return static_cast<T*>(const_cast<void*>(hidden));
 }
+
+__device__ inline void prefetch_l2(const void* global) { asm volatile("prefetch.global.L2 [%0];" : : "l"(global)); }
 
 #if __CUDA_ARCH__ >= 900
 // Prefetches global memory into L2. The address and the size must be multiples of 16.

@@ -17,20 +17,22 @@ struct conjugations {
   bool of_sum;
 };
 
-// Two elements that are neighbours along k.
-template <short_float Half>
+// Negates by an integer instruction. An FP64 one would stall the tensor cores.
+__device__ inline double flip_sign(double value, bool wanted) {
+  int high = __double2hiint(value);
+  asm("xor.b32 %0, %0, %1;" : "+r"(high) : "r"(wanted ? 0x80000000U : 0U));
+  return __hiloint2double(high, __double2loint(value));
+}
+
+// Two elements of a half type that are neighbours along k.
 struct half_pair {
   std::uint32_t bits;
-
-  // Only a GPU without tensor cores for bfloat16 needs these.
-  [[nodiscard]] __device__ float first() const { return __uint_as_float(bits << 16); }
-  [[nodiscard]] __device__ float second() const { return __uint_as_float(bits & 0xffff0000); }
 };
 
 // The high and the low halves of two floats that are neighbours along k, for `precision::split`.
 struct alignas(8) split_pair {
-  half_pair<float16> high;
-  half_pair<float16> low;
+  half_pair high;
+  half_pair low;
 };
 
 // NOLINTBEGIN(bugprone-branch-clone): the check does not look inside asm
@@ -45,12 +47,11 @@ template <class T>
 struct mma;
 
 template <short_float Half>
-struct mma<half_pair<Half>> {
-  using pair = half_pair<Half>;
+struct mma<Half> {
   static constexpr int min_architecture = half_float<Half> ? 750 : 800;
-  static constexpr int k = 8;
+  static constexpr int k = 16;
 
-  __device__ static void add(float (&c)[4], const pair (&a)[4], const pair (&b)[2]) {
+  __device__ static void add(float (&c)[4], const half_pair (&a)[4], const half_pair (&b)[2]) {
     if constexpr (!half_float<Half>) {
       WEFT_MMA_ON_WORDS("m16n8k16.row.col.f32.bf16.bf16.f32", c, a[0].bits, a[1].bits, a[2].bits, a[3].bits, b[0].bits,
                         b[1].bits);
@@ -77,7 +78,7 @@ struct mma<split_pair> {
   __device__ static void add(float (&c)[4], const split_pair (&a)[4], const split_pair (&b)[2]) {
     float sums[4] = {};
     const auto add_parts = [&](auto of_a, auto of_b) {
-      mma<half_pair<float16>>::add(sums, {a[0].*of_a, a[1].*of_a, a[2].*of_a, a[3].*of_a}, {b[0].*of_b, b[1].*of_b});
+      mma<float16>::add(sums, {a[0].*of_a, a[1].*of_a, a[2].*of_a, a[3].*of_a}, {b[0].*of_b, b[1].*of_b});
     };
     add_parts(&split_pair::low, &split_pair::high);
     add_parts(&split_pair::high, &split_pair::low);
@@ -126,20 +127,25 @@ struct mma<double> {
   }
 };
 
-// A complex product is two real ones of twice the k, with the imaginary parts after the real parts.
+// A complex product of 8 rows is one real product of 16, with twice the k. Each element of a becomes the block
+// [re -im; im re], so the parts of b and of the sums stay in the registers that they were loaded into.
 template <>
 struct mma<complex_number<double>> {
   using Z = complex_number<double>;
   static constexpr int min_architecture = 800;
   static constexpr int k = 4;
 
-  __device__ static void add(Z (&c)[4], const Z (&a)[2], const Z (&b)[1]) {
-    double re[4] = {c[0].re, c[1].re, c[2].re, c[3].re};
-    double im[4] = {c[0].im, c[1].im, c[2].im, c[3].im};
-    mma<double>::add(re, {a[0].re, a[1].re, a[0].im, a[1].im}, {b[0].re, -b[0].im});
-    mma<double>::add(im, {a[0].re, a[1].re, a[0].im, a[1].im}, {b[0].im, b[0].re});
+  __device__ static void add(Z (&c)[4], const Z (&a)[2], const Z (&b)[1], bool conjugates_b) {
 #pragma unroll
-    for (int i = 0; i < 4; ++i) c[i] = {re[i], im[i]};
+    for (int i = 0; i < 2; ++i) {
+      double parts[4] = {c[2 * i].re, c[2 * i + 1].re, c[2 * i].im, c[2 * i + 1].im};
+      mma<double>::add(
+          parts,
+          {a[i].re, a[i].im, device::flip_sign(a[i].im, !conjugates_b), device::flip_sign(a[i].re, conjugates_b)},
+          {b[0].re, b[0].im});
+      c[2 * i] = {parts[0], parts[2]};
+      c[2 * i + 1] = {parts[1], parts[3]};
+    }
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 
 namespace weft::detail::device {
@@ -13,10 +14,9 @@ struct atomic_add {
 // Returns true in the last block of the grid to call it. That block then sees what all others wrote before their calls,
 // so it can finish the kernel's work. All threads must call it, and `arrivals` must start as zero.
 __device__ inline bool is_last_block(std::uint64_t* arrivals) {
-  __threadfence();
   __syncthreads();
-  const bool is_last = thread_id() == 0 && atomicAdd(reinterpret_cast<unsigned*>(arrivals), 1U) == gridDim.x - 1;
-  __threadfence();
+  const bool is_last =
+      thread_id() == 0 && fetch_add_acq_rel(reinterpret_cast<unsigned*>(arrivals), 1U) == gridDim.x - 1;
   return __syncthreads_or(static_cast<int>(is_last)) != 0;
 }
 

@@ -32,6 +32,13 @@ struct grid_stride_tiles {
   static constexpr int items_per_thread = width * packets;
   static constexpr int tile_items = Threads * items_per_thread;
 
+  // Returns the items of a tile that spread a short input over `blocks`. Its threads then need one batch of loads.
+  static int tile_items_for(std::int64_t n, std::int64_t blocks) {
+    const std::int64_t share = round_up(ceil_div(max<std::int64_t>(n, 1), blocks), Threads);
+    return share <= Threads * min(items_per_thread, tuning::max_scalar_loads_in_flight) ? static_cast<int>(share)
+                                                                                        : tile_items;
+  }
+
   __device__ static std::int64_t first_tile() { return block_id() * tile_items; }
   __device__ static std::int64_t grid_stride() { return std::int64_t{gridDim.x} * tile_items; }
 
@@ -61,11 +68,7 @@ struct grid_stride_tiles {
     const int count = static_cast<int>(min<std::int64_t>(n - first, tile_items));
 #pragma unroll 1
     for (int offset = thread_id(); offset < count; offset += batch * Threads) {
-      packet<decltype(device::read(view, 0)), batch> loaded;
-#pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        if (offset + k * Threads < count) loaded.set(k, device::read(view, first + offset + k * Threads));
-      }
+      const auto loaded = device::read_strided<batch>(view, first + offset, Threads, count - offset);
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
         if (offset + k * Threads < count) visit(loaded[k], offset + k * Threads);

@@ -1,9 +1,10 @@
-// Chooses a GEMM's tile and its number of split-K splits, by a model of their time in SM cycles.
+// A model of a GEMM kernel's time in SM cycles, which chooses its number of split-K splits and compares it with others.
+// benchmarks/tuning/fit_gemm_costs.py fits its costs, and has the same formulas.
 #pragma once
 
 #include <cmath>
+#include <concepts>
 #include <cstdint>
-#include <initializer_list>
 #include <limits>
 #include <weft/detail/core/length.hpp>
 #include <weft/detail/cuda/arch/throughput.hpp>
@@ -20,43 +21,60 @@ struct gemm_problem {
   std::int64_t sum_bytes;  // of one accumulator
   bool is_triangle;
   bool allows_split_k;
+  double bytes = 0;  // that must be read and written
+
+  [[nodiscard]] double bytes_of_sums() const { return static_cast<double>(batch_count * rows * cols * sum_bytes); }
 };
+
+template <class Operand>
+std::int64_t distinct_matrices(const Operand& operand, std::int64_t batch_count) {
+  return operand.is_shared() ? 1 : batch_count;
+}
+
+template <class Operand>
+double distinct_bytes(const Operand& operand, std::int64_t batch_count) {
+  return static_cast<double>(device::distinct_matrices(operand, batch_count)) *
+         static_cast<double>(operand.matrix.size() * sizeof(*operand.matrix.data));
+}
 
 template <class Job>
 gemm_problem problem_of(const Job& job) {
+  const auto& finish = job.output.finish;
+  const auto output_bytes = static_cast<double>(job.batch_count * finish.out.size() * sizeof(*finish.out.data));
   return {.rows = job.rows(),
           .cols = job.cols(),
           .k = job.k(),
           .batch_count = job.batch_count,
           .sum_bytes = sizeof(typename Job::sum_type),
           .is_triangle = job.output.written.diagonals() < job.rows() + job.cols() - 1,
-          .allows_split_k = Job::is_ordinary};
+          .allows_split_k = Job::is_ordinary,
+          .bytes = device::distinct_bytes(job.a, job.batch_count) + device::distinct_bytes(job.b, job.batch_count) +
+                   (finish.addend.is_zero() ? 1 : 2) * output_bytes};
 }
 
-// What the model knows about a tile. tuning/generic.cuh defines the first three costs.
+// What the model knows about one way to run a product. tuning/generic.cuh defines the costs, which here are for a step
+// of the main loop, on the GPU at hand.
 struct gemm_candidate {
-  int rows;
-  int cols;
-  int k;
+  std::int64_t blocks;  // without split-K
+  std::int64_t steps;
   int blocks_per_sm;
-  math_unit unit;
+  bool may_split;
   double busy_cycles;
   double lone_cycles;
   double fixed_cycles;
-  double packing_cycles;  // to pack this product's operands for this tile
+  double block_cycles;
+  double packed_bytes = 0;
 };
 
-template <class Tile>
-gemm_candidate candidate_for(double packing_cycles) {
-  constexpr auto shape = Tile::shape;
-  return {Tile::rows,        Tile::cols,         Tile::k,       Tile::blocks_per_sm, Tile::unit, shape.busy_cycles,
-          shape.lone_cycles, shape.fixed_cycles, packing_cycles};
-}
-
-struct tile_choice {
-  int tile = 0;  // its index among the candidates
+struct gemm_choice {
+  int variant = 0;  // of the kernel: the index of its tile, or its number of slices
   std::int64_t splits = 1;
   double cycles = std::numeric_limits<double>::infinity();
+
+  // Of choices that tie, the first stays.
+  void keep_faster(int other_variant, const gemm_choice& other) {
+    if (other.cycles < cycles) *this = {other_variant, other.splits, other.cycles};
+  }
 };
 
 class gemm_cost_model {
@@ -69,6 +87,7 @@ class gemm_cost_model {
         max_split_k_waves_(Tuning::max_split_k_waves),
         launch_cycles_(Tuning::launch_cycles),
         bytes_per_cycle_(bytes_per_cycle),
+        operand_bytes_per_cycle_(Tuning::operand_bandwidth_share * bytes_per_cycle_),
         packing_bytes_per_cycle_(Tuning::packing_bandwidth_share * bytes_per_cycle_),
         split_k_bytes_per_cycle_(Tuning::split_k_bandwidth_share * bytes_per_cycle_) {}
 
@@ -82,69 +101,60 @@ class gemm_cost_model {
     return fmas_per_sm_cycle(unit, 90) / fmas_per_sm_cycle(unit, capability_);
   }
 
-  // Packing reads and writes each byte.
-  [[nodiscard]] double packing_cycles(double bytes) const {
-    return bytes == 0 ? 0 : launch_cycles_ + 2 * bytes / packing_bytes_per_cycle_;
+  // Calls `use(splits)` for rising counts of splits, until that returns false. Each count is the highest that gives no
+  // SM more than some number of blocks.
+  template <std::predicate<std::int64_t> Use>
+  void for_each_split_count(const gemm_problem& problem, const gemm_candidate& kernel, Use use) const {
+    if (!problem.allows_split_k || !kernel.may_split) return;
+    std::int64_t wanted = 1;
+    for (std::int64_t per_sm = ceil_div(2 * kernel.blocks, sm_count_);
+         per_sm <= max_split_k_waves_ * kernel.blocks_per_sm && wanted < kernel.steps; per_sm += ceil_div(per_sm, 3)) {
+      wanted = per_sm * sm_count_ / kernel.blocks;
+      if (!use(ceil_div(kernel.steps, ceil_div(kernel.steps, wanted)))) return;
+    }
   }
 
-  // Of tiles that tie, the first wins.
-  [[nodiscard]] tile_choice choose(const gemm_problem& problem, std::initializer_list<gemm_candidate> tiles) const {
-    tile_choice best;
-    for (int index = 0; const gemm_candidate& tile : tiles) {
-      tile_choice choice = choose_splits(problem, tile);
-      choice.tile = index++;
-      choice.cycles += tile.packing_cycles;
-      if (choice.tile == 0 || choice.cycles < best.cycles) best = choice;
-    }
+  [[nodiscard]] double cycles(const gemm_problem& problem, const gemm_candidate& kernel, std::int64_t splits) const {
+    return other_kernels_cycles(problem, kernel, splits) +
+           kernel_cycles(problem, kernel, splits * kernel.blocks, ceil_div(kernel.steps, splits));
+  }
+
+  [[nodiscard]] gemm_choice choose_splits(const gemm_problem& problem, const gemm_candidate& kernel) const {
+    gemm_choice best{.cycles = cycles(problem, kernel, 1)};
+    for_each_split_count(problem, kernel, [&](std::int64_t splits) {
+      if (other_kernels_cycles(problem, kernel, splits) + kernel.fixed_cycles >= best.cycles) return false;
+      best.keep_faster(0, {.splits = splits, .cycles = cycles(problem, kernel, splits)});
+      return true;
+    });
     return best;
   }
 
  private:
-  [[nodiscard]] tile_choice choose_splits(const gemm_problem& problem, const gemm_candidate& tile) const {
-    const std::int64_t down = ceil_div(problem.rows, tile.rows);
-    const std::int64_t across = ceil_div(problem.cols, tile.cols);
-    const std::int64_t tiles =
-        problem.batch_count * (problem.is_triangle ? (down * across + max(down, across)) / 2 : down * across);
-    const auto output_bytes =
-        static_cast<double>(problem.batch_count * problem.rows * problem.cols * problem.sum_bytes);
-    const double busy_cycles = tile.busy_cycles * slowdown(tile.unit);
-    const std::int64_t k_tiles = ceil_div(problem.k, tile.k);
+  // The time of work with two bounds: about the larger, or somewhat more if they are close.
+  static double blend(double a, double b) { return std::sqrt(a * a + b * b); }
 
-    // A wave is bound by throughput if an SM has many blocks, and by latency if it has few. The root blends the two.
-    const auto cycles_per_k = [&](std::int64_t blocks) {
-      const double busy = static_cast<double>(blocks) * busy_cycles;
-      return std::sqrt(busy * busy + tile.lone_cycles * tile.lone_cycles);
+  // Packing and split-K each write their bytes and read them again.
+  [[nodiscard]] double other_kernels_cycles(const gemm_problem& problem, const gemm_candidate& kernel,
+                                            std::int64_t splits) const {
+    const double partial_bytes = static_cast<double>(splits) * problem.bytes_of_sums();
+    return (kernel.packed_bytes == 0 ? 0 : launch_cycles_ + 2 * kernel.packed_bytes / packing_bytes_per_cycle_) +
+           (splits == 1 ? 0 : launch_cycles_ + 2 * partial_bytes / split_k_bytes_per_cycle_);
+  }
+
+  // A wave is bound by throughput if an SM has many blocks, and by latency if it has few.
+  [[nodiscard]] double kernel_cycles(const gemm_problem& problem, const gemm_candidate& kernel, std::int64_t blocks,
+                                     std::int64_t steps) const {
+    const auto wave_of = [&](std::int64_t count) {
+      const auto resident = static_cast<double>(count);
+      return kernel.fixed_cycles + resident * kernel.block_cycles +
+             static_cast<double>(steps) * blend(resident * kernel.busy_cycles, kernel.lone_cycles);
     };
-    const double full_wave_per_k = cycles_per_k(tile.blocks_per_sm);
-    const double reduction_per_split = 2 * output_bytes / split_k_bytes_per_cycle_;
-
-    // `blocks` are those of the busiest SM.
-    const auto cycles_with = [&](std::int64_t splits, std::int64_t blocks) {
-      const auto k = static_cast<double>((splits > 1 ? ceil_div(k_tiles, splits) : k_tiles) * tile.k);
-      const std::int64_t full_waves = blocks / tile.blocks_per_sm;
-      const std::int64_t last_blocks = blocks % tile.blocks_per_sm;
-      return static_cast<double>(full_waves) * (tile.fixed_cycles + k * full_wave_per_k) +
-             (last_blocks > 0 ? tile.fixed_cycles + k * cycles_per_k(last_blocks) : 0) +
-             (splits > 1 ? launch_cycles_ + static_cast<double>(splits) * reduction_per_split : 0);
-    };
-    tile_choice best{.cycles = cycles_with(1, ceil_div(tiles, sm_count_))};
-    const std::int64_t max_blocks = max_split_k_waves_ * tile.blocks_per_sm * sm_count_;
-    if (!problem.allows_split_k || 2 * tiles > max_blocks) return best;
-
-    // The counts to try grow by a quarter. Each is also tried raised as far as the busiest SM gets no more blocks.
-    const std::int64_t max_splits = min(max_blocks / tiles, problem.k / tile.k);
-    for (std::int64_t wanted = 2; wanted <= max_splits; wanted += ceil_div(wanted, 4)) {
-      const std::int64_t blocks = ceil_div(wanted * tiles, sm_count_);
-      const auto try_splits = [&](std::int64_t splits) {
-        const double cycles = cycles_with(splits, blocks);
-        if (cycles < best.cycles) best = {.splits = splits, .cycles = cycles};
-      };
-      try_splits(wanted);
-      if (const std::int64_t raised = min(blocks * sm_count_ / tiles, max_splits); raised > wanted) try_splits(raised);
-    }
-    // Splits have whole k tiles, which may leave the last ones empty.
-    if (best.splits > 1) best.splits = ceil_div(k_tiles, ceil_div(k_tiles, best.splits));
-    return best;
+    const std::int64_t of_busiest_sm = ceil_div(blocks, sm_count_);
+    const std::int64_t full_waves = of_busiest_sm / kernel.blocks_per_sm;
+    const std::int64_t rest = of_busiest_sm % kernel.blocks_per_sm;
+    return blend((full_waves > 0 ? static_cast<double>(full_waves) * wave_of(kernel.blocks_per_sm) : 0) +
+                     (rest > 0 ? wave_of(rest) : 0),
+                 problem.bytes / operand_bytes_per_cycle_);
   }
 
   std::int64_t sm_count_;
@@ -152,6 +162,7 @@ class gemm_cost_model {
   std::int64_t max_split_k_waves_;
   double launch_cycles_;
   double bytes_per_cycle_;
+  double operand_bytes_per_cycle_;
   double packing_bytes_per_cycle_;
   double split_k_bytes_per_cycle_;
 };

@@ -51,15 +51,24 @@ class warp_epilogue {
   using Tuning = typename tuning_for<Policy>::gemm;
   using Sum = typename Output::sum_type;
   using Subtile = typename Core::subtile;
+  using Out = typename Output::element_type;
   static constexpr int width = sum_packet<Sum>::width;
+  static constexpr int halves_per_packet = 8;
+  static constexpr bool may_round_first = short_float<Out> && Output::accepts_any_cell && this_architecture >= 800 &&
+                                          requires(const Core& core) { core.pair_at(0, 0); };
 
  public:
   __device__ warp_epilogue(const tiled_output<Policy, Output>& target, const work_tile& work, cell corner)
       : window_(target.output, work.batch_index, work.top + corner.row, work.left + corner.col, Core::rows, Core::cols),
         is_vectorised_(window_.template can_store_packets<width>()),
-        partial_sums_(target.partial_sums_of(work)) {}
+        partial_sums_(device::partial_sums_of(target.output, target.splits, work.split, work.batch_index)) {}
 
   __device__ void store(const Core& core, Subtile& staged) const {
+    if constexpr (may_round_first) {
+      if (is_vectorised_ && partial_sums_.data == nullptr && !window_.ignores_sums &&
+          window_.output.finish.addend.is_zero() && window_.template can_store_packets<halves_per_packet>())
+        return round_and_store(core, staged);
+    }
     constexpr int across = Core::cols / Subtile::cols;
     constexpr int subtiles = Core::rows / Subtile::rows * across;
 #pragma unroll 1
@@ -86,6 +95,44 @@ class warp_epilogue {
   }
 
  private:
+  // Without an addend, a half type's results are known in the registers. Rounded there, they take a quarter of the
+  // instructions to pass through shared memory, 16 rows at a time.
+  __device__ void round_and_store(const Core& core, Subtile& staged) const {
+    constexpr int cols = Subtile::cols;
+    constexpr int lanes_across = cols / halves_per_packet;
+    constexpr int rows_apart = warp_size / lanes_across;
+    auto& pairs = reinterpret_cast<std::uint32_t (&)[16][cols / 2 + 4]>(staged);
+    const cell first{lane_id() / lanes_across, lane_id() % lanes_across * halves_per_packet};
+    const matrix_ref<Out>& out = window_.output.finish.out;
+    const auto result = [&](float sum) { return window_.output.result(accessor{}, 0, 0, sum, none{}); };
+#pragma unroll
+    for (int left = 0; left < Core::cols; left += cols) {
+      const int rows = left + first.col < window_.written.cols ? window_.written.rows - first.row : 0;
+      Out* target = out.data + first.row * out.row_stride + left + first.col;
+#pragma unroll
+      for (int top = 0; top < Core::rows; top += 16) {
+        if (top >= window_.written.rows) break;
+        __syncwarp();  // every lane has read the previous rows
+#pragma unroll
+        for (int block = 0; block < 2 * cols / 8; ++block) {
+          const float* two = core.pair_at(top + block % 2 * 8, left + block / 2 * 8);
+          pairs[block % 2 * 8 + lane_id() / 4][block / 2 * 4 + lane_id() % 4] =
+              device::rounded_pair<Out>(result(two[0]), result(two[1]));
+        }
+        __syncwarp();
+        packet<std::uint32_t, 4> mine[16 / rows_apart];
+#pragma unroll
+        for (int row = 0; row < 16; row += rows_apart)
+          mine[row / rows_apart] = packet<std::uint32_t, 4>::load(&pairs[first.row + row][first.col / 2]);
+#pragma unroll
+        for (int row = 0; row < 16;
+             row += rows_apart, target = device::opaque_address(target + rows_apart * out.row_stride)) {
+          if (top + row < rows) device::store_vector(target, mine[row / rows_apart]);
+        }
+      }
+    }
+  }
+
   template <int Count>
   __device__ void store_partial_sums(const packet<Sum, width> (&sums)[Count], cell first, int rows_apart) const {
     Sum* slot = device::opaque_address(&partial_sums_(window_.top + first.row, window_.left + first.col));

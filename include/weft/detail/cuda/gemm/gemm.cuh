@@ -1,12 +1,12 @@
-// The GPU's GEMM: chooses a kernel for the element type and the precision, makes its plan, and runs that.
+// The GPU's GEMM: plans each kernel that suits the element type and the precision, and runs the fastest.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/cuda/gemm/plans.cuh>
 #include <weft/detail/cuda/gemm/split_precision.cuh>
-#include <weft/detail/cuda/gemm/tiny.cuh>
 #include <weft/detail/memory/reserved_scratch.hpp>
 
 namespace weft::detail {
@@ -25,34 +25,53 @@ std::int64_t max_sub_batch(const product_job<T, Output>& job) {
   return bytes == 0 ? job.batch_count : max<std::int64_t>(tuning_for<Policy>::gemm::max_sub_batch_bytes / bytes, 1);
 }
 
-// Calls `use(plan, job)` with the plan for this job. Each kernel's plan has a type of its own.
+// Calls `use(plan)` for the fastest. Of plans that tie, the first wins.
+template <class Use, class... Plans>
+void use_fastest(const Use& use, const Plans&... plans) {
+  const double cycles = std::min({plans.choice.cycles...});
+  static_cast<void>(((plans.choice.cycles == cycles && (use(plans), true)) || ...));
+}
+
+// The same, with the sm90 kernel as one more candidate. Asking whether that can run takes time, so it is asked last.
+template <cuda_policy Policy, class T, class Output, class Use, class... Plans>
+void use_fastest_or_sm90(const gemm_cost_model& model, const product_job<T, Output>& job, const Use& use,
+                         const Plans&... plans) {
+  if constexpr (may_have_wgmma<Policy>) {
+    const sm90_plan<sm90_tiles<T>> plan(model, job);
+    if (((plan.choice.cycles < plans.choice.cycles) && ...) &&
+        device::can_run_sm90_gemm<Policy, Output>(sm90_tiles<T>{}, device::problem_of(job)))
+      return use(plan);
+  }
+  device::use_fastest(use, plans...);
+}
+
+// Calls `use(plan)` with the plan for this job. Each kernel's plan has a type of its own.
 template <cuda_policy Policy, class T, class Output, class Precision, class Use>
 void with_gemm_plan(const product_job<T, Output>& job, Precision wanted, const Use& use) {
   constexpr bool is_ordinary = product_job<T, Output>::is_ordinary;
-  [[maybe_unused]] const gemm_cost_model model = device::cost_model_for<Policy>(device::problem_of(job));
-  if constexpr (std::same_as<Precision, precision>) {
-    if (wanted == precision::split && device::split_precision_pays<Policy>(model, device::problem_of(job)))
-      return use(split_precision_plan<Policy, Output>(model, job), job);
-    if (wanted == precision::tf32) {
-      if constexpr (may_have_wgmma<Policy>) {
-        if (device::can_run_sm90_gemm<Policy, Output>(sm90_tiles<T>{}, device::problem_of(job)))
-          return use(sm90_plan<sm90_tiles<T>>(model, job), job);
-      }
-      return use(multistage_plan<Policy, multistage_tf32_tiles<Policy>>(model, job), job);
+  using tiled = multistage_plan<Policy, multistage_tiles<Policy, T, is_ordinary>>;
+  const gemm_cost_model model = device::cost_model_for<Policy>(device::problem_of(job));
+  const direct_plan<Policy> direct(model, job);
+  if (job.k() == 0) return use(direct);
+
+  if constexpr (is_ordinary && (short_float<T> || ieee_real<T> || complex<T>)) {
+    const small_plan<Policy> small(model, job);
+    if constexpr (std::same_as<Precision, precision>) {
+      if (wanted == precision::split && device::split_precision_pays<Policy>(model, device::problem_of(job)))
+        return use(split_precision_plan<Policy, Output>(model, job));
+      if (wanted == precision::tf32)
+        return device::use_fastest_or_sm90<Policy>(model, job, use, small, direct, tiled(model, job),
+                                                   multistage_plan<Policy, multistage_tf32_tiles<Policy>>(model, job));
     }
-  }
-  if constexpr (is_ordinary && short_float<T>) {
-    if constexpr (may_have_wgmma<Policy>) {
-      if (device::can_run_sm90_gemm<Policy, Output>(sm90_tiles<T>{}, device::problem_of(job)))
-        return use(sm90_plan<sm90_tiles<T>>(model, job), job);
+    if constexpr (short_float<T>) {
+      device::use_fastest_or_sm90<Policy>(model, job, use, small, direct, tiled(model, job));
+    } else {
+      device::use_fastest(use, small, direct, tiled(model, job));
     }
-    use(half_pair_plan<multistage_tiles<Policy, half_pair<T>>>(model, job), job);
-  } else if constexpr (is_ordinary && (ieee_real<T> || complex<T>)) {
-    use(multistage_plan<Policy, multistage_tiles<Policy, T>>(model, job), job);
   } else if constexpr (alignof(T) >= 4 && sizeof(T) <= 8) {
-    use(multistage_plan<Policy, multistage_other_tiles<Policy, T>>(model, job), job);
+    device::use_fastest(use, direct, tiled(model, job));
   } else {
-    use(tiny_plan{}, job);
+    use(direct);
   }
 }
 
@@ -60,15 +79,16 @@ void with_gemm_plan(const product_job<T, Output>& job, Precision wanted, const U
 template <cuda_policy Policy, class Job, class Precision, class Use>
 void for_each_gemm_plan(const Job& job, Precision wanted, const Use& use) {
   const std::int64_t step = device::max_sub_batch<Policy>(job);
-  for (std::int64_t first = 0; first < job.batch_count; first += step)
-    device::with_gemm_plan<Policy>(job.sub_batch(first, min(step, job.batch_count - first)), wanted, use);
+  for (std::int64_t first = 0; first < job.batch_count; first += step) {
+    const Job sub_batch = job.sub_batch(first, min(step, job.batch_count - first));
+    device::with_gemm_plan<Policy>(sub_batch, wanted, [&](const auto& plan) { use(plan, sub_batch); });
+  }
 }
 
 }  // namespace device
 
 template <cuda_policy Policy, class T, class Output, class Precision>
 std::int64_t gemm_scratch_bytes(const Policy& /*policy*/, const product_job<T, Output>& job, Precision wanted) {
-  if (device::is_tiny<Policy>(job)) return 0;
   std::int64_t bytes = 0;
   device::for_each_gemm_plan<Policy>(
       job, wanted, [&](const auto& plan, const auto& sub_batch) { bytes = max(bytes, plan.scratch_bytes(sub_batch)); });
@@ -77,7 +97,6 @@ std::int64_t gemm_scratch_bytes(const Policy& /*policy*/, const product_job<T, O
 
 template <cuda_policy Policy, class T, class Output, class Precision>
 void gemm(const Policy& policy, const product_job<T, Output>& job, Precision wanted) {
-  if (device::is_tiny<Policy>(job)) return device::tiny_plan::run(policy, job);
   const auto run = [&](const Policy& supplied) {
     device::for_each_gemm_plan<Policy>(job, wanted,
                                        [&](const auto& plan, const auto& sub_batch) { plan.run(supplied, sub_batch); });

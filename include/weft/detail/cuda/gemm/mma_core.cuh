@@ -1,6 +1,9 @@
 // A warp's arithmetic in the multistage GEMM, on tensor cores through mma.sync.
 #pragma once
 
+#include <cstring>
+#include <type_traits>
+#include <weft/detail/cuda/arch/ldmatrix.cuh>
 #include <weft/detail/cuda/arch/mma.cuh>
 #include <weft/detail/cuda/gemm/epilogue.cuh>
 #include <weft/detail/cuda/gemm/k_tile_loader.cuh>
@@ -19,6 +22,9 @@ __device__ void store_fragment(epilogue_subtile<Sum, 8, Cols>& staged, int fragm
 // A warp tile of `Rows` x `Cols` accumulators.
 template <class T, class Sum, class Math, int Rows, int Cols>
 class mma_core {
+  using word = std::conditional_t<short_float<T>, half_pair, T>;
+  static constexpr int words = mma<T>::k * sizeof(T) / sizeof(word);  // along k
+
  public:
   static constexpr int rows = Rows;
   static constexpr int cols = Cols;
@@ -26,11 +32,35 @@ class mma_core {
   using subtile = epilogue_subtile<Sum, 8, Cols>;
 
   struct fragments {
-    T a[Rows / 16][k / 2];
-    T b[Cols / 8][k / 4];
+    word a[Rows / 16][words / 2];
+    word b[Cols / 8][words / 4];
   };
 
+  static constexpr int sums_per_lane = Rows * Cols / warp_size;
+
   __device__ mma_core(const Math& /*math*/, conjugations conjugated) : conjugated_(conjugated) {}
+
+  // Each ldmatrix reads 16 rows. Its matrices come in the order of the registers that mma.sync takes.
+  __device__ static fragments read(swizzled_k_tile_view<T> a, swizzled_k_tile_view<T> b, int at_k) {
+    const auto sixteen_rows = [&](swizzled_k_tile_view<T> k_tile, int row, int row_bit, int k_bit) {
+      const int line = lane_id() % 8;
+      const cell in_lane{(lane_id() >> row_bit & 8) + (k_tile.is_k_major ? line : 0),
+                         (lane_id() >> k_bit & 8) + (k_tile.is_k_major ? 0 : line)};
+      return device::ldmatrix_x4(k_tile(in_lane, {row, at_k}), !k_tile.is_k_major);
+    };
+    fragments loaded;
+#pragma unroll
+    for (int i = 0; i < Rows / 16; ++i) {
+      const uint4 four = sixteen_rows(a, 16 * i, 0, 1);
+      std::memcpy(loaded.a + i, &four, sizeof(four));
+    }
+#pragma unroll
+    for (int j = 0; j < Cols / 16; ++j) {
+      const uint4 four = sixteen_rows(b, 16 * j, 1, 0);
+      std::memcpy(loaded.b + 2 * j, &four, sizeof(four));
+    }
+    return loaded;
+  }
 
   __device__ static fragments read(k_tile_view<T> a, k_tile_view<T> b, int at_k) {
     const auto element = [&](k_tile_view<T> k_tile, int row, int k_offset) {
@@ -48,19 +78,31 @@ class mma_core {
     return loaded;
   }
 
-  __device__ void add_product(fragments loaded) {
+  __device__ void add_product(const fragments& loaded) {
 #pragma unroll
     for (int j = 0; j < Cols / 8; ++j) {
-      if constexpr (complex<Sum>) loaded.b[j][0] = detail::conjugate(loaded.b[j][0], conjugated_.of_b);
 #pragma unroll
-      for (int i = 0; i < Rows / 16; ++i) mma<T>::add(sums_[i][j], loaded.a[i], loaded.b[j]);
+      for (int i = 0; i < Rows / 16; ++i) {
+        if constexpr (complex<Sum>) {
+          mma<T>::add(sums_[i][j], loaded.a[i], loaded.b[j], conjugated_.of_b);
+        } else {
+          mma<T>::add(sums_[i][j], loaded.a[i], loaded.b[j]);
+        }
+      }
     }
+  }
+
+  __device__ Sum& sum(int i) { return sums_[i / 4 / (Cols / 8)][i / 4 % (Cols / 8)][i % 4]; }
+
+  // This lane's two neighbouring sums of the 8 x 8 block at (`row`, `col`).
+  [[nodiscard]] __device__ const Sum* pair_at(int row, int col) const {
+    return &sums_[row / 16][col / 8][row % 16 / 4];
   }
 
   __device__ void copy_to_epilogue(int row, int /*col*/, subtile& staged) const {
 #pragma unroll
     for (int j = 0; j < Cols / 8; ++j) {
-      const Sum* two = &sums_[row / 16][j][row % 16 / 4];
+      const Sum* two = pair_at(row, 8 * j);
       device::store_fragment(staged, j, detail::conjugate(two[0], conjugated_.of_sum),
                              detail::conjugate(two[1], conjugated_.of_sum));
     }

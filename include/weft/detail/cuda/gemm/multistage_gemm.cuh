@@ -17,8 +17,6 @@
 
 namespace weft::detail::device {
 
-enum class core_kind : std::uint8_t { fma, tensor };
-
 template <class T, core_kind Kind>
 inline constexpr bool has_tensor_core = false;
 
@@ -41,7 +39,7 @@ inline constexpr math_unit math_unit_of =
 // NOLINTEND(modernize-avoid-c-style-cast)
 
 template <short_float Half>
-inline constexpr math_unit math_unit_of<half_pair<Half>, core_kind::tensor> =
+inline constexpr math_unit math_unit_of<Half, core_kind::tensor> =
     half_float<Half> ? math_unit::tensor_fp16 : math_unit::tensor_bf16;
 
 // The `Index`-th tile of a section of the tuning table, and what follows from it for elements of type `T`.
@@ -61,14 +59,24 @@ struct multistage_tile {
   static constexpr int threads = k_slices * slice_warps * warp_size;
   static constexpr int blocks_per_sm = shape.blocks_per_sm;
   static constexpr bool needs_packets = shape.needs_packets;
+  // Many small blocks may all read one small operand, which a single slice of L2 could not serve.
+  static constexpr bool caches_in_l1 = slice_warps == 1;
 
-  // An `mma_core` reads single elements, so its k tiles may be K-major or MN-major. An `fma_core` needs MN-major.
+  // An `mma_core` reads k tiles that are K-major or MN-major. An `fma_core` needs MN-major.
   static constexpr bool reads_either_layout = has_tensor_core<T, Kind>;
   static constexpr bool only_packets = needs_packets && (Kind == core_kind::fma || reads_either_layout);
 
-  // Each row of a k tile in shared memory is padded by this many elements, to avoid bank conflicts.
-  static constexpr int mn_major_padding = Kind == core_kind::tensor ? 32 / sizeof(T) : 4;
-  static constexpr int k_major_padding = Kind == core_kind::tensor ? 4 : 0;
+  // To avoid bank conflicts, the k tiles that ldmatrix reads are swizzled. In others, each line is padded by this many
+  // elements. The size of a stage must not depend on the architecture that is being compiled.
+  static constexpr bool is_swizzled = short_float<T> && reads_either_layout;
+  static constexpr int mn_major_padding = [] {
+    if constexpr (short_float<T>) {
+      return Section::fma_padding;
+    } else {
+      return Kind == core_kind::tensor ? static_cast<int>(32 / sizeof(T)) : needs_packets ? 0 : 4;
+    }
+  }();
+  static constexpr int k_major_padding = Kind == core_kind::tensor && !short_float<T> ? 4 : 0;
 
   struct stage {
     T a[max(k * mn_major_padding, rows* k_major_padding) + rows * k];
@@ -82,6 +90,40 @@ struct multistage_tile {
   using core = core_for<T, Kind, Sum, Math, shape.warp_rows, shape.warp_cols>;
 };
 
+template <bool Value>
+struct constant_flag {
+  __device__ constexpr operator bool() const { return Value; }
+};
+
+// Calls `use(flag)`. If `Specialises`, the flag has a type of its own for each value, so `use` is compiled twice.
+template <bool Specialises, class Use>
+__device__ void as_constant(bool flag, const Use& use) {
+  if constexpr (Specialises) {
+    flag ? use(constant_flag<true>{}) : use(constant_flag<false>{});
+  } else {
+    use(flag);
+  }
+}
+
+// With sliced-K, the first slice adds the sums of the others, which pass through shared memory. Its epilogue can then
+// use the front of that, which they leave free.
+template <class Tile, class Core>
+__device__ void add_warp_slices(Core& core, int slice) {
+  using warp_sums = std::remove_reference_t<decltype(core.sum(0))>[Core::sums_per_lane][warp_size];
+  static_assert(sizeof(typename Core::subtile) <= sizeof(warp_sums));
+  warp_sums* const of_warp = &dynamic_shared<warp_sums>() + warp_id();
+  if (slice > 0) {
+#pragma unroll
+    for (int i = 0; i < Core::sums_per_lane; ++i) (*of_warp)[i][lane_id()] = core.sum(i);
+  }
+  __syncthreads();
+  for (int other = 1; other < Tile::k_slices && slice == 0; ++other) {
+#pragma unroll
+    for (int i = 0; i < Core::sums_per_lane; ++i)
+      core.sum(i) = core.sum(i) + of_warp[other * Tile::slice_warps][i][lane_id()];
+  }
+}
+
 template <cuda_policy Policy, class Tile, class Output>
 __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
     multistage_gemm(gemm_operand<typename Tile::element> all_a, gemm_operand<typename Tile::element> all_b,
@@ -91,6 +133,11 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
   using Core = typename Tile::template core<typename Output::sum_type, Math>;
   constexpr int stages = Tile::template stages<Policy>;
   constexpr int load_at_k = Tile::kind == core_kind::fma && ieee_real<T> ? tuning_for<Policy>::gemm::fma_load_at_k : 0;
+  constexpr bool loads_after_reading = short_float<T>;  // the compiler cannot move an ldmatrix above a cp.async
+  constexpr int unrolled = max(tuning_for<Policy>::gemm::max_unrolled_fmas /
+                                   (Tile::kind == core_kind::fma ? Core::sums_per_lane * (complex<T> ? 4 : 1) : 1),
+                               2);
+  static_assert(!loads_after_reading || Tile::slice_k > Core::k);
   static_assert(stages >= 2 && load_at_k < Tile::slice_k &&
                 Tile::threads / warp_size * sizeof(typename Core::subtile) <= stages * sizeof(typename Tile::stage));
   auto* pipeline = &dynamic_shared<typename Tile::stage>();
@@ -111,6 +158,9 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
   };
 #pragma unroll 1
   for (int stage = 0; stage < stages - 1; ++stage) load_k_tile(stage, stage);
+  if (work.split == 0)
+    device::prefetch_addend(target.output, work.batch_index, {work.top, work.left, Tile::rows, Tile::cols}, thread_id(),
+                            Tile::threads);
   cp_async_wait_group<stages - 2>();
   __syncthreads();
 
@@ -118,44 +168,47 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
   const int slice = Tile::k_slices > 1 ? warp_id() / Tile::slice_warps : 0;
   const int warp = warp_id() - slice * Tile::slice_warps;
   const cell corner{warp / Tile::warps_across * Core::rows, warp % Tile::warps_across * Core::cols};
-  const auto read = [&](int stage, int k) {
-    return Core::read(a.view(pipeline[stage].a, corner.row), b.view(pipeline[stage].b, corner.col),
-                      slice * Tile::slice_k + k);
-  };
   Core core(target.output.math, {all_a.conjugated != all_b.conjugated, all_a.conjugated});
-  int stage = 0;
-  int free_stage = stages - 1;
-  auto fragments = read(0, 0);
+  const auto main_loop = [&](auto a_is_k_major, auto b_is_k_major) {
+    const auto read = [&](int stage, int k) {
+      return Core::read(a.view(pipeline[stage].a, corner.row, a_is_k_major),
+                        b.view(pipeline[stage].b, corner.col, b_is_k_major), slice * Tile::slice_k + k);
+    };
+    int stage = 0;
+    int free_stage = stages - 1;
+    auto fragments = read(0, 0);
 #pragma unroll 1
-  for (int index = 0; index < k_tiles; ++index) {
-#pragma unroll
-    for (int k = 0; k < Tile::slice_k; k += Core::k) {
-      if (k == load_at_k) load_k_tile(index + stages - 1, free_stage);
-      if (k + Core::k == Tile::slice_k) {
-        cp_async_wait_group<stages - 2>();
-        __syncthreads();  // the next k tile has arrived, and no warp reads this one any more
-        free_stage = stage;
-        stage = stage == stages - 1 ? 0 : stage + 1;
+    for (int index = 0; index < k_tiles; ++index) {
+#pragma unroll unrolled
+      for (int k = 0; k < Tile::slice_k; k += Core::k) {
+        if (!loads_after_reading && k == load_at_k) load_k_tile(index + stages - 1, free_stage);
+        if (k + Core::k == Tile::slice_k) {
+          cp_async_wait_group<stages - 2>();
+          __syncthreads();  // the next k tile has arrived, and no warp reads this one any more
+          free_stage = stage;
+          stage = stage == stages - 1 ? 0 : stage + 1;
+        }
+        const auto next = read(stage, (k + Core::k) % Tile::slice_k);
+        if (loads_after_reading && k == 0) load_k_tile(index + stages - 1, free_stage);
+        // A semiring's padding is not its zero, so it must not be multiplied.
+        if (Math::is_ordinary || index < k_tiles - 1 || k < last_tile_k) core.add_product(fragments);
+        fragments = next;
       }
-      const auto next = read(stage, (k + Core::k) % Tile::slice_k);
-      // A semiring's padding is not its zero, so it must not be multiplied.
-      if (Math::is_ordinary || index < k_tiles - 1 || k < last_tile_k) core.add_product(fragments);
-      fragments = next;
     }
-  }
+  };
+  // ldmatrix has a different instruction for each layout.
+  device::as_constant<Tile::is_swizzled>(a.stays_k_major(), [&](auto a_is_k_major) {
+    device::as_constant<Tile::is_swizzled>(b.stays_k_major(),
+                                           [&](auto b_is_k_major) { main_loop(a_is_k_major, b_is_k_major); });
+  });
 
   cp_async_wait_group<0>();
   __syncthreads();  // the epilogue reuses the stages' memory
   if constexpr (Tile::k_slices > 1) {
-    // With sliced-K, the first slice adds the sums of the others, and runs the epilogue in memory that they do not use.
-    using sums = typename Core::slice_sums;
-    static_assert(Math::is_ordinary && sizeof(typename Core::subtile) <= sizeof(sums) &&
-                  Tile::threads / warp_size * sizeof(sums) <= stages * sizeof(*pipeline));
-    sums* by_warp = reinterpret_cast<sums*>(pipeline);
-    if (slice > 0) core.copy_to(by_warp[warp_id()]);
-    __syncthreads();
+    static_assert(Math::is_ordinary && Tile::rows * Tile::cols * Tile::k_slices * sizeof(typename Output::sum_type) <=
+                                           stages * sizeof(*pipeline));
+    device::add_warp_slices<Tile>(core, slice);
     if (slice > 0) return;
-    for (int other = 1; other < Tile::k_slices; ++other) core.add(by_warp[other * Tile::slice_warps + warp]);
   }
   auto& staged = reinterpret_cast<typename Core::subtile*>(pipeline)[warp];
   warp_epilogue<Policy, Core, Output>(target, work, corner).store(core, staged);

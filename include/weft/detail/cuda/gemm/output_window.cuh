@@ -20,7 +20,7 @@ struct cell {
 };
 
 template <int Width, class T>
-__device__ bool has_rows_in_packets(matrix_ref<T> matrix) {
+__host__ __device__ bool has_rows_in_packets(matrix_ref<T> matrix) {
   using vector = packet<std::remove_const_t<T>, Width>;
   return matrix.col_stride == 1 && vector::fits(matrix.data) && matrix.row_stride * sizeof(T) % vector::word_bytes == 0;
 }
@@ -68,6 +68,30 @@ __device__ void store_rounded(Out* address, const packet<Sum, Width>& sums) {
   }
 }
 
+struct output_tile {
+  std::int64_t top;
+  std::int64_t left;
+  int rows;
+  int cols;
+};
+
+// Brings a tile of a row-major addend into L2, as thread `rank` of `threads`. The epilogue reads a few rows at a time,
+// and would wait for memory each time.
+template <class Output>
+__device__ void prefetch_addend(const Output& output, std::int64_t batch_index, output_tile tile, int rank,
+                                int threads) {
+  constexpr int per_fetch = max<int>(64 / sizeof(typename Output::element_type), 1);
+  if (output.finish.addend.is_zero() || output.finish.addend.matrix.col_stride != 1) return;
+  const auto addend = output.batching.matrix_at(output.finish.addend.matrix, batch_index);
+  const int across = (tile.cols + per_fetch - 1) / per_fetch;
+#pragma unroll 1
+  for (int i = rank; i < tile.rows * across; i += threads) {
+    const std::int64_t row = tile.top + i / across;
+    const std::int64_t col = tile.left + i % across * per_fetch;
+    if (row < output.written.rows && col < output.written.cols) device::prefetch_l2(&addend(row, col));
+  }
+}
+
 // A rectangle of one output matrix of the batch. Its first column must be a multiple of the packets' width.
 template <class Output>
 struct output_window {
@@ -108,15 +132,21 @@ struct output_window {
       return Width > 1 ||
              static_cast<unsigned>(first.row + p * rows_apart - rows.begin) < static_cast<unsigned>(rows.size());
     };
-    const auto address = [&](const auto& matrix, int p) {
-      return device::opaque_address(device::opaque_address(matrix.data + first.row * matrix.row_stride +
-                                                           first.col * (Width > 1 ? 1 : matrix.col_stride)) +
-                                    p * rows_apart * matrix.row_stride);
+    // Returns a function that gives each packet's address in turn.
+    const auto addresses = [&](const auto& matrix) {
+      return [next = device::opaque_address(matrix.data + first.row * matrix.row_stride +
+                                            first.col * (Width > 1 ? 1 : matrix.col_stride)),
+              step = rows_apart * matrix.row_stride]() mutable {
+        auto* const current = next;
+        next = device::opaque_address(next + step);
+        return current;
+      };
     };
     const auto finish = [&](auto addend_of) {
       packet<Sum, Width> values[Count];
+      auto next_target = addresses(output.finish.out);
       const auto put = [&](int p) {
-        Out* target = address(output.finish.out, p);
+        Out* target = next_target();
         if (is_written(p)) device::store_rounded(target, values[p]);
       };
       const auto compute = [&](bool is_transposed) {
@@ -146,13 +176,15 @@ struct output_window {
     if (output.finish.addend.is_zero()) return finish([](int /*p*/, int /*k*/) { return none{}; });
 
     packet<Out, Width> old[Count];
+    auto next_source = addresses(output.finish.addend.matrix);
 #pragma unroll
     for (int p = 0; p < Count; ++p) {
+      const Out* const source = next_source();
       if (!is_written(p)) continue;
       if constexpr (Width > 1) {
-        old[p] = packet<Out, Width>::load(address(output.finish.addend.matrix, p));
+        old[p] = packet<Out, Width>::load(source);
       } else {
-        old[p].set(0, *address(output.finish.addend.matrix, p));
+        old[p].set(0, *source);
       }
     }
     finish([&](int p, int k) { return old[p][k]; });

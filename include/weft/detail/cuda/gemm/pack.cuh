@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <weft/detail/core/linalg/product_job.hpp>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/gemm/cost_model.cuh>
 #include <weft/detail/cuda/gemm/launch_predicate.cuh>
 #include <weft/detail/cuda/matrix/square_tile.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
@@ -69,16 +70,10 @@ void visit_operands(const Policy& policy, const operand_visits<T, Sink>& visits)
                  visits);
 }
 
-template <class T>
-std::int64_t distinct_matrices(const gemm_operand<T>& operand, std::int64_t batch_count) {
-  return operand.is_shared() ? 1 : batch_count;
-}
-
 enum class packing : std::uint8_t {
   none,
   k_major,
   mn_major,
-  k_pairs,  // MN-major, but with each two neighbours along k side by side, as a `half_pair`
 };
 
 struct operand_packing {
@@ -94,32 +89,25 @@ struct packed_layout {
   std::int64_t rows = 0;
   std::int64_t k = 0;
   std::int64_t row_stride = 0;
-  std::int64_t k_stride = 0;  // from one pair to the next, if there are pairs
+  std::int64_t k_stride = 0;
   std::int64_t batch_stride = 0;
-  int pairs = 0;  // 1 for `k_pairs`, so that it serves as a shift and as a mask
   bool is_k_major = false;
 
   packed_layout(matrix_ref<const T> operand, packing how)
-      : rows(operand.rows),
-        k(operand.cols),
-        pairs(how == packing::k_pairs ? 1 : 0),
-        is_k_major(how == packing::k_major) {
+      : rows(operand.rows), k(operand.cols), is_k_major(how == packing::k_major) {
     const auto pitch = [](std::int64_t items) {
       return round_up(items, (items * sizeof(T) < 128 ? max_vector_bytes : 128) / sizeof(T));
     };
-    k = round_up(k, 1 << pairs);
-    row_stride = is_k_major ? pitch(k) : 1 << pairs;
-    k_stride = is_k_major ? 1 : pitch(rows << pairs);
-    batch_stride = is_k_major ? rows * row_stride : (k >> pairs) * k_stride;
+    row_stride = is_k_major ? pitch(k) : 1;
+    k_stride = is_k_major ? 1 : pitch(rows);
+    batch_stride = is_k_major ? rows * row_stride : k * k_stride;
   }
 
-  // A thread's rows of the tile are all even or all odd, so it always writes the same half of a pair.
   __device__ void operator()(std::int64_t batch_index, std::int64_t top, std::int64_t left,
                              const square_tile<T>& tile) const {
-    const std::int64_t per_k = k_stride >> pairs;
-    T* first = data + batch_index * batch_stride + (tile.row_of(0) & pairs) * (1 - per_k);
-    const std::int64_t padded_rows = round_up(rows, items_per_access(sizeof(T)) >> pairs);  // GEMM reads whole packets
-    const matrix_ref<T> all{first, is_k_major ? rows : padded_rows, k, row_stride, per_k};
+    const std::int64_t padded_rows = round_up(rows, items_per_access(sizeof(T)));  // GEMM reads whole packets
+    const matrix_ref<T> all{data + batch_index * batch_stride, is_k_major ? rows : padded_rows, k, row_stride,
+                            k_stride};
     tile.visit(is_k_major ? all : all.transposed(), top, left, [&](int i, T& element) { element = tile.items[i]; });
   }
 };

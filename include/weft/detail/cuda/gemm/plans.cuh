@@ -1,11 +1,15 @@
-// A *plan* holds every choice for one GEMM: the tile, the split-K and the packing. Making one allocates and launches
-// nothing. Its `scratch_bytes(job)` and `run(policy, job)` both follow those choices, so the two always agree.
+// A *plan* holds every choice for one GEMM: the tile or the slices, the split-K and the packing, and their cost. Making
+// one allocates and launches nothing. Its `scratch_bytes(job)` and `run(policy, job)` both follow those choices, so the
+// two always agree.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <weft/detail/cuda/gemm/direct_gemm.cuh>
 #include <weft/detail/cuda/gemm/pack.cuh>
+#include <weft/detail/cuda/gemm/small_gemm.cuh>
 #include <weft/detail/cuda/gemm/tiles.cuh>
 
 namespace weft::detail::device {
@@ -22,8 +26,132 @@ gemm_cost_model cost_model_for(const gemm_problem& problem) {
   return {tuning{}, gpu, is_small ? tuning::estimated_bytes_per_sm_cycle * gpu.sm_count : current_bytes_per_cycle()};
 }
 
+// The work of a kernel that reads straight from global memory.
+struct untiled_work {
+  std::int64_t squares;  // of one matrix; each is one thread's, or one for each slice
+  int k_per_step;
+  bool is_k_major;  // the larger operand
+  bool loads_by_element;
+  int threads;
+  int blocks_per_sm;
+  int max_slices;  // 0 if the kernel cannot do this work
+  bool may_split;
+  math_unit unit;
+
+  [[nodiscard]] gemm_candidate candidate(const gemm_cost_model& model, const gemm_problem& problem,
+                                         const untiled_costs& costs, int slices) const {
+    // `runs` counts the places, far apart, at which one load of a warp reads the larger operand.
+    const int squares_side_by_side = group_size_for(is_k_major ? 1 : squares, min(warp_size, threads / slices));
+    const int slices_in_warp = min(slices, warp_size / squares_side_by_side);
+    const int runs = is_k_major ? warp_size / slices_in_warp : slices_in_warp;
+    const double per_step = loads_by_element ? 1 + costs.element_load_slowdown : 1;
+    return {
+        .blocks = ceil_div(problem.batch_count * squares, threads / slices),
+        .steps = ceil_div(problem.k, k_per_step * slices),
+        .blocks_per_sm = blocks_per_sm,
+        .may_split = may_split && (slices == 8 || slices == warp_size || slices == threads),  // a few are enough to try
+        .busy_cycles = per_step * costs.busy_cycles * model.slowdown(unit) + runs * costs.run_cycles,
+        .lone_cycles = per_step * costs.lone_cycles,
+        .fixed_cycles = costs.fixed_cycles,
+        .block_cycles = costs.block_cycles + std::countr_zero(static_cast<unsigned>(slices)) * costs.slice_cycles};
+  }
+
+  [[nodiscard]] gemm_choice choose(const gemm_cost_model& model, const gemm_problem& problem,
+                                   const untiled_costs& costs) const {
+    gemm_choice best;
+    for (int slices = 1; slices <= max_slices; slices *= 2) {
+      const gemm_candidate kernel = candidate(model, problem, costs, slices);
+      best.keep_faster(slices, model.choose_splits(problem, kernel));
+      if (kernel.steps <= 1) break;
+    }
+    return best;
+  }
+};
+
+template <cuda_policy Policy>
+struct small_plan {
+  gemm_choice choice;
+
+  template <class T, class Output>
+  small_plan(const gemm_cost_model& model, const product_job<T, Output>& job)
+      : choice(work_of(job).choose(model, device::problem_of(job), gemm_section<Policy, T>::small)) {}
+
+  template <class T, class Output>
+  static untiled_work work_of(const product_job<T, Output>& job) {
+    using Tuning = typename tuning_for<Policy>::small_sums;
+    const bool is_small = shape_of(job).sums() <= Tuning::max_products / max<std::int64_t>(job.k(), 1);
+    return {.squares = job.rows() * job.cols(),
+            .k_per_step = Tuning::terms_in_flight,
+            .is_k_major = device::is_mostly_k_major(job),
+            .loads_by_element = false,
+            .threads = Tuning::threads,
+            .blocks_per_sm = Tuning::blocks_per_sm,
+            .max_slices = is_small ? Tuning::threads : 0,
+            .may_split = false,
+            .unit = math_unit_of<T, core_kind::fma>};
+  }
+
+  template <class Job>
+  static std::int64_t scratch_bytes(const Job& /*job*/) {
+    return 0;
+  }
+
+  template <class T, class Output>
+  void run(const Policy& policy, const product_job<T, Output>& job) const {
+    device::launch_small_sums(policy, small_gemm<T, Output>{job}, shape_of(job), choice.variant);
+  }
+
+ private:
+  template <class Job>
+  static small_sums_shape shape_of(const Job& job) {
+    return {job.batch_count, job.rows(), job.cols(), job.k(), device::is_mostly_k_major(job)};
+  }
+};
+
+template <cuda_policy Policy>
+struct direct_plan {
+  gemm_choice choice;
+
+  template <class T, class Output>
+  direct_plan(const gemm_cost_model& model, const product_job<T, Output>& job)
+      : choice(work_of(job).choose(model, device::problem_of(job),
+                                   gemm_section<Policy, T, product_job<T, Output>::is_ordinary>::direct)) {}
+
+  template <class T, class Output>
+  static untiled_work work_of(const product_job<T, Output>& job) {
+    using Config = direct_gemm_config<Policy, Output>;
+    const auto has_packets = [](matrix_ref<const T> operand) {
+      const matrix_ref<const T> stored = operand.col_stride == 1 ? operand : operand.transposed();
+      return device::has_rows_in_packets<Config::size>(stored) && stored.cols >= Config::size;
+    };
+    return {.squares = ceil_div(job.rows(), Config::size) * ceil_div(job.cols(), Config::size),
+            .k_per_step = Config::size,
+            .is_k_major = device::is_mostly_k_major(job),
+            .loads_by_element = job.k() < Config::size || !has_packets(job.a.matrix) || !has_packets(job.b.matrix),
+            .threads = Config::threads,
+            .blocks_per_sm = Config::tuning::blocks_per_sm,
+            .max_slices = Config::divides_k ? Config::threads : 1,
+            .may_split = Config::divides_k,
+            .unit = math_unit_of<T, core_kind::fma>};
+  }
+
+  template <class Job>
+  [[nodiscard]] std::int64_t scratch_bytes(const Job& job) const {
+    if constexpr (direct_gemm_config<Policy, decltype(job.output)>::divides_k) {
+      return device::split_k_scratch_bytes(job, choice.splits);
+    } else {
+      return 0;
+    }
+  }
+
+  template <class Job>
+  void run(const Policy& policy, const Job& job) const {
+    device::launch_direct_gemm(policy, job, choice.variant, choice.splits);
+  }
+};
+
 struct tiled_plan {
-  tile_choice choice;
+  gemm_choice choice;
   operand_packing packings;
 
   // The packed copies and the partial sums are alive at the same time.
@@ -33,14 +161,25 @@ struct tiled_plan {
   }
 };
 
+template <class Job>
+double packed_bytes(const Job& job, operand_packing how) {
+  return (how.a == packing::none ? 0 : device::distinct_bytes(job.a, job.batch_count)) +
+         (how.b == packing::none ? 0 : device::distinct_bytes(job.b, job.batch_count));
+}
+
+// Whether the multistage kernel can load the operand in packets, if any pointers of the batch are aligned.
+template <class Tile, class T>
+bool has_packets_for(const gemm_operand<T>& operand) {
+  const bool stays_k_major = Tile::kind == core_kind::tensor && operand.matrix.col_stride == 1;
+  return device::has_mn_major_packets(stays_k_major ? operand.matrix.transposed() : operand.matrix) &&
+         device::spans_whole_packets<T>(operand.batching.stride);
+}
+
 template <class Tile, class T>
 packing packing_for(const gemm_operand<T>& operand) {
-  if (!Tile::needs_packets) return packing::none;
-  const bool stays_k_major = Tile::kind == core_kind::tensor && operand.matrix.col_stride == 1;
-  const bool has_packets = device::has_mn_major_packets(stays_k_major ? operand.matrix.transposed() : operand.matrix) &&
-                           operand.batching.pointers == nullptr &&
-                           device::spans_whole_packets<T>(operand.batching.stride);
-  return has_packets ? packing::none : packing::mn_major;
+  const bool is_ready =
+      !Tile::needs_packets || (device::has_packets_for<Tile>(operand) && operand.batching.pointers == nullptr);
+  return is_ready ? packing::none : packing::mn_major;
 }
 
 // The multistage kernel. Only some of its tiles need packing, so the choice of a tile counts the time of that.
@@ -48,68 +187,35 @@ template <cuda_policy Policy, class Tiles>
 struct multistage_plan : tiled_plan {
   template <class T, class Output>
   multistage_plan(const gemm_cost_model& model, const product_job<T, Output>& job) {
-    const auto bytes_of = [&](const gemm_operand<T>& operand, packing how) {
-      const std::int64_t copies = how == packing::none ? 0 : device::distinct_matrices(operand, job.batch_count);
-      return static_cast<double>(copies * operand.matrix.size() * sizeof(T));
-    };
-    choice = Tiles::choose(model, device::problem_of(job), [&]<class Tile>(Tile /*tile*/) {
-      const double bytes =
-          bytes_of(job.a, device::packing_for<Tile>(job.a)) + bytes_of(job.b, device::packing_for<Tile>(job.b));
-      return bytes > tuning_for<Policy>::gemm::max_optional_packing_bytes ? std::numeric_limits<double>::infinity()
-                                                                          : model.packing_cycles(bytes);
-    });
-    Tiles::visit(choice.tile, [&]<class Tile>(Tile /*tile*/) {
+    choice = Tiles::choose(model, device::problem_of(job), [&](auto tile) { return loads_of(tile, job); });
+    Tiles::visit(choice.variant, [&]<class Tile>(Tile /*tile*/) {
       packings = {device::packing_for<Tile>(job.a), device::packing_for<Tile>(job.b)};
     });
   }
 
+  template <class Tile, class Job>
+  static operand_loads loads_of(Tile /*tile*/, const Job& job) {
+    if constexpr (Tile::needs_packets) {
+      const double bytes =
+          device::packed_bytes(job, {device::packing_for<Tile>(job.a), device::packing_for<Tile>(job.b)});
+      const bool is_too_much = bytes > tuning_for<Policy>::gemm::max_optional_packing_bytes;
+      return {.packed_bytes = is_too_much ? std::numeric_limits<double>::infinity() : bytes};
+    } else {
+      const double rows = (device::has_packets_for<Tile>(job.a) ? 0 : Tile::rows) +
+                          (device::has_packets_for<Tile>(job.b) ? 0 : Tile::cols);
+      return {.share_by_element = rows / (Tile::rows + Tile::cols)};
+    }
+  }
+
   template <class Job>
   void run(const Policy& policy, Job job, launch_predicate predicate = {}) const {
-    Tiles::visit(choice.tile, [&]<class Tile>(Tile /*tile*/) {
+    Tiles::visit(choice.variant, [&]<class Tile>(Tile /*tile*/) {
       if constexpr (Tile::needs_packets) {
         const auto packed = device::pack(policy, job, packings, predicate);
         device::launch_multistage_gemm<Tile>(policy, job, choice.splits, predicate);
       } else {
         device::launch_multistage_gemm<Tile>(policy, job, choice.splits, predicate);
       }
-    });
-  }
-};
-
-// The multistage kernel on a half type. mma.sync takes two neighbours along k in one register, so the kernel's element
-// is a `half_pair`, and its k is half as long.
-template <class Tiles>
-struct half_pair_plan : tiled_plan {
-  template <short_float Half, class Output>
-  half_pair_plan(const gemm_cost_model& model, const product_job<Half, Output>& job) {
-    const auto packing_of = [](const gemm_operand<Half>& operand) {
-      const matrix_ref<const Half>& matrix = operand.matrix;
-      const auto offsets = reinterpret_cast<std::uintptr_t>(matrix.data) / sizeof(Half) | matrix.cols |
-                           matrix.row_stride | operand.batching.stride;
-      const bool has_pairs = matrix.col_stride == 1 && operand.batching.pointers == nullptr && offsets % 2 == 0;
-      return has_pairs ? packing::none : packing::k_pairs;
-    };
-    gemm_problem in_pairs = device::problem_of(job);
-    in_pairs.k = ceil_div(in_pairs.k, 2);
-    choice = Tiles::choose(model, in_pairs);
-    packings = {packing_of(job.a), packing_of(job.b)};
-  }
-
-  template <cuda_policy Policy, short_float Half, class Output>
-  void run(const Policy& policy, product_job<Half, Output> job) const {
-    using Pair = half_pair<Half>;
-    const auto packed = device::pack(policy, job, packings, {});
-    const auto as_pairs = [](const gemm_operand<Half>& operand) {
-      const auto& [data, rows, k, row_stride, k_stride] = operand.matrix;
-      return gemm_operand<Pair>{
-          {reinterpret_cast<const Pair*>(data), rows, k / 2, row_stride / 2, ceil_div(k_stride, 2)},
-          false,
-          {operand.batching.stride / 2}};
-    };
-    const product_job<Pair, Output> in_pairs{as_pairs(job.a), as_pairs(job.b), job.output, job.batch_count};
-    Tiles::visit(choice.tile, [&]<class Tile>(Tile /*tile*/) {
-      static_assert(!Tile::needs_packets, "the operands are aligned only to pairs");
-      device::launch_multistage_gemm<Tile>(policy, in_pairs, choice.splits, {});
     });
   }
 };
@@ -126,20 +232,26 @@ bool can_run_sm90_gemm(tile_list<Tiles...> /*tiles*/, const gemm_problem& proble
 // The sm90 kernel, on a half type or on float as TF32. It requires `can_run_sm90_gemm`.
 template <class Tiles>
 struct sm90_plan : tiled_plan {
-  template <class T, class Output>
-  sm90_plan(const gemm_cost_model& model, const product_job<T, Output>& job) {
-    const auto packing_of = [](const gemm_operand<T>& operand) {
-      if (device::can_load_by_tma(operand)) return packing::none;
-      return short_float<T> && !operand.matrix.is_row_major() ? packing::mn_major : packing::k_major;
-    };
-    choice = Tiles::choose(model, device::problem_of(job));
-    packings = {packing_of(job.a), packing_of(job.b)};
+  template <class Job>
+  sm90_plan(const gemm_cost_model& model, const Job& job)
+      : tiled_plan{Tiles::choose(model, device::problem_of(job), [&](auto tile) { return loads_of(tile, job); }),
+                   {packing_of(job.a), packing_of(job.b)}} {}
+
+  template <class T>
+  static packing packing_of(const gemm_operand<T>& operand) {
+    if (device::can_load_by_tma(operand)) return packing::none;
+    return short_float<T> && !operand.matrix.is_row_major() ? packing::mn_major : packing::k_major;
+  }
+
+  template <class Tile, class Job>
+  static operand_loads loads_of(Tile /*tile*/, const Job& job) {
+    return {.packed_bytes = device::packed_bytes(job, {packing_of(job.a), packing_of(job.b)})};
   }
 
   template <cuda_policy Policy, class Job>
   void run(const Policy& policy, Job job) const {
     const auto packed = device::pack(policy, job, packings, {});
-    Tiles::visit(choice.tile,
+    Tiles::visit(choice.variant,
                  [&]<class Tile>(Tile /*tile*/) { device::launch_sm90_gemm<Tile>(policy, job, choice.splits, {}); });
   }
 };

@@ -30,10 +30,12 @@ struct wgmma_core {
   using subtile = epilogue_subtile<float, 8, min(Cols, 128)>;
   float sums[Cols / 2];
 
+  [[nodiscard]] __device__ const float* pair_at(int row, int col) const { return &sums[col / 8 * 4 + row / 4]; }
+
   __device__ void copy_to_epilogue(int row, int col, subtile& staged) const {
 #pragma unroll
     for (int j = 0; j < subtile::cols / 8; ++j) {
-      const float* two = &sums[(col / 8 + j) * 4 + row / 4];
+      const float* two = pair_at(row, col + 8 * j);
       device::store_fragment(staged, j, two[0], two[1]);
     }
   }
@@ -236,6 +238,9 @@ __device__ void run_consumer(typename Tile::shared& shared, const sm90_gemm_para
     const auto k_tiles = static_cast<int>(ceil_div(work.k_range.size(), Tile::k));
     // The epilogue is set up first, which overlaps that work with the loading of the first stage.
     const warp_epilogue<Policy, typename Tile::core, Output> output(params.target, work, {warp * Tile::core::rows, 0});
+    if (work.split == 0)
+      device::prefetch_addend(params.target.output, work.batch_index, {work.top, work.left, Tile::rows, Tile::cols},
+                              thread_id(), Tile::consumer_warps * warp_size);
     typename Tile::core core{};
     if constexpr (Tile::parts == 2) {
       loop.multiply_parts(core.sums, k_tiles);

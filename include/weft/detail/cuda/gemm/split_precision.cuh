@@ -248,11 +248,11 @@ class split_precision_plan {
     };
     const launch_predicate if_accurate{errors, job.k(), true};
     if (!uses_wgmma_) {
-      MultistageTiles::visit(choice_.tile, [&]<class Tile>(Tile /*tile*/) {
+      MultistageTiles::visit(choice_.variant, [&]<class Tile>(Tile /*tile*/) {
         device::launch_multistage_gemm<Tile>(policy, job_on(split_pair{}, pitch_ / 2), choice_.splits, if_accurate);
       });
     } else if constexpr (may_have_wgmma<Policy>) {
-      Sm90Tiles::visit(choice_.tile, [&]<class Tile>(Tile /*tile*/) {
+      Sm90Tiles::visit(choice_.variant, [&]<class Tile>(Tile /*tile*/) {
         device::launch_sm90_gemm<Tile>(policy, job_on(split_half{}, pitch_), choice_.splits, if_accurate);
       });
     }
@@ -264,7 +264,7 @@ class split_precision_plan {
   std::int64_t rows_;       // of both operands
   std::int64_t pitch_;      // k, rounded up to whole square tiles
   bool uses_wgmma_ = false;
-  tile_choice choice_;
+  gemm_choice choice_;
 };
 
 }  // namespace weft::detail::device

@@ -1,34 +1,12 @@
 // Maps a block's index to its output tile, its split of k and its matrix of the batch.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <weft/detail/core/length.hpp>
+#include <weft/detail/cuda/matrix/fast_divmod.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
 
 namespace weft::detail::device {
-
-// Divides numbers below 2^31 by a multiplication and a shift (Granlund and Montgomery). Integer divisions would take a
-// noticeable part of a small product's time.
-class fast_divmod {
- public:
-  explicit fast_divmod(std::int64_t divisor)
-      : divisor_(static_cast<unsigned>(divisor)),
-        shift_(static_cast<int>(std::bit_width(divisor_ - 1))),
-        multiplier_(static_cast<unsigned>((((std::uint64_t{1} << shift_) - divisor_) << 32) / divisor_ + 1)) {}
-
-  // Returns the quotient, and leaves the remainder in `number`.
-  __device__ unsigned divide(unsigned& number) const {
-    const unsigned quotient = (__umulhi(number, multiplier_) + number) >> shift_;
-    number -= quotient * divisor_;
-    return quotient;
-  }
-
- private:
-  unsigned divisor_;
-  int shift_;
-  unsigned multiplier_;
-};
 
 struct tile_coordinates {
   unsigned batch_index;

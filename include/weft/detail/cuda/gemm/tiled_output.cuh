@@ -1,4 +1,4 @@
-// What the multistage and sm90 GEMM kernels share: which tile a block computes, and split-K, in which each split stores
+// What the GEMM kernels share: which tile a block computes, and split-K, in which each split stores
 // partial sums in scratch and a second kernel adds them and runs the epilogue.
 #pragma once
 
@@ -22,7 +22,7 @@ struct work_tile {
 
 // The unit in which split-K stores and adds its partial sums.
 template <class Sum>
-struct alignas(max_vector_bytes) sum_packet {
+struct alignas(max(max_vector_bytes, alignof(Sum))) sum_packet {
   static constexpr int width = items_per_access(sizeof(Sum));
   Sum sums[width];
 
@@ -32,6 +32,17 @@ struct alignas(max_vector_bytes) sum_packet {
     return other;
   }
 };
+
+// The partial sums of one split and one matrix of the batch, which are null without split-K. Rows are padded to whole
+// packets.
+template <class Output, class Sum>
+__device__ matrix_ref<Sum> partial_sums_of(const Output& output, const split_k_plan<sum_packet<Sum>>& splits,
+                                           std::int64_t split, std::int64_t batch_index) {
+  const std::int64_t rows = output.written.rows;
+  const std::int64_t packets = ceil_div(output.written.cols, sum_packet<Sum>::width);
+  const std::int64_t pitch = packets * sum_packet<Sum>::width;
+  return {splits.count > 1 ? splits.partial(split, batch_index * rows * packets).sums : nullptr, rows, pitch, pitch, 1};
+}
 
 // What a kernel needs to find its tiles and store their sums.
 template <cuda_policy Policy, class Output>
@@ -50,15 +61,6 @@ struct tiled_output {
             std::int64_t{at.row} * height,
             std::int64_t{at.col} * width,
             {at.split * splits.k_per_split, min((at.split + 1) * splits.k_per_split, k)}};
-  }
-
-  // The matrix of partial sums for this tile's split, which is null without split-K. Rows are padded to whole packets.
-  [[nodiscard]] __device__ matrix_ref<Sum> partial_sums_of(const work_tile& tile) const {
-    const std::int64_t rows = output.written.rows;
-    const std::int64_t packets = ceil_div(output.written.cols, sum_packet<Sum>::width);
-    const std::int64_t pitch = packets * sum_packet<Sum>::width;
-    return {splits.count > 1 ? splits.partial(tile.split, tile.batch_index * rows * packets).sums : nullptr, rows,
-            pitch, pitch, 1};
   }
 
   // False for a tile that lies wholly outside the triangle that is written.
@@ -108,11 +110,25 @@ std::int64_t packets_per_split(const Job& job) {
   return job.batch_count * job.rows() * ceil_div(job.cols(), sum_packet<typename Job::sum_type>::width);
 }
 
-// The scratch that `with_tiled_output` takes, which never makes more than `splits` splits.
+// The scratch that `with_partial_sums` takes, which never makes more than `splits` splits.
 template <class Job>
 std::int64_t split_k_scratch_bytes(const Job& job, std::int64_t splits) {
   using Packet = sum_packet<typename Job::sum_type>;
   return splits > 1 ? detail::reserved_bytes<Packet>(splits * device::packets_per_split(job)) : 0;
+}
+
+// Calls `launch(split_k_plan)`, which must launch one kernel. With split-K, then launches the kernel that adds the
+// partial sums.
+template <bool MaySplit, cuda_policy Policy, class Job, class Launch>
+void with_partial_sums(const Policy& policy, const Job& job, launch_predicate predicate, std::int64_t wanted_splits,
+                       int k_multiple, const Launch& launch) {
+  using Packet = sum_packet<typename Job::sum_type>;
+  if constexpr (MaySplit) {
+    device::with_split_k<Packet>(policy, {device::packets_per_split(job), job.k(), wanted_splits, k_multiple},
+                                 split_k_epilogue<decltype(job.output)>{job.output, predicate}, launch);
+  } else {
+    launch(split_k_plan<Packet>{1, job.k(), {}});
+  }
 }
 
 struct gemm_tile_size {
@@ -121,25 +137,16 @@ struct gemm_tile_size {
   int k;
 };
 
-// Calls `launch(tiled_output)`, which must launch one kernel. With split-K, then launches the kernel that adds the
-// partial sums.
+// Calls `launch(tiled_output)` in that way.
 template <cuda_policy Policy, class Job, class Launch>
 void with_tiled_output(const Policy& policy, const Job& job, launch_predicate predicate, gemm_tile_size size,
                        std::int64_t wanted_splits, const Launch& launch) {
-  using Output = decltype(job.output);
-  using Sum = typename Job::sum_type;
   const std::int64_t down = ceil_div(job.rows(), size.rows);
   const std::int64_t across = ceil_div(job.cols(), size.cols);
-  const auto product = [&](const split_k_plan<sum_packet<Sum>>& splits) {
-    launch(tiled_output<Policy, Output>{
+  device::with_partial_sums<Job::is_ordinary>(policy, job, predicate, wanted_splits, size.k, [&](const auto& splits) {
+    launch(tiled_output<Policy, decltype(job.output)>{
         job.output, splits, predicate, job.k(), {down, across, splits.count, job.batch_count}});
-  };
-  if constexpr (Job::is_ordinary) {
-    const split_k_request request{device::packets_per_split(job), job.k(), wanted_splits, size.k};
-    device::with_split_k<sum_packet<Sum>>(policy, request, split_k_epilogue<Output>{job.output, predicate}, product);
-  } else {
-    product({1, job.k(), {}});
-  }
+  });
 }
 
 }  // namespace weft::detail::device

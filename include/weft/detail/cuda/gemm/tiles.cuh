@@ -12,18 +12,47 @@
 
 namespace weft::detail::device {
 
+// How a tile gets its operands.
+struct operand_loads {
+  double packed_bytes = 0;
+  double share_by_element = 0;  // of each k tile; the rest is loaded in packets
+};
+
+template <class Tile>
+gemm_candidate candidate_for(const gemm_cost_model& model, const gemm_problem& problem, operand_loads loads) {
+  constexpr tile_costs costs = Tile::shape.costs;
+  const std::int64_t down = ceil_div(problem.rows, Tile::rows);
+  const std::int64_t across = ceil_div(problem.cols, Tile::cols);
+  const double per_step = Tile::k * (1 + loads.share_by_element * costs.element_load_slowdown);
+  return {
+      .blocks = problem.batch_count * (problem.is_triangle ? (down * across + max(down, across)) / 2 : down * across),
+      .steps = ceil_div(problem.k, Tile::k),
+      .blocks_per_sm = Tile::blocks_per_sm,
+      .may_split = true,
+      .busy_cycles = per_step * costs.busy_cycles * model.slowdown(Tile::unit),
+      .lone_cycles = per_step * costs.lone_cycles,
+      .fixed_cycles = costs.fixed_cycles,
+      .block_cycles = costs.block_cycles,
+      .packed_bytes = loads.packed_bytes};
+}
+
 template <class... Tiles>
 struct tile_list {
   static_assert(sizeof...(Tiles) > 0);
 
-  // For tiles that all need the same packing.
-  static tile_choice choose(const gemm_cost_model& model, const gemm_problem& problem) {
-    return model.choose(problem, {device::candidate_for<Tiles>(0)...});
+  // `loads_of(tile)` gives its `operand_loads`.
+  template <class LoadsOf>
+  static gemm_choice choose(const gemm_cost_model& model, const gemm_problem& problem, const LoadsOf& loads_of) {
+    gemm_choice best;
+    int index = 0;
+    (best.keep_faster(index++,
+                      model.choose_splits(problem, device::candidate_for<Tiles>(model, problem, loads_of(Tiles{})))),
+     ...);
+    return best;
   }
 
-  template <class PackingCycles>
-  static tile_choice choose(const gemm_cost_model& model, const gemm_problem& problem, const PackingCycles& cycles) {
-    return model.choose(problem, {device::candidate_for<Tiles>(cycles(Tiles{}))...});
+  static gemm_choice choose(const gemm_cost_model& model, const gemm_problem& problem, operand_loads loads = {}) {
+    return choose(model, problem, [&](auto /*tile*/) { return loads; });
   }
 
   // Calls `use(tile)` for the tile of this index.
@@ -41,39 +70,39 @@ template <class T, core_kind Kind, class Section, int... Indices>
 tile_list<multistage_tile<T, Kind, Section, Indices>...> list_multistage_tiles(
     std::integer_sequence<int, Indices...> /*indices*/);
 
-template <class T, core_kind Kind, class Section>
-using multistage_tiles_in = decltype(device::list_multistage_tiles<T, Kind, Section>(tile_indices<Section>()));
+template <class T, class Section>
+using multistage_tiles_in = decltype(device::list_multistage_tiles<T, Section::core, Section>(tile_indices<Section>()));
 
-template <class Table, class T>
-auto ordinary_tiles_in() {
-  if constexpr (std::same_as<T, float>) {
-    return multistage_tiles_in<T, core_kind::fma, typename Table::gemm_float>{};
-  } else if constexpr (std::same_as<T, double>) {
-    return multistage_tiles_in<T, core_kind::tensor, typename Table::gemm_double>{};
-  } else if constexpr (std::same_as<T, complex_number<float>>) {
-    return multistage_tiles_in<T, core_kind::fma, typename Table::gemm_complex_float>{};
-  } else if constexpr (std::same_as<T, complex_number<double>>) {
-    return multistage_tiles_in<T, core_kind::tensor, typename Table::gemm_complex_double>{};
-  } else if constexpr (std::same_as<T, split_pair>) {
-    return multistage_tiles_in<T, core_kind::tensor, typename Table::gemm_split>{};
+template <class Table, class T, bool IsOrdinary>
+auto gemm_section_in() {
+  if constexpr (IsOrdinary && std::same_as<T, float>) {
+    return typename Table::gemm_float{};
+  } else if constexpr (IsOrdinary && std::same_as<T, double>) {
+    return typename Table::gemm_double{};
+  } else if constexpr (IsOrdinary && std::same_as<T, complex_number<float>>) {
+    return typename Table::gemm_complex_float{};
+  } else if constexpr (IsOrdinary && std::same_as<T, complex_number<double>>) {
+    return typename Table::gemm_complex_double{};
+  } else if constexpr (IsOrdinary && std::same_as<T, split_pair>) {
+    return typename Table::gemm_split{};
+  } else if constexpr (IsOrdinary && short_float<T>) {
+    return typename Table::gemm_half{};
+  } else if constexpr (sizeof(T) <= 4) {
+    return typename Table::gemm_other_4_bytes{};
   } else {
-    return multistage_tiles_in<T, core_kind::tensor, typename Table::gemm_half>{};
+    return typename Table::gemm_other_8_bytes{};
   }
 }
 
-// For the ordinary product of reals, complex numbers, `half_pair`s or `split_pair`s.
-template <cuda_policy Policy, class T>
-using multistage_tiles = decltype(device::ordinary_tiles_in<tuning_for<Policy>, T>());
+// The section of the tuning table for a product of `T`s. One that is not ordinary has a user's semiring.
+template <cuda_policy Policy, class T, bool IsOrdinary = true>
+using gemm_section = decltype(device::gemm_section_in<tuning_for<Policy>, T, IsOrdinary>());
+
+template <cuda_policy Policy, class T, bool IsOrdinary = true>
+using multistage_tiles = multistage_tiles_in<T, gemm_section<Policy, T, IsOrdinary>>;
 
 template <cuda_policy Policy>
-using multistage_tf32_tiles = multistage_tiles_in<float, core_kind::tensor, typename tuning_for<Policy>::gemm_tf32>;
-
-// For other numbers of 4 or 8 bytes, and for semirings.
-template <cuda_policy Policy, class T>
-using multistage_other_tiles =
-    multistage_tiles_in<T, core_kind::fma,
-                        std::conditional_t<sizeof(T) == 4, typename tuning_for<Policy>::gemm_other_4_bytes,
-                                           typename tuning_for<Policy>::gemm_other_8_bytes>>;
+using multistage_tf32_tiles = multistage_tiles_in<float, typename tuning_for<Policy>::gemm_tf32>;
 
 template <class T>
 using sm90_section_for =

@@ -3,6 +3,7 @@
 
 #include <weft/detail/backend.hpp>
 #include <weft/detail/cuda/gemv/narrow_band_mv.cuh>
+#include <weft/detail/cuda/gemv/small_products.cuh>
 #include <weft/detail/cuda/gemv/tiled_band_mv.cuh>
 
 namespace weft::detail {

@@ -10,6 +10,7 @@
 #include <weft/detail/cuda/access/load.cuh>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
+#include <weft/detail/cuda/gemv/small_products.cuh>
 #include <weft/detail/cuda/matrix/alignment.cuh>
 #include <weft/detail/cuda/matrix/split_k.cuh>
 #include <weft/detail/cuda/matrix/thread_group.cuh>
@@ -200,8 +201,10 @@ void dispatch_gemv(const Policy& policy, const batched_rows<Job>& rows) {
   using Config = gemv_config<Policy, typename Job::element_type, Vectorised>;
   if (rows.a.is_row_major()) {
     constexpr std::int64_t items_in_flight = Config::loads_in_flight * Config::width;
+    // A group wider than a warp ends with a barrier, so it is only for rows too few to fill the GPU.
+    const auto filling = max<std::int64_t>(Config::row_major_threads_per_sm * sm_count() / rows.count(), warp_size);
     const int group_size =
-        device::group_size_for(rows.a.cols / (items_in_flight * Config::min_iterations), Config::threads);
+        device::group_size_for(min(rows.a.cols / (items_in_flight * Config::min_iterations), filling), Config::threads);
     device::launch_gemv<Config>(policy, gemv_row_major<Policy, Config, Job>, rows, group_size,
                                 Config::threads / group_size, group_size * items_in_flight);
   } else {
@@ -228,6 +231,7 @@ bool is_aligned_batch(matrix_ref<const T> first, batch<const T> others) {
 
 template <cuda_policy Policy, class T, class Add, class Store>
 void sum_rows(const Policy& policy, const row_sums<T, Add, Store>& job) {
+  if (device::try_small_row_sums(policy, job)) return;
   const device::batched_rows<row_sums<T, Add, Store>> rows{job};
   const bool vectorised =
       job.a.is_row_major()

@@ -7,6 +7,8 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/histogram.hpp>
@@ -14,7 +16,7 @@
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/collective/atomics.cuh>
 #include <weft/detail/cuda/collective/grid_stride.cuh>
-#include <weft/detail/cuda/map/map.cuh>
+#include <weft/detail/cuda/map/zeroed_words.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail {
@@ -40,11 +42,15 @@ __device__ void apply_atomically(wide_integer<CellWords>& cell, const wide_integ
 }
 
 // A slot is one privatised bin in shared memory. If `Hashed`, the index of the bin that owns each slot is stored after
-// the slots. Otherwise slot s is bin s, and it is replicated `copies` times, a power of two, to avoid bank conflicts.
-// One extra slot then takes the values that are in no bin, which saves a branch.
-template <cuda_policy Policy, class Config, histogram_rule Rule, bool Hashed, class Updates, class Exact, class Cell>
+// the slots. Otherwise an update names its slot, which is replicated `copies` times, a power of two, to avoid bank
+// conflicts. One extra slot then takes the values that are in no bin, which saves a branch. `slot_bins` gives each
+// slot's bin.
+template <cuda_policy Policy, class Config, histogram_rule Rule, bool Hashed, class Updates, class Exact,
+          class SlotBins, class Cell>
 __global__ void __launch_bounds__(Config::threads, 1)
-    histogram_tiles(Updates updates, Exact exact, length bound, Cell* cells, int slot_count, int copies) {
+    histogram_tiles(Updates updates, Exact exact, SlotBins slot_bins, length bound, zeroed_words words, int tile_items,
+                    int slot_count, int copies) {
+  auto* const cells = reinterpret_cast<Cell*>(words.data);
   using slot = decltype(value_t<Updates>::amount);
   slot* slots = &dynamic_shared<slot>();
   auto* owners = reinterpret_cast<bin_index*>(slots + slot_count);
@@ -55,6 +61,7 @@ __global__ void __launch_bounds__(Config::threads, 1)
   }
   pdl_launch_dependents();
   pdl_wait();
+  words.zero_stale();
   __syncthreads();
 
   const auto apply_update = [&](const auto& update) {
@@ -71,8 +78,9 @@ __global__ void __launch_bounds__(Config::threads, 1)
     }
   };
 
-  const std::int64_t n = bound.read();
-  for (std::int64_t first = Config::first_tile(); first < n; first += Config::grid_stride()) {
+  const std::int64_t all = bound.read();
+  for (std::int64_t first = block_id() * tile_items; first < all; first += std::int64_t{gridDim.x} * tile_items) {
+    const std::int64_t n = min(all, first + tile_items);
     bool has_undecided = false;
     Config::visit_tile(updates, first, n, [&](const auto& update, int /*offset*/) {
       has_undecided |= update.bin == undecided_bin;
@@ -91,44 +99,74 @@ __global__ void __launch_bounds__(Config::threads, 1)
   __syncthreads();
 
   for (int s = thread_id(); s < slot_count; s += Config::threads) {
-    const bin_index bin = Hashed ? owners[s] : s;
+    const bin_index bin = Hashed ? owners[s] : device::read(slot_bins, s);
     slot total{};
     for (int c = 0; c < copies; ++c) detail::apply<Rule>(total, slots[s * copies + ((c + s) & (copies - 1))]);
-    if (bin != no_bin) device::apply_atomically<Rule>(cells[bin], total);
+    bool is_last_of_bin = true;
+    if constexpr (!std::same_as<SlotBins, iota_view<bin_index>>) {  // neighbours often share a bin, and would contend
+      is_last_of_bin = shuffle_down(bin, 1) != bin || lane_id() == warp_size - 1;
+      total.words[0] = device::warp_segmented_scan(total.words[0], false, is_last_of_bin, add{});
+    }
+    if (bin != no_bin && is_last_of_bin) device::apply_atomically<Rule>(cells[bin], total);
   }
+}
+
+template <class Cell>
+struct zeroed_cells {
+  zeroed_storage words;
+  [[nodiscard]] Cell* data() const { return reinterpret_cast<Cell*>(words.data()); }
+};
+
+// More blocks share the items, but each of them adds its bins to the global ones.
+template <class Tuning>
+std::int64_t histogram_blocks(std::int64_t n, std::int64_t slots) {
+  const auto balanced = static_cast<std::int64_t>(
+      std::sqrt(static_cast<double>(Tuning::global_atomics_per_item * n) / static_cast<double>(slots)));
+  return max<std::int64_t>(1, min(sm_count(), balanced, ceil_div(n, Tuning::threads)),
+                           ceil_div(n, max_histogram_items_per_block));
+}
+
+// `updates` name slots from 0 to `keys`, and `slot_bins` maps those to bins. `MayHash` requires that to be the
+// identity.
+template <histogram_rule Rule, int CellWords, bool MayHash, cuda_policy Policy, class Updates, class Exact,
+          class SlotBins>
+auto run_histogram(const Policy& policy, const Updates& updates, length n, std::int64_t bins, const Exact& exact,
+                   std::int64_t keys, const SlotBins& slot_bins) {
+  using tuning = typename tuning_for<Policy>::histogram;
+  using Config = histogram_config<Policy, Updates>;
+  using cell = wide_integer<CellWords>;
+  constexpr std::int64_t slot_bytes = sizeof(value_t<Updates>::amount);
+  zeroed_cells<cell> cells{{policy, ceil_div(bins * CellWords, 2)}};
+
+  const auto direct_kernel = histogram_tiles<Policy, Config, Rule, false, Updates, Exact, SlotBins, cell>;
+  const std::int64_t room = device::loaded_kernel(direct_kernel).max_dynamic_shared_bytes();
+  const bool hashed = (keys + 1) * slot_bytes > room;
+  const std::int64_t bytes_each = slot_bytes + (hashed ? sizeof(bin_index) : 0);
+  const std::int64_t slots = hashed ? room * tuning::hash_table_shared_percent / 100 / bytes_each : keys;
+  const std::int64_t blocks = device::histogram_blocks<tuning>(n.bound, slots);
+  const std::int64_t fitting_copies =
+      std::min(tuning::max_replicated_bytes / (slots * slot_bytes), room / ((slots + 1) * slot_bytes));
+  const std::int64_t max_copies = std::min(fitting_copies, n.bound / (blocks * slots * tuning::min_items_per_copy));
+  const auto copies = static_cast<int>(std::bit_floor(clamp<std::uint64_t>(hashed ? 1 : max_copies, 1, warp_size)));
+  device::launch(
+      policy, hashed ? histogram_tiles<Policy, Config, Rule, MayHash, Updates, Exact, SlotBins, cell> : direct_kernel,
+      {blocks, Config::threads, static_cast<std::size_t>((hashed ? slots : slots + 1) * bytes_each * copies), true},
+      updates, exact, slot_bins, n, cells.words.for_kernel(), Config::tile_items_for(n.bound, blocks),
+      static_cast<int>(slots), copies);
+  return cells;
 }
 
 }  // namespace device
 
 template <histogram_rule Rule, int CellWords, cuda_policy Policy, class Updates, class Exact>
 auto histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins, const Exact& exact) {
-  using tuning = typename device::tuning_for<Policy>::histogram;
-  using Config = device::histogram_config<Policy, Updates>;
-  using cell = wide_integer<CellWords>;
-  constexpr std::int64_t slot_bytes = sizeof(value_t<Updates>::amount);
-  auto cells = detail::scratch<cell>(policy, bins);
-  detail::map(policy, repeat_view<limb>{0}, reinterpret_cast<limb*>(cells.data()), {bins * CellWords});
+  return device::run_histogram<Rule, CellWords, true>(policy, updates, n, bins, exact, bins, iota_view<bin_index>{0});
+}
 
-  const auto direct_kernel = device::histogram_tiles<Policy, Config, Rule, false, Updates, Exact, cell>;
-  const std::int64_t room = device::loaded_kernel(direct_kernel).max_dynamic_shared_bytes();
-  const bool hashed = (bins + 1) * slot_bytes > room;
-  const std::int64_t bytes_each = slot_bytes + (hashed ? sizeof(bin_index) : 0);
-  const std::int64_t slots = hashed ? room * tuning::hash_table_shared_percent / 100 / bytes_each : bins;
-  const std::int64_t sms = device::sm_count();
-  const std::int64_t useful_blocks =
-      ceil_div(n.bound, std::max<std::int64_t>(Config::tile_items, tuning::min_items_per_slot * slots));
-  const std::int64_t blocks =
-      std::max(std::min(sms, useful_blocks), ceil_div(n.bound, device::max_histogram_items_per_block));
-  const std::int64_t fitting_copies =
-      std::min(tuning::max_replicated_bytes / (slots * slot_bytes), room / ((slots + 1) * slot_bytes));
-  const std::int64_t max_copies = std::min(fitting_copies, n.bound / (sms * slots * tuning::min_items_per_copy));
-  const auto copies =
-      static_cast<int>(std::bit_floor(clamp<std::uint64_t>(hashed ? 1 : max_copies, 1, device::warp_size)));
-  device::launch(
-      policy, hashed ? device::histogram_tiles<Policy, Config, Rule, true, Updates, Exact, cell> : direct_kernel,
-      {blocks, Config::threads, static_cast<std::size_t>((hashed ? slots : slots + 1) * bytes_each * copies), true},
-      updates, exact, n, cells.data(), static_cast<int>(slots), copies);
-  return cells;
+template <cuda_policy Policy, class Updates, class ByteBins>
+auto byte_histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins,
+                          const ByteBins& byte_bins) {
+  return device::run_histogram<histogram_rule::sum, 2, false>(policy, updates, n, bins, none{}, byte_values, byte_bins);
 }
 
 }  // namespace weft::detail

@@ -24,32 +24,36 @@ struct map_config {
   static constexpr int tile_items = threads * items_per_packet;
 };
 
-// A block copies one tile. Each thread moves one packet, or striped single items if the tile is partial or unaligned.
-template <cuda_policy Policy, class Config, class In, class Out>
-__global__ void __launch_bounds__(Config::threads) map_tiles(In in, Out out, length n) {
+// Each thread moves one packet of the tile, or striped single items if the tile is partial or unaligned.
+template <class Config, class In, class Out>
+__device__ void map_tile(const In& in, const Out& out, std::int64_t first, std::int64_t n) {
   constexpr int width = Config::items_per_packet;
-  pdl_wait();
-  pdl_launch_dependents();
-  const std::int64_t first = block_id() * Config::tile_items;
-  const std::int64_t count = n.read() - first;
-
-  if (count >= Config::tile_items && device::fits_packets<width>(in) && device::fits_packets<width>(out)) {
+  if (n - first >= Config::tile_items && device::fits_packets<width>(in) && device::fits_packets<width>(out))
+      [[likely]] {
     const std::int64_t i = first + thread_id() * width;
-    device::store(out, i, device::load<width>(in, i));
-    return;
+    return device::store(out, i, device::load<width>(in, i));
   }
   // All loads come before the first store, so that they overlap. The compiler cannot reorder them itself, because `out`
   // may alias an input.
-  const auto offset = [](int k) { return k * Config::threads + thread_id(); };
-  decltype(device::load<width>(in, 0)) items;
+  const int count = static_cast<int>(clamp<std::int64_t>(n - first, 0, Config::tile_items)) - thread_id();
+  const auto items = device::read_strided<width>(in, first + thread_id(), Config::threads, count);
 #pragma unroll
   for (int k = 0; k < width; ++k) {
-    if (offset(k) < count) items.set(k, device::read(in, first + offset(k)));
+    if (k * Config::threads < count) device::write(out, first + thread_id() + k * Config::threads, items[k]);
   }
-#pragma unroll
-  for (int k = 0; k < width; ++k) {
-    if (offset(k) < count) device::write(out, first + offset(k), items[k]);
-  }
+}
+
+template <cuda_policy Policy, class Config, class In, class Out>
+__global__ void __launch_bounds__(Config::threads) map_tiles(In in, Out out, length bound) {
+  pdl_wait();
+  pdl_launch_dependents();
+  const std::int64_t n = bound.read();
+  std::int64_t first = block_id() * Config::tile_items;
+#pragma unroll 1
+  do {
+    device::map_tile<Config>(in, out, first, n);
+    first += std::int64_t{gridDim.x} * Config::tile_items;
+  } while (random_numbers<In> && first < n);
 }
 
 template <cuda_policy Policy>
@@ -101,10 +105,13 @@ void for_each(const Policy& policy, View view, length n, Function function) {
 template <cuda_policy Policy, class In, class Out>
 void map(const Policy& policy, const In& in, Out out, length n) {
   using Config = device::map_config<Policy, std::max(device::access<In>::item_bytes, device::access<Out>::item_bytes)>;
-  device::launch(
-      policy, device::map_tiles<Policy, Config, In, Out>,
-      {.blocks = ceil_div(n.bound, Config::tile_items), .threads = Config::threads, .dependent_launch = true}, in, out,
-      n);
+  std::int64_t blocks = ceil_div(n.bound, Config::tile_items);
+  if constexpr (device::random_numbers<In>) {
+    blocks = min(blocks, max(blocks / Config::tuning::max_random_tiles_per_block,
+                             Config::tuning::min_random_blocks_per_sm * device::sm_count()));
+  }
+  device::launch(policy, device::map_tiles<Policy, Config, In, Out>,
+                 {.blocks = blocks, .threads = Config::threads, .dependent_launch = true}, in, out, n);
 }
 
 // The work runs inside `deliver`, so that it starts only once there is memory for the result.

@@ -15,7 +15,7 @@ namespace device {
 template <cuda_policy Policy, class T>
 struct matrix_add_config : tuning_for<Policy>::matrix_add {
   using tuning = typename tuning_for<Policy>::matrix_add;
-  using tile = square_tile<T, tuning::threads, (sizeof(T) <= 8 ? tuning::tile_size : tuning::tile_size_large)>;
+  using tile = square_tile<T, tuning::threads, (sizeof(T) <= 4 ? tuning::tile_size : tuning::tile_size_large)>;
 };
 
 template <cuda_policy Policy, class T>
@@ -34,6 +34,31 @@ __global__ void __launch_bounds__(matrix_add_config<Policy, T>::threads) matrix_
   if (!sum.b.is_zero()) b.transpose_if_column_major(sum.b.matrix);
   Tile::visit(sum.out, top, left, [&](int k, T& element) { element = sum.of(a.items[k], b.items[k]); });
 }
+
+// With few rows, a thread has a whole column. So the rows of a column-major input are read while they are in L1.
+template <class T, int InFlight>
+struct add_column {
+  matrix_sum<T> job;
+
+  __device__ void operator()(std::int64_t col) const {
+    const matrix_sum<T> sum = job.with_scales_loaded();
+    const auto rows = static_cast<int>(sum.out.rows);
+#pragma unroll 1
+    for (int top = 0; top < rows; top += InFlight) {
+      T a[InFlight] = {};
+      T b[InFlight] = {};
+#pragma unroll
+      for (int i = 0; i < InFlight; ++i) {
+        if (top + i < rows && !sum.a.is_zero()) a[i] = sum.a.matrix(top + i, col);
+        if (top + i < rows && !sum.b.is_zero()) b[i] = sum.b.matrix(top + i, col);
+      }
+#pragma unroll
+      for (int i = 0; i < InFlight; ++i) {
+        if (top + i < rows) sum.out(top + i, col) = sum.of(a[i], b[i]);
+      }
+    }
+  }
+};
 
 }  // namespace device
 
@@ -55,8 +80,11 @@ void matrix_add(const Policy& policy, const matrix_sum<T>& job) {
     } else {
       detail::map(policy, detail::transformed(sum, a.matrix.data, b.matrix.data), out.data, n);
     }
-  } else if (min(out.rows, out.cols) < Config::min_tiled_extent) {
+  } else if (n.bound <= Config::max_untiled_per_sm * device::sm_count() || out.rows == 1 ||
+             out.cols < Config::min_tiled_cols) {
     detail::for_each_index(policy, n, job);
+  } else if (out.rows < Config::min_tiled_rows) {
+    detail::for_each_index(policy, {out.cols}, device::add_column<T, Config::rows_in_flight>{job});
   } else {
     device::launch(policy, device::matrix_add_tiles<Policy, T>,
                    {ceil_div(out.rows, Tile::size) * ceil_div(out.cols, Tile::size), Tile::threads}, job);

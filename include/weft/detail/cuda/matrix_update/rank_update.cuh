@@ -5,6 +5,7 @@
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/linalg/jobs.hpp>
 #include <weft/detail/cuda/access/packet.cuh>
+#include <weft/detail/cuda/map/map.cuh>
 #include <weft/detail/cuda/matrix/band_tiles.cuh>
 #include <weft/detail/cuda/matrix/row_cursor.cuh>
 #include <weft/detail/cuda/matrix/thread_group.cuh>
@@ -76,12 +77,29 @@ __global__ void __launch_bounds__(rank_update_config<Policy, T>::threads)
   visit_stored(update.out, [&](int i, int k, T& element) { element = values[i][k]; });
 }
 
+template <class T>
+struct update_element {
+  rank_update<T> job;
+
+  __device__ void operator()(std::int64_t i) const {
+    const std::int64_t row = i / job.out.cols;
+    const std::int64_t col = i - row * job.out.cols;
+    if (!job.out.stored().columns_of(row).holds(col)) return;
+    const rank_update<T> update = job.with_scales_loaded();
+    const T old = update.addend.is_zero() ? T() : update.addend.matrix(row, col);
+    update.out(row, col) = update.updated(old, update.of_row(row), update.of_col(col), row == col);
+  }
+};
+
 }  // namespace device
 
 // The output is row-major.
 template <cuda_policy Policy, class T>
 void update_ranks(const Policy& policy, const rank_update<T>& job) {
   using Config = device::rank_update_config<Policy, T>;
+  const std::int64_t size = job.out.rows * job.out.cols;
+  if (job.out.cols < Config::cols_per_thread || size <= Config::tuning::max_untiled_per_sm * device::sm_count())
+    return detail::for_each_index(policy, {size}, device::update_element<T>{job});
   const int group_size =
       max(device::group_size_for(ceil_div(job.out.cols, Config::cols_per_thread), Config::tuning::max_threads_per_row),
           Config::threads / device::group_size_for(ceil_div(job.out.rows, Config::rows_per_thread), Config::threads));

@@ -10,6 +10,7 @@
 #include <weft/detail/cuda/memory/device_iterator.hpp>
 #include <weft/detail/cuda/memory/memory_in_use.hpp>
 #include <weft/detail/cuda/memory/pool.hpp>
+#include <weft/detail/cuda/memory/stream_memory.hpp>
 #include <weft/detail/cuda/runtime/current_device.hpp>
 #include <weft/detail/cuda/runtime/errors.hpp>
 #include <weft/detail/memory/buffer.hpp>
@@ -57,14 +58,22 @@ class device_memory {
   [[gnu::noinline]] [[nodiscard]] void* allocate(block_request request) {
     if (device_ < 0) device_ = current_device();
     const device_scope scope(device_);
+    kept_ = nullptr;
     if (!ordered_) return allocate_synchronously(request.bytes);
     if (!resource_ && request.is_scratch) resource_ = scratch_of_graph(request.bytes);
     if (resource_) return resource_.allocate(request, stream_);
+    kept_ = request.is_scratch && request.bytes < stream_memory::bytes ? stream_memory::of(stream_) : nullptr;
+    if (void* block = kept_ != nullptr ? kept_->allocate(request.bytes, request.alignment) : nullptr) return block;
+    kept_ = nullptr;
     pool_ = &scratch_pool::current();
     return pool_->allocate(request.bytes, stream_);
   }
 
   [[gnu::noinline]] void deallocate(void* block, block_request request) const noexcept {
+    if (kept_ != nullptr) {
+      kept_->deallocate();
+      return;
+    }
     const device_scope scope(device_);
     if (resource_) {
       resource_.deallocate(block, request, stream_);
@@ -213,6 +222,7 @@ class device_memory {
   cudaStream_t stream_ = nullptr;
   resource_ref resource_;
   scratch_pool* pool_ = nullptr;
+  stream_memory* kept_ = nullptr;  // if the last block came from there
   int device_ = -1;
   bool ordered_ = false;
 };

@@ -48,16 +48,6 @@ __device__ void append_in_lane_0(maybe<T>& total, const T& next, const Op& op) {
   if (lane_id() == 0) total = {device::append(total, next, op), true};
 }
 
-// The number of views that a transform view loads its function's arguments from. It is 0 for any other view.
-template <class View>
-inline constexpr int function_sources = 0;
-
-template <class Function, class Source>
-inline constexpr int function_sources<transform_view<Function, Source>> = std::is_same_v<Source, index_view> ? 0 : 1;
-
-template <class Function, class Left, class Right>
-inline constexpr int function_sources<zip_transform_view<Function, Left, Right>> = 2;
-
 // Whether reading the view also writes an output, as in a transform that is fused with a reduction.
 template <class View>
 inline constexpr bool writes_outputs = false;
@@ -185,10 +175,22 @@ __device__ T reduce_remainder(const In& in, std::int64_t first, int count, const
   const int per_lane = static_cast<int>(ceil_div(count, warp_size));
   const int begin = lane_id() * per_lane;
   const int end = min(begin + per_lane, count);
-  T mine = begin < end ? device::convert<T>(device::read(in, first + begin)) : zero_bytes<T>();
-  constexpr int unroll = cheap_operator<Op> ? Config::tuning::remainder_unroll : 1;
-#pragma unroll unroll
-  for (int i = begin + 1; i < end; ++i) mine = op(mine, device::convert<T>(device::read(in, first + i)));
+  constexpr int in_flight =
+      cheap_operator<Op> ? min(Config::tuning::remainder_in_flight, warp_step<Config> / warp_size) : 1;
+  T mine = zero_bytes<T>();
+#pragma unroll 1
+  for (int next = begin; next < end; next += in_flight) {
+    auto items = zero_bytes<packet<T, in_flight>>();
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) {
+      if (next + i < end) items.set(i, device::convert<T>(device::read(in, first + next + i)));
+    }
+    mine = next == begin ? items[0] : op(mine, items[0]);
+#pragma unroll
+    for (int i = 1; i < in_flight; ++i) {
+      if (next + i < end) mine = op(mine, items[i]);
+    }
+  }
   return device::warp_reduce<cheap_operator<Op>>(mine, op, (count + per_lane - 1) / per_lane);
 }
 

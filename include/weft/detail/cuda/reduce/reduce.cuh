@@ -100,12 +100,14 @@ struct reduce_plan {
   using totals_config = reduce_config<Policy, sizeof(total)>;
   static constexpr std::int64_t block_step = std::int64_t{items_config::threads} / warp_size * warp_step<items_config>;
   static constexpr std::int64_t max_single_block_items = block_step * tuning::max_single_block_steps;
+  static constexpr std::int64_t usual_max_blocks =
+      has_commutative_form<combiner<total, Op>> ? tuning::commutative_form_max_blocks : tuning::max_blocks;
   static_assert(sizeof(total) <= max_accumulator_bytes, "weft: the GPU reduces elements of at most 1 KiB");
 
   std::int64_t items_per_block;
   std::int64_t blocks;
 
-  __host__ __device__ explicit reduce_plan(std::int64_t n, std::int64_t max_blocks = tuning::max_blocks)
+  __host__ __device__ explicit reduce_plan(std::int64_t n, std::int64_t max_blocks = usual_max_blocks)
       : items_per_block(n <= max_single_block_items ? max_single_block_items
                                                     : round_up(ceil_div(n, max_blocks), block_step)),
         blocks(max<std::int64_t>(1, ceil_div(n, items_per_block))) {}

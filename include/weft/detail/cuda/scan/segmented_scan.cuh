@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/cuda/scan/scan_by_key.cuh>
+#include <weft/detail/cuda/scan/scan_by_warps.cuh>
 #include <weft/detail/cuda/segments/offsets.cuh>
-#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail {
 namespace device {
@@ -63,34 +63,6 @@ struct set_tail_flag {
   }
 };
 
-// Scans each segment with one warp, in a single kernel. For a few short segments, it finishes before the three kernels
-// of the general path could all start.
-template <scan_kind Kind, class T, class Offsets, class In, class Out, class Op>
-struct scan_short_segment {
-  Offsets offsets;
-  In in;
-  Out out;
-  maybe<T> initial;
-  combiner<T, Op> op;
-
-  __device__ void operator()(std::int64_t thread) const {
-    const std::int64_t end = device::read(offsets, thread / warp_size + 1);
-    maybe<T> prefix = initial;
-#pragma unroll 1
-    for (std::int64_t first = device::read(offsets, thread / warp_size); first < end; first += warp_size) {
-      const auto count = static_cast<int>(min<std::int64_t>(end - first, warp_size));
-      const bool is_valid = lane_id() < count;
-      T inclusive = is_valid ? device::convert<T>(device::read(in, first + lane_id())) : zero_bytes<T>();
-      inclusive = device::warp_inclusive_scan(inclusive, op, count);
-      if (is_valid) inclusive = device::append(prefix, inclusive, op);
-      const T result = Kind == scan_kind::inclusive ? inclusive : device::shuffle_up(inclusive, 1);
-      if (is_valid)
-        device::write(out, first + lane_id(), Kind == scan_kind::inclusive || lane_id() > 0 ? result : prefix.value);
-      prefix = {device::shuffle(inclusive, count - 1), true};
-    }
-  }
-};
-
 }  // namespace device
 
 template <scan_kind Kind, cuda_policy Policy, class Items, class Offsets, class Out, class Init, class Op>
@@ -102,19 +74,10 @@ void segmented_scan(const Policy& policy, const char* call, const Items& items, 
   using Runs = device::flagged_segments<T, Offsets>;
   using Job = device::run_scan_job<Kind, T, Runs, In, Out, Op>;
   if (segments == 0) return device::only_check(policy, call, offsets, segments, n);
-  if constexpr (evenly_spaced<Offsets>) {
-    using tuning = typename device::tuning_for<Policy>::segmented_scan;
-    const auto max_segments =
-        static_cast<std::int64_t>(tuning::max_short_segments_per_sm * current_description().sm_count);
-    if (detail::are_known_valid(call, offsets, segments, n) && segments <= max_segments &&
-        detail::max_segment_length(offsets, n) <= tuning::max_short_segment_items) {
-      return detail::for_each_index(policy, {segments * device::warp_size},
-                                    device::scan_short_segment<Kind, T, Offsets, In, Out, Op>{
-                                        offsets, in, out, device::initial_prefix<T>(init), {op}});
-    }
-  }
+  if (device::try_scan_by_warps<Kind>(policy, call, in, n, offsets, segments, out, device::initial_prefix<T>(init), op))
+    return;
 
-  const device::single_pass<Policy, Job> pass(policy, n, 1 + Runs::words_for(n));
+  device::single_pass<Policy, Job> pass(policy, n, 1 + Runs::words_for(n));
   const Runs runs{{policy, call, offsets, segments, n, pass.extra_words()}, pass.extra_words() + 1};
   detail::for_each_index(policy, {round_up(segments, device::warp_size)},
                          device::set_tail_flag<Offsets>{runs.list, reinterpret_cast<unsigned*>(runs.tail_flags)});

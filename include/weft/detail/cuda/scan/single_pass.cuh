@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
-#include <weft/detail/cuda/map/map.cuh>
+#include <weft/detail/cuda/map/zeroed_words.cuh>
 #include <weft/detail/cuda/memory/device_memory.hpp>
 #include <weft/detail/cuda/runtime/launch.cuh>
 #include <weft/detail/cuda/scan/tile_scanner.cuh>
@@ -37,24 +37,27 @@ struct single_pass_plan {
   int blocks;
   int prefetch_distance;  // in tiles
   int shared_bytes;
+  int words;  // of the counter and the tree
 };
 
-// Blocks claim tiles from `counter`, so every tile that a look-back waits for belongs to a block that is already
-// running.
+// Blocks claim tiles from a counter, the first of the `words`, so every tile that a look-back waits for belongs to a
+// block that is already running.
 template <cuda_policy Policy, class Config, class Job>
 __global__ void __launch_bounds__(Config::threads, Config::min_blocks_per_sm)
-    scan_tiles(Job job, single_pass_plan plan, length bound, std::uint64_t* counter,
+    scan_tiles(Job job, single_pass_plan plan, length bound, zeroed_words words,
                prefix_tree<typename Job::aggregate> tree) {
   using scanner_type = tile_scanner<Config::compute_warps, Job>;
   const bool is_compute_warp = uniform(warp_id()) < Config::compute_warps;
   const bool claims_tiles = thread_id() == Config::compute_warps * warp_size;
   const bool is_persistent = plan.blocks < plan.tiles;
   // Some block will soon claim the tile with this block's index, so it is prefetched while the previous kernel ends.
-  if (is_compute_warp)
+  if (is_compute_warp && plan.tiles > 1)
     scanner_type(job, tree, plan.items_per_lane, {0, bound.bound}).prefetch(static_cast<int>(blockIdx.x));
+  if (thread_id() == Config::threads - 1 && blockIdx.x == 0) device::prefetch_items(words.data, plan.words);
   pdl_wait();
   const scanner_type scanner(job, tree, plan.items_per_lane, job.items());
-  if (claims_tiles) scanner.next_tile(0) = plan.tiles > 1 ? claim_tile(counter) : 0;
+  if (claims_tiles) scanner.next_tile(0) = plan.tiles > 1 ? claim_tile(words.data) : 0;
+  words.zero_stale();
   __syncthreads();
 
   tile_in_flight<Job> in_flight[scan_stages];
@@ -62,14 +65,14 @@ __global__ void __launch_bounds__(Config::threads, Config::min_blocks_per_sm)
   tile_in_flight<Job>& newest = in_flight[look_back_lag];
   for (int iteration = 0;; ++iteration) {
 #pragma unroll
-    for (int k = 0; k < look_back_lag; ++k) in_flight[k] = in_flight[k + 1];
+    for (int k = 0; k < look_back_lag; ++k) in_flight[k] = is_persistent ? in_flight[k + 1] : newest;
     newest = {device::uniform(scanner.next_tile(iteration)), iteration};
     const bool loads = scanner.exists(newest.index);
-    const bool writes = iteration >= look_back_lag;
+    const bool writes = iteration >= (is_persistent ? look_back_lag : 1);  // a lone tile has no load to hide behind
     if (writes && !scanner.exists(oldest.index)) return;
 
     if (!is_compute_warp) {
-      const int claimed = claims_tiles && is_persistent && loads ? claim_tile(counter) : plan.tiles;
+      const int claimed = claims_tiles && is_persistent && loads ? claim_tile(words.data) : plan.tiles;
       if (iteration > 0) scanner.publish(in_flight[look_back_lag - 1]);
       if (writes) scanner.look_back(oldest);
       if (claims_tiles) scanner.next_tile(iteration + 1) = claimed;
@@ -80,6 +83,7 @@ __global__ void __launch_bounds__(Config::threads, Config::min_blocks_per_sm)
     }
     __syncthreads();
     if (is_compute_warp && writes) scanner.write_output(oldest);
+    if (writes && !is_persistent) return;
   }
 }
 
@@ -97,11 +101,18 @@ single_pass_plan plan_single_pass(std::int64_t n, std::int64_t max_dynamic_share
         {"weft: items of ", Job::item_bytes, " bytes need more shared memory than this GPU has"});
 
   // A tile is an odd number of rows, to avoid bank conflicts. It is as large as fits, unless that would leave SMs idle.
-  // An input that fits in one tile stays whole, because one tile needs neither scratch nor a kernel to zero it.
+  // A short input makes one tile, which needs no look-back, or so few that the look-back reads one level.
   const std::int64_t fitting_rows = std::min(
       std::min<std::int64_t>(tuning::max_tile_bytes, room / scan_stages) / row_bytes, Job::max_items_per_lane / width);
   const std::int64_t max_rows = (std::max<std::int64_t>(fitting_rows, 1) - 1) | 1;
-  const std::int64_t min_tiles = n <= max_rows * row_items ? 1 : sms;
+  const auto holds = [&](std::int64_t tiles, std::int64_t rows) {
+    const std::int64_t narrow_rows = rows * tuning::items_per_lane_in_row / width;
+    return n <= tiles * clamp<std::int64_t>(narrow_rows, 1, min(rows, max_rows)) * row_items;
+  };
+  const std::int64_t min_tiles = holds(1, tuning::max_rows_for_one_tile) ? 1
+                                 : holds(warp_size, tuning::max_rows_for_one_level)
+                                     ? min<std::int64_t>(sms, warp_size)
+                                     : sms * (n > sms * max_rows * row_items ? tuning::persistent_above_waves : 1);
   const std::int64_t rows = std::min(max_rows, ceil_div(n, row_items * min_tiles) | 1);
   const std::int64_t tiles = std::max<std::int64_t>(ceil_div(n, rows * row_items), 1);
   require_grid_size_in_limit(2 * tiles);  // each block also claims tile indices past the end
@@ -112,9 +123,12 @@ single_pass_plan plan_single_pass(std::int64_t n, std::int64_t max_dynamic_share
   // If the blocks are not persistent, each takes one tile and needs only one stage.
   const bool is_persistent = scan_stages * rows * row_bytes <= room && tiles > sms * tuning::persistent_above_waves;
   const std::int64_t prefetch_bytes = current_description().l2_bytes * tuning::prefetch_l2_percent / 100;
-  return {static_cast<int>(rows * width), static_cast<int>(tiles), static_cast<int>(is_persistent ? sms : tiles),
+  return {static_cast<int>(rows * width),
+          static_cast<int>(tiles),
+          static_cast<int>(is_persistent ? sms : tiles),
           static_cast<int>(prefetch_bytes / (rows * row_bytes)),
-          static_cast<int>(header_bytes + (is_persistent ? scan_stages : 1) * rows * row_bytes)};
+          static_cast<int>(header_bytes + (is_persistent ? scan_stages : 1) * rows * row_bytes),
+          static_cast<int>(tiles == 1 ? 0 : counter_words + prefix_tree<typename Job::aggregate>::words_for(tiles))};
 }
 
 // Plans and launches the kernel. Besides what tile_scanner.cuh lists, `Job` has `item_bytes`, the shared memory that
@@ -134,24 +148,22 @@ class single_pass {
         n_(n),
         plan_(device::plan_single_pass<Config, Job>(
             n.bound, loaded_kernel(scan_tiles<Policy, Config, Job>).max_dynamic_shared_bytes())),
-        own_words_(plan_.tiles == 1 ? 0 : counter_words + tree::words_for(plan_.tiles)),
-        words_(device::zeroed_scratch(policy, own_words_ + extra_words)) {}
+        words_(policy, plan_.words + extra_words) {}
 
-  [[nodiscard]] std::uint64_t* extra_words() const { return words_.data() + own_words_; }
+  [[nodiscard]] std::uint64_t* extra_words() const { return words_.data() + plan_.words; }
 
-  void run(const Job& job) const {
-    device::launch(policy_, scan_tiles<Policy, Config, Job>,
-                   {plan_.blocks, Config::threads, static_cast<std::size_t>(plan_.shared_bytes), words_.size() > 0},
-                   job, plan_, n_, words_.data(),
-                   tree(own_words_ == 0 ? nullptr : words_.data() + counter_words, plan_.tiles));
+  void run(const Job& job) {
+    device::launch(
+        policy_, scan_tiles<Policy, Config, Job>,
+        {plan_.blocks, Config::threads, static_cast<std::size_t>(plan_.shared_bytes), words_.data() != nullptr}, job,
+        plan_, n_, words_.for_kernel(), tree(plan_.words == 0 ? nullptr : words_.data() + counter_words, plan_.tiles));
   }
 
  private:
   const Policy& policy_;
   length n_;
   single_pass_plan plan_;
-  std::int64_t own_words_;
-  buffer<std::uint64_t, device_memory> words_;
+  zeroed_storage words_;
 };
 
 template <cuda_policy Policy, class Job>

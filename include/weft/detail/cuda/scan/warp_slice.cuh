@@ -40,9 +40,7 @@ struct warp_slice {
   // Prefetches into L2 the slice's part of each array that the view reads consecutively.
   template <class View>
   __device__ void prefetch(const View& view) const {
-    detail::for_each_array(view, count, [&](const auto* array, std::int64_t /*count*/, access_pattern way) {
-      if (way.step == 1 && lane_id() == 0) device::prefetch_items(array + first, count);
-    });
+    if (lane_id() == 0) device::prefetch_arrays(view, first, count);
   }
 };
 
@@ -93,25 +91,34 @@ class staged_column {
   // Starts to load the column, with `cp.async` where possible. Call `wait_for_slice` before reading it.
   template <class In>
   __device__ void start_load(const In& in) const {
-    if (is_vectorised(in)) {
-      device::unrolled_for<packet_unroll>(lane_id() * width, slice_.count, warp_size * width,
-                                          [&](int i) { load_packet(in, i); });
+    const int in_packets = vectorised_count(in);
+    device::unrolled_for<packet_unroll>(lane_id() * width, in_packets, warp_size * width,
+                                        [&](int i) { load_packet(in, i); });
+    if constexpr (sizeof(T) < 4) {
+      // cp.async cannot copy these, so a batch passes through registers.
+#pragma unroll 1
+      for (int i = in_packets + lane_id(); i < slice_.count; i += narrow_load_unroll * warp_size) {
+        const auto loaded = device::read_strided<narrow_load_unroll>(in, slice_.first + i, warp_size, slice_.count - i);
+#pragma unroll
+        for (int k = 0; k < narrow_load_unroll; ++k) {
+          if (k * warp_size < slice_.count - i) device::write(items_, i + k * warp_size, loaded[k]);
+        }
+      }
     } else {
-      device::unrolled_for<item_load_unroll>(lane_id(), slice_.count, warp_size, [&](int i) { load_item(in, i); });
+      device::unrolled_for<item_load_unroll>(in_packets + lane_id(), slice_.count, warp_size,
+                                             [&](int i) { load_item(in, i); });
     }
   }
 
   template <class Out>
   __device__ void store_to(const Out& out) const {
     __syncwarp();
-    if (is_vectorised(out)) {
-      device::unrolled_for<packet_unroll>(lane_id() * width, slice_.count, warp_size * width, [&](int i) {
-        device::store(out, slice_.first + i, device::load<width>(items_, i));
-      });
-    } else {
-      device::unrolled_for<item_store_unroll>(lane_id(), slice_.count, warp_size,
-                                              [&](int i) { device::write(out, slice_.first + i, items_[i]); });
-    }
+    const int in_packets = vectorised_count(out);
+    device::unrolled_for<packet_unroll>(lane_id() * width, in_packets, warp_size * width, [&](int i) {
+      device::store(out, slice_.first + i, device::load<width>(items_, i));
+    });
+    device::unrolled_for<item_store_unroll>(in_packets + lane_id(), slice_.count, warp_size,
+                                            [&](int i) { device::write(out, slice_.first + i, items_[i]); });
   }
 
   // Calls `visit(item)` for this lane's items in order, reading `Width` at a time. If `WritesBack`, `visit` may change
@@ -142,11 +149,13 @@ class staged_column {
   static constexpr int width = items_per_access(sizeof(T));
   static constexpr int packet_unroll = 3;
   static constexpr int item_load_unroll = 8;
+  static constexpr int narrow_load_unroll = 16;
   static constexpr int item_store_unroll = 4;
 
+  // The leading items that can move in packets.
   template <class View>
-  [[nodiscard]] __device__ bool is_vectorised(const View& view) const {
-    return slice_.is_full() && slice_.first % width == 0 && device::fits_packets<width>(view);
+  [[nodiscard]] __device__ int vectorised_count(const View& view) const {
+    return slice_.first % width == 0 && device::fits_packets<width>(view) ? slice_.count & -width : 0;
   }
 
   template <class In>

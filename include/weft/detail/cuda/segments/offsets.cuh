@@ -2,8 +2,10 @@
 // fault, and the call then writes nothing.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
-#include <weft/detail/cuda/map/map.cuh>
+#include <weft/detail/cuda/collective/block.cuh>
+#include <weft/detail/cuda/map/zeroed_words.cuh>
 #include <weft/detail/cuda/memory/device_memory.hpp>
 #include <weft/detail/memory/buffer.hpp>
 #include <weft/detail/views/even_offsets.hpp>
@@ -42,19 +44,48 @@ class segment_list {
     return (!evenly_spaced<Offsets> || rejected_ != nullptr) && *rejected_ != 0;
   }
 
+  // Whether the range is safe to read, which it may be even if it is not valid.
+  [[nodiscard]] __device__ bool is_within_bound(item_range range) const { return is_within(range, items_.bound); }
+
   // Returns whether a segment's range is valid. If it is not, this rejects the list and records a fault.
   __device__ bool check(std::int64_t segment, item_range range) const {  // NOLINT(modernize-use-nodiscard)
-    if (range.begin >= 0 && range.begin <= range.end && range.end <= items_.read()) return true;
+    const std::int64_t n = items_.read();
+    if (is_within(range, n)) return true;
     *static_cast<volatile std::uint64_t*>(rejected_) = 1;
 
     // A bad start is reported by the segment that ends there, so that the fault names the first bad offset, as on the
     // host.
-    const bool begin_is_valid = range.begin >= 0 && range.begin <= items_.read();
+    const bool begin_is_valid = range.begin >= 0 && range.begin <= n;
     if (faults_.slot != nullptr && (begin_is_valid || segment == 0)) {
       const std::int64_t index = begin_is_valid ? segment + 1 : segment;
-      faults_.record(fault_kind::offset, device::read(offsets_, index), index, begin_is_valid ? range.begin : 0,
-                     items_.read());
+      faults_.record(fault_kind::offset, device::read(offsets_, index), index, begin_is_valid ? range.begin : 0, n);
     }
+    return false;
+  }
+
+  // A whole block checks every segment, and calls `visit(segment, range)` for the valid ones. Returns whether all are.
+  // Only block 0 reports a fault.
+  template <int Threads, std::invocable<std::int64_t, item_range> Visit>
+  [[nodiscard]] __device__ bool check_in_block(Visit visit) const {
+    constexpr int batch = 4;
+    const auto count = static_cast<int>(segments_);
+    const std::int64_t n = items_.read();
+    bool are_valid = true;
+#pragma unroll 1
+    for (int first = thread_id(); first < count; first += batch * Threads) {
+      item_range ranges[batch];
+#pragma unroll
+      for (int k = 0; k < batch; ++k) ranges[k] = (*this)[min(first + k * Threads, count - 1)];
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        are_valid &= is_within(ranges[k], n);
+        if (first + k * Threads < count && are_valid) visit(first + k * Threads, ranges[k]);
+      }
+    }
+    if (device::block_all(are_valid)) return true;
+#pragma unroll 1
+    for (int segment = thread_id(); segment < count && blockIdx.x == 0; segment += Threads)
+      check(segment, (*this)[segment]);
     return false;
   }
 
@@ -70,6 +101,10 @@ class segment_list {
   }
 
  private:
+  __device__ static bool is_within(item_range range, std::int64_t n) {
+    return range.begin >= 0 && range.begin <= range.end && range.end <= n;
+  }
+
   Offsets offsets_;
   std::int64_t segments_;
   length items_;
@@ -80,24 +115,30 @@ class segment_list {
 template <class Segments>
 struct check_segment {
   Segments segments;
+  zeroed_words words;
+
   __device__ void operator()(std::int64_t segment) const {
+    words.zero_stale();
+    if (segment > 0 && segment >= segments.size()) return;
     segments.check(segment, {segments.offset(segment), segments.offset(min(segment + 1, segments.size()))});
   }
 };
 
 // Queues the check of every segment. The object owns scratch, so it must live until the kernels that use `list` are
-// queued.
+// queued. If there is a check, `more_words` zeros follow `rejected`'s first word, for those kernels.
 template <class Offsets>
 struct checked_segments {
   template <cuda_policy Policy>
-  checked_segments(const Policy& policy, const char* call, const Offsets& offsets, std::int64_t segments, length items)
-      : rejected(device::zeroed_scratch(policy, detail::are_known_valid(call, offsets, segments, items) ? 0 : 1)),
+  checked_segments(const Policy& policy, const char* call, const Offsets& offsets, std::int64_t segments, length items,
+                   int more_words = 0)
+      : rejected(policy, detail::are_known_valid(call, offsets, segments, items) ? 0 : 1 + more_words),
         list(policy, call, offsets, segments, items, rejected.data()) {
     if (rejected.data() != nullptr)
-      detail::for_each_index(policy, {max<std::int64_t>(segments, 1)}, check_segment<segment_list<Offsets>>{list});
+      detail::for_each_index(policy, {max<std::int64_t>(segments, for_each_index_threads<Policy>)},
+                             check_segment<segment_list<Offsets>>{list, rejected.for_kernel()});
   }
 
-  buffer<std::uint64_t, device_memory> rejected;
+  zeroed_storage rejected;
   segment_list<Offsets> list;
 };
 

@@ -9,6 +9,7 @@
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/reduce/block_reduce.cuh>
 #include <weft/detail/cuda/runtime/scratch_layout.cuh>
+#include <weft/detail/cuda/segments/reduce_by_length.cuh>
 #include <weft/detail/cuda/segments/tile_reducer.cuh>
 
 namespace weft::detail {
@@ -69,6 +70,11 @@ void segmented_reduce(const Policy& policy, const char* call, const Items& items
   using Job = device::segmented_reduction<T, In, Offsets, Out, Op>;
   static_assert(sizeof(T) <= device::max_accumulator_bytes, "weft: the GPU reduces elements of at most 1 KiB");
   if (segments == 0) return device::only_check(policy, call, offsets, segments, n);
+  if constexpr (Config::bytes <= device::max_vector_bytes) {
+    if (device::suits_reduce_by_length<device::by_length_config<Policy, T, In, Op>>(call, offsets, segments, n))
+      return device::launch_reduce_by_length<T>(policy, call, in, n, offsets, segments, out, detail::convert<T>(init),
+                                                op);
+  }
 
   const int tiles = device::merge_path_tile_count<Policy>(n, segments);
   const auto lay_out = [&](device::scratch_layout& layout) {

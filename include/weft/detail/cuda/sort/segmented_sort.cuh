@@ -24,6 +24,13 @@ struct segment_lists {
   leaf_list by_size[leaf_sizes];
   unsigned* any_short;
 
+  // Empties the lists, so that the later kernels write nothing.
+  __device__ void clear() const {
+    *state.levels = {};
+    *any_short = 0;
+    for (const leaf_list& list : by_size) *list.count = 0;
+  }
+
   // Only overlapping segments can overfill a list, and those are rejected.
   __device__ void add(item_range range) const {
 #pragma unroll
@@ -40,10 +47,12 @@ struct segment_lists {
   }
 };
 
-// Checks each segment, and lists it by its length.
+// Checks each segment, and lists it by its length. A lone block also zeroes the `counters` first, and clears the lists
+// after a bad offset, which otherwise take a kernel each.
 template <cuda_policy Policy, class Items, class Segments>
 __global__ void __launch_bounds__(tuning_for<Policy>::list_segments::threads)
-    list_segments(const __grid_constant__ segment_lists<Items> lists, Segments segments) {
+    list_segments(const __grid_constant__ segment_lists<Items> lists, Segments segments, uint4* counters,
+                  int counter_words) {
   constexpr int threads = tuning_for<Policy>::list_segments::threads;
   constexpr int per_thread = tuning_for<Policy>::list_segments::segments_per_thread;
   pdl_wait();
@@ -52,6 +61,10 @@ __global__ void __launch_bounds__(tuning_for<Policy>::list_segments::threads)
   item_range ranges[per_thread];
 #pragma unroll
   for (int k = 0; k < per_thread; ++k) ranges[k] = segments[min(index(k), segments.size() - 1)];
+  if (gridDim.x == 1) {
+    for (int i = thread_id(); i < counter_words; i += threads) counters[i] = {};
+    __syncthreads();
+  }
   bool sees_short = false;
 #pragma unroll
   for (int k = 0; k < per_thread; ++k) {
@@ -63,25 +76,23 @@ __global__ void __launch_bounds__(tuning_for<Policy>::list_segments::threads)
     }
   }
   if (block_any(sees_short) && thread_id() == 0) *lists.any_short = 1;
+  if (gridDim.x == 1 && thread_id() == 0 && segments.is_rejected()) lists.clear();
 }
 
-// Empties the lists if any offset was bad, so that the later kernels write nothing.
 template <class Items, class Segments>
 struct clear_if_rejected {
   segment_lists<Items> lists;
   Segments segments;
 
   __device__ void operator()(std::int64_t /*only*/) const {
-    if (!segments.is_rejected()) return;
-    *lists.state.levels = {};
-    *lists.any_short = 0;
-    for (const leaf_list& list : lists.by_size) *list.count = 0;
+    if (segments.is_rejected()) lists.clear();
   }
 };
 
 template <cuda_policy Policy, class Items, class Offsets>
 class segmented_radix_plan {
   using List = typename tuning_for<Policy>::list_segments;
+  using Segments = segment_list<Offsets>;
 
  public:
   segmented_radix_plan(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
@@ -96,13 +107,18 @@ class segmented_radix_plan {
     const int threads[leaf_sizes] = {List::tiny_leaf_threads, List::small_leaf_threads, List::medium_leaf_threads,
                                      most / 2, most};
     int smaller = max_short_segment<tuning_for<Policy>>;
-    for (int size = 0; size < leaf_sizes && smaller < n.bound; ++size) {
+    const std::int64_t longest = detail::max_segment_length(offsets, n);
+    // The sizes' kernels run one after another, so leaves too few to fill the GPU all go to one.
+    const bool are_few = std::min(segments, n.bound / smaller) <= List::max_leaves_per_sm_of_one_size * sm_count();
+    for (int size = 0; size < leaf_sizes && smaller < longest; ++size) {
       const int capacity = device::leaf_capacity<Items>(threads[size]);
-      if (capacity <= smaller) continue;
-      lists_.by_size[size] = leaf_list{.capacity = capacity, .max_leaves = std::min(segments, n.bound / (smaller + 1))};
+      if (capacity <= smaller || (are_few && capacity < longest && size < leaf_sizes - 1)) continue;
+      if (!evenly_spaced<Offsets> || longest <= capacity)
+        lists_.by_size[size] =
+            leaf_list{.capacity = capacity, .max_leaves = std::min(segments, n.bound / (smaller + 1))};
       smaller = capacity;
     }
-    has_long_ = n.bound > smaller;
+    has_long_ = longest > smaller;
   }
 
   void lay_out(scratch_layout& layout) {
@@ -116,32 +132,37 @@ class segmented_radix_plan {
   }
 
   void run() const {
-    using Segments = segment_list<Offsets>;
-    using Short = typename tuning_for<Policy>::sort_short_segments;
     const Items& items = lists_.state.items;
+    const bool may_be_short =
+        !evenly_spaced<Offsets> || detail::max_segment_length(offsets_, n_) <= max_short_segment<tuning_for<Policy>>;
+    if (may_be_short && detail::are_known_valid(call_, offsets_, segments_, n_))
+      return launch_short(Segments(policy_, call_, offsets_, segments_, n_, nullptr), nullptr);
+
     const Segments segments(policy_, call_, offsets_, segments_, n_, rejected_);
-    auto* first_word = reinterpret_cast<uint4*>(rejected_);
-    detail::map(policy_, repeat_view<uint4>{}, first_word,
-                {reinterpret_cast<uint4*>(lists_.state.levels + lists_.state.max_levels) - first_word});
+    auto* const counters = reinterpret_cast<uint4*>(rejected_);
+    const std::int64_t counter_words =
+        reinterpret_cast<uint4*>(lists_.state.levels + lists_.state.max_levels) - counters;
+    const std::int64_t blocks = ceil_div(segments_, List::threads * List::segments_per_thread);
+    if (blocks > 1) detail::map(policy_, repeat_view<uint4>{}, counters, {counter_words});
     // A user's iterator may read offsets with __ldg, which ptxas can move above the wait for the previous kernel.
     // Programmatic dependent launch is therefore only for offsets that weft reads itself.
     constexpr bool dependent_launch = std::is_pointer_v<Offsets> || evenly_spaced<Offsets>;
-    device::launch(policy_, list_segments<Policy, Items, Segments>,
-                   {ceil_div(segments_, List::threads * List::segments_per_thread), List::threads, 0, dependent_launch},
-                   lists_, segments);
-    detail::for_each_index(policy_, {1}, clear_if_rejected<Items, Segments>{lists_, segments});
-
-    const std::int64_t max_blocks = sm_count() * Short::max_blocks_per_sm;
-    const auto per_warp = static_cast<int>(clamp<std::int64_t>(segments_ / max_blocks, 1, warp_size));
-    device::launch(
-        policy_, sort_short_segments<Policy, Items, Segments>,
-        {std::min(ceil_div(segments_, per_warp * Short::warps), max_blocks), Short::warps * warp_size, 0, true}, items,
-        segments, per_warp, lists_.any_short);
+    device::launch(policy_, list_segments<Policy, Items, Segments>, {blocks, List::threads, 0, dependent_launch},
+                   lists_, segments, counters, static_cast<int>(counter_words));
+    if (blocks > 1) detail::for_each_index(policy_, {1}, clear_if_rejected<Items, Segments>{lists_, segments});
+    if (may_be_short) launch_short(segments, lists_.any_short);
     if (has_long_) workspace_.run();
     for (const leaf_list& list : lists_.by_size) device::launch_leaves(policy_, items, list);
   }
 
  private:
+  void launch_short(const Segments& segments, const unsigned* any_short) const {
+    const subwarp_grid grid = device::subwarp_grid_for<tuning_for<Policy>>(segments_);
+    device::launch(policy_, sort_short_segments<Policy, Items, Segments>,
+                   {.blocks = grid.blocks, .threads = grid.threads, .dependent_launch = true}, lists_.state.items,
+                   segments, grid.segments_per_warp, any_short);
+  }
+
   Policy policy_;
   const char* call_;
   length n_;

@@ -15,10 +15,14 @@ namespace weft::detail::device {
 // The whole input, as a list of one segment.
 struct one_segment {
   length n;
-  [[nodiscard]] __host__ __device__ static std::int64_t size() { return 1; }
-  [[nodiscard]] std::int64_t longest() const { return n.bound; }
   [[nodiscard]] __device__ static bool is_rejected() { return false; }
   [[nodiscard]] __device__ item_range operator[](std::int64_t /*segment*/) const { return {0, n.read()}; }
+};
+
+// The segments to select from: those listed, or without a list the first `count`.
+struct wanted_segments {
+  length count;
+  const std::int64_t* listed = nullptr;
 };
 
 // A thread's slots, and the index of one chosen group.
@@ -43,7 +47,7 @@ __device__ int descend_in_order(const block_top_k<Tuning, Less>& best, Descent c
 
 template <cuda_policy Policy, class Tuning, class Keys, class Segments, class Out, class Less>
 __global__ void __launch_bounds__(Tuning::max_threads)
-    select_top_k(Keys keys, Segments segments, int k, Out out, Less less,
+    select_top_k(Keys keys, Segments segments, wanted_segments wanted, int k, Out out, Less less,
                  const __grid_constant__ tournament_tree<Tuning, typename Less::key> levels) {
   using key = typename Less::key;
   auto* slots = &dynamic_shared<entry<key>>();
@@ -54,7 +58,9 @@ __global__ void __launch_bounds__(Tuning::max_threads)
   pdl_wait();
   pdl_launch_dependents();
   if (segments.is_rejected()) return;
-  for (std::int64_t segment = block_id(); segment < segments.size(); segment += gridDim.x) {
+  const std::int64_t count = wanted.count.read();
+  for (std::int64_t i = block_id(); i < count; i += gridDim.x) {
+    const std::int64_t segment = wanted.listed == nullptr ? i : wanted.listed[i];
     const item_range all = segments[segment];
     const tree_descent candidates(levels, keys, all, k);
     int kept = prefilter.collect(candidates);
@@ -94,37 +100,60 @@ int group_for(std::int64_t longest, int k) {
   return halves ? group / 2 : group;
 }
 
-// The segments' offsets must have been checked.
-template <cuda_policy Policy, class Keys, class Segments, class Out, class Less>
-void select_small_k(const Policy& policy, const Keys& keys, length n, const Segments& segments, int k, const Out& out,
-                    const Less& less) {
-  using key = typename Less::key;
+// Takes its scratch when it is made, so that a call can have all of that before it writes anything.
+template <cuda_policy Policy, class Key>
+class block_selection {
   using Tuning = typename tuning_for<Policy>::top_k;
-  const int group = device::group_for<Tuning>(segments.longest(), k);
-  tournament_tree<Tuning, key> levels{std::countr_zero(static_cast<unsigned>(group)), 0, {}};
-  const auto entries = [&](int level) { return n.bound >> level * levels.shift; };
-  const auto room_for = [&](int level) { return round_up(entries(level), max_vector_bytes); };
-  std::int64_t room = 0;
-  while (segments.longest() >> levels.top * levels.shift > Tuning::max_top_level_entries &&
-         levels.top < Tuning::max_levels)
-    room += room_for(++levels.top);
-  const auto storage = detail::scratch<key>(policy, room);
 
-  key* next = storage.data();
-  for (int level = 1; level <= levels.top; next += room_for(level++)) {
-    levels.maxima[level] = next;
-    if (level == 1) {
-      device::launch_group_maxima(policy, keys, n, group, less, next);
-    } else {
-      device::launch_group_maxima(policy, levels.maxima[level - 1], n, group, less, next, (level - 1) * levels.shift);
-    }
+ public:
+  block_selection(const Policy& policy, std::int64_t max_keys, std::int64_t longest, int k)
+      : policy_(policy),
+        k_(k),
+        max_keys_(max_keys),
+        levels_(shape_of_tree(longest, k)),
+        maxima_(detail::scratch<Key>(policy, start_of(levels_.top + 1))) {
+    for (int level = 1; level <= levels_.top; ++level) levels_.maxima[level] = maxima_.data() + start_of(level);
   }
 
-  const int threads = device::threads_for<Tuning>(n.bound, segments.size(), k);
-  device::launch(policy, select_top_k<Policy, Tuning, Keys, Segments, Out, Less>,
-                 {std::min<std::int64_t>(segments.size(), Tuning::max_blocks), threads,
-                  threads * selection_bytes_per_thread<Tuning, key> + sizeof(unsigned), true},
-                 keys, segments, k, out, less, levels);
-}
+  // The segments' offsets must have been checked.
+  template <class Keys, class Segments, class Out, class Less>
+  void run(const Keys& keys, length n, const Segments& segments, wanted_segments wanted, const Out& out,
+           const Less& less) const {
+    const int group = 1 << levels_.shift;
+    if (levels_.top > 0) device::launch_group_maxima(policy_, keys, n, group, less, maxima_.data());
+    for (int level = 1; level < levels_.top; ++level)
+      device::launch_group_maxima(policy_, levels_.maxima[level], n, group, less, maxima_.data() + start_of(level + 1),
+                                  level * levels_.shift);
+
+    const int threads = device::threads_for<Tuning>(n.bound, wanted.count.bound, k_);
+    const std::int64_t max_blocks =
+        wanted.listed == nullptr ? Tuning::max_blocks : sm_count() * Tuning::listed_threads_per_sm / threads;
+    device::launch(policy_, select_top_k<Policy, Tuning, Keys, Segments, Out, Less>,
+                   {min(wanted.count.bound, max_blocks), threads,
+                    threads * selection_bytes_per_thread<Tuning, Key> + sizeof(unsigned), true},
+                   keys, segments, wanted, k_, out, less, levels_);
+  }
+
+ private:
+  static tournament_tree<Tuning, Key> shape_of_tree(std::int64_t longest, int k) {
+    const int shift = std::countr_zero(static_cast<unsigned>(device::group_for<Tuning>(longest, k)));
+    int top = 0;
+    while (longest >> top * shift > Tuning::max_top_level_entries && top < Tuning::max_levels) ++top;
+    return {shift, top, {}};
+  }
+
+  // Of a level, among the maxima.
+  [[nodiscard]] std::int64_t start_of(int level) const {
+    std::int64_t start = 0;
+    for (int below = 1; below < level; ++below) start += round_up(max_keys_ >> below * levels_.shift, max_vector_bytes);
+    return start;
+  }
+
+  Policy policy_;
+  int k_;
+  std::int64_t max_keys_;
+  tournament_tree<Tuning, Key> levels_;
+  buffer<Key, device_memory> maxima_;
+};
 
 }  // namespace weft::detail::device

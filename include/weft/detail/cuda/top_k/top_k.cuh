@@ -1,10 +1,12 @@
 // Top-k on the GPU, of a whole range or of its segments. `Out` has the keys, and their indices as its values.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/ordering.hpp>
 #include <weft/detail/cuda/top_k/large_k.cuh>
+#include <weft/detail/cuda/top_k/short_segments.cuh>
 #include <weft/detail/cuda/top_k/small_k.cuh>
 
 namespace weft::detail {
@@ -31,6 +33,31 @@ auto less_for(const Compare& compare) {
 template <class Key, class Policy>
 concept fits_block_top_k = sizeof(entry<Key>) <= tuning_for<Policy>::top_k::max_entry_bytes;
 
+// The time that a block takes to select from a segment, as the number of keys that a segmented sort takes as long for.
+template <class Tuning>
+std::int64_t selection_cost(std::int64_t k) {
+  return Tuning::sorted_keys_per_segment +
+         k * (k <= Tuning::max_filtered_k ? Tuning::sorted_keys_per_k : Tuning::sorted_keys_per_large_k);
+}
+
+template <cuda_policy Policy>
+bool selects_faster_than_sorting(std::int64_t n, std::int64_t segments, std::int64_t k, bool has_indices) {
+  using Tuning = typename tuning_for<Policy>::top_k;
+  return k <= Tuning::max_threads && segments * device::selection_cost<Tuning>(k) <=
+                                         (has_indices ? 2 * n : n) + Tuning::sorted_keys_per_sm * sm_count();
+}
+
+// Whether the segments that subwarps would leave to blocks are likely to take less time than a sort of all. The host
+// knows only their mean length, so it takes the lengths to be exponential.
+template <cuda_policy Policy>
+bool has_few_long_segments(std::int64_t n, std::int64_t segments, std::int64_t k) {
+  using Tuning = typename tuning_for<Policy>::top_k;
+  constexpr double max_short = max_short_segment<tuning_for<Policy>>;
+  const double mean = static_cast<double>(n) / static_cast<double>(segments);
+  return k <= Tuning::max_threads && mean <= max_short &&
+         std::exp(-max_short / mean) * static_cast<double>(device::selection_cost<Tuning>(k)) <= mean;
+}
+
 }  // namespace device
 
 template <class Key, cuda_policy Policy, class Keys, class Out, class Compare>
@@ -38,7 +65,8 @@ void top_k(const Policy& policy, const Keys& keys, length n, std::int64_t k, con
   const auto less = device::less_for<Key>(compare);
   if constexpr (device::fits_block_top_k<Key, Policy>) {
     if (k <= device::tuning_for<Policy>::top_k::max_unsegmented_k)
-      return device::select_small_k(policy, keys, n, device::one_segment{n}, static_cast<int>(k), out, less);
+      return device::block_selection<Policy, Key>(policy, n.bound, n.bound, static_cast<int>(k))
+          .run(keys, n, device::one_segment{n}, {.count = {1}}, out, less);
   }
   device::select_large_k(policy, keys, n, k, out, less, device::greatest_first(compare, less));
 }
@@ -48,18 +76,33 @@ void segmented_top_k(const Policy& policy, const Keys& keys, length n, const Off
                      std::int64_t k, const Out& out, const Compare& compare) {
   using Segments = device::segment_list<Offsets>;
   auto less = device::less_for<Key>(compare);
-  const device::checked_segments checked(policy, "segmented_top_k", offsets, segments, n);
-  const Segments& list = checked.list;
-  if constexpr (device::fits_block_top_k<Key, Policy>) {
-    if (k <= device::tuning_for<Policy>::top_k::max_threads)
-      return device::select_small_k(policy, keys, n, list, static_cast<int>(k), out, less);
-  }
   auto order = device::greatest_first(compare, less);
-  const device::candidate_sorter<Policy, Key, decltype(order)> best(policy, n.bound, order);
-  best.fill(keys, iota_view<std::int64_t>{0}, n);
-  best.sort(each_segment<Offsets>{device::inner_call, offsets, segments}, n);
-  detail::for_each_index(policy, {segments * k},
-                         device::copy_top_of_segment<Key, Segments, Out>{best.keys(), best.positions(), list, k, out});
+  const device::checked_segments checked(policy, "segmented_top_k", offsets, segments, n, 2);
+  const Segments& list = checked.list;
+  if constexpr (radix_order<decltype(order), Key>) {
+    constexpr direction way = direction_of<decltype(order), Key>;
+    constexpr std::int64_t max_short = device::max_short_segment<device::tuning_for<Policy>>;
+    if (list.longest() <= max_short) return device::launch_short_top_k<Key>(policy, keys, n, list, k, out, way, {});
+    if (!evenly_spaced<Offsets> && device::has_few_long_segments<Policy>(n.bound, segments, k)) {
+      const auto listed = detail::scratch<std::int64_t>(policy, n.bound / max_short);
+      const device::long_segment_list others{listed.data(), checked.rejected.data() + 1, checked.rejected.data() + 2};
+      const device::block_selection<Policy, Key> selection(policy, n.bound, list.longest(), static_cast<int>(k));
+      device::launch_short_top_k<Key>(policy, keys, n, list, k, out, way, others);
+      return selection.run(keys, {n.bound, others.keys}, list, {{n.bound / max_short, others.count}, listed.data()},
+                           out, less);
+    }
+  }
+  if constexpr (device::fits_block_top_k<Key, Policy>) {
+    if (device::selects_faster_than_sorting<Policy>(n.bound, segments, k, Out::has_values))
+      return device::block_selection<Policy, Key>(policy, n.bound, list.longest(), static_cast<int>(k))
+          .run(keys, n, list, {.count = {segments}}, out, less);
+  }
+  const device::candidate_sorter<Policy, Key, decltype(order), Out::has_values> sorted(policy, n.bound, order);
+  sorted.fill(keys, n);
+  sorted.sort(each_segment<Offsets>{device::inner_call, offsets, segments}, n);
+  detail::for_each_index(
+      policy, {segments * k},
+      device::copy_top_of_segment<Key, Segments, Out>{sorted.keys(), sorted.positions(), list, k, out});
 }
 
 }  // namespace weft::detail

@@ -10,6 +10,30 @@
 
 namespace weft::detail::device {
 
+// What does the arithmetic of a tile of the multistage GEMM kernel.
+enum class core_kind : std::uint8_t { fma, tensor };
+
+// The costs of a GEMM's tile, in SM cycles. Those of the reals, the complex numbers and the half types were fitted to
+// random shapes on Hopper, and the others are estimates.
+struct tile_costs {
+  double busy_cycles;            // for each k, of one block among many on an SM with sm_90's throughput
+  double lone_cycles;            // for each k, of a block that is alone on its SM
+  double fixed_cycles;           // the latency of a wave's prologue and epilogue
+  double block_cycles;           // what each block of the wave adds to that
+  double element_load_slowdown;  // the share by which each k takes longer if no operand is loaded in packets
+};
+
+// The same for a kernel that reads straight from global memory, but for each step of its main loop.
+struct untiled_costs {
+  double busy_cycles;
+  double lone_cycles;
+  double fixed_cycles;
+  double block_cycles;
+  double element_load_slowdown;
+  double run_cycles;    // adds to `busy_cycles`, for each separate place at which a warp reads
+  double slice_cycles;  // adds to `block_cycles`, for each doubling of the slices
+};
+
 // `Architecture` is the oldest that a file is compiled for: 750 for sm_75.
 template <int Architecture>
 struct generic_tuning {
@@ -18,6 +42,11 @@ struct generic_tuning {
   struct map {
     static constexpr int threads = 512;
     static constexpr int large_item_threads = 128;  // for items wider than one vectorised access
+
+    // A block takes up to this many tiles of random numbers, to share the generator's key schedule, as long as an SM
+    // still gets so many blocks.
+    static constexpr int max_random_tiles_per_block = 32;
+    static constexpr int min_random_blocks_per_sm = 16;
   };
 
   struct for_each_index {
@@ -34,8 +63,9 @@ struct generic_tuning {
     static constexpr int max_items_in_flight = 16;
     static constexpr int cheap_operator_max_items_in_flight = 64;
 
-    static constexpr int remainder_unroll = 16;  // for the items after a warp's last full step, with a cheap operator
+    static constexpr int remainder_in_flight = 16;  // of the items after a warp's last full step, with a cheap operator
     static constexpr int max_blocks = 16384;
+    static constexpr int commutative_form_max_blocks = 1024;  // most of its cost comes after a block's last step
 
     // Up to this many steps per warp, a single block finishes before a second kernel could start.
     static constexpr int max_single_block_steps = 2;
@@ -62,7 +92,8 @@ struct generic_tuning {
   struct find {
     static constexpr int threads = 512;
     static constexpr int max_packets_in_flight = 4;
-    static constexpr int blocks_per_sm = 4;  // a GPU whose SMs cannot hold this many gets fewer
+    static constexpr int max_lone_block_items = 4096;
+    static constexpr int blocks_per_sm = 2;  // a GPU whose SMs cannot hold this many gets fewer
   };
 
   struct histogram {
@@ -70,8 +101,8 @@ struct generic_tuning {
     static constexpr int max_packets_in_flight = 4;
     static constexpr int max_small_update_bytes = 8;  // larger updates have one packet in flight
 
-    // A block with fewer items for each of its privatised bins spends its time on clearing and merging them.
-    static constexpr int min_items_per_slot = 4;
+    // The GPU does this many global atomics while one block counts an item.
+    static constexpr int global_atomics_per_item = 50;
 
     // A block replicates its bins to avoid bank conflicts, if it has this many items for each copy of a bin, and up to
     // this much shared memory.
@@ -91,6 +122,11 @@ struct generic_tuning {
     static constexpr int min_blocks_per_sm = Architecture >= 800 ? 2 : 1;
     static constexpr int max_small_item_bytes = 32;  // larger items get a launch bound of one block
 
+    // A row is one packet for each compute lane. Tiles grow to this many rows to be the only one, or one of up to 32.
+    static constexpr std::int64_t max_rows_for_one_tile = 5;
+    static constexpr std::int64_t max_rows_for_one_level = 3;
+    static constexpr std::int64_t items_per_lane_in_row = 4;  // a row with more counts as several
+
     // Blocks are persistent if the tiles make more waves than this. Otherwise each block takes one tile.
     static constexpr int persistent_above_waves = 2;
 
@@ -107,10 +143,14 @@ struct generic_tuning {
     static constexpr int store_unroll = 4;
   };
 
-  struct segmented_scan {
-    // Evenly spaced segments within both limits are scanned by one warp each, in a single kernel.
-    static constexpr int max_short_segment_items = 128;
-    static constexpr double max_short_segments_per_sm = 62.5;  // about one wave of warps
+  // The segmented scan of little data.
+  struct scan_by_warps {
+    static constexpr int threads = 256;
+    static constexpr int cheap_operator_items_per_lane = 8;  // in each step
+    static constexpr std::int64_t max_segments_per_sm = 32;
+    static constexpr std::int64_t max_checked_segments = 4096;  // each block checks them all
+    static constexpr std::int64_t max_mean_steps = 8;
+    static constexpr std::int64_t max_steps = 64;  // if one segment had all the items
   };
 
   // The merge path tiles of `segmented_reduce` and `for_each_in_segments`. A step is an item or the end of a segment.
@@ -130,6 +170,30 @@ struct generic_tuning {
 
     // In the fix-up kernel, one lane combines up to this many partial totals of a segment, and a block reduces more.
     static constexpr int max_serial_partials = 8;
+  };
+
+  // The segmented reduction of evenly spaced or few segments.
+  struct reduce_by_length {
+    static constexpr int threads = 256;
+    static constexpr int max_prefetched_steps = 4;     // of a warp, in a medium segment or a part
+    static constexpr int max_checked_segments = 8192;  // each block checks them all
+    // Past these sizes, segments that may be skewed or that straddle packets are left to the tiles, which balance them.
+    static constexpr std::int64_t max_irregular_bytes_per_sm = 262144;
+    static constexpr std::int64_t max_straddling_bytes_per_sm = 65536;
+    static constexpr int min_straddling_steps = 4;            // but not even ones that take a warp this many steps
+    static constexpr std::int64_t max_checks_per_sm = 32768;  // segments times parts
+    static constexpr std::int64_t max_parts = 8192;
+    static constexpr std::int64_t min_part_bytes = 32768;
+    static constexpr std::int64_t min_whole_segments_per_sm = 2;
+    static constexpr std::int64_t max_whole_bytes = 262144;
+
+    // A lane's items in one step of a subwarp.
+    static constexpr int packets_per_lane = 2;
+    static constexpr int max_items_per_lane = 16;
+
+    // A short segment has up to this many steps, and one more for each segment that an SM has.
+    static constexpr int max_steps = 2;
+    static constexpr int threads_per_sm = 256;
   };
 
   struct for_each_in_segments {
@@ -307,6 +371,7 @@ struct generic_tuning {
     static constexpr int tiny_leaf_threads = 32;
     static constexpr int small_leaf_threads = 96;
     static constexpr int medium_leaf_threads = 224;
+    static constexpr int max_leaves_per_sm_of_one_size = 2;  // up to this many, only the largest blocks are used
     static constexpr int threads = 256;
     static constexpr int segments_per_thread = 4;
   };
@@ -355,6 +420,15 @@ struct generic_tuning {
     static constexpr int min_keys_per_warp = 256;
   };
 
+  // The passes that choose a large k of numbers.
+  struct radix_select {
+    static constexpr int threads = 512;
+    static constexpr int blocks_per_sm = 2;
+    static constexpr int digit_bits = 11;
+    static constexpr int max_packets_in_flight = 4;
+    static constexpr int min_keys_per_block = 2048;
+  };
+
   // The selection of top-k, select_top_k.
   struct top_k {
     // The tournament tree
@@ -366,14 +440,29 @@ struct generic_tuning {
 
     // Which method runs
     static constexpr int max_entry_bytes = 24;     // of a key with its position; larger ones are sorted
-    static constexpr int max_unsegmented_k = 400;  // with one segment, sorts are quicker for a larger k
+    static constexpr int max_unsegmented_k = 128;  // with one segment, sorts are quicker for a larger k
     static constexpr int max_filtered_k = 128;     // the threshold filter makes about (2 k)^2 comparisons
-    static constexpr int min_groups_per_k = 2;     // a large k skips the group maxima unless there are more groups
+    // A large k starts from the group maxima if there are so many keys, and more groups than this for each of k. The
+    // limits are higher for numbers, which radix select can take instead.
+    static constexpr int min_pruned_keys = 50000;
+    static constexpr int min_groups_per_k = 2;
+    static constexpr int min_pruned_numbers = 6000000;
+    static constexpr int min_groups_of_numbers_per_k = 8;
+    static constexpr int min_selected_keys = 80000;  // fewer are sorted without radix select
+    static constexpr int min_selected_keys_per_k = 4;
     static constexpr int max_large_k_group_keys = 65536;
+
+    // The time to select from a segment, as the number of keys that a segmented sort takes as long for: a fixed part,
+    // and one for each of k, up to `max_filtered_k` and above it. The sort's further launches cost the last.
+    static constexpr int sorted_keys_per_segment = 70;
+    static constexpr int sorted_keys_per_k = 14;
+    static constexpr int sorted_keys_per_large_k = 50;
+    static constexpr int sorted_keys_per_sm = 12000;
 
     // The block. With many segments, small blocks hide each other's barriers. With few, large blocks finish sooner.
     static constexpr int max_threads = 1024;
     static constexpr int max_blocks = 1048576;
+    static constexpr int listed_threads_per_sm = 2048;  // for the long ones among short segments, which the GPU counts
     static constexpr int many_segments_per_sm = 2;
     static constexpr int candidates_per_thread_if_many = 32;
     static constexpr int candidates_per_thread_if_few = 4;
@@ -393,7 +482,8 @@ struct generic_tuning {
     static constexpr int max_loads_in_flight = 16;      // caps that for small items that are not vectorised
     static constexpr int min_iterations = 2;            // of a thread's loop; a row is not shared or split more finely
     static constexpr int max_split_blocks_per_sm = 16;  // split-K stops when the grid is this large
-    static constexpr int min_col_major_group = 16;      // threads that read one column together, for coalescing
+    static constexpr int row_major_threads_per_sm = 384;
+    static constexpr int min_col_major_group = 16;  // threads that read one column together, for coalescing
     // Those groups widen once the rows fill this many blocks. It balances the length of a coalesced read against the
     // number of splits. Split-K is what fills the GPU, so this does not grow with the SM count.
     static constexpr int col_major_row_blocks = 64;
@@ -424,6 +514,22 @@ struct generic_tuning {
     static constexpr int target_tiles_per_sm = 16;  // the tiles' height is halved until there are this many
   };
 
+  // The smallest products of matrices and vectors, in matrix/small_sums.cuh.
+  struct small_sums {
+    static constexpr int threads = 256;  // a power of two
+    static constexpr int terms_in_flight = 4;
+
+    // For GEMM's cost model.
+    static constexpr int blocks_per_sm = 8;
+    static constexpr std::int64_t max_products = 16777216;  // at most 2^30
+
+    // For other products.
+    static constexpr std::int64_t threads_per_sm = 1024;  // more slices than fill these do not pay
+    static constexpr int min_k_major_slices = 8;
+    static constexpr std::int64_t max_terms_per_thread = 16;
+    static constexpr std::int64_t max_terms_per_sm = 8192;
+  };
+
   // The kernel that adds the partial sums of split-K and of `tiled_band_mv`, in matrix/split_k.cuh.
   struct split_k_reduce {
     static constexpr int threads = 256;
@@ -449,14 +555,19 @@ struct generic_tuning {
     static constexpr int rows_per_thread = 4;        // for items of up to 8 bytes
     static constexpr int rows_per_thread_large = 2;  // for larger items
     static constexpr int cols_per_thread = 4;
+    static constexpr std::int64_t max_untiled_per_sm = 2048;  // up to this many elements, each gets a thread
   };
 
   // Sums, copies and transposes of matrices that are not contiguous alike, in matrix_update/matrix_add.cuh.
   struct matrix_add {
-    static constexpr int threads = 256;          // a multiple of the tile's size
-    static constexpr int tile_size = 64;         // rows and columns, for items of up to 8 bytes
-    static constexpr int tile_size_large = 32;   // for larger items
-    static constexpr int min_tiled_extent = 24;  // fewer rows or columns than this would leave most of a tile empty
+    static constexpr int threads = 256;         // a multiple of the tile's size
+    static constexpr int tile_size = 64;        // rows and columns, for items of up to 4 bytes
+    static constexpr int tile_size_large = 32;  // for larger items
+    // Fewer rows or columns than these would leave most of a tile empty.
+    static constexpr int min_tiled_rows = 16;
+    static constexpr int min_tiled_cols = 16;
+    static constexpr int rows_in_flight = 4;                  // for each thread, with fewer rows
+    static constexpr std::int64_t max_untiled_per_sm = 2048;  // up to this many elements, each gets a thread
   };
 
   // ---- BLAS level 3
@@ -467,6 +578,8 @@ struct generic_tuning {
     static constexpr int swizzle_rows = 8;
     // The k within a k tile at which an FMA kernel on reals issues the next loads. Other kernels issue them at 0.
     static constexpr int fma_load_at_k = 1;
+    // A main loop with more FMA instructions than this would not fit the instruction cache.
+    static constexpr int max_unrolled_fmas = 1024;
     // The packets that a lane of the epilogue handles at once. Each is a power of two.
     static constexpr int epilogue_packets = 8;
     static constexpr int epilogue_wide_packets =
@@ -479,10 +592,11 @@ struct generic_tuning {
 
   // The part of the GEMM's cost model that does not depend on the tile.
   struct gemm_costs {
-    static constexpr double launch_cycles = 4950;                // for each further kernel: packing, or split-K's sum
-    static constexpr double packing_bandwidth_share = 0.775582;  // of global memory's peak
-    static constexpr double split_k_bandwidth_share = 1.073883;  // over 1, since partial sums stay in L2
-    static constexpr int max_split_k_waves = 4;                  // split-K makes at most this many waves of blocks
+    static constexpr double launch_cycles = 4500;             // for each further kernel: packing, or split-K's sum
+    static constexpr double operand_bandwidth_share = 0.616;  // of global memory's peak
+    static constexpr double packing_bandwidth_share = 0.969;
+    static constexpr double split_k_bandwidth_share = 1.45;  // over 1, since partial sums stay in L2
+    static constexpr int max_split_k_waves = 4;              // split-K makes at most this many waves of blocks
 
     // A product whose three matrices have no more elements than this is planned with the estimated bandwidth.
     static constexpr std::int64_t max_small_elements_per_sm = 32768;
@@ -490,14 +604,12 @@ struct generic_tuning {
   };
 
   // The kernel in which each thread computes a small square straight from global memory.
-  struct tiny_gemm {
+  struct direct_gemm {
     static constexpr int threads = 128;
-    static constexpr int thread_tile = 4;        // rows and columns for each thread, with sums of up to 8 bytes
-    static constexpr int wide_thread_tile = 2;   // with larger sums
-    static constexpr int max_size = 16;          // an output with more rows or columns takes a tiled kernel
-    static constexpr int max_half_size = 32;     // that limit for half types
-    static constexpr int max_short_k = 8;        // a larger k takes a tiled kernel, unless the batch is large
-    static constexpr int min_batch_per_sm = 16;  // a batch is large from this many matrices for each SM
+    static constexpr int thread_tile = 4;       // rows and columns for each thread, with sums of up to 8 bytes
+    static constexpr int wide_thread_tile = 2;  // with larger sums
+    static constexpr int blocks_per_sm = 4;     // for the cost model
+    static constexpr int max_inner_rows = 8;    // with up to this many rows of squares, a warp takes whole columns
   };
 
   // Decides whether `precision::split` is faster than `ieee`.
@@ -518,9 +630,6 @@ struct generic_tuning {
   };
 
   // One tile of the multistage GEMM kernel. The cost model chooses among the tiles of a section.
-  //
-  // The costs of float's and double's tiles were fitted to random shapes on an H100 80GB HBM3, and the others are
-  // estimates. `busy_cycles` is for an SM with sm_90's throughput, and the model scales it by the GPU's own.
   struct multistage_gemm_shape {
     int warp_rows;  // the warp tile
     int warp_cols;
@@ -530,99 +639,205 @@ struct generic_tuning {
     int k_slices;    // sliced-K: this many sets of warps share each k tile, so few tiles fill the GPU without scratch
     int max_stages;  // a build for GPUs with little shared memory may have fewer
     int blocks_per_sm;
-    bool needs_packets;   // it has only vectorised loads, which are cheaper, so the operands may need packing
-    double busy_cycles;   // for each k, of one block on an SM that has many
-    double lone_cycles;   // for each k, of a block that is alone on its SM
-    double fixed_cycles;  // of a wave's prologue and epilogue
+    bool needs_packets;  // it has only vectorised loads, which are cheaper, so the operands may need packing
+    tile_costs costs;
   };
 
   // clang-format off
   // float, on FMA instructions.
   struct gemm_float {
+    static constexpr core_kind core = core_kind::fma;
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
-       .blocks_per_sm = 2, .needs_packets = true, .busy_cycles = 150.48, .lone_cycles = 53.46, .fixed_cycles = 12870},
+       .blocks_per_sm = 2, .needs_packets = true,
+       .costs = {.busy_cycles = 156, .lone_cycles = 86.5, .fixed_cycles = 5320, .block_cycles = 93.5,
+                 .element_load_slowdown = 0}},
       {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
-       .blocks_per_sm = 6, .needs_packets = false, .busy_cycles = 43.56, .lone_cycles = 93.06, .fixed_cycles = 12078},
+       .blocks_per_sm = 6, .needs_packets = false,
+       .costs = {.busy_cycles = 41.5, .lone_cycles = 60.2, .fixed_cycles = 5700, .block_cycles = 3.77,
+                 .element_load_slowdown = 0.139}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
-       .blocks_per_sm = 16, .needs_packets = false, .busy_cycles = 15.642, .lone_cycles = 55.44, .fixed_cycles = 10890},
-      {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 4, .max_stages = 3,
-       .blocks_per_sm = 4, .needs_packets = false, .busy_cycles = 19.206, .lone_cycles = 15.84, .fixed_cycles = 11682},
+       .blocks_per_sm = 16, .needs_packets = false,
+       .costs = {.busy_cycles = 13.9, .lone_cycles = 31.8, .fixed_cycles = 4680, .block_cycles = 5.69,
+                 .element_load_slowdown = 0.224}},
     };
+    static constexpr untiled_costs small =
+      {.busy_cycles = 243, .lone_cycles = 924, .fixed_cycles = 1480, .block_cycles = 5.08,
+       .element_load_slowdown = 0, .run_cycles = 3.17, .slice_cycles = 65.4};
+    static constexpr untiled_costs direct =
+      {.busy_cycles = 145, .lone_cycles = 912, .fixed_cycles = 2700, .block_cycles = 24.6,
+       .element_load_slowdown = 0.437, .run_cycles = 11.4, .slice_cycles = 88.8};
   };
 
   // double, on mma.sync.
   struct gemm_double {
+    static constexpr core_kind core = core_kind::tensor;
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
-       .blocks_per_sm = 2, .needs_packets = true, .busy_cycles = 69.3, .lone_cycles = 19.8, .fixed_cycles = 9108},
+       .blocks_per_sm = 2, .needs_packets = true,
+       .costs = {.busy_cycles = 60.7, .lone_cycles = 32.5, .fixed_cycles = 4850, .block_cycles = 267,
+                 .element_load_slowdown = 0}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
-       .blocks_per_sm = 3, .needs_packets = false, .busy_cycles = 37.62, .lone_cycles = 37.62, .fixed_cycles = 7524},
+       .blocks_per_sm = 3, .needs_packets = false,
+       .costs = {.busy_cycles = 32.7, .lone_cycles = 37.1, .fixed_cycles = 4290, .block_cycles = 165,
+                 .element_load_slowdown = 0.094}},
       {.warp_rows = 16, .warp_cols = 16, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 3,
-       .blocks_per_sm = 4, .needs_packets = false, .busy_cycles = 16.236, .lone_cycles = 18.81, .fixed_cycles = 6534},
+       .blocks_per_sm = 4, .needs_packets = false,
+       .costs = {.busy_cycles = 13.7, .lone_cycles = 12.6, .fixed_cycles = 3690, .block_cycles = 155,
+                 .element_load_slowdown = 0.329}},
+      {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 64, .k_slices = 4, .max_stages = 3,
+       .blocks_per_sm = 4, .needs_packets = false,
+       .costs = {.busy_cycles = 5.9, .lone_cycles = 6.37, .fixed_cycles = 3060, .block_cycles = 756,
+                 .element_load_slowdown = 0.0749}},
     };
+    static constexpr untiled_costs small =
+      {.busy_cycles = 199, .lone_cycles = 1010, .fixed_cycles = 1600, .block_cycles = 1.79,
+       .element_load_slowdown = 0, .run_cycles = 8.04, .slice_cycles = 79.9};
+    static constexpr untiled_costs direct =
+      {.busy_cycles = 227, .lone_cycles = 1250, .fixed_cycles = 2710, .block_cycles = 429,
+       .element_load_slowdown = 0.428, .run_cycles = 30.6, .slice_cycles = 105};
   };
 
   // Complex float, on FMA instructions.
   struct gemm_complex_float {
+    static constexpr core_kind core = core_kind::fma;
     static constexpr multistage_gemm_shape tiles[] = {
-      {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
-       .blocks_per_sm = 2, .needs_packets = true, .busy_cycles = 316.8, .lone_cycles = 198, .fixed_cycles = 9900},
+      {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 4, .k_slices = 1, .max_stages = 6,
+       .blocks_per_sm = 2, .needs_packets = true,
+       .costs = {.busy_cycles = 321, .lone_cycles = 293, .fixed_cycles = 4790, .block_cycles = 761,
+                 .element_load_slowdown = 0}},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 3, .needs_packets = false,
+       .costs = {.busy_cycles = 178, .lone_cycles = 96.4, .fixed_cycles = 5870, .block_cycles = 31.4,
+                 .element_load_slowdown = 0.078}},
       {.warp_rows = 16, .warp_cols = 32, .warps_down = 2, .warps_across = 1, .k = 8, .k_slices = 1, .max_stages = 4,
-       .blocks_per_sm = 8, .needs_packets = false, .busy_cycles = 49.5, .lone_cycles = 108.9, .fixed_cycles = 5940},
+       .blocks_per_sm = 8, .needs_packets = false,
+       .costs = {.busy_cycles = 46.9, .lone_cycles = 66.5, .fixed_cycles = 5010, .block_cycles = 5.02,
+                 .element_load_slowdown = 0.174}},
+      {.warp_rows = 16, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 4, .max_stages = 3,
+       .blocks_per_sm = 4, .needs_packets = false,
+       .costs = {.busy_cycles = 23.3, .lone_cycles = 10.2, .fixed_cycles = 5260, .block_cycles = 517,
+                 .element_load_slowdown = 0.578}},
     };
+    static constexpr untiled_costs small =
+      {.busy_cycles = 292, .lone_cycles = 1140, .fixed_cycles = 1850, .block_cycles = 4.33,
+       .element_load_slowdown = 0, .run_cycles = 9.5, .slice_cycles = 92.2};
+    static constexpr untiled_costs direct =
+      {.busy_cycles = 659, .lone_cycles = 1970, .fixed_cycles = 3540, .block_cycles = 224,
+       .element_load_slowdown = 0.27, .run_cycles = 7.62, .slice_cycles = 130};
   };
 
   // Complex double, on mma.sync.
   struct gemm_complex_double {
+    static constexpr core_kind core = core_kind::tensor;
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
-       .blocks_per_sm = 2, .needs_packets = true, .busy_cycles = 142.56, .lone_cycles = 89.1, .fixed_cycles = 9900},
+       .blocks_per_sm = 2, .needs_packets = true,
+       .costs = {.busy_cycles = 116, .lone_cycles = 99.4, .fixed_cycles = 3970, .block_cycles = 1740,
+                 .element_load_slowdown = 0}},
+      {.warp_rows = 16, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 3, .needs_packets = false,
+       .costs = {.busy_cycles = 63.6, .lone_cycles = 33.5, .fixed_cycles = 3680, .block_cycles = 706,
+                 .element_load_slowdown = 0.3}},
       {.warp_rows = 16, .warp_cols = 16, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
-       .blocks_per_sm = 4, .needs_packets = false, .busy_cycles = 41.58, .lone_cycles = 49.5, .fixed_cycles = 4950},
+       .blocks_per_sm = 4, .needs_packets = false,
+       .costs = {.busy_cycles = 32.7, .lone_cycles = 39.1, .fixed_cycles = 3310, .block_cycles = 385,
+                 .element_load_slowdown = 0.3}},
+      {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 4, .max_stages = 2,
+       .blocks_per_sm = 4, .needs_packets = false,
+       .costs = {.busy_cycles = 11, .lone_cycles = 39.9, .fixed_cycles = 2810, .block_cycles = 426,
+                 .element_load_slowdown = 0.3}},
     };
+    static constexpr untiled_costs small =
+      {.busy_cycles = 489, .lone_cycles = 1360, .fixed_cycles = 1410, .block_cycles = 4.01,
+       .element_load_slowdown = 0, .run_cycles = 7.7, .slice_cycles = 127};
+    static constexpr untiled_costs direct =
+      {.busy_cycles = 150, .lone_cycles = 1300, .fixed_cycles = 2210, .block_cycles = 3.28,
+       .element_load_slowdown = 0.113, .run_cycles = 4.53, .slice_cycles = 95.7};
   };
 
-  // Half types, on mma.sync. An element is a pair of halves.
+  // Half types, on mma.sync.
   struct gemm_half {
+    static constexpr int fma_padding = Architecture >= 800 ? 0 : 8;  // for bfloat16 on the FMA instructions of sm_75
+    static constexpr core_kind core = core_kind::tensor;
     static constexpr multistage_gemm_shape tiles[] = {
-      {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 4,
-       .blocks_per_sm = 2, .needs_packets = false, .busy_cycles = 37.62, .lone_cycles = 29.7, .fixed_cycles = 9900},
-      {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
-       .blocks_per_sm = 4, .needs_packets = false, .busy_cycles = 15.84, .lone_cycles = 29.7, .fixed_cycles = 5940},
+      {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 2, .needs_packets = true,
+       .costs = {.busy_cycles = 12.6, .lone_cycles = 10.2, .fixed_cycles = 2480, .block_cycles = 2360,
+                 .element_load_slowdown = 0}},
+      {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 2, .needs_packets = false,
+       .costs = {.busy_cycles = 10.2, .lone_cycles = 19.7, .fixed_cycles = 3990, .block_cycles = 2040,
+                 .element_load_slowdown = 5.75}},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 4, .needs_packets = false,
+       .costs = {.busy_cycles = 3.66, .lone_cycles = 11.9, .fixed_cycles = 3900, .block_cycles = 835,
+                 .element_load_slowdown = 4.42}},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 4, .k = 64, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 3, .needs_packets = false,
+       .costs = {.busy_cycles = 4.33, .lone_cycles = 9.35, .fixed_cycles = 3650, .block_cycles = 940,
+                 .element_load_slowdown = 5.75}},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 12, .needs_packets = false,
+       .costs = {.busy_cycles = 1.3, .lone_cycles = 16.2, .fixed_cycles = 3790, .block_cycles = 240,
+                 .element_load_slowdown = 5.72}},
     };
+    static constexpr untiled_costs small =
+      {.busy_cycles = 300, .lone_cycles = 770, .fixed_cycles = 1640, .block_cycles = 11.6,
+       .element_load_slowdown = 0, .run_cycles = 0.275, .slice_cycles = 30.9};
+    static constexpr untiled_costs direct =
+      {.busy_cycles = 166, .lone_cycles = 1040, .fixed_cycles = 2670, .block_cycles = 1.64,
+       .element_load_slowdown = 0.177, .run_cycles = 7.8, .slice_cycles = 72.9};
   };
 
   // `precision::split`, on mma.sync. An element is the high and the low halves of two floats.
   struct gemm_split {
+    static constexpr core_kind core = core_kind::tensor;
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 4, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
-       .blocks_per_sm = 1, .needs_packets = false, .busy_cycles = 69.3, .lone_cycles = 49.5, .fixed_cycles = 9900},
+       .blocks_per_sm = 1, .needs_packets = false,
+       .costs = {.busy_cycles = 69.3, .lone_cycles = 49.5, .fixed_cycles = 4000, .block_cycles = 1000,
+                 .element_load_slowdown = 0}},
     };
   };
 
   // `precision::tf32`, on mma.sync.
   struct gemm_tf32 {
+    static constexpr core_kind core = core_kind::tensor;
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 64, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 4,
-       .blocks_per_sm = 2, .needs_packets = false, .busy_cycles = 27.72, .lone_cycles = 29.7, .fixed_cycles = 7920},
+       .blocks_per_sm = 2, .needs_packets = false,
+       .costs = {.busy_cycles = 27.7, .lone_cycles = 29.7, .fixed_cycles = 4000, .block_cycles = 1000,
+                 .element_load_slowdown = 0.3}},
     };
   };
 
   // Integers and semirings with elements of 4 bytes.
   struct gemm_other_4_bytes {
+    static constexpr core_kind core = core_kind::fma;
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 1, .k = 8, .k_slices = 1, .max_stages = 3,
-       .blocks_per_sm = 6, .needs_packets = false, .busy_cycles = 89.1, .lone_cycles = 178.2, .fixed_cycles = 6930},
+       .blocks_per_sm = 6, .needs_packets = false,
+       .costs = {.busy_cycles = 89, .lone_cycles = 110, .fixed_cycles = 5000, .block_cycles = 100,
+                 .element_load_slowdown = 0}},
     };
+    static constexpr untiled_costs direct =
+      {.busy_cycles = 280, .lone_cycles = 900, .fixed_cycles = 2400, .block_cycles = 25,
+       .element_load_slowdown = 0.5, .run_cycles = 13, .slice_cycles = 120};
   };
 
   // Integers and semirings with elements of 8 bytes.
   struct gemm_other_8_bytes {
+    static constexpr core_kind core = core_kind::fma;
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 3,
-       .blocks_per_sm = 3, .needs_packets = false, .busy_cycles = 89.1, .lone_cycles = 178.2, .fixed_cycles = 6930},
+       .blocks_per_sm = 3, .needs_packets = false,
+       .costs = {.busy_cycles = 89, .lone_cycles = 110, .fixed_cycles = 5000, .block_cycles = 100,
+                 .element_load_slowdown = 0}},
     };
+    static constexpr untiled_costs direct =
+      {.busy_cycles = 280, .lone_cycles = 1300, .fixed_cycles = 2400, .block_cycles = 400,
+       .element_load_slowdown = 0.4, .run_cycles = 30, .slice_cycles = 120};
   };
   // clang-format on
 };

@@ -27,9 +27,7 @@ struct tuning_table<900> : generic_tuning<900> {
     int consumers;  // warpgroups, each with 64 rows of the tile
     int cols;       // 64, 128 or 256
     int blocks_per_sm;
-    double busy_cycles;
-    double lone_cycles;
-    double fixed_cycles;
+    tile_costs costs;
   };
 
   // clang-format off
@@ -37,11 +35,17 @@ struct tuning_table<900> : generic_tuning<900> {
   struct sm90_gemm_half {
     static constexpr sm90_gemm_shape tiles[] = {
       {.consumers = 2, .cols = 256, .blocks_per_sm = 1,
-       .busy_cycles = 17.424, .lone_cycles = 0, .fixed_cycles = 6138},
+       .costs = {.busy_cycles = 14, .lone_cycles = 4.9, .fixed_cycles = 4840, .block_cycles = 1150,
+                 .element_load_slowdown = 0}},
       {.consumers = 2, .cols = 128, .blocks_per_sm = 1,
-       .busy_cycles = 10.494, .lone_cycles = 0, .fixed_cycles = 4356},
+       .costs = {.busy_cycles = 8.52, .lone_cycles = 4.78, .fixed_cycles = 2780, .block_cycles = 979,
+                 .element_load_slowdown = 0}},
+      {.consumers = 2, .cols = 64, .blocks_per_sm = 1,
+       .costs = {.busy_cycles = 5.95, .lone_cycles = 4.97, .fixed_cycles = 2100, .block_cycles = 886,
+                 .element_load_slowdown = 0}},
       {.consumers = 1, .cols = 64, .blocks_per_sm = 2,
-       .busy_cycles = 4.356, .lone_cycles = 3.366, .fixed_cycles = 3168},
+       .costs = {.busy_cycles = 5.53, .lone_cycles = 2.17, .fixed_cycles = 2850, .block_cycles = 2.95,
+                 .element_load_slowdown = 0}},
     };
   };
 
@@ -49,11 +53,14 @@ struct tuning_table<900> : generic_tuning<900> {
   struct sm90_gemm_tf32 {
     static constexpr sm90_gemm_shape tiles[] = {
       {.consumers = 2, .cols = 256, .blocks_per_sm = 1,
-       .busy_cycles = 34.848, .lone_cycles = 0, .fixed_cycles = 6138},
+       .costs = {.busy_cycles = 27.4, .lone_cycles = 9.78, .fixed_cycles = 4870, .block_cycles = 1150,
+                 .element_load_slowdown = 0}},
       {.consumers = 2, .cols = 128, .blocks_per_sm = 1,
-       .busy_cycles = 20.988, .lone_cycles = 0, .fixed_cycles = 4356},
+       .costs = {.busy_cycles = 16.4, .lone_cycles = 9.44, .fixed_cycles = 2840, .block_cycles = 986,
+                 .element_load_slowdown = 0}},
       {.consumers = 1, .cols = 64, .blocks_per_sm = 2,
-       .busy_cycles = 8.712, .lone_cycles = 6.732, .fixed_cycles = 3168},
+       .costs = {.busy_cycles = 10.9, .lone_cycles = 3.18, .fixed_cycles = 2890, .block_cycles = 12.4,
+                 .element_load_slowdown = 0}},
     };
   };
 
@@ -61,7 +68,8 @@ struct tuning_table<900> : generic_tuning<900> {
   struct sm90_gemm_split {
     static constexpr sm90_gemm_shape tiles[] = {
       {.consumers = 2, .cols = 128, .blocks_per_sm = 1,
-       .busy_cycles = 31.68, .lone_cycles = 0, .fixed_cycles = 4950},
+       .costs = {.busy_cycles = 31.7, .lone_cycles = 0, .fixed_cycles = 4950, .block_cycles = 0,
+                 .element_load_slowdown = 0}},
     };
   };
   // clang-format on

@@ -102,6 +102,11 @@ bool reads_before_writing(const Policy& /*policy*/, const band_product<T>& /*job
 }
 
 template <host_policy Policy, class T>
+bool try_small_band_product(const Policy& /*policy*/, const band_product<T>& /*job*/) {
+  return false;
+}
+
+template <host_policy Policy, class T>
 void multiply_band(const Policy& policy, const band_product<T>& job) {
   const std::int64_t height = job.mirrored.is_zero() ? host::block_height(job.direct.matrix) : host::max_block_rows;
   host::for_each_block(policy, job.finish.out.rows, 1, height, 1, [&](host::block part) {
