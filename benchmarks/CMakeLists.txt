@@ -25,9 +25,10 @@ weft_benchmarks_in(beside_other_peers blas large linalg streamed)
 
 function(weft_add_benchmarks name)
   weft_add_gpu_program(${name})
-  target_sources(${name} PRIVATE support/other_peers.cpp execution/host_bench.cpp)
+  target_sources(${name} PRIVATE support/other_peers.cpp support/sweep.cpp execution/host_bench.cpp)
   weft_sources_as_cuda(${name} support/harness.cu ${beside_cccl})
-  target_link_libraries(${name} PRIVATE weft_develop benchmark::benchmark CUDA::cublas weft::omp weft::tbb ${CMAKE_DL_LIBS})
+  target_link_libraries(${name} PRIVATE weft_develop benchmark::benchmark CUDA::cublas CUDA::cublasLt CUDA::curand
+                        weft::omp weft::tbb ${CMAKE_DL_LIBS})
 endfunction()
 
 # The build of OpenBLAS that uses OpenMP, so that both run on the same threads.
@@ -46,12 +47,16 @@ add_executable(first_gemm linalg/first_gemm.cu)
 target_link_libraries(first_gemm PRIVATE weft_develop ${CMAKE_DL_LIBS})
 set_target_properties(first_gemm PROPERTIES BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})  # where it finds cuBLAS
 
+weft_add_gpu_program(gemm_candidates)
+weft_sources_as_cuda(gemm_candidates tuning/gemm_candidates.cu)
+target_link_libraries(gemm_candidates PRIVATE weft_develop)
+
 weft_add_benchmarks(bench)
 target_sources(bench PRIVATE linalg/host_gemm_bench.cpp linalg/start_up_bench.cpp sort/host_sort_bench.cpp)
 weft_sources_as_cuda(bench ${beside_other_peers})
 target_link_libraries(bench PRIVATE ${WEFT_OPENBLAS} ${WEFT_HIGHWAY_SORT} ${WEFT_HIGHWAY})
 add_custom_target(benchmarks)
-add_dependencies(benchmarks bench first_gemm)
+add_dependencies(benchmarks bench first_gemm gemm_candidates)
 if(WEFT_OTHER_CCCL)
   weft_add_benchmarks(bench_other_cccl)
   target_compile_definitions(bench_other_cccl PRIVATE WEFT_BENCH_CCCL_ONLY)

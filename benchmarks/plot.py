@@ -25,14 +25,14 @@ def draw(sweep: dict[str, dict[int, Timing]], path: Path) -> None:
 
 def draw_overview(ratios: dict[str, list[float]], gpu: str, path: Path) -> None:
     """One dot for each case, in a row for each family."""
-    ticks = [0.5, 1, 2, 4, 8, 16, 32]
-    figure = Figure(figsize=(9, 3.4), layout="constrained")
+    ticks = [0.5, 0.7, 1, 2, 4, 8, 16]
+    figure = Figure(figsize=(9, 4.4), layout="constrained")
     panel = figure.subplots()
     for row, found in enumerate(ratios.values()):
         shown = [min(ratio, ticks[-1]) for ratio in found]
         heights = [row + (i * 0.618 % 1 - 0.5) / 2 for i in range(len(found))]
         colours = ["tab:red" if ratio < 1 else "tab:blue" for ratio in found]
-        panel.scatter(shown, heights, s=12, c=colours, alpha=0.6, linewidths=0)
+        panel.scatter(shown, heights, s=5, c=colours, alpha=0.5, linewidths=0)
         panel.vlines(statistics.median(found), row - 0.4, row + 0.4, color="black")
     panel.axvline(1, color="grey", linewidth=1, zorder=0)
     panel.set_xscale("log")
@@ -41,6 +41,6 @@ def draw_overview(ratios: dict[str, list[float]], gpu: str, path: Path) -> None:
     panel.minorticks_off()
     panel.invert_yaxis()
     panel.grid(axis="x", alpha=0.3)
-    panel.set_title(f"weft's speed over CUB's or cuBLAS's, on an {gpu}", size=11)
-    panel.set_xlabel("Each dot is a case, red ones are losses, and bars are medians", size=9)
+    panel.set_title(f"weft's speed over that of CUB, cuBLAS or cuRAND, on an {gpu}", size=11)
+    panel.set_xlabel("Each dot is a random case, red ones are losses, and bars are medians", size=9)
     figure.savefig(path, dpi=110, metadata={"Software": None})

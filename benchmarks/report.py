@@ -1,34 +1,24 @@
 """Rewrites the generated parts of a Markdown page from the benchmarks' JSON, and draws its plots beside it.
 
-A part lies between `<!-- NAME -->` and `<!-- end -->`. NAME is a group of cases, or `machine`. Groups that the
-results lack stay as they are.
+A part lies between `<!-- NAME -->` and `<!-- end -->`. NAME is a group of cases, `sweep-worst` or `machine`. Groups
+that the results lack stay as they are.
 """
 
 import argparse
-import itertools
 import re
 import statistics
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from plot import draw, draw_overview
 from results import MACHINE_KEYS, ReportError, Run, Timing, by_series, combine, read_run
 
 PART = re.compile(r"(<!-- (?!end )([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
-ROW = re.compile(r"^\|[^|]*\|[^|]*\| (?P<peer>[^|]*) \|[^|]*\| \*?(?P<ratio>[\d.]+)\*? \|", re.MULTILINE)
-SWEEP = "sort-sizes"
-FAMILIES = {
-    "Sort": ("sort-types", "sort-distributions", "sort-columns"),
-    "Segmented sort, top-k": ("sort-segments", "top-k"),
-    "Reduce, scan, transform": ("sizes", "types"),
-    "Selection, merging, sets": ("selection", "merging"),
-    "Segments, histograms": ("segments", "histograms"),
-    "BLAS 1": ("blas-1",),
-    "BLAS 2": ("blas-2",),
-    "BLAS 3": ("gemm", "blas-3"),
-    "Whole pipelines": ("workloads", "programs"),
-}
+SORT_SIZES = "sort-sizes"
+SWEEP = "sweep"
+WORST_CASES = 12
 
 
 def describe_machine(runs: list[Run]) -> str:
@@ -53,7 +43,7 @@ def ratio(timing: Timing) -> str:
 
 
 def markdown(heads: list[str], rows: list[list[str]]) -> str:
-    rule = "|" + "".join("---|" if head in ("Case", "Peer") else "--:|" for head in heads)
+    rule = "|" + "".join("---|" if head in ("Case", "Family", "Peer") else "--:|" for head in heads)
     head, *body = ("| " + " | ".join(cells) + " |" for cells in (heads, *rows))
     return "\n".join((head, rule, *body)) + "\n"
 
@@ -78,7 +68,7 @@ def grid(corner: str, sweep: dict[str, dict[int, Timing]], columns: dict[str, Ca
     return markdown(heads, rows)
 
 
-def sweep_table(timings: list[Timing]) -> str:
+def sort_sizes_table(timings: list[Timing]) -> str:
     return grid("Keys", by_series(timings), {"{}, µs": lambda t: microseconds(t.ours_us), "Ratio": ratio})
 
 
@@ -93,27 +83,59 @@ def error_table(timings: list[Timing]) -> str:
     return grid("k", by_series(timings), {"{}": errors})
 
 
-def summary_table(timings: list[Timing]) -> str:
-    """The cases are named "type: shape"."""
-    rows = []
-    for name, group in itertools.groupby(timings, key=lambda t: t.case.split(": ")[0]):
-        same = sorted(group, key=lambda t: t.ratio)
-        mean = statistics.geometric_mean(t.ratio for t in same)
-        rows.append([name, str(len(same)), f"{mean:.2f}", ratio(same[-1]), ratio(same[0]), same[0].case.split(": ")[1]])
+def short_calls_table(timings: list[Timing]) -> str:
+    return grid("Items", by_series(timings), {"{}": ratio})
+
+
+def by_family(timings: list[Timing]) -> dict[str, list[Timing]]:
+    """The cases of a sweep, which are named "family: shape", from the worst to the best."""
+    families: dict[str, list[Timing]] = {}
+    for timing in timings:
+        family, shape = timing.case.split(": ", 1)
+        families.setdefault(family, []).append(replace(timing, case=shape))
+    return {family: sorted(same, key=lambda t: t.ratio) for family, same in families.items()}
+
+
+def mean_ratio(timings: list[Timing]) -> str:
+    return f"{statistics.geometric_mean(t.ratio for t in timings):.2f}"
+
+
+def sort_sweep_table(timings: list[Timing]) -> str:
+    rows = [
+        [name, str(len(same)), mean_ratio(same), ratio(same[-1]), ratio(same[0]), same[0].case]
+        for name, same in by_family(timings).items()
+    ]
     return markdown(["Case", "Shapes", "Geometric mean", "Best", "Worst", "Worst shape"], rows)
 
 
-TABLES = {SWEEP: sweep_table, "split-errors": error_table, "random-shapes": summary_table, "sort-sweep": summary_table}
+def sweep_table(timings: list[Timing]) -> str:
+    limits = (0.9, 0.7)
+    rows = []
+    for name, same in {**by_family(timings), "All": sorted(timings, key=lambda t: t.ratio)}.items():
+        losses = (str(sum(t.ratio < limit for t in same)) for limit in limits)
+        rows.append([name, f"{len(same):,}", mean_ratio(same), *losses, ratio(same[0])])
+    return markdown(["Family", "Cases", "Geometric mean", *(f"Under {limit}" for limit in limits), "Worst"], rows)
 
 
-def sweep_of(runs: list[Run]) -> dict[str, dict[int, Timing]]:
-    return by_series([timing for timing in combine(runs) if timing.group == SWEEP])
+TABLES = {
+    SORT_SIZES: sort_sizes_table,
+    SWEEP: sweep_table,
+    "short-calls": short_calls_table,
+    "sort-sweep": sort_sweep_table,
+    "split-errors": error_table,
+}
+
+
+def in_group(timings: list[Timing], group: str) -> list[Timing]:
+    return [timing for timing in timings if timing.group == group]
 
 
 def rewrite(page: str, runs: list[Run]) -> str:
     timings = combine(runs)
     groups = {t.group for t in timings}
-    parts = {group: TABLES.get(group, table)([t for t in timings if t.group == group]) for group in groups}
+    parts = {group: TABLES.get(group, table)(in_group(timings, group)) for group in groups}
+    if SWEEP in groups:
+        parts["sweep-worst"] = table(sorted(in_group(timings, SWEEP), key=lambda t: t.ratio)[:WORST_CASES])
     parts["machine"] = describe_machine(runs)
     wanted = {match[2] for match in PART.finditer(page)}
     if unplaced := sorted(parts.keys() - wanted):
@@ -121,14 +143,13 @@ def rewrite(page: str, runs: list[Run]) -> str:
     return PART.sub(lambda match: match[1] + parts[match[2]] + match[3] if match[2] in parts else match[0], page)
 
 
-def ratios_by_family(page: str) -> dict[str, list[float]]:
-    """Every ratio that the page gives beside CUB or cuBLAS, so that the chart has those of earlier runs too."""
-    bodies = {match[2]: match[0] for match in PART.finditer(page)}
-    ratios = {}
-    for family, groups in FAMILIES.items():
-        rows = [row for group in groups for row in ROW.finditer(bodies.get(group, ""))]
-        ratios[family] = [float(row["ratio"]) for row in rows if re.search("CUB|cuBLAS|SGEMM", row["peer"])]
-    return {family: found for family, found in ratios.items() if found}
+def draw_plots(page: Path, runs: list[Run]) -> None:
+    timings = combine(runs)
+    if sweep := in_group(timings, SWEEP):
+        ratios = {family: [t.ratio for t in same] for family, same in by_family(sweep).items()}
+        draw_overview(ratios, runs[0].context["gpu"], page.with_name("speed.png"))
+    if sizes := in_group(timings, SORT_SIZES):
+        draw(by_series(sizes), page.with_name(f"{SORT_SIZES}.png"))
 
 
 def main() -> None:
@@ -140,9 +161,7 @@ def main() -> None:
         runs = [read_run(path) for path in arguments.results]
         page = rewrite(arguments.page.read_text(encoding="utf-8"), runs)
         arguments.page.write_text(page, encoding="utf-8")
-        draw_overview(ratios_by_family(page), runs[0].context["gpu"], arguments.page.with_name("speed.png"))
-        if sweep := sweep_of(runs):
-            draw(sweep, arguments.page.with_name(f"{SWEEP}.png"))
+        draw_plots(arguments.page, runs)
     except (ReportError, OSError) as error:
         sys.exit(f"report: {error}")
 

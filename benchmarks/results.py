@@ -63,7 +63,7 @@ def combine(runs: list[Run]) -> list[Timing]:
 
 
 def by_series(timings: list[Timing]) -> dict[str, dict[int, Timing]]:
-    """The cases of a sweep, which are named "series, length"."""
+    """Cases that are named "series, length"."""
     sweep: dict[str, dict[int, Timing]] = defaultdict(dict)
     for timing in timings:
         series, length = timing.case.rsplit(", ", 1)

@@ -1,84 +1,120 @@
-// Level 3 of the BLAS on symmetric and triangular matrices, beside cuBLAS. Triangles are lower ones, on the left, and
-// work in place.
-#include <weft/views.hpp>
-
+// Level 3 of the BLAS on symmetric and triangular matrices, beside cuBLAS.
 #include "support/blas_harness.cuh"
 
 namespace weft_bench {
 namespace {
 
+namespace blas = weft::blas;
+
+// The general matrix is m x n, after `op` in a rank-k update.
+struct structured_shape {
+  int m;
+  int n;
+  char side = 'L';
+  char uplo = 'L';
+  char op = 'N';
+
+  [[nodiscard]] int order() const { return side == 'L' ? m : n; }
+  [[nodiscard]] std::int64_t size() const { return std::int64_t{m} * n; }
+  [[nodiscard]] blas::side weft_side() const { return side == 'L' ? blas::side::left : blas::side::right; }
+  [[nodiscard]] cublasSideMode_t cublas_side() const { return side == 'L' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT; }
+};
+
 template <class T>
-void add_symmetric_products(int m, int n) {
-  using S = scalars<T>;
-  constexpr auto half = weft::blas::uplo::lower;
-  const std::string input = ", " + shape_name(m, n) + " " + precision_name<T>();
-  add_case({"blas-3/syrk" + input, "cuBLAS"}, [=] {
-    const numbers<T> a(std::int64_t{m} * n, 1);
-    return blas_comparison<T>(
-        std::int64_t{m} * m, n,
-        [=](T* c) {
-          weft::blas::syrk(weft::gpu, col_major, half, weft::blas::op::none, m, n, S::alpha, a.data(), m, 0, c, m);
-        },
-        [=](T* c) {
-          call_cublas<T>(std::make_tuple(cublasSsyrk, cublasDsyrk), CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, m, n,
-                         S::device_alpha(), a.data(), m, S::device_zero(), c, m);
-        });
-  });
-  add_case({"blas-3/symm" + input, "cuBLAS"}, [=] {
-    const numbers<T> a(std::int64_t{m} * m, 1);
-    const numbers<T> b(std::int64_t{m} * n, 2);
-    return blas_comparison<T>(
-        std::int64_t{m} * n, m,
-        [=](T* c) {
-          weft::blas::symm(weft::gpu, col_major, weft::blas::side::left, half, m, n, S::alpha, a.data(), m, b.data(), m,
-                           0, c, m);
-        },
-        [=](T* c) {
-          call_cublas<T>(std::make_tuple(cublasSsymm, cublasDsymm), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, m, n,
-                         S::device_alpha(), a.data(), m, b.data(), m, S::device_zero(), c, m);
-        });
-  });
+comparison syrk_comparison(structured_shape t) {
+  const numbers<T> a(t.size(), 1);
+  const int lda = t.op == 'N' ? t.m : t.n;
+  return blas_comparison<T>(
+      {std::int64_t{t.m} * t.m}, t.n,
+      [=](T* c) {
+        blas::syrk(weft::gpu, col_major, weft_uplo(t.uplo), weft_op(t.op), t.m, t.n, scalars<T>::alpha_value, a.data(),
+                   lda, 0, c, t.m);
+      },
+      [=](T* c, scalars<T> s) {
+        call_cublas<T>(std::make_tuple(cublasSsyrk, cublasDsyrk, cublasCsyrk, cublasZsyrk), cublas_uplo(t.uplo),
+                       cublas_op(t.op), t.m, t.n, s.alpha, a.data(), lda, s.zero, c, t.m);
+      });
 }
 
 template <class T>
-void add_triangular_products(int m, int n) {
-  const std::string input = ", " + shape_name(m, n) + " " + precision_name<T>();
-  const auto ours = [=](auto routine, const T* a, T* b) {
-    using namespace weft::blas;
-    routine(weft::gpu, col_major, side::left, uplo::lower, op::none, diag::non_unit, m, n, 1, a, m, b, m);
-  };
-  const auto peer = [=](const auto& routines, const T* a, T* b, auto... output) {
-    call_cublas<T>(routines, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, m, n,
-                   scalars<T>::device_one(), a, m, b, m, output...);
-  };
-  add_case({"blas-3/trmm" + input, "cuBLAS"}, [=] {
-    const numbers<T> a(std::int64_t{m} * m, 1);
-    return blas_comparison<T>(
-        std::int64_t{m} * n, m, [=](T* b) { ours([](auto... all) { weft::blas::trmm(all...); }, a.data(), b); },
-        [=](T* b) { peer(std::make_tuple(cublasStrmm, cublasDtrmm), a.data(), b, b, m); }, true);
-  });
-  add_case({"blas-3/trsm" + input, "cuBLAS"}, [=] {
-    const numbers<T> a(std::int64_t{m} * m, 1);
-    weft::fill(weft::gpu, weft::views::stride(a.parts, m + 1), 3 * std::sqrt(m));  // keeps it well conditioned
-    return blas_comparison<T>(
-        std::int64_t{m} * n, 1, [=](T* b) { ours([](auto... all) { weft::blas::trsm(all...); }, a.data(), b); },
-        [=](T* b) { peer(std::make_tuple(cublasStrsm, cublasDtrsm), a.data(), b); }, true);
-  });
+comparison symm_comparison(structured_shape t) {
+  const numbers<T> a(std::int64_t{t.order()} * t.order(), 1);
+  const numbers<T> b(t.size(), 2);
+  return blas_comparison<T>(
+      {t.size()}, t.order(),
+      [=](T* c) {
+        blas::symm(weft::gpu, col_major, t.weft_side(), weft_uplo(t.uplo), t.m, t.n, scalars<T>::alpha_value, a.data(),
+                   t.order(), b.data(), t.m, 0, c, t.m);
+      },
+      [=](T* c, scalars<T> s) {
+        call_cublas<T>(std::make_tuple(cublasSsymm, cublasDsymm, cublasCsymm, cublasZsymm), t.cublas_side(),
+                       cublas_uplo(t.uplo), t.m, t.n, s.alpha, a.data(), t.order(), b.data(), t.m, s.zero, c, t.m);
+      });
+}
+
+// Both work in place.
+template <class T>
+comparison trmm_comparison(structured_shape t) {
+  const numbers<T> a(std::int64_t{t.order()} * t.order(), 1);
+  return blas_comparison<T>(
+      {t.size()}, t.order(),
+      [=](T* b) {
+        blas::trmm(weft::gpu, col_major, t.weft_side(), weft_uplo(t.uplo), weft_op(t.op), blas::diag::non_unit, t.m,
+                   t.n, 1, a.data(), t.order(), b, t.m);
+      },
+      [=](T* b, scalars<T> s) {
+        call_cublas<T>(std::make_tuple(cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm), t.cublas_side(),
+                       cublas_uplo(t.uplo), cublas_op(t.op), CUBLAS_DIAG_NON_UNIT, t.m, t.n, s.one, a.data(), t.order(),
+                       b, t.m, b, t.m);
+      },
+      true);
 }
 
 template <class T>
-void add_structured_products(int m, int n) {
-  add_symmetric_products<T>(m, n);
-  add_triangular_products<T>(m, n);
+comparison trsm_comparison(structured_shape t) {
+  const auto a = with_heavy_diagonal<T>(t.order());
+  return blas_comparison<T>(
+      {t.size()}, 1,
+      [=](T* b) {
+        blas::trsm(weft::gpu, col_major, t.weft_side(), weft_uplo(t.uplo), weft_op(t.op), blas::diag::non_unit, t.m,
+                   t.n, 1, a.data(), t.order(), b, t.m);
+      },
+      [=](T* b, scalars<T> s) {
+        call_cublas<T>(std::make_tuple(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm), t.cublas_side(),
+                       cublas_uplo(t.uplo), cublas_op(t.op), CUBLAS_DIAG_NON_UNIT, t.m, t.n, s.one, a.data(), t.order(),
+                       b, t.m);
+      },
+      true);
+}
+
+template <class T>
+constexpr std::array structured_calls{std::pair{"syrk", &syrk_comparison<T>}, std::pair{"symm", &symm_comparison<T>},
+                                      std::pair{"trmm", &trmm_comparison<T>}, std::pair{"trsm", &trsm_comparison<T>}};
+
+structured_shape draw_shape(draws& random, const std::string& call) {
+  const auto [order, other] = draw_sides<2>(random, [](auto sides) {
+    return 1.0 * sides[0] * std::max(sides[0], sides[1]) <= max_swept_elements &&
+           1.0 * sides[0] * sides[0] * sides[1] <= max_swept_products;
+  });
+  const char side = random.letter(call == "syrk" ? "L" : "LR");
+  return {side == 'L' ? order : other, side == 'L' ? other : order, side, random.letter("LU"),
+          random.letter(call == "symm" ? "N" : "NT")};
 }
 
 }  // namespace
 
 void add_blas3_cases() {
-  add_structured_products<double>(8192, 8192);
-  add_structured_products<double>(8192, 64);
-  add_structured_products<double>(1001, 1001);
-  add_structured_products<float>(8192, 8192);
+  for (std::size_t i = 0; i < structured_calls<float>.size(); ++i) {
+    const std::string call = structured_calls<float>.at(i).first;
+    for (const int n : {8192, 64, 1})
+      add_blas_case<double>("blas-3/" + call + ", " + shape_name(8192, n),
+                            [=] { return structured_calls<double>.at(i).second({8192, n}); });
+    sweep_every_precision("The rest of BLAS 3", call, 35, [=]<class T>(T /*zero*/, draws& random) {
+      const structured_shape t = draw_shape(random, call);
+      return drawn_case{std::string{t.side, t.uplo, t.op} + ", " + shape_name(t.m, t.n),
+                        [=] { return structured_calls<T>.at(i).second(t); }};
+    });
+  }
 }
 
 }  // namespace weft_bench

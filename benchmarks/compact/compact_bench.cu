@@ -25,26 +25,27 @@ below<T> keeping(double share) {
 }
 
 template <class T>
-comparison copy_if_comparison(std::int64_t n, double share, int shift = 0) {
-  const auto in = array<T>::random(n, 1, shift);
-  const array<T> out(n, shift);
+comparison copy_if_comparison(extent items, double share = 0.5) {
+  const auto in = array<T>::random(items.n, 1, items.shift);
+  const array<T> out(items);
   const array<std::int64_t> kept(1);
   const auto keep = keeping<T>(share);
   const action ours = [=] { weft::copy_if(weft::gpu, in, out, keep, weft::into(kept.begin())); };
   const action peer = with_scratch([=](void* scratch, std::size_t& bytes) {  // its length is always 64-bit
-    return cub::DeviceSelect::If(scratch, bytes, in.begin(), out.begin(), kept.begin(), n, keep);
+    return cub::DeviceSelect::If(scratch, bytes, in.begin(), out.begin(), kept.begin(), items.n, keep);
   });
   return {ours, {peer}, [=] { return same_output(ours, peer, out)() && same_output(ours, peer, kept)(); }};
 }
 
 // CUB puts the rejected items at the back of the same array, last first.
-comparison partition_comparison(std::int64_t n) {
-  const auto in = array<std::uint32_t>::random(n, 1);
+comparison partition_comparison(extent items, double share = 0.5) {
+  const std::int64_t n = items.n;
+  const auto in = array<std::uint32_t>::random(n, 1, items.shift);
   const array<std::uint32_t> chosen(n);
   const array<std::uint32_t> others(n);
   const array<std::uint32_t> both(n);
   const array<std::int64_t> kept(1);
-  const auto keep = keeping<std::uint32_t>(0.5);
+  const auto keep = keeping<std::uint32_t>(share);
   const action ours = [=] { weft::partition_copy(weft::gpu, in, chosen, others, keep, weft::into(kept.begin())); };
   const auto peers = cub_settings(n, [=](void* scratch, std::size_t& bytes, auto count) {
     return cub::DevicePartition::If(scratch, bytes, in.begin(), both.begin(), kept.begin(), count, keep);
@@ -65,8 +66,8 @@ struct key_of_run {
 
 // Runs of equal keys, with their values and room for any results.
 struct keyed_runs {
-  keyed_runs(std::int64_t n, std::int64_t length)
-      : keys(n), values(array<float>::random(n, 1, 0, 0)), out_keys(n), out_values(n) {
+  keyed_runs(extent items, std::int64_t length)
+      : keys(items), values(array<float>::random(items.n, 1, items.shift, 0)), out_keys(items), out_values(items) {
     weft::tabulate(weft::gpu, keys, key_of_run{length});
   }
 
@@ -122,31 +123,56 @@ comparison run_length_comparison(const keyed_runs& runs) {
   return {ours, peers, same_output(ours, peers.front(), lengths)};
 }
 
+void sweep_selections() {
+  const std::string family = "Selection, runs of keys";
+  const auto percent = [](double share) { return ", keeping " + std::to_string(std::lround(100 * share)) + "%"; };
+  add_to_sweep({family, "copy_if", 50}, [=](draws& random) {
+    return random.with_one_of<std::uint8_t, std::uint32_t, std::uint64_t>([&]<class T>(T /*zero*/) {
+      const extent items = random.vector();
+      const double share = random.fraction();
+      return drawn_case{name_of<T>(items) + percent(share), [=] { return copy_if_comparison<T>(items, share); }};
+    });
+  });
+  add_to_sweep({family, "partition_copy", 20}, [=](draws& random) {
+    const extent items = random.vector();
+    const double share = random.fraction();
+    return drawn_case{name_of<std::uint32_t>(items) + percent(share),
+                      [=] { return partition_comparison(items, share); }};
+  });
+  for (const auto& [call, compare] : {std::pair{"reduce_by_key", &reduce_by_key_comparison},
+                                      {"inclusive_scan_by_key", &scan_by_key_comparison},
+                                      {"unique_copy", &unique_comparison},
+                                      {"run_length_encode", &run_length_comparison}}) {
+    add_to_sweep({family, call, 25}, [compare = compare](draws& random) {
+      const extent items = random.vector();
+      const auto length = random.log_uniform<std::int64_t>(1, std::min<std::int64_t>(items.n, 100'000));
+      return drawn_case{items.name() + " in runs of " + std::to_string(length),
+                        [=] { return compare({items, length}); }};
+    });
+  }
+}
+
 }  // namespace
 
 void add_compaction_cases() {
-  constexpr std::int64_t large = 1 << 28;
+  constexpr extent large{large_length};
   const auto add = [](const std::string& what, const std::function<comparison()>& prepare) {
     add_case({"selection/" + what, "CUB"}, prepare);
   };
-  add("copy_if, half of 2^28 uint32", [] { return copy_if_comparison<std::uint32_t>(large, 0.5); });
-  add("copy_if, 1% of 2^28 uint32", [] { return copy_if_comparison<std::uint32_t>(large, 0.01); });
-  add("copy_if, 99% of 2^28 uint32", [] { return copy_if_comparison<std::uint32_t>(large, 0.99); });
-  add("copy_if, half of 2^28 uint32, unaligned", [] { return copy_if_comparison<std::uint32_t>(large, 0.5, 1); });
-  add("copy_if, half of 2^28 uint64", [] { return copy_if_comparison<std::uint64_t>(large, 0.5); });
-  add("copy_if, half of 2^28 uint8", [] { return copy_if_comparison<std::uint8_t>(large, 0.5); });
-  for (const std::int64_t n : {1001, 100003, 1000003, 10000019}) {
-    add("copy_if, half of " + size_name(n) + " uint32", [=] { return copy_if_comparison<std::uint32_t>(n, 0.5); });
-  }
-  add("partition_copy, 2^28 uint32", [] { return partition_comparison(large); });
-  for (const std::int64_t length : {1, 7, 64, 100003}) {
+  add("copy_if, half of 2^28 uint32", [=] { return copy_if_comparison<std::uint32_t>(large); });
+  add("copy_if, half of 2^28 uint8", [=] { return copy_if_comparison<std::uint8_t>(large); });
+  add("partition_copy, 2^28 uint32", [=] { return partition_comparison(large); });
+  for (const std::int64_t length : {1, 64}) {
     add("reduce_by_key, 2^28, runs of " + std::to_string(length),
         [=] { return reduce_by_key_comparison({large, length}); });
   }
-  add("reduce_by_key, 1000003, runs of 64", [] { return reduce_by_key_comparison({1000003, 64}); });
-  add("inclusive_scan_by_key, 2^28, runs of 64", [] { return scan_by_key_comparison({large, 64}); });
-  add("unique_copy, 2^28, runs of 7", [] { return unique_comparison({large, 7}); });
-  add("run_length_encode, 2^28, runs of 64", [] { return run_length_comparison({large, 64}); });
+  add("inclusive_scan_by_key, 2^28, runs of 64", [=] { return scan_by_key_comparison({large, 64}); });
+  add("unique_copy, 2^28, runs of 7", [=] { return unique_comparison({large, 7}); });
+  add("run_length_encode, 2^28, runs of 64", [=] { return run_length_comparison({large, 64}); });
+
+  add_short_calls("copy_if", "CUB", [](extent items) { return copy_if_comparison<std::uint32_t>(items); });
+  add_short_calls("reduce_by_key", "CUB", [](extent items) { return reduce_by_key_comparison({items, 64}); });
+  sweep_selections();
 }
 
 }  // namespace weft_bench

@@ -1,7 +1,5 @@
 // The product of two matrices, beside cuBLAS.
 #include <cmath>
-#include <random>
-#include <weft/views.hpp>
 
 #include "support/gemm_harness.cuh"
 
@@ -21,28 +19,26 @@ std::string element_name() {
 
 template <class T, class... Precision>
 comparison product_comparison(const product_shape& s, Precision... wanted) {
-  const numbers<T> a(s.size_of_a() * s.count, 1);
+  const numbers<T> a(s.size_of_a() * (s.shares_a ? 1 : s.count), 1);
   const numbers<T> b(s.size_of_b() * s.count, 2);
   const numbers<T> c(s.size_of_c() * s.count, 3);
   const bool in_tf32 = ((wanted == precision::tf32) || ...);
-  const action ours = [=] { weft_product(s, a.data(), b.data(), c.data(), wanted...); };
+  const product<T> operands(s, a.data(), b.data(), c.data(), in_tf32);
   const auto agree = [=] {
     // Sums grow with the root of their length. Their roundings grow no faster than the length.
     const double rounding = std::numeric_limits<real_of<sum_of<T>>>::epsilon();
     const double tolerance = 8 * rounding * s.k + (sizeof(T) == 2 ? 0x1p-5 : in_tf32 ? 0x1p-8 : 0) * std::sqrt(s.k);
-    const numbers<T> expected(s.size_of_c() * s.count, 4);
-    cublas_product(s, a.data(), b.data(), expected.data(), in_tf32);
-    ours();
+    const numbers<T> expected(s.size_of_c() * s.count, 3);
+    product<T>(s, a.data(), b.data(), expected.data(), in_tf32).by_cublas();
+    operands.by_weft(wanted...);
     return nearly_equal(c.parts, expected.parts, tolerance);
   };
-  return {ours, {[=] { cublas_product(s, a.data(), b.data(), c.data(), in_tf32); }}, agree};
+  return {[=] { operands.by_weft(wanted...); }, operands.peers(), agree};
 }
 
 template <class T>
 void add_gemm(const product_shape& s, const std::string& group = "gemm") {
-  const std::string batch = s.count == 1 ? "" : size_name(s.count) + " of ";
-  add_case({group + "/" + batch + "gemm " + s.name() + " " + element_name<T>(), "cuBLAS"},
-           [=] { return product_comparison<T>(s); });
+  add_case({group + "/gemm " + s.name() + " " + element_name<T>(), "cuBLAS"}, [=] { return product_comparison<T>(s); });
 }
 
 void add_gemm_in(precision wanted, const product_shape& s) {
@@ -51,107 +47,45 @@ void add_gemm_in(precision wanted, const product_shape& s) {
            [=] { return product_comparison<float>(s, wanted); });
 }
 
-// Each of m, n and k is log-uniform from 16 to 8192, and in every other shape, a multiple of 8.
-template <class T>
-void add_random_shapes() {
-  std::mt19937_64 bits(2026);
-  for (int index = 0; index < 200; ++index) {
-    const auto side = [&] {
-      const auto size = static_cast<int>(std::exp2(4 + 9 * static_cast<double>(bits() >> 11) * 0x1p-53));
-      return index % 2 == 0 ? size : (size + 7) / 8 * 8;
-    };
-    const product_shape s{side(), side(), side(), {"NT"[bits() % 2], "NT"[bits() % 2]}};
-    add_case({"random-shapes/" + element_name<T>() + ": " + s.name(), "cuBLAS"},
-             [=] { return product_comparison<T>(s); });
-  }
+product_shape draw_product(draws& random, bool is_batch) {
+  const auto [m, n, k, count] = draw_sides<4>(random, [=](const auto& sides) {
+    const auto [rows, cols, depth, batch] = sides;
+    const double members = is_batch ? batch : 1;
+    const double elements = std::max({1.0 * rows * cols, 1.0 * rows * depth, 1.0 * cols * depth});
+    return batch > 1 && members * elements <= max_swept_elements && members * rows * cols * depth <= max_swept_products;
+  });
+  return {m,
+          n,
+          k,
+          {random.letter("NT"), random.letter("NT")},
+          is_batch ? count : 1,
+          is_batch && random.chance(0.4),
+          is_batch && random.chance(0.2),
+          random.chance(0.25)};
 }
 
-enum class input_kind : std::uint8_t { uniform, positive, scaled_lines, wide, cancelling };
-
-// Each line of the operand is contiguous, and `k` long.
-struct fill_operand {
-  const float* first;
-  std::int64_t k;
-  input_kind kind;
-  bool is_b;
-
-  __device__ float uniform(std::int64_t index, std::uint64_t stream) const {
-    return static_cast<float>(
-        static_cast<double>(scramble((index + ((2 * stream + (is_b ? 1 : 0)) << 40)) * 0x9e3779b97f4a7c15) >> 11) *
-            0x1p-52 -
-        1);
-  }
-
-  __device__ void operator()(float& element) const {
-    const std::int64_t index = &element - first;
-    element = uniform(index, 0);
-    if (kind == input_kind::positive) element = fabsf(element);
-    if (kind == input_kind::scaled_lines) element *= exp2f(20 * uniform(index / k, 1));
-    if (kind == input_kind::wide) element *= exp2f(20 * uniform(index, 1));
-    if (kind == input_kind::cancelling && index % k >= k / 2)
-      element = uniform(index - k / 2, 0) * (is_b ? -1 + 0x1p-12F * element : 1);
-  }
-};
-
-struct magnitude_in_double {
-  __host__ __device__ double operator()(float x) const { return fabsf(x); }
-};
-
-struct squared_error {
-  const float* actual;
-  const double* exact;
-  const double* magnitudes;
-
-  __host__ __device__ double operator()(std::int64_t i) const {
-    return pow((actual[i] - exact[i]) / magnitudes[i] * 0x1p24, 2);
-  }
-};
-
-comparison error_comparison(const product_shape& s, input_kind kind) {
-  const array<float> a(s.size_of_a());
-  const array<float> b(s.size_of_b());
-  const array<float> c(s.size_of_c());
-  weft::for_each(weft::gpu, a, fill_operand{a.begin(), s.k, kind, false});
-  weft::for_each(weft::gpu, b, fill_operand{b.begin(), s.k, kind, true});
-  const auto in_double = [&](const auto& left, const auto& right) {
-    const array<double> wide_a(a.size());
-    const array<double> wide_b(b.size());
-    array<double> product(c.size());
-    weft::copy(weft::gpu, left, wide_a);
-    weft::copy(weft::gpu, right, wide_b);
-    cublas_product<double>(s, wide_a.begin(), wide_b.begin(), product.begin());
-    return product;
-  };
-  const array<double> exact = in_double(a, b);
-  const array<double> magnitudes =
-      in_double(weft::views::transform(a, magnitude_in_double{}), weft::views::transform(b, magnitude_in_double{}));
-  const auto error_of = [&](const action& call) {
-    call();
-    const auto squares = weft::views::transform(weft::views::iota(c.size()),
-                                                squared_error{c.begin(), exact.begin(), magnitudes.begin()});
-    return std::sqrt(weft::reduce(weft::gpu, squares, 0.0) / static_cast<double>(c.size()));
-  };
-  comparison calls{[=] { weft_product<float>(s, a.begin(), b.begin(), c.begin(), precision::split); },
-                   {[=] { cublas_product<float>(s, a.begin(), b.begin(), c.begin()); }},
-                   {}};
-  calls.counters = {{"error", error_of(calls.ours)}, {"peer_error", error_of(calls.peers[0])}};
-  calls.agree = [error = calls.counters["error"], k = s.k] { return error < std::sqrt(k); };
-  return calls;
+void sweep_products(const sweep_info& info, bool is_batch) {
+  add_to_sweep(info, [=](draws& random) {
+    return random.with_one_of<__half, __nv_bfloat16, float, double, std::complex<float>, std::complex<double>>(
+        [&]<class T>(T /*zero*/) {
+          const product_shape s = draw_product(random, is_batch);
+          return drawn_case{s.name() + " " + element_name<T>(), [=] { return product_comparison<T>(s); }};
+        });
+  });
 }
 
-void add_split_errors() {
-  const std::pair<input_kind, std::string> kinds[] = {{input_kind::uniform, "Uniform"},
-                                                      {input_kind::positive, "Positive"},
-                                                      {input_kind::scaled_lines, "Scaled lines"},
-                                                      {input_kind::wide, "Wide exponents"},
-                                                      {input_kind::cancelling, "Cancelling"}};
-  for (const auto& [kind, name] : kinds) {
-    for (const int k : {16, 128, 1024, 8192, 1 << 16, 1 << 20}) {
-      const int side = k <= 8192 ? 8192 : k < (1 << 20) ? 2048 : 512;
-      add_case({"split-errors/" + name + ", " + std::to_string(k), "SGEMM"},
-               [=, kind = kind] { return error_comparison({side, side, k, "TN"}, kind); });
-    }
-  }
+void add_thin_cases() {
+  const std::string group = "thin-products";
+  add_gemm<float>({1, 1, 4096, "TN", 4096}, group);
+  add_gemm<float>({16, 1 << 22, 16}, group);
+  add_gemm<float>({32, 32, 1 << 20}, group);
+  add_gemm<float>({8, 8, 8, "NN", 1 << 20}, group);
+  add_gemm<__half>({2048, 16, 2048, "NN", 256, true, true}, group);
+  add_gemm<__half>({512, 512, 512, "NN", 64, true}, group);
+  add_gemm<__half>({3, 3, 1 << 22, "NT"}, group);
+  add_gemm<__half>({8, 8192, 8192, "NT"}, group);
+  add_gemm<__half>({32, 32, 2048, "TN", 4096}, group);
+  add_gemm<std::complex<float>>({2048, 1, 2048, "TN", 256, false, true}, group);
 }
 
 }  // namespace
@@ -159,29 +93,18 @@ void add_split_errors() {
 void add_gemm_cases() {
   constexpr int n = 4096;
   add_gemm<float>({n, n, n}, "core");
-
-  for (const int side : {512, 1024, n, 4097, 8192}) add_gemm<__nv_bfloat16>({side, side, side});
-  for (const char* ops : {"NT", "TN"}) add_gemm<__nv_bfloat16>({n, n, n, ops});
+  for (const int side : {1024, n, 4097, 8192}) add_gemm<__nv_bfloat16>({side, side, side});
   add_gemm<__nv_bfloat16>({8192, 8192, 512});
-  for (const int side : {n, 8192}) add_gemm<__half>({side, side, side});
-  for (const char* ops : {"NN", "TN"}) add_gemm_in(precision::tf32, {n, n, n, ops});
-  for (const int side : {1024, 2048, n, 8192}) add_gemm_in(precision::split, {side, side, side});
-
-  for (const int side : {127, 512, 1024, 1501, n}) add_gemm<double>({side, side, side});
+  add_gemm<__half>({n, n, n, "TN"});
+  add_gemm_in(precision::tf32, {n, n, n, "TN"});
+  for (const int side : {1024, n, 8192}) add_gemm_in(precision::split, {side, side, side});
+  for (const int side : {1024, 8192}) add_gemm<float>({side, side, side});
+  for (const int side : {1024, n}) add_gemm<double>({side, side, side});
   add_gemm<std::complex<float>>({n, n, n});
   add_gemm<std::complex<double>>({n, n, n});
-  for (const char* ops : {"NT", "TN"}) add_gemm<float>({n, n, n, ops});
-  for (const int side : {127, 256, 512, 1024, 1501, 4097, 8192}) add_gemm<float>({side, side, side});
-  add_gemm<float>({8192, 8192, 64});
-  add_gemm<float>({8192, 16, 8192});
-  add_gemm<float>({32, 32, 1 << 20});
-  for (const int side : {7, 8, 16, 24, 32, 128}) add_gemm<float>({side, side, side, "NN", (1 << 26) / (side * side)});
-  for (const int side : {16, 64}) add_gemm<__nv_bfloat16>({side, side, side, "NN", (1 << 26) / (side * side)});
-
-  add_random_shapes<float>();
-  add_random_shapes<double>();
-  add_random_shapes<__nv_bfloat16>();
-  add_split_errors();
+  add_thin_cases();
+  sweep_products({"gemm", "single", 280, "cuBLAS"}, false);
+  sweep_products({"Batched gemm", "batch", 180, "cuBLAS"}, true);
 }
 
 }  // namespace weft_bench

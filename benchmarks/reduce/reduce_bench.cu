@@ -10,14 +10,26 @@ namespace weft_bench {
 namespace {
 
 template <class T>
-comparison reduce_comparison(std::int64_t n, int shift) {
-  const auto in = array<T>::random(n, 1, shift, 0);
+comparison reduce_comparison(extent items) {
+  const auto in = array<T>::random(items.n, 1, items.shift, 0);
   const array<std::conditional_t<sizeof(T) == 1, std::int64_t, T>> out(1);  // both sides add bytes in 64 bits
   const action ours = [=] { weft::reduce(weft::gpu, in, weft::into(out.begin())); };
-  const auto peers = cub_settings(n, [=](void* scratch, std::size_t& bytes, auto count) {
+  const auto peers = cub_settings(items.n, [=](void* scratch, std::size_t& bytes, auto count) {
     return cub::DeviceReduce::Sum(scratch, bytes, in.begin(), out.begin(), count);
   });
   return {ours, peers, same_output(ours, peers.front(), out)};
+}
+
+template <class T>
+comparison min_element_comparison(extent items) {
+  const auto in = array<T>::random(items.n, 1, items.shift);
+  const array<T> least(1);
+  const array<std::int64_t> index(1);
+  const action ours = [=] { weft::min_element(weft::gpu, in, weft::into(index.begin())); };
+  const action peer = with_scratch([=](void* scratch, std::size_t& bytes) {
+    return cub::DeviceReduce::ArgMin(scratch, bytes, in.begin(), least.begin(), index.begin(), items.n);
+  });
+  return {ours, {peer}, same_output(ours, peer, index)};
 }
 
 comparison reduce_latency_comparison(std::int64_t n, std::int64_t allocated) {
@@ -47,10 +59,13 @@ comparison reproducible_comparison(int binades = 0) {
 }  // namespace
 
 void add_reduce_cases() {
-  add_case({"core/reduce, 2^28 float", "CUB"}, [] { return reduce_comparison<float>(large_length, 0); });
+  add_case({"core/reduce, 2^28 float", "CUB"}, [] { return reduce_comparison<float>({large_length}); });
   add_latency_cases("reduce", reduce_latency_comparison);
-  add_size_and_type_cases(
-      "reduce", [](auto item, std::int64_t n, int shift) { return reduce_comparison<decltype(item)>(n, shift); });
+  sweep_vectors<std::uint8_t, std::uint32_t, float, double>(
+      {single_passes, "reduce", 40}, []<class T>(T /*zero*/, extent items) { return reduce_comparison<T>(items); });
+  sweep_vectors<std::uint16_t, float, double>(
+      {single_passes, "min_element", 25},
+      []<class T>(T /*zero*/, extent items) { return min_element_comparison<T>(items); });
 
   const std::string plain = "plain sum";
   add_case({"streaming/reproducible sum, 2^28 float", plain}, [] { return reproducible_comparison<float>(); });

@@ -1,76 +1,126 @@
-// Segmented reductions and scans, beside CUB and the limit that memory sets.
-#include <algorithm>
-#include <cmath>
+// Segmented reductions, scans and copies, beside CUB.
+#include <cub/device/device_memcpy.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
-#include <random>
 #include <weft/segments.hpp>
 
-#include "support/keys.cuh"
+#include "support/segments.cuh"
+
+#if CUB_VERSION >= 300500
+#include <cub/device/device_segmented_scan.cuh>
+#endif
 
 namespace weft_bench {
 namespace {
 
-constexpr std::int32_t item_count = 1 << 26;
-
-// A length exceeds x with chance 1 / x^1.1, so most are a few items and the longest are millions.
-array<std::int32_t> power_law_offsets(std::int32_t shortest) {
-  std::mt19937_64 engine(1);
-  std::uniform_real_distribution<double> share(0, 1);
-  std::vector<std::int32_t> offsets{0};
-  while (offsets.back() < item_count) {
-    const double length = shortest * std::pow(1 - share(engine), -1 / 1.1);
-    offsets.push_back(static_cast<std::int32_t>(std::min<double>(offsets.back() + length, item_count)));
+template <class T>
+comparison segmented_reduce_comparison(const segments& given) {
+  const auto values = array<T>::random(given.shape.n, 1, 0, 0);
+  const array<T> sums(given.count());
+  const action ours = [=] {
+    given.with_offsets([&](const auto& offsets) { weft::segmented_reduce(weft::gpu, values, offsets, sums); });
+  };
+  std::vector<action> peers{with_scratch([=](void* scratch, std::size_t& bytes) {
+    return cub::DeviceSegmentedReduce::Sum(scratch, bytes, values.begin(), sums.begin(), given.count(), given.begins(),
+                                           given.ends());
+  })};
+#if CUB_VERSION >= 300500
+  if (given.shape.kind == lengths::even) {
+    peers.push_back(with_scratch([=](void* scratch, std::size_t& bytes) {
+      return cub::DeviceSegmentedReduce::Sum(scratch, bytes, values.begin(), sums.begin(), given.count(),
+                                             given.shape.length);
+    }));
   }
-  const array<std::int32_t> uploaded(std::ssize(offsets));
-  weft::copy(weft::gpu, offsets, uploaded);
-  return uploaded;
+#endif
+  return {ours, peers, same_output(ours, peers.back(), sums)};
 }
 
-comparison segmented_reduce_comparison(const array<std::int32_t>& offsets) {
-  const auto values = array<float>::random(item_count, 1, 0, 0);
-  const array<float> sums(offsets.size() - 1);
-  const action ours = [=] { weft::segmented_reduce(weft::gpu, values, offsets, sums); };
+// Before CUB had a segmented scan, it needed a key for each item. That is made beforehand.
+template <class T>
+comparison segmented_scan_comparison(const segments& given) {
+  const auto values = array<T>::random(given.shape.n, 1, 0, 0);
+  const array<T> sums(given.shape.n);
+  const array<std::int32_t> keys(given.shape.n);
+  weft::expand(weft::gpu, weft::views::iota(given.count()), given.offsets, keys);
+  const action ours = [=] {
+    given.with_offsets([&](const auto& offsets) { weft::segmented_inclusive_scan(weft::gpu, values, offsets, sums); });
+  };
+  std::vector<action> peers{with_scratch([=](void* scratch, std::size_t& bytes) {
+    return cub::DeviceScan::InclusiveSumByKey(scratch, bytes, keys.begin(), values.begin(), sums.begin(), given.items);
+  })};
+#if CUB_VERSION >= 300500
+  peers.push_back(with_scratch([=](void* scratch, std::size_t& bytes) {
+    return cub::DeviceSegmentedScan::InclusiveSegmentedSum(scratch, bytes, values.begin(), sums.begin(), given.begins(),
+                                                           given.ends(), given.count());
+  }));
+#endif
+  return {ours, peers, same_output(ours, peers.front(), sums)};
+}
+
+struct describe_buffer {
+  const std::int32_t* offsets;
+  std::uint8_t *from, *to;
+
+  __device__ auto operator()(std::int64_t i) const {
+    return weft::tuple{from + offsets[i], to + offsets[i], offsets[i + 1] - offsets[i]};
+  }
+};
+
+comparison copy_comparison(const segments& given) {
+  const auto from = array<std::uint8_t>::random(given.shape.n, 1);
+  const array<std::uint8_t> to(from.size());
+  const array<std::uint8_t*> sources(given.count());
+  const array<std::uint8_t*> targets(given.count());
+  const array<std::int32_t> sizes(given.count());
+  weft::tabulate(weft::gpu, weft::views::zip(sources, targets, sizes),
+                 describe_buffer{given.begins(), from.begin(), to.begin()});
+  const action ours = [sources, targets, sizes, from] { weft::batched_copy(weft::gpu, sources, targets, sizes); };
   const action peer = with_scratch([=](void* scratch, std::size_t& bytes) {
-    return cub::DeviceSegmentedReduce::Sum(scratch, bytes, values.begin(), sums.begin(), sums.size(), offsets.begin(),
-                                           offsets.begin() + 1);
+    return cub::DeviceMemcpy::Batched(scratch, bytes, sources.begin(), targets.begin(), sizes.begin(), sizes.size());
   });
-  return {ours, {peer}, same_output(ours, peer, sums)};
+  return {ours, {peer}, same_output(ours, peer, to)};
 }
 
-comparison reduce_limit_comparison(const array<std::int32_t>& offsets) {
-  comparison calls = segmented_reduce_comparison(offsets);
-  calls.peers = {copy_moving(item_count * sizeof(float) + 2 * offsets.bytes())};
-  return calls;
-}
-
-// CUB checks the answer, with a key for each item.
-comparison scan_limit_comparison(const array<std::int32_t>& offsets) {
-  const auto values = array<float>::random(item_count, 1, 0, 0);
-  const array<float> sums(item_count);
-  const array<std::int32_t> keys(item_count);
-  weft::expand(weft::gpu, weft::views::iota(offsets.size() - 1), offsets, keys);
-  const action ours = [=] { weft::segmented_inclusive_scan(weft::gpu, values, offsets, sums); };
-  const action by_key = with_scratch([=](void* scratch, std::size_t& bytes) {
-    return cub::DeviceScan::InclusiveSumByKey(scratch, bytes, keys.begin(), values.begin(), sums.begin(), item_count);
+void sweep_segments() {
+  const std::string family = "Segments";
+  add_to_sweep({family, "segmented_reduce", 80}, [](draws& random) {
+    return random.with_one_of<float, std::uint64_t>([&]<class T>(T /*zero*/) {
+      const auto shape = segment_shape::draw(random);
+      return drawn_case{type_name<T>() + ", " + shape.name(),
+                        [=] { return segmented_reduce_comparison<T>(segments(shape)); }};
+    });
   });
-  return {ours, {copy_moving(2 * values.bytes() + offsets.bytes())}, same_output(ours, by_key, sums)};
+  add_to_sweep({family, "segmented_inclusive_scan", 50}, [](draws& random) {
+    return random.with_one_of<float, std::uint64_t>([&]<class T>(T /*zero*/) {
+      const auto shape = segment_shape::draw(random);
+      return drawn_case{type_name<T>() + ", " + shape.name(),
+                        [=] { return segmented_scan_comparison<T>(segments(shape)); }};
+    });
+  });
+  add_to_sweep({family, "batched_copy", 20}, [](draws& random) {
+    const auto shape = segment_shape::draw(random);
+    return drawn_case{"bytes, " + shape.name(), [=] { return copy_comparison(segments(shape)); }};
+  });
 }
 
 }  // namespace
 
 void add_segment_cases() {
-  for (const std::int32_t length : {1, 8, 31, 256, 3001, 1 << 14, 100003, 1 << 24}) {
-    add_case({"segments/reduce, lengths of " + (length <= 256 ? std::to_string(length) : size_name(length)), "CUB"},
-             [=] { return segmented_reduce_comparison(even_offsets(item_count / length, length)); });
-  }
-  for (const std::int32_t shortest : {1, 16}) {
-    const std::string lengths = "power-law lengths from " + std::to_string(shortest);
-    add_case({"segments/reduce, " + lengths, "a copy"},
-             [=] { return reduce_limit_comparison(power_law_offsets(shortest)); });
-    add_case({"segments/scan, " + lengths, "a copy"},
-             [=] { return scan_limit_comparison(power_law_offsets(shortest)); });
-  }
+  const auto add = [](const std::string& call, auto compare, segment_shape shape) {
+    add_case({"segments/" + call + ", " + shape.name(), "CUB"}, [=] { return compare(segments(shape)); });
+  };
+  for (const std::int32_t length : {8, 31, 256, 3001, 1 << 14, 1 << 24})
+    add("reduce", segmented_reduce_comparison<float>, {large_length, length, lengths::even});
+  for (const segment_shape shape : {segment_shape{100'000, 256},
+                                    {100'000, 8, lengths::even},
+                                    {3'000'000, 8, lengths::even},
+                                    {1 << 26, 8},
+                                    {1 << 26, 3001},
+                                    {1 << 26, 16, lengths::power_law}})
+    add("reduce", segmented_reduce_comparison<float>, shape);
+  for (const segment_shape shape : {segment_shape{1 << 26, 3001}, {1 << 26, 16, lengths::power_law}})
+    add("scan", segmented_scan_comparison<float>, shape);
+  sweep_segments();
 }
 
 }  // namespace weft_bench

@@ -147,23 +147,46 @@ comparison union_comparison(std::int64_t half) {
   return {ours, {peer}, same_output(ours, peer, out)};
 }
 
+void sweep_merges() {
+  const std::string family = "Sorts, merges, sets";
+  add_to_sweep({family, "sort by a comparator", 30}, [](draws& random) {
+    return random.with_one_of<std::uint32_t, std::uint64_t, wide_key<2>>([&]<class Key>(Key /*zero*/) {
+      const std::int64_t n = random.vector().n;
+      const bool has_values = sizeof(Key) <= 8 && random.chance(0.5);
+      return drawn_case{
+          std::to_string(n) + " keys of " + std::to_string(sizeof(Key)) + " bytes" + (has_values ? " with values" : ""),
+          [=] {
+            return has_values ? merge_sort_comparison<Key, sizeof(Key) <= 8>(n, false)
+                              : merge_sort_comparison<Key, false>(n, false);
+          }};
+    });
+  });
+  add_to_sweep({family, "merge_by_key", 20}, [](draws& random) {
+    const std::int64_t left = random.vector(1 << 25).n;
+    const auto right = random.log_uniform<std::int64_t>(1, left);
+    return drawn_case{std::to_string(left) + " and " + std::to_string(right),
+                      [=] { return merge_pairs_comparison(left, right); }};
+  });
+  for (const auto& [info, compare] : {std::pair{sweep_info{family, "merge", 15}, &merge_comparison},
+                                      {sweep_info{family, "set_union", 10, "Thrust"}, &union_comparison}}) {
+    add_to_sweep(info, [compare = compare](draws& random) {
+      const std::int64_t half = random.vector(1 << 25).n;
+      return drawn_case{"twice " + std::to_string(half), [=] { return compare(half); }};
+    });
+  }
+}
+
 }  // namespace
 
 void add_merge_cases() {
-  add_merge_sorts<std::uint32_t>("uint32", {1 << 28, 3000017, 1000003, 100003, 10007});
+  add_merge_sorts<std::uint32_t>("uint32", {1 << 28, 1000003, 10007});
   add_merge_sorts<std::uint32_t>("uint32, sorted", {1 << 28}, true);
-  add_merge_sorts<std::uint32_t, true>("uint32 with uint32 values", {1000003, 10007});
-  add_merge_sorts<std::uint64_t>("uint64", {1000003, 10007});
-  add_merge_sorts<std::uint64_t, true>("uint64 with uint32 values", {1000003, 10007});
-  add_merge_sorts<wide_key<2>>("16-byte structs", {1000003, 10007});
-  add_merge_sorts<wide_key<4>>("32-byte structs", {1 << 24, 1000003, 10007});
+  add_merge_sorts<wide_key<4>>("32-byte structs", {1 << 24, 10007});
   for (const std::int64_t n : {1 << 27, 1000003}) {
     add_case({"merging/merge, twice " + size_name(n) + " uint32", "CUB"}, [=] { return merge_comparison(n); });
     add_case({"merging/set_union, twice " + size_name(n) + " uint32", "Thrust"}, [=] { return union_comparison(n); });
   }
-  add_case({"merging/merge, twice 10007 uint32", "CUB"}, [] { return merge_comparison(10007); });
-  add_case({"merging/merge, 1900009 and 100003 uint32 with uint32 values", "CUB"},
-           [] { return merge_pairs_comparison(1900009, 100003); });
+  sweep_merges();
 }
 
 }  // namespace weft_bench

@@ -1,8 +1,6 @@
 // Sorting, beside CUB's radix sort. CUB sorts out of place and weft in place, as each is meant to be used.
-#include <cmath>
-#include <cstdlib>
+#include <array>
 #include <cub/device/device_radix_sort.cuh>
-#include <random>
 #include <span>
 #include <utility>
 #include <weft/sort/sort.hpp>
@@ -134,30 +132,39 @@ void add_size_cases() {
   }
 }
 
-// Each type meets each distribution twice, at lengths that are log-uniform from 10^4 to 2^28. The environment variable
-// WEFT_SWEEP_SEED chooses other lengths and keys. The report needs names of the form "type: shape".
-void add_sweep_cases() {
-  const char* const seed = std::getenv("WEFT_SWEEP_SEED");  // NOLINT(concurrency-mt-unsafe)
-  std::mt19937_64 random(seed == nullptr ? 1 : std::stoull(seed));
-  std::uniform_real_distribution<double> log_length(std::log(1e4), std::log(large));
-  for (const auto& [type, compare] : {std::pair<const char*, comparison_for>{"uint16", keys_comparison<std::uint16_t>},
-                                      {"uint32", keys_comparison<std::uint32_t>},
-                                      {"float", keys_comparison<float>},
-                                      {"uint64", keys_comparison<std::uint64_t>},
-                                      {"uint8 with uint32 values", pairs_comparison<std::uint8_t>},
-                                      {"uint16 with uint32 values", pairs_comparison<std::uint16_t>},
-                                      {"uint32 with uint32 values", pairs_comparison<std::uint32_t>},
-                                      {"float with uint32 values", pairs_comparison<float>},
-                                      {"uint64 with uint32 values", pairs_comparison<std::uint64_t>},
-                                      {"uint32 with 8-byte structs", pairs_comparison<std::uint32_t, two_words>}}) {
+constexpr std::array<std::pair<const char*, comparison_for>, 10> swept_types{{
+    {"uint16", keys_comparison<std::uint16_t>},
+    {"uint32", keys_comparison<std::uint32_t>},
+    {"float", keys_comparison<float>},
+    {"uint64", keys_comparison<std::uint64_t>},
+    {"uint8 with uint32 values", pairs_comparison<std::uint8_t>},
+    {"uint16 with uint32 values", pairs_comparison<std::uint16_t>},
+    {"uint32 with uint32 values", pairs_comparison<std::uint32_t>},
+    {"float with uint32 values", pairs_comparison<float>},
+    {"uint64 with uint32 values", pairs_comparison<std::uint64_t>},
+    {"uint32 with 8-byte structs", pairs_comparison<std::uint32_t, two_words>},
+}};
+
+// The sorts' own sweep: each type meets each distribution twice. The report needs names of the form "type: shape".
+void add_sort_sweep() {
+  draws random("sort-sweep");
+  for (const auto& [type, compare] : swept_types) {
     for (std::size_t i = 0; i < 2 * spread_names.size(); ++i) {
-      const sort_input input{std::llround(std::exp(log_length(random))), static_cast<spread>(i / 2),
-                             static_cast<int>(random() % 2), random() % 1000};
+      const sort_input input{random.log_uniform<std::int64_t>(10'000, large), static_cast<spread>(i / 2),
+                             random.below(2), static_cast<std::uint64_t>(random.below(1000))};
       add_case({std::string("sort-sweep/") + type + ": " + std::to_string(input.n) + ", " + name_of(input.kind), "CUB",
                 clock::device, 3, 0},
                [compare = compare, input] { return compare(input); });
     }
   }
+}
+
+drawn_case draw_sort(draws& random) {
+  const auto [type, compare] = swept_types.at(random.below(swept_types.size()));
+  const extent items = random.vector();
+  const sort_input input{items.n, draw_spread(random), items.shift};
+  return {items.name() + " " + type + ", " + name_of(input.kind),
+          [compare = compare, input] { return compare(input); }};
 }
 
 }  // namespace
@@ -167,7 +174,8 @@ void add_sort_cases() {
   add_type_cases();
   add_distribution_cases();
   add_size_cases();
-  add_sweep_cases();
+  add_sort_sweep();
+  add_to_sweep({"Sorts, merges, sets", "sort", 80}, draw_sort);
 }
 
 }  // namespace weft_bench

@@ -5,20 +5,18 @@
 
 namespace weft_bench {
 
-inline constexpr std::int64_t large_length = 1 << 28;
-
-// Adds a case beside CUB for each swept size and each type. `prepare(T(), n, shift)` returns its comparison.
-template <class Prepare>
-void add_size_and_type_cases(const std::string& algorithm, Prepare prepare) {
-  const auto add = [&](const std::string& group, auto item, std::int64_t n, int shift) {
-    const std::string input = size_name(n) + " " + type_name<decltype(item)>() + (shift == 0 ? "" : ", unaligned");
-    add_case({group + "/" + algorithm + ", " + input, "CUB"}, [=] { return prepare(item, n, shift); });
-  };
-  for (const std::int64_t n : swept_sizes) add("sizes", float{}, n, 0);
-  add("types", float{}, large_length, 1);
-  add("types", double{}, large_length, 0);
-  add("types", std::uint8_t{}, large_length, 0);
+// Adds a call to the sweep, for vectors of each of `Types`. `prepare(T(), items)` returns its comparison.
+template <class... Types, class Prepare>
+void sweep_vectors(const sweep_info& info, Prepare prepare) {
+  add_to_sweep(info, [=](draws& random) {
+    return random.with_one_of<Types...>([&]<class T>(T zero) {
+      const extent items = random.vector();
+      return drawn_case{name_of<T>(items), [=] { return prepare(zero, items); }};
+    });
+  });
 }
+
+inline constexpr const char* single_passes = "Reduce, scan, transform, search";
 
 // Adds the cases that time one call as a user writes it, from its start until its result is there. Most of Thrust's
 // time is its cudaMalloc and cudaFree, which are far quicker if a small allocation keeps one of the driver's 2 MiB

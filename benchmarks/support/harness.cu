@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cub/version.cuh>
 #include <iostream>
+#include <iterator>
 #include <stdexcept>
 #include <thread>
 
@@ -13,7 +14,7 @@
 namespace weft_bench {
 namespace {
 
-constexpr int warm_ups = 2;
+constexpr double hopeless_peer_factor = 2;  // a peer's setting that is so much slower than another is not timed again
 constexpr int max_samples = 101;
 
 bool any_case_failed = false;
@@ -45,31 +46,47 @@ double wall_seconds(const action& call) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-// The calls take turns, so that anything that slows the GPU for a while, such as the driver clearing memory that the
-// last case freed, slows them all alike.
-std::vector<double> median_seconds(const std::vector<action>& calls, const action& reset, const case_info& info) {
-  std::vector<std::vector<double>> samples(calls.size());
+struct timed_call {
+  action call;
+  std::vector<double> samples{};  // NOLINT(readability-redundant-member-init)
+
+  [[nodiscard]] double median() const {
+    std::vector<double> sorted = samples;
+    std::ranges::sort(sorted);
+    return sorted[sorted.size() / 2];
+  }
+};
+
+// Returns weft's median time and the best peer's. The calls take turns, so that anything that slows the GPU for a
+// while, such as the driver clearing memory that the last case freed, slows them all alike.
+std::pair<double, double> median_seconds(const comparison& calls, const case_info& info) {
+  const auto seconds_of = [&](const action& call) {
+    calls.reset();
+    return info.timing == clock::device ? device_seconds(call) : wall_seconds(call);
+  };
+  const auto warmed_up = [&](const action& call) { return std::min(seconds_of(call), seconds_of(call)); };
+  warmed_up(calls.ours);
+  std::vector<double> first_times;
+  std::ranges::transform(calls.peers, std::back_inserter(first_times), warmed_up);
+  std::vector<timed_call> timed{{calls.ours}};
+  for (std::size_t i = 0; i < first_times.size(); ++i) {
+    if (first_times[i] <= hopeless_peer_factor * std::ranges::min(first_times)) timed.push_back({calls.peers[i]});
+  }
+
   double total = 0;
-  for (int run = -warm_ups; run < info.min_samples || (run < max_samples && total < info.min_seconds); ++run) {
-    for (std::size_t i = 0; i < calls.size(); ++i) {
-      reset();
-      const double seconds = info.timing == clock::device ? device_seconds(calls[i]) : wall_seconds(calls[i]);
-      if (run < 0) continue;
-      samples[i].push_back(seconds);
-      total += seconds;
-    }
+  for (int run = 0; run < info.min_samples || (run < max_samples && total < info.min_seconds); ++run) {
+    for (auto& [call, samples] : timed) total += samples.emplace_back(seconds_of(call));
   }
-  std::vector<double> medians;
-  for (std::vector<double>& times : samples) {
-    std::ranges::sort(times);
-    medians.push_back(times[times.size() / 2]);
-  }
-  return medians;
+  return {timed.front().median(),
+          std::ranges::min_element(timed.begin() + 1, timed.end(), {}, &timed_call::median)->median()};
 }
 
+// The stream's own memory is taken first, so that all of the call's scratch comes from the pool.
 double peak_scratch_bytes(const comparison& calls) {
+  using weft::detail::stream_memory;
   std::uint64_t peak = 0;
   calls.reset();
+  const auto taken = weft::detail::scratch<std::byte>(weft::gpu, stream_memory::bytes - stream_memory::word_bytes);
   weft::gpu.synchronize();
   require(cudaMemPoolSetAttribute(weft::detail::current_pool(), cudaMemPoolAttrUsedMemHigh, &peak));
   calls.ours();
@@ -113,6 +130,12 @@ std::string size_name(std::int64_t n) {
   return n > 1 && std::has_single_bit(count) ? "2^" + std::to_string(std::countr_zero(count)) : std::to_string(n);
 }
 
+void add_short_calls(const std::string& call, const std::string& peer,
+                     const std::function<comparison(extent)>& prepare) {
+  for (const std::int64_t n : {1001, 10007, 30011, 100003, 300007, 1000003, 3000017, 10000019})
+    add_case({"short-calls/" + call + ", " + std::to_string(n), peer}, [=] { return prepare({n}); });
+}
+
 action copy_moving(std::size_t bytes) {
   const auto from = array<std::uint32_t>::random(static_cast<std::int64_t>(bytes / 2 / sizeof(std::uint32_t)), 1);
   const array<std::uint32_t> to(from.size());
@@ -129,12 +152,11 @@ void add_case(const case_info& info, const std::function<comparison()>& prepare)
       state.SkipWithError("weft and its peer disagree");
       return;
     }
-    std::vector<action> all{calls.ours};
-    all.insert(all.end(), calls.peers.begin(), calls.peers.end());
     while (state.KeepRunning()) {
-      const std::vector<double> medians = median_seconds(all, calls.reset, info);
-      state.SetIterationTime(medians.front());
-      state.counters["peer_us"] = *std::min_element(medians.begin() + 1, medians.end()) * 1e6;
+      const auto [ours, peer] = median_seconds(calls, info);
+      state.SetIterationTime(ours);
+      state.counters["peer_us"] = peer * 1e6;
+      note_ratio(info.name, peer / ours);
     }
     if (calls.data_bytes > 0) {
       state.counters["data_bytes"] = static_cast<double>(calls.data_bytes);
@@ -167,6 +189,7 @@ int main(int argc, char** argv) try {
   weft_bench::add_sort_cases();
   weft_bench::add_merge_cases();
   weft_bench::add_segmented_sort_cases();
+  weft_bench::add_top_k_cases();
   weft_bench::add_column_sort_cases();
   weft_bench::add_suffix_array_case();
   weft_bench::add_splat_binning_case();
@@ -177,6 +200,7 @@ int main(int argc, char** argv) try {
   weft_bench::add_cases_of_other_peers();
   weft_bench::add_host_cases();
   benchmark::RunSpecifiedBenchmarks();
+  weft_bench::print_worst_of_sweep();
   return weft_bench::any_case_failed ? 1 : 0;
 } catch (const std::exception& error) {
   std::cerr << "The benchmarks need a working GPU: " << error.what() << '\n';

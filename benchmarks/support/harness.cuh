@@ -3,7 +3,6 @@
 
 #include <cublas_v2.h>
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -16,11 +15,11 @@
 
 #include "support/cases.hpp"
 #include "support/scramble.cuh"
+#include "support/sweep.hpp"
 
 namespace weft_bench {
 
-inline constexpr std::array<std::int64_t, 10> swept_sizes{1,       1001,     10007,    100003,    1000003,
-                                                          3000017, 10000019, 30000001, 100000007, 268435399};
+inline constexpr std::int64_t large_length = 1 << 28;
 
 void require(cudaError_t status);
 void require(cublasStatus_t status);
@@ -29,10 +28,19 @@ void require(cublasStatus_t status);
 std::string size_name(std::int64_t n);
 
 template <class T>
-const char* type_name() {
-  if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 4 ? "float" : "double";
-  return sizeof(T) == 1 ? "uint8" : sizeof(T) == 4 ? "uint32" : "uint64";
+std::string type_name() {
+  if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? "float" : "double";
+  return "uint" + std::to_string(8 * sizeof(T));
 }
+
+template <class T>
+std::string name_of(extent items) {
+  return items.name() + " " + type_name<T>();
+}
+
+// Adds a call's row to the table of short calls. The report needs names of the form "series, length".
+void add_short_calls(const std::string& call, const std::string& peer,
+                     const std::function<comparison(extent)>& prepare);
 
 // Integers use all their bits; reals lie in [low, 1).
 template <class T>
@@ -56,6 +64,8 @@ class array {
       : storage_(std::make_shared<weft::device_vector<T>>(n + shift, weft::no_init)),
         first_(storage_->data() + shift),
         n_(n) {}
+
+  explicit array(extent items) : array(items.n, items.shift) {}
 
   static array random(std::int64_t n, std::uint64_t seed, int shift = 0, double low = -1) {
     const array values(n, shift);

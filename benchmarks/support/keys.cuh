@@ -16,15 +16,8 @@ array<Key> make_keys(std::int64_t n, spread kind = spread::uniform, int shift = 
   return keys;
 }
 
-struct multiple_of {
-  std::int32_t step;
-  __device__ std::int32_t operator()(std::int64_t i) const { return static_cast<std::int32_t>(i) * step; }
-};
-
-inline array<std::int32_t> even_offsets(std::int64_t segments, std::int32_t length) {
-  const array<std::int32_t> offsets(segments + 1);
-  weft::transform(weft::gpu, weft::views::iota(segments + 1), offsets, multiple_of{length});
-  return offsets;
+inline spread draw_spread(draws& random) {
+  return random.chance(0.4) ? spread::uniform : static_cast<spread>(random.below(spread_names.size()));
 }
 
 }  // namespace weft_bench

@@ -8,8 +8,10 @@ void add_cases_of_other_peers() {}
 #else
 void add_cases_of_other_peers() {
   add_blas1_cases();
+  add_matrix_add_cases();
   add_blas2_cases();
   add_gemm_cases();
+  add_split_error_cases();
   add_blas3_cases();
   add_start_up_case();
   add_host_gemm_cases();

@@ -1,4 +1,5 @@
 // Transforms, beside CUB or a copy of as many bytes.
+#include <cub/device/device_adjacent_difference.cuh>
 #include <cub/device/device_transform.cuh>
 #include <weft/views.hpp>
 
@@ -8,14 +9,25 @@ namespace weft_bench {
 namespace {
 
 template <class T>
-comparison transform_comparison(std::int64_t n, int shift) {
-  const auto in = array<T>::random(n, 1, shift);
-  const array<T> out(n, shift);
+comparison transform_comparison(extent items) {
+  const auto in = array<T>::random(items.n, 1, items.shift);
+  const array<T> out(items);
   const action ours = [=] { weft::transform(weft::gpu, in, out, std::negate<>{}); };
   const action peer = [=] {
-    require(cub::DeviceTransform::Transform(in.begin(), out.begin(), n, cuda::std::negate<>{}));
+    require(cub::DeviceTransform::Transform(in.begin(), out.begin(), items.n, cuda::std::negate<>{}));
   };
   return {ours, {peer}, same_output(ours, peer, out)};
+}
+
+template <class T>
+comparison difference_comparison(extent items) {
+  const auto in = array<T>::random(items.n, 1, items.shift);
+  const array<T> out(items);
+  const action ours = [=] { weft::adjacent_difference(weft::gpu, in, out); };
+  const auto peers = cub_settings(items.n, [=](void* scratch, std::size_t& bytes, auto count) {
+    return cub::DeviceAdjacentDifference::SubtractLeftCopy(scratch, bytes, in.begin(), out.begin(), count);
+  });
+  return {ours, peers, same_output(ours, peers.front(), out)};
 }
 
 struct multiply_add {
@@ -29,7 +41,7 @@ struct multiply_add_at {
   __device__ float operator()(std::int64_t i) const { return a[i] * x[i] + y[i]; }
 };
 
-comparison zip_comparison() {
+comparison three_views_comparison() {
   const auto a = array<float>::random(large_length, 1, 0, 0);
   const auto x = array<float>::random(large_length, 2, 0, 0);
   const auto y = array<float>::random(large_length, 3, 0, 0);
@@ -41,9 +53,14 @@ comparison zip_comparison() {
 }  // namespace
 
 void add_transform_cases() {
-  add_size_and_type_cases(
-      "transform", [](auto item, std::int64_t n, int shift) { return transform_comparison<decltype(item)>(n, shift); });
-  add_case({"streaming/transform of three zipped views, 2^28 float", "a copy"}, zip_comparison);
+  add_case({"core/transform, 2^28 float", "CUB"}, [] { return transform_comparison<float>({large_length}); });
+  sweep_vectors<std::uint8_t, std::uint16_t, float, double>(
+      {single_passes, "transform", 40},
+      []<class T>(T /*zero*/, extent items) { return transform_comparison<T>(items); });
+  sweep_vectors<std::uint32_t, double>(
+      {single_passes, "adjacent_difference", 15},
+      []<class T>(T /*zero*/, extent items) { return difference_comparison<T>(items); });
+  add_case({"streaming/transform of three zipped views, 2^28 float", "a copy"}, three_views_comparison);
 }
 
 }  // namespace weft_bench

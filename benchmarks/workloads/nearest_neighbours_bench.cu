@@ -124,7 +124,7 @@ comparison nearest_comparison(int k) {
     for (int first = 0; first < point_count; first += n) {
       require(cublasSgemm(cublas(), CUBLAS_OP_T, CUBLAS_OP_N, n, m, dimensions, minus_two.begin(),
                           data->points.data() + std::int64_t{first} * dimensions, dimensions, data->queries.data(),
-                          dimensions, scalars<float>::device_zero(), products.begin(), n));
+                          dimensions, scalars<float>::on_device().zero, products.begin(), n));
       keep_nearest<<<m, selecting_threads>>>(products.begin(), n, first, query_norms, norms.begin(), k, best.begin());
     }
   };
