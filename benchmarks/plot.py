@@ -41,6 +41,6 @@ def draw_overview(ratios: dict[str, list[float]], gpu: str, path: Path) -> None:
     panel.minorticks_off()
     panel.invert_yaxis()
     panel.grid(axis="x", alpha=0.3)
-    panel.set_title(f"weft's speed over that of CUB, cuBLAS or cuRAND, on an {gpu}", size=11)
+    figure.suptitle(f"weft's speed over that of CUB, cuBLAS or cuRAND, on an {gpu}", size=11)
     panel.set_xlabel("Each dot is a random case, red ones are losses, and bars are medians", size=9)
     figure.savefig(path, dpi=110, metadata={"Software": None})

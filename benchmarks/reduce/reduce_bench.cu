@@ -32,8 +32,8 @@ comparison min_element_comparison(extent items) {
   return {ours, {peer}, same_output(ours, peer, index)};
 }
 
-comparison reduce_latency_comparison(std::int64_t n, std::int64_t allocated) {
-  const auto in = array<float>::random(allocated, 1, 0, 0).first(n);
+comparison reduce_latency_comparison(std::int64_t n) {
+  const auto in = array<float>::random(n, 1, 0, 0);
   const auto ours = [=] { return weft::reduce(weft::gpu, in); };
   const auto peer = [=] { return thrust::reduce(thrust::device, in.begin(), in.end()); };
   return {ours, {peer}, [=] { return std::abs(ours() / peer() - 1) < sum_tolerance; }};
@@ -60,7 +60,7 @@ comparison reproducible_comparison(int binades = 0) {
 
 void add_reduce_cases() {
   add_case({"core/reduce, 2^28 float", "CUB"}, [] { return reduce_comparison<float>({large_length}); });
-  add_latency_cases("reduce", reduce_latency_comparison);
+  add_latency_case("reduce", reduce_latency_comparison);
   sweep_vectors<std::uint8_t, std::uint32_t, float, double>(
       {single_passes, "reduce", 40}, []<class T>(T /*zero*/, extent items) { return reduce_comparison<T>(items); });
   sweep_vectors<std::uint16_t, float, double>(

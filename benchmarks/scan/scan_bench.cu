@@ -35,9 +35,9 @@ comparison repeatable_scan_comparison() {
 }
 #endif
 
-comparison scan_latency_comparison(std::int64_t n, std::int64_t allocated) {
-  const auto in = array<float>::random(allocated, 1, 0, 0).first(n);
-  const auto out = array<float>(allocated).first(n);
+comparison scan_latency_comparison(std::int64_t n) {
+  const auto in = array<float>::random(n, 1, 0, 0);
+  const array<float> out(n);
   const action ours = [=] { weft::inclusive_scan(weft::gpu, in, out); };
   const action peer = [=] { thrust::inclusive_scan(thrust::device, in.begin(), in.end(), out.begin()); };
   return {ours, {peer}, same_output(ours, peer, out)};
@@ -47,7 +47,7 @@ comparison scan_latency_comparison(std::int64_t n, std::int64_t allocated) {
 
 void add_scan_cases() {
   add_case({"core/scan, 2^28 float", "CUB"}, [] { return scan_comparison<float>({large_length}); });
-  add_latency_cases("scan", scan_latency_comparison);
+  add_latency_case("scan", scan_latency_comparison);
 #if CUB_VERSION >= 300500
   add_case({"core/scan, 2^28 float, the same bits on every run", "CUB"}, repeatable_scan_comparison);
 #endif

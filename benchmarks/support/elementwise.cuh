@@ -18,15 +18,9 @@ void sweep_vectors(const sweep_info& info, Prepare prepare) {
 
 inline constexpr const char* single_passes = "Reduce, scan, transform, search";
 
-// Adds the cases that time one call as a user writes it, from its start until its result is there. Most of Thrust's
-// time is its cudaMalloc and cudaFree, which are far quicker if a small allocation keeps one of the driver's 2 MiB
-// blocks partly free. `prepare(n, allocated)` returns a comparison on the first `n` of `allocated` items.
-template <class Prepare>
-void add_latency_cases(const std::string& algorithm, Prepare prepare) {
-  constexpr std::int64_t n = 1 << 16;
-  const std::string name = "core/" + algorithm + ", 2^16 float, wall time";
-  add_case({name, "Thrust", clock::wall}, [=] { return prepare(n, 1 << 20); });
-  add_case({name + ", spare block", "Thrust", clock::wall}, [=] { return prepare(n, n); });
+// Adds the case that times one call as a user writes it, from its start until its result is there.
+inline void add_latency_case(const std::string& algorithm, comparison (*prepare)(std::int64_t n)) {
+  add_case({"core/" + algorithm + ", 2^16 float, wall time", "Thrust", clock::wall}, [=] { return prepare(1 << 16); });
 }
 
 // Checks `ours` against a reference in which one thread computes each element, as `answer(index)`.

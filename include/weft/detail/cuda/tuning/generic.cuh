@@ -643,6 +643,7 @@ struct generic_tuning {
     tile_costs costs;
   };
 
+  // NOLINTBEGIN(modernize-use-std-numbers): a fitted cost may happen to be near a constant
   // clang-format off
   // float, on FMA instructions.
   struct gemm_float {
@@ -840,6 +841,7 @@ struct generic_tuning {
        .element_load_slowdown = 0.4, .run_cycles = 30, .slice_cycles = 120};
   };
   // clang-format on
+  // NOLINTEND(modernize-use-std-numbers)
 };
 
 // An architecture with a table of its own specialises this, and overrides the fields that differ.
