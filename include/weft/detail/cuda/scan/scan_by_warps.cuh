@@ -44,7 +44,8 @@ struct scan_by_warps_job {
     return static_cast<int>(clamp<std::int64_t>(rest.count(), 0, step)) - lane_id() * per_lane;
   }
 
-  [[nodiscard]] __device__ auto load(item_range rest) const {
+  // NOLINTNEXTLINE(modernize-use-nodiscard): with -rdc, the host compiler sees this function as returning void
+  __device__ auto load(item_range rest) const {
     return device::read_strided<per_lane>(in, rest.begin + lane_id() * per_lane, 1, count_in_lane(rest));
   }
 
