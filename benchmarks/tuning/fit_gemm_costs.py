@@ -66,10 +66,11 @@ class Timings:
         def moving(size: Array, share: str) -> Array:
             return np.asarray(size / (costs[f"gemm_costs.{share}_bandwidth_share"] * row["bytes_per_cycle"]))
 
-        per_step = row["per_step"] * (1 + row["share_by_element"] * cost("element_load_slowdown"))
+        per_step = row["per_step"] * (1 + row["share_of_slow_loads"] * cost("slow_load_penalty"))
         busy = per_step * cost("busy_cycles") * row["slowdown"] + row["runs"] * cost("run_cycles")
         lone = per_step * cost("lone_cycles")
         block = cost("block_cycles") + row["slice_bits"] * cost("slice_cycles")
+        block += row["element_passes"] * cost("store_cycles")
         fixed = cost("fixed_cycles")
         steps = np.ceil(row["steps"] / row["splits"])
 

@@ -59,9 +59,10 @@ double cycles_of(const Call& call) {
 struct cost_factors {
   double per_step;
   double slowdown;
-  double share_by_element;
+  double share_of_slow_loads;
   double runs = 0;
   double slice_bits = 0;
+  double element_passes = 0;
 };
 
 template <class T, class Output>
@@ -79,10 +80,11 @@ class candidate_timer {
     const device::untiled_work work = Plan::work_of(job_);
     Plan plan(model_, job_);
     for (int slices = 1; slices <= work.max_slices; slices *= 2) {
-      const auto ones = work.candidate(model_, problem_, {0, 1, 0, 0, 1, 1, 1}, slices);
+      const auto ones = work.candidate(model_, problem_, {0, 1, 0, 0, 1, 1, 1, 0}, slices);
       plan.choice.variant = slices;
       time_splits(entry, plan, work.candidate(model_, problem_, costs, slices),
-                  {1, model_.slowdown(work.unit), ones.lone_cycles - 1, ones.busy_cycles, ones.block_cycles});
+                  {1, model_.slowdown(work.unit), ones.lone_cycles - 1, ones.busy_cycles, ones.block_cycles,
+                   1.0 * work.element_passes / slices});
       if (ones.steps <= 1) break;
     }
   }
@@ -99,8 +101,9 @@ class candidate_timer {
   template <class Tile, class Plan>
   void time_tile(const std::string& entry, const Plan& plan) {
     const device::operand_loads loads = Plan::loads_of(Tile{}, job_);
+    if (!loads.are_possible) return;
     time_splits(entry, plan, device::candidate_for<Tile>(model_, problem_, loads),
-                {Tile::k, model_.slowdown(Tile::unit), loads.share_by_element});
+                {Tile::k, model_.slowdown(Tile::unit), loads.share_of_slow_loads});
   }
 
   template <class Plan>
@@ -114,10 +117,10 @@ class candidate_timer {
       const double cycles = median_cycles([&] { plan.run(weft::gpu, job_); });
       std::cout << index_ << ',' << entry << ',' << splits << ',' << kernel.blocks << ',' << kernel.steps << ','
                 << kernel.blocks_per_sm << ',' << model_.sm_count() << ',' << factors.per_step << ','
-                << factors.slowdown << ',' << factors.share_by_element << ',' << factors.runs << ','
-                << factors.slice_bits << ',' << problem_.bytes << ',' << kernel.packed_bytes << ','
-                << problem_.bytes_of_sums() << ',' << model_.bytes_per_cycle() << ',' << estimate << ',' << cycles
-                << '\n';
+                << factors.slowdown << ',' << factors.share_of_slow_loads << ',' << factors.runs << ','
+                << factors.slice_bits << ',' << factors.element_passes << ',' << problem_.bytes << ','
+                << kernel.packed_bytes << ',' << problem_.bytes_of_sums() << ',' << model_.bytes_per_cycle() << ','
+                << estimate << ',' << cycles << '\n';
       fastest = std::min(fastest, cycles);
       return cycles < hopeless_time * fastest;
     };
@@ -155,7 +158,7 @@ struct member_of_batch {
 template <class Real>
 struct random_real {
   __device__ Real operator()(std::int64_t i) const {
-    return static_cast<Real>(static_cast<float>(static_cast<std::uint32_t>(i * i * 0x9e3779b1)) * 0x1p-31F - 1);
+    return static_cast<Real>(static_cast<double>(i * (i + std::uint64_t{1}) * 0x9e3779b97f4a7c15) * 0x1p-63 - 1);
   }
 };
 
@@ -198,6 +201,8 @@ void time_product(int index, const product_shape& s) {
   const std::string section = "gemm_" + s.type;
   candidate_timer timer(index, job.as_row_major());
   timer.template time_untiled<device::small_plan<Policy>>(section + ".small", Section::small);
+  timer.template time_untiled<device::outer_products_plan<Policy>>(section + ".outer_products",
+                                                                   Section::outer_products);
   if constexpr (detail::short_float<T> && device::may_have_wgmma<Policy>) {
     if (device::can_run_sm90_gemm<Policy, decltype(job.output)>(device::sm90_tiles<T>{}, device::problem_of(job)))
       timer.template time_tiles<device::sm90_plan>("sm90_gemm_half", device::sm90_tiles<T>{});
@@ -209,9 +214,9 @@ void time_product(int index, const product_shape& s) {
 }  // namespace
 
 int main() try {
-  std::cout
-      << "product,entry,splits,blocks,steps,blocks_per_sm,sm_count,per_step,slowdown,share_by_element,runs,slice_bits,"
-         "bytes,packed_bytes,bytes_of_sums,bytes_per_cycle,estimate,cycles\n";
+  std::cout << "product,entry,splits,blocks,steps,blocks_per_sm,sm_count,per_step,slowdown,share_of_slow_loads,runs,"
+               "slice_bits,"
+               "element_passes,bytes,packed_bytes,bytes_of_sums,bytes_per_cycle,estimate,cycles\n";
   product_shape s;
   for (int index = 0; std::cin >> s; ++index) {
     if (s.type == "half")

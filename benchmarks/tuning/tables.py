@@ -45,7 +45,7 @@ class Table:
         ]
         for index, tile in enumerate(TILE.finditer(text, start, end)):
             for found in TILE_FIELD.finditer(text, *tile.span()):
-                kind = "double" if found["name"].endswith(("_cycles", "_slowdown")) else "int"
+                kind = "double" if found["name"].endswith(("_cycles", "_penalty")) else "int"
                 name = f"{tile['variable'] or f'tiles[{index}]'}.{found['name']}"
                 fields.append(Field(name, kind, float(found["value"]), file, found.span("value")))
         return fields

@@ -24,19 +24,19 @@ struct with_result {
   WEFT_HOST_DEVICE Result operator()(auto /*accessor*/, auto&... arguments) const { return function(arguments...); }
 };
 
-template <histogram_rule Rule, int CellWords, int Words, execution_policy Policy, class Function, class First,
-          class... Rest>
 // Accumulates `update(bin, ...)` into cells. On the GPU, even bins are first estimated without branches, and the exact
 // view decides only the values that the estimate leaves undecided.
-auto histogram_of(const Policy& policy, length n, length bins, Function update, const First& first,
-                  const Rest&... rest) {
+template <histogram_rule Rule, int CellWords, int Words, execution_policy Policy, class Output, class Function,
+          class First, class... Rest>
+auto histogram_of(const Policy& policy, length n, length bins, const Output& output, Function update,
+                  const First& first, const Rest&... rest) {
   const with_result<Function, bin_update<Words>> typed{update};
   const auto updates = detail::transformed(typed, first, rest...);
   if constexpr (cuda_policy<Policy> && !std::same_as<decltype(detail::estimated(first)), First>) {
     return detail::histogram_cells<Rule, CellWords>(
-        policy, detail::transformed(typed, detail::estimated(first), rest...), n, bins.bound, updates);
+        policy, detail::transformed(typed, detail::estimated(first), rest...), n, bins.bound, updates, output);
   } else {
-    return detail::histogram_cells<Rule, CellWords>(policy, updates, n, bins.bound, none{});
+    return detail::histogram_cells<Rule, CellWords>(policy, updates, n, bins.bound, none{}, output);
   }
 }
 
@@ -47,9 +47,21 @@ class histogram_call {
   histogram_call(const checks<Policy>& check, const checked_range<Bins>& bins, const checked_range<Totals>& totals)
       : check_(check), policy_(check.policy()), bins_(bins), totals_(totals) {}
 
+  // For 8-bit values, it is faster to count each of the 256 values and then bin those counts.
   void count() const {
-    const auto cells = counted_cells();
-    write(detail::transformed(count_in{}, cells.data()), bins_.n.bound);
+    using Out = value_t<Totals>;
+    bool may_not_fit = false;
+    if constexpr (may_overflow<Out, std::uint64_t>) may_not_fit = !detail::fits<Out>(bins_.n.bound);
+    const histogram_output<count_in<Out>, Totals> output{
+        {may_not_fit ? overflow() : fault_reporter()}, totals_.view, totals_.n};
+    const auto& [bin_of, values] = bins_.view;
+    using value = value_t<std::remove_cvref_t<decltype(values)>>;
+    if constexpr (integer<value> && sizeof(value) == 1 && !std::same_as<value, bool>) {
+      detail::byte_histogram(policy_, detail::transformed(with_result<count_byte, bin_update<1>>{}, values), bins_.n,
+                             detail::transformed(bin_of, iota_view<value>{0}), output);
+    } else {
+      detail::histogram_of<histogram_rule::sum, 2, 1>(policy_, bins_.n, totals_.n, output, count_one{}, bins_.view);
+    }
   }
 
   // Sums the weights of each bin. Floating-point weights take two passes: the first finds each bin's maximum exponent,
@@ -63,46 +75,31 @@ class histogram_call {
     const auto amounts = detail::typed_as<T>(in.view);
     if constexpr (integer<T>) {
       using Weight = widened_t<value_t<std::remove_const_t<decltype(amounts)>>>;
-      const integer_sum<Weight> sum{word_integer<Weight> ? fault_reporter()
-                                                         : check_.faults(totals_.argument_name.name)};
+      const integer_sum<Weight> sum{word_integer<Weight> ? fault_reporter() : overflow()};
       constexpr int words = integer_sum<Weight>::words;
-      const auto cells =
-          detail::histogram_of<histogram_rule::sum, words, words>(policy_, in.n, totals_.n, sum, bins_.view, amounts);
+      const auto cells = detail::histogram_of<histogram_rule::sum, words, words>(policy_, in.n, totals_.n, none{}, sum,
+                                                                                 bins_.view, amounts);
       write(detail::transformed(sum, cells.data()));
     } else {
       constexpr int words = fixed_point<T>::words;
       const auto exponents = detail::histogram_of<histogram_rule::greatest, 1, 1>(
-          policy_, in.n, totals_.n, weight_exponent<T>{}, bins_.view, amounts);
+          policy_, in.n, totals_.n, none{}, weight_exponent<T>{}, bins_.view, amounts);
       const fixed_point<T> scaled{exponents.data()};
-      const auto cells = detail::histogram_of<histogram_rule::sum, words, words>(policy_, in.n, totals_.n, scaled,
-                                                                                 bins_.view, amounts);
+      const auto cells = detail::histogram_of<histogram_rule::sum, words, words>(policy_, in.n, totals_.n, none{},
+                                                                                 scaled, bins_.view, amounts);
       write(detail::transformed(scaled, cells.data(), index_view{0}));
     }
   }
 
  private:
-  // Returns each bin's count. For 8-bit values, it is faster to count each of the 256 values and then bin those counts.
-  [[nodiscard]] auto counted_cells() const {
-    const auto& [bin_of, values] = bins_.view;
-    using value = value_t<std::remove_cvref_t<decltype(values)>>;
-    if constexpr (integer<value> && sizeof(value) == 1 && !std::same_as<value, bool>) {
-      return detail::byte_histogram_cells(policy_,
-                                          detail::transformed(with_result<count_byte, bin_update<1>>{}, values),
-                                          bins_.n, totals_.n.bound, detail::transformed(bin_of, iota_view<value>{0}));
-    } else {
-      return detail::histogram_of<histogram_rule::sum, 2, 1>(policy_, bins_.n, totals_.n, count_one{}, bins_.view);
-    }
-  }
+  [[nodiscard]] fault_reporter overflow() const { return check_.faults(totals_.argument_name.name); }
 
-  // Writes the totals, and checks that they fit the output's type. `max_total` bounds them, or is -1 if nothing does.
+  // Writes the totals, and checks that they fit the output's type.
   template <class Results>
-  void write(const Results& results, std::int64_t max_total = -1) const {
+  void write(const Results& results) const {
     using Out = value_t<Totals>;
     if constexpr (may_overflow<Out, value_t<Results>>) {
-      const require_fit<Out> checked{max_total >= 0 && detail::fits<Out>(max_total)
-                                         ? fault_reporter()
-                                         : check_.faults(totals_.argument_name.name)};
-      detail::map(policy_, detail::transformed(checked, results), totals_.view, totals_.n);
+      detail::map(policy_, detail::transformed(require_fit<Out>{overflow()}, results), totals_.view, totals_.n);
     } else {
       detail::map(policy_, results, totals_.view, totals_.n);
     }

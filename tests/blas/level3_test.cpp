@@ -70,7 +70,8 @@ template <class Test>
 void for_every_square(const Test& test) {
   in_every_precision([&]<class T>(T /*zero*/) {
     int variant = 0;
-    for (const auto& [n, other] : {std::pair{17, 70}, {50, 33}, {is_complex<T> ? 140 : 290, 5}}) {
+    for (const auto& [n, other] :
+         {std::pair{17, 70}, {50, 33}, {is_complex<T> ? 140 : 290, 5}, {3, 301}, {13, 900}, {27, 500}}) {
       for (const int end = variant + 8; variant < end; ++variant) {
         SCOPED_TRACE(testing::Message() << "n " << n << ", variant " << variant);
         test(square_case<T>{n, variant}, other);
@@ -98,6 +99,14 @@ TYPED_TEST(BlasLevel3, SymmetricAndHermitianProducts) {
   for_every_square(check);
   check(square_case<complex_float>{2100, 2}, 2);  // too large to be written out in one piece
   check(square_case<float>{2050, 5}, 2);
+  // A GPU mirrors these as it loads them, but for the last two, which are too wide.
+  for (int variant = 0; variant < 8; ++variant) {
+    check(square_case<complex_double>{131, variant}, 70);
+    check(square_case<complex_float>{131, variant + 8}, 70);
+    check(square_case<double>{150, variant}, 66);
+  }
+  check(square_case<complex_float>{70, 1}, 600);
+  check(square_case<float>{70, 6}, 600);
 }
 
 TYPED_TEST(BlasLevel3, TriangularProducts) {

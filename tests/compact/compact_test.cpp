@@ -39,7 +39,7 @@ TYPED_TEST(Compact, SplitsAtAnyLengthAlignmentAndDensity) {
   };
   for (const std::size_t n : awkward_lengths) {
     for (const int limit : {0, 1, 50, 100}) check(random_integers<int>(n, 0, 99), is_below<int>{limit}, limit % 2);
-    check(random_values<std::uint8_t>(n), is_below<std::uint8_t>{100}, n % 2);
+    check(random_values<std::uint8_t>(n), is_below<std::uint8_t>{100}, n % 4);
     if (n < 100000) check(random_affine_maps<96>(n), has_even_offset{}, 0);
   }
   check(random_values<int>(many_tiles), is_below<int>{0}, 0);

@@ -32,7 +32,7 @@ TYPED_TEST_SUITE(Histogram, policies, );
 
 TYPED_TEST(Histogram, CountsInAnyNumberOfBinsHoweverHeavyOneIs) {
   for (const int bins : {1, 7, 256, 4096, 50000, 1000003}) {
-    for (const std::size_t n : {0, 1, 8193, 2000000}) {
+    for (const std::size_t n : {0, 1, 8193, 2000001}) {
       auto values = random_integers<int>(n, -100, 3 * bins + 100);
       for (std::size_t i = 0; i < n; i += 2) values[i] = 2;
       std::vector<int> expected(bins);
@@ -85,7 +85,7 @@ TYPED_TEST(Histogram, CountsBytesOfEitherSign) {
     }
     EXPECT_EQ(this->counts(values, 40, low, low + 200), expected) << n;
   };
-  for (const std::size_t n : {0, 1001, 14000000}) {
+  for (const std::size_t n : {0, 1001, 14000000, 3000001}) {
     check.template operator()<std::uint8_t>(30, n);
     check.template operator()<std::int8_t>(-110, n);
   }

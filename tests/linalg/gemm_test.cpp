@@ -129,6 +129,10 @@ TYPED_TEST(Gemm, Batches) {
   this->template check_batch<double, double>(3, 5, 2, 1000, op::trans, false);
   this->template check_batch<float, float>(33, 70, 19, 40, op::none, true);
   this->template check_batch<double, double>(6, 7, 3000, 3, op::trans, false);
+  for (const op op_b : {op::none, op::trans}) {
+    this->template check_batch<__half, float>(1, 70, 300, 80, op_b, true);
+    this->template check_batch<__half, float>(72, 1, 304, 80, op_b, false);
+  }
 }
 
 // Such a batch runs as one taller product, unless its matrices have gaps between them.

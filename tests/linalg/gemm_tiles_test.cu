@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <type_traits>
 #include <weft/blas.hpp>
+#include <weft/transform.hpp>
 
 #include "support/fixture.hpp"
 #include "support/product_case.hpp"
@@ -70,6 +71,47 @@ class GemmTiles : public policy_test<Policy> {
     (check_one(Tiles{}), ...);
   }
 
+  // Each tile on a batch of pointers to bfloat16, of which some are aligned to a packet, a pair or only an element.
+  template <template <class> class Plan, class... Tiles>
+  void check_pointers(device::tile_list<Tiles...> /*tiles*/) const {
+    using namespace weft::detail;
+    using T = __nv_bfloat16;
+    for (const form& f : every_form()) {
+      if (f.order == layout::col_major || f.gap != 0) continue;
+      for (const auto& [m, n, k] : {sides{136, 200, 328}, sides{8, 24, 72}, sides{66, 34, 130}}) {
+        const product_case<T> p{m, n, k, f};
+        std::vector<guarded<T, Policy>> matrices;
+        std::vector<element_t<T>*> addresses;
+        for (const auto& [matrix, shifts] :
+             {std::pair{&p.a, sides{0, 1, 0}}, {&p.b, sides{0, 0, 2}}, {&p.c, sides{0, 0, 0}}}) {
+          for (const std::int64_t shift : shifts)
+            addresses.push_back(
+                as_elements(matrices.emplace_back(policy(), converted<T>(matrix->storage), shift).data()));
+        }
+        const auto pointers = upload(addresses);
+        const blas_call call(policy(), "test", f.order);
+        const auto [left, right] = gemm_operands(call, f.op_a, f.op_b, m, n, k, 2, matrices[0].data(), p.a.leading,
+                                                 matrices[3].data(), p.b.leading);
+        const auto out = call.dense("c", m, n, matrices[6].data(), {"ldc", p.c.leading});
+        auto job = job_for(left.value, right.value, no_addend(out).value, as_band(out.value), product_options<>{});
+        job.batch_count = 3;
+        job.a.batching.pointers = pointers.data();
+        job.b.batching.pointers = pointers.data() + 3;
+        job.output.batching.pointers = pointers.data() + 6;
+        const auto check_one = [&]<class Tile>(Tile /*tile*/) {
+          const Plan<device::tile_list<Tile>> plan(device::cost_model_for<Policy>(device::problem_of(job)), job);
+          run_in_reserved_scratch(plan, job, f.op_a == op::none ? 1 : 2);
+          for (int i = 6; i < 9; ++i) {
+            EXPECT_TRUE(p.is_answer(matrices[i].to_host(), 2, 0))
+                << Tile::rows << " x " << Tile::cols << ", matrix " << i - 6;
+            weft::fill(policy(), matrices[i], T(1000));
+          }
+        };
+        (check_one(Tiles{}), ...);
+      }
+    }
+  }
+
   template <class T, class Out = T>
   void check_multistage() const {
     check_each_tile<T, Out, multistage_plan>(device::multistage_tiles<Policy, weft::detail::element_t<T>>{});
@@ -92,6 +134,12 @@ class GemmTiles : public policy_test<Policy> {
     };
     check_plan(std::type_identity<device::small_plan<Policy>>{});
     check_plan(std::type_identity<device::direct_plan<Policy>>{});
+
+    const auto by_outer_products = [&](const auto& job, int /*splits*/) {
+      device::launch_outer_products(policy(), job);
+    };
+    check<T, Out>(by_outer_products, 0, {1032, 8, 8}, {1031, 7, 5});
+    check<T, Out>(by_outer_products, 0, {8, 296, 2}, {3, 291, 1});
   }
 
   template <class T, class Out>
@@ -100,8 +148,10 @@ class GemmTiles : public policy_test<Policy> {
     if constexpr (device::may_have_wgmma<Policy>) {
       using Output = product_output<element_t<Out>, none, epilogue_call<none, none>>;
       const device::sm90_tiles<element_t<T>> tiles;
-      if (device::can_run_sm90_gemm<Policy, Output>(tiles, {}))
+      if (device::can_run_sm90_gemm<Policy, Output>(tiles, {})) {
+        if constexpr (std::same_as<Out, __nv_bfloat16>) check_pointers<device::sm90_plan>(tiles);
         return check_each_tile<T, Out, device::sm90_plan>(tiles, more_roundings);
+      }
     }
     GTEST_SKIP() << "wgmma needs a build for sm_90a, and a GPU with all of Hopper's shared memory";
   }
@@ -144,6 +194,7 @@ TEST_F(GemmTiles, OfTf32OnWgmma) { check_sm90<float, float>(tf32_roundings); }
 TEST_F(GemmTiles, OfHalfTypesOnMmaSync) {
   check_multistage<__half, float>();
   check_multistage<__nv_bfloat16, __nv_bfloat16>();
+  check_pointers<multistage_plan>(device::multistage_tiles<Policy, weft::detail::element_t<__nv_bfloat16>>{});
 }
 
 TEST_F(GemmTiles, OfHalfTypesOnWgmma) {

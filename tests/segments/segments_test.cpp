@@ -38,7 +38,9 @@ std::vector<std::vector<int>> awkward_offsets() {
           offsets_of(5, random_integers<int>(20000, 0, 3)),
           offsets_of(0, random_integers<int>(300, 0, 3000)),
           offsets_of(2, {0, 1, 70000, 0, 0, 65536, 65537, 1, 200000, 0}),
+          offsets_of(3, {5, 1025, 8192, 8193, 0, 30000, 9000, 1, 1024, 100000, 7, 7, 7, 7, 7, 7, 7, 7, 2000, 7, 7, 7}),
           offsets_of(0, power_law),
+          offsets_of(0, {power_law.begin(), power_law.begin() + 2500}),
           offsets_of(0, desert)};
 }
 
@@ -116,12 +118,22 @@ TYPED_TEST(Segments, EvenOffsetsOfAnyCountAndLength) {
                                       {700, 1026},
                                       {5000, 300},
                                       {40000, 8},
+                                      {300000, 8},
                                       {100000, 3},
                                       {500000, 3}}) {
     const auto maps = random_affine_maps<2>(count * length);
     std::vector<affine_map<2>> expected;
     for (auto first = maps.begin(); first != maps.end(); first += length)
       expected.push_back(std::accumulate(first, first + length, affine_map<2>(5, 7), compose{}));
+    const auto numbers = random_values<unsigned>(count * length);
+    std::vector<unsigned> expected_sums;
+    for (auto first = numbers.begin(); first != numbers.end(); first += length)
+      expected_sums.push_back(std::accumulate(first, first + length, 7U));
+    auto sums = this->template poisoned<unsigned>(count);
+    weft::segmented_reduce(this->policy(), this->upload(numbers, count % 2), weft::views::even_offsets(count, length),
+                           sums, 7U);
+    EXPECT_TRUE(same_bits(sums.to_host(), expected_sums)) << count << " sums of " << length;
+
     auto totals = this->template poisoned<affine_map<2>>(count);
     weft::segmented_reduce(this->policy(), this->upload(maps, count % 2), weft::views::even_offsets(count, length),
                            totals, affine_map<2>(5, 7), compose{});
@@ -187,7 +199,7 @@ TYPED_TEST(Segments, SizesThatOverflowOrAreNegativeAreReported) {
 
 TYPED_TEST(Segments, BatchedCopyTakesAnySizesAndAlignments) {
   const auto check = [&]<class From, class To>(const std::vector<From>& values, To blank) {
-    auto sizes = random_integers<int>(2000, 0, 70);
+    auto sizes = random_integers<int>(std::same_as<From, To> ? 100000 : 2000, 0, 70);
     sizes[7] = 300001;
     const auto starts = random_integers<int>(sizes.size(), 0, 99999);
     const auto in = this->upload(values);
@@ -206,6 +218,27 @@ TYPED_TEST(Segments, BatchedCopyTakesAnySizesAndAlignments) {
   check(random_values<char>(500000), 'x');
   check(random_values<float>(500000), 9.0F);
   check(random_values<float>(500000), 9.0);
+}
+
+TYPED_TEST(Segments, ASumOfNegativeZerosKeepsItsSign) {
+  auto totals = this->template poisoned<float>(3);
+  weft::segmented_reduce(this->policy(), this->upload(std::vector(2000, -0.0F)),
+                         this->upload(std::vector{0, 1, 1, 2000}), totals, -0.0F);
+  EXPECT_TRUE(same_bits(totals.to_host(), std::vector(3, -0.0F)));
+}
+
+TYPED_TEST(Segments, ABadOffsetAmongManyIsNamed) {
+  for (const int count : {2000, 100000}) {
+    auto offsets = offsets_of(0, std::vector(count, 3));
+    offsets[1003] = 1;
+    const auto values = random_values<unsigned>(3 * count);
+    auto items = this->upload(values);
+    const auto& ex = this->policy();
+    EXPECT_THAT(
+        fault_message_of(ex, [&] { weft::segmented_exclusive_scan(ex, items, this->upload(offsets), items, 7U); }),
+        testing::ContainsRegex("`offsets` has 1 .*1003"));
+    EXPECT_TRUE(same_bits(items.to_host(), values));
+  }
 }
 
 TYPED_TEST(Segments, BadOffsetsAreNamedAndNothingIsWritten) {

@@ -134,6 +134,9 @@ TYPED_TEST(Select, SegmentedTopKLeavesUnfilledSlots) {
     this->check_segments(random_values<float>(mixed.back()), mixed, k);
   }
   this->check_segments(random_integers<float>(rows.back(), 0, 20), rows, 4);
+  const auto few = offsets_for({0, 1, 49, 50, 51, 0, 0, 700, 3000, 33, 0}, 5);
+  for (const std::int64_t k : {1, 50, 1025})
+    this->check_segments(hostile_reals<float, std::uint32_t>(few.back() + 9), few, k);
   this->check_segments({}, {0, 0, 0}, 2);
 }
 
@@ -166,7 +169,7 @@ TYPED_TEST(Select, SegmentedTopKOfEvenRows) {
   for (const std::int64_t length : {1, 256, 300, 20481, 50021}) {
     const auto rows = weft::views::even_offsets(5, length);
     const auto offsets = offsets_for(std::vector<std::int64_t>(5, length));
-    for (const std::int64_t k : {3, 128, 129}) {
+    for (const std::int64_t k : {1, 3, 128, 129}) {
       this->check_segments(random_values<float>(5 * length), offsets, rows, k);
       this->check_segments(random_integers<float>(5 * length, 0, 300), offsets, rows, k);
     }

@@ -48,6 +48,32 @@ void require_batch_apart(const blas_call<Policy>& call, const product_job<T, Out
   }
 }
 
+// GEMM converts each half of a product with one row or column several times, so a large batch of those is faster as
+// matrix-vector products, unless it shares its matrix.
+template <execution_policy Policy, class T, class Output, class Precision>
+void multiply_strided_batch(const Policy& policy, const product_job<T, Output>& job, Precision wanted) {
+  if constexpr (short_float<T>) {
+    constexpr std::int64_t min_k = 32;
+    constexpr std::int64_t min_elements = 1500000;
+    const bool is_one_row = job.rows() == 1;
+    const gemm_operand<T>& matrices = is_one_row ? job.b : job.a;
+    const gemm_operand<T>& vectors = is_one_row ? job.a : job.b;
+    if (vectors.matrix.rows == 1 && job.k() >= min_k && !matrices.is_shared() &&
+        matrices.matrix.size() >= min_elements / job.batch_count) {
+      const auto& finish = job.output.finish;
+      return detail::sum_rows(policy, row_sums<T, add_product<T>, store_product<typename Output::element_type>>{
+                                          matrices.matrix,
+                                          vectors.matrix.transposed(),
+                                          {},
+                                          {is_one_row ? finish.transposed() : finish, job.output.batching},
+                                          job.batch_count,
+                                          matrices.batching,
+                                          vectors.batching});
+    }
+  }
+  detail::gemm(policy, job, wanted);
+}
+
 }  // namespace detail
 
 namespace blas {
@@ -73,7 +99,7 @@ void gemm_strided_batched(const Policy& policy, layout order, op op_a, op op_b, 
   job.b.batching.stride = call.template batch_stride<T>("stride_b", count, stride_b);
   job.output.batching.stride = call.template batch_stride<Out>("stride_c", count, stride_c);
   detail::require_batch_apart(call, job);
-  detail::gemm(policy, job.as_row_major().with_rows_stacked(), options.precision);
+  detail::multiply_strided_batch(policy, job.as_row_major().with_rows_stacked(), options.precision);
 }
 
 /// Computes `C[i] = alpha * op(A[i]) * op(B[i]) + beta * C[i]` for each i below `count`, where op(A[i]) is m x k and

@@ -46,6 +46,7 @@ template <class T>
 struct triangular_system;
 template <class T, class Output>
 struct product_job;
+struct symmetric_operand;
 
 // ---- detail/backend/map.hpp
 
@@ -134,6 +135,9 @@ template <scan_kind Kind, class Policy, class Items, class Offsets, class Out, c
 void segmented_scan(const Policy& policy, const char* call, const Items& items, length n, const Offsets& offsets,
                     std::int64_t segments, const Out& out, const Init& init, Op op) = delete;
 
+// Passed to `for_each_in_segments` in place of a call's name, with offsets that weft made, which need no check.
+inline constexpr char own_offsets[] = "weft";
+
 // Calls `body(segment, rank, position)` for each item of each segment, in any order.
 template <class Policy, class Offsets, class Body>
 void for_each_in_segments(const Policy& policy, const char* call, length n, const Offsets& offsets,
@@ -143,14 +147,15 @@ void for_each_in_segments(const Policy& policy, const char* call, length n, cons
 
 // Applies a view of `bin_update` to `bins` cells that start as zero, and returns scratch with those cells at its front.
 // `exact` is `none`, or on a GPU a slower view that decides each update whose bin is `undecided_bin`.
-template <histogram_rule Rule, int CellWords, class Policy, class Updates, class Exact>
-auto histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins,
-                     const Exact& exact) = delete;
+// `output` is `none`, or a `histogram_output` to write as well.
+template <histogram_rule Rule, int CellWords, class Policy, class Updates, class Exact, class Output>
+auto histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins, const Exact& exact,
+                     const Output& output) = delete;
 
 // Sums into cells of two words, where the updates name a byte's value, and the view `byte_bins` gives the bin of each.
-template <class Policy, class Updates, class ByteBins>
-auto byte_histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins,
-                          const ByteBins& byte_bins) = delete;
+template <class Policy, class Updates, class ByteBins, class Output>
+void byte_histogram(const Policy& policy, const Updates& updates, length n, const ByteBins& byte_bins,
+                    const Output& output) = delete;
 
 // ---- detail/backend/grid.hpp
 
@@ -284,6 +289,11 @@ std::int64_t gemm_scratch_bytes(const Policy& policy, const product_job<T, Outpu
 // It is for callers with a memory budget.
 template <class Policy>
 std::int64_t max_gemm_workspace(const Policy& policy) = delete;
+
+// Does what `gemm` does and returns true, if the back end can read a symmetric operand of this shape from its triangle.
+template <class Policy, class T, class Output, class Precision>
+bool try_symmetric_gemm(const Policy& policy, const product_job<T, Output>& job, symmetric_operand symmetry,
+                        Precision wanted) = delete;
 
 // ---- detail/backend/small_triangle.hpp
 

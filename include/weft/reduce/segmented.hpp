@@ -25,10 +25,10 @@ struct write_if_in_bounds {
 }  // namespace detail
 
 /// Sets `out[s]` to `init` and the values from `offsets[s]` up to `offsets[s + 1]`, combined in order with the
-/// associative `op`. The offsets must not decrease, and must lie from 0 to the number of values. `out` needs one
-/// element for each segment, and must overlap neither input. Does not wait for the GPU. Throws std::invalid_argument
-/// for a wrong length, forbidden overlap or unreachable memory, and std::bad_alloc for scratch. Bad offsets write
-/// nothing and throw std::invalid_argument, on the GPU at the next wait.
+/// associative `op`; only a sum of numbers may add in another fixed order. The offsets must not decrease, and must lie
+/// from 0 to the number of values. `out` needs one element for each segment, and must overlap neither input. Does not
+/// wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory, and
+/// std::bad_alloc for scratch. Bad offsets write nothing and throw std::invalid_argument, on the GPU at the next wait.
 template <execution_policy Policy, input_range Values, detail::integer_range Offsets, output_range Out,
           class T = detail::first_given_t<detail::range_value_t<const Values>, detail::range_value_t<Out>>,
           class Op = std::plus<>>

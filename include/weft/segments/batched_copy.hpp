@@ -44,6 +44,12 @@ struct byte_units {
     accessor.copy_bytes(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
                         static_cast<int>(end - begin));
   }
+
+  // Copies fewer bytes than a unit has.
+  WEFT_HOST_DEVICE static void copy_whole(auto accessor, const void* from, void* to, std::int64_t size) {
+    accessor.copy_bytes(static_cast<std::byte*>(to), static_cast<const std::byte*>(from),
+                        static_cast<int>(size * element_bytes));
+  }
 };
 
 // A GPU thread copies one 128-bit vector. A host thread copies enough to pay for a call of memcpy.
@@ -65,18 +71,33 @@ struct copy_batch {
   Sizes sizes;
   length copies;
   fault_reporter size_faults;
+  std::int64_t max_tiny_size;  // copies this small have no units
 
   // Returns the number of units in copy `index`.
   WEFT_HOST_DEVICE std::int64_t operator()(auto accessor, std::int64_t index) const {
     const std::int64_t size = index < copies.read() ? static_cast<std::int64_t>(accessor.read(sizes, index)) : 0;
     if (size < 0) size_faults.report(fault_kind::negative_size, size);
-    return size > 0 ? Units::count(accessor.read(targets, index), size) : 0;
+    return size > max_tiny_size ? Units::count(accessor.read(targets, index), size) : 0;
   }
 
   WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t index, std::int64_t unit,
                                    std::int64_t /*position*/) const {
     Units::copy(accessor, accessor.read(sources, index), accessor.read(targets, index),
                 static_cast<std::int64_t>(accessor.read(sizes, index)), unit);
+  }
+};
+
+// Gives each tiny copy a thread, which spares it the search for its units.
+template <class Units, class Batch>
+struct copy_if_tiny {
+  using accessor_result = void;
+  Batch batch;
+
+  WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t index) const {
+    const auto size = static_cast<std::int64_t>(accessor.read(batch.sizes, index));
+    const auto from = accessor.read(batch.sources, index);
+    const auto to = accessor.read(batch.targets, index);
+    if (size > 0 && size <= batch.max_tiny_size) Units::copy_whole(accessor, from, to, size);
   }
 };
 
@@ -95,13 +116,22 @@ void batched_copy(const Policy& policy, const Sources& sources, const Targets& t
   const auto counts = check.input("sizes", sizes, from);
   using Units = typename detail::copy_units<Policy, detail::range_value_t<const Sources>,
                                             detail::range_value_t<const Targets>>::type;
-  const detail::copy_batch<Units, decltype(from.view), decltype(to.view), decltype(counts.view)> batch{
-      from.view, to.view, counts.view, from.n, check.faults("sizes")};
+  detail::copy_batch<Units, decltype(from.view), decltype(to.view), decltype(counts.view)> batch{
+      from.view, to.view, counts.view, from.n, check.faults("sizes"), 0};
 
   const auto offsets = detail::scratch<std::int64_t>(policy, from.n.bound + 1);
+  constexpr bool may_copy_tiny = detail::cuda_policy<Policy> && requires { Units::element_bytes; };
+  if constexpr (may_copy_tiny) {
+    constexpr std::int64_t min_copies = 100000;  // that pay for another kernel
+    if (from.n.bound >= min_copies) batch.max_tiny_size = (detail::copy_unit_bytes<Policy> - 1) / Units::element_bytes;
+  }
   detail::scan<detail::scan_kind::exclusive>(policy, detail::transformed(batch, detail::index_view{0}), offsets.data(),
                                              {from.n.bound + 1}, std::int64_t{0}, std::plus<>{});
-  detail::for_each_in_segments(policy, check.call(), {INT64_MAX}, offsets.data(), from.n.bound, batch);
+  if constexpr (may_copy_tiny) {
+    if (batch.max_tiny_size > 0)
+      detail::for_each_index(policy, from.n, detail::copy_if_tiny<Units, decltype(batch)>{batch});
+  }
+  detail::for_each_in_segments(policy, detail::own_offsets, {INT64_MAX}, offsets.data(), from.n.bound, batch);
 }
 
 }  // namespace weft

@@ -5,4 +5,5 @@
 
 #ifdef WEFT_HAS_GPU_POLICY
 #include <weft/detail/cuda/gemm/gemm.cuh>
+#include <weft/detail/cuda/gemm/symmetric_gemm.cuh>
 #endif

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/core/length.hpp>
 #include <weft/detail/core/wide_integer.hpp>
 
 namespace weft::detail {
@@ -29,5 +30,13 @@ WEFT_HOST_DEVICE void apply(wide_integer<CellWords>& cell, const wide_integer<Wo
     cell.words[0] = max(cell.words[0], amount.words[0]);
   }
 }
+
+// Where a histogram's results go: `convert(cell)` for each of the first `n` cells.
+template <class Convert, class View>
+struct histogram_output {
+  Convert convert;
+  View view;
+  length n;
+};
 
 }  // namespace weft::detail

@@ -18,10 +18,6 @@ struct count_byte {
   WEFT_HOST_DEVICE bin_update<1> operator()(std::uint8_t byte) const { return {byte, {{1}}}; }
 };
 
-struct count_in {
-  WEFT_HOST_DEVICE std::uint64_t operator()(const wide_integer<2>& cell) const { return cell.low_64(); }
-};
-
 // Returns a bin's total, and reports a fault if the integer type `Out` cannot hold it.
 template <class Out>
 struct require_fit {
@@ -30,6 +26,19 @@ struct require_fit {
   template <class T>
   WEFT_HOST_DEVICE T operator()(T total) const {
     return detail::fits_or_report<Out>(overflow, total) ? total : T();
+  }
+};
+
+template <class Out>
+struct count_in {
+  fault_reporter overflow;
+
+  WEFT_HOST_DEVICE std::uint64_t operator()(const wide_integer<2>& cell) const {
+    if constexpr (may_overflow<Out, std::uint64_t>) {
+      return require_fit<Out>{overflow}(cell.low_64());
+    } else {
+      return cell.low_64();
+    }
   }
 };
 

@@ -195,6 +195,14 @@ void set_to_symmetric_product(const linalg_checks<Policy>& check, named<band_ter
     if (out.value.cols == 1) return detail::set_to_vector_product(check, a, b, addend, out);
     if (detail::try_small_band_product(policy, band_product<T>(a.value, b.value, addend.value, out.value))) return;
   }
+  if (!a.value.matrix.is_packed()) {
+    const auto job = detail::gemm_step(term<T>{a.value.matrix.frame(), a.value.read}, b.value, addend.value,
+                                       detail::as_band(out.value));
+    const symmetric_operand symmetry{!job.output.is_transposed, a.value.matrix.is_upper(),
+                                     a.value.matrix.kind == structure::hermitian};
+    if (detail::try_symmetric_gemm(policy, job, symmetry, options.precision)) return;
+  }
+
   const std::int64_t order = min(out.value.rows, largest_expanded_square);
   const auto square = detail::scratch<T>(policy, order * order);
   const auto unpacked = detail::unpack(policy, a.value);

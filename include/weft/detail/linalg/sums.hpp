@@ -52,6 +52,25 @@ auto answer(const linalg_checks<Policy>& check, const Compute& compute, const Op
   }
 }
 
+template <class T>
+struct address_of_element {
+  matrix_ref<const T> matrix;
+  WEFT_HOST_DEVICE const T* operator()(std::int64_t i) const { return &matrix[i]; }
+};
+
+// Each element takes a load of its own, as a 16-byte item would, so a thread should have no more of them than of those.
+template <class T>
+struct read_element {
+  static constexpr std::size_t weft_item_bytes = 16;
+  WEFT_HOST_DEVICE T operator()(const T* element) const { return *element; }
+};
+
+// In two steps, so that a kernel finds several addresses, which takes branches, and then has all their loads in flight.
+template <class T>
+auto strided_elements(matrix_ref<const T> matrix) {
+  return detail::transformed(read_element<T>{}, detail::transformed(address_of_element<T>{matrix}, index_view{0}));
+}
+
 // Calls `use` with a flat view of each matrix's elements. The matrices have one shape, and are all traversed in the
 // storage order of the first.
 template <class Use, class T, std::same_as<matrix_ref<const T>>... Others>
@@ -61,8 +80,7 @@ auto with_elements(const Use& use, matrix_ref<const T> first, Others... others) 
     ((others = others.transposed()), ...);
   }
   if ((first.is_flat() && ... && others.is_flat())) return use(first.data, others.data...);
-  return use(detail::transformed(element_at<T>{first}, index_view{0}),
-             detail::transformed(element_at<T>{others}, index_view{0})...);
+  return use(detail::strided_elements(first), detail::strided_elements(others)...);
 }
 
 struct add_numbers {

@@ -51,20 +51,37 @@ WEFT_HOST_DEVICE T leading_fraction(std::uint64_t word, T scale = 1) {
          (T{0.5} / parts::hidden_bit * scale);
 }
 
+// Converts a number that is not zero, and rounds it toward zero.
+template <ieee_real T>
+WEFT_HOST_DEVICE T truncated_to(typename float_fields<T>::pattern number) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == sizeof(float)) {
+    return __uint2float_rz(number);
+  } else {
+    return __ull2double_rz(number);
+  }
+#else
+  const int dropped = max(width_of<T> - detail::leading_zeros(number) - float_fields<T>::digits, 0);
+  return static_cast<T>(number >> dropped << dropped);
+#endif
+}
+
 // Returns ln(word / 2^64), by the series of ln m = 2 atanh((m - 1) / (m + 1)) for a mantissa m near 1.
 template <ieee_real T>
 WEFT_HOST_DEVICE T log_of_fraction(std::uint64_t word) {
   constexpr int terms = sizeof(T) == 4 ? 5 : 11;
-  const auto field = static_cast<typename float_fields<T>::pattern>(word >> (64 - width_of<T>));
-  const int zeros = detail::leading_zeros(field);
-  const T leading = detail::leading_fraction<T>(std::uint64_t{field << zeros} << (64 - width_of<T>));
-  const bool doubles = leading < std::numbers::sqrt2_v<T> / 2;
-  const T mantissa = doubles ? leading * 2 : leading;
+  constexpr int fraction_bits = float_fields<T>::digits - 1;
+  using pattern = typename float_fields<T>::pattern;
+  const auto bits =
+      __builtin_bit_cast(pattern, detail::truncated_to<T>(static_cast<pattern>(word >> (64 - width_of<T>))));
+  const pattern exponent = (bits - __builtin_bit_cast(pattern, std::numbers::sqrt2_v<T> / 2)) >> fraction_bits;
+  const T mantissa = __builtin_bit_cast(T, bits - (exponent << fraction_bits));
   const T ratio = detail::quotient(mantissa - 1, mantissa + 1);
   T series = T{2} / (2 * terms - 1);
   for (int k = terms - 2; k >= 0; --k)
     series = detail::fused_multiply_add(series, ratio * ratio, T{2} / static_cast<T>(2 * k + 1));
-  return detail::fused_multiply_add(static_cast<T>(-zeros - (doubles ? 1 : 0)), std::numbers::ln2_v<T>, ratio * series);
+  return detail::fused_multiply_add(static_cast<T>(static_cast<int>(exponent) - width_of<T>), std::numbers::ln2_v<T>,
+                                    ratio * series);
 }
 
 // The Taylor series of the sine, for an angle from -pi/2 to pi/2.

@@ -25,6 +25,13 @@ struct gemm_operand {
   [[nodiscard]] WEFT_HOST_DEVICE bool is_shared() const { return batching.stride == 0 && batching.pointers == nullptr; }
 };
 
+// Says that an operand is symmetric or Hermitian, and that only one triangle of its `matrix` may be read.
+struct symmetric_operand {
+  bool is_a;
+  bool is_upper;
+  bool is_hermitian;
+};
+
 // The zero, the addition and the multiply-add of a product. `Ring` is a user's semiring, or `none` for the usual ones.
 template <class Sum, class Semiring>
 struct arithmetic {

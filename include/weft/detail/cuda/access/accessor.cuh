@@ -111,7 +111,18 @@ struct accessor {
     };
     const auto address = reinterpret_cast<std::uintptr_t>(from);
     if (count < static_cast<int>(max_vector_bytes)) {
-      std::memcpy(to, from, count);
+      // All loads come before the first store. The compiler cannot move them there, since the two may alias.
+      const auto copy_few = [&]<int Max>(std::integral_constant<int, Max> /*max*/) {
+        std::byte bytes[Max];
+#pragma unroll
+        for (int i = 0; i < Max; ++i) bytes[i] = i < count ? from[i] : std::byte();
+#pragma unroll
+        for (int i = 0; i < Max; ++i) {
+          if (i < count) to[i] = bytes[i];
+        }
+      };
+      count <= 4 ? copy_few(std::integral_constant<int, 4>{})
+                 : copy_few(std::integral_constant<int, max_vector_bytes - 1>{});
     } else if (address % sizeof(uint4) == 0) {
       copy_as(reinterpret_cast<const uint4*>(from));
     } else if (address % sizeof(std::uint32_t) == 0) {

@@ -96,7 +96,13 @@ __device__ auto call_each(Function& function, Packets... arguments) {
 
 template <class Function, class Source>
 struct access<transform_view<Function, Source>> {
-  static constexpr std::size_t item_bytes = access<Source>::item_bytes;
+  static constexpr std::size_t item_bytes = [] {
+    if constexpr (requires { Function::weft_item_bytes; }) {  // the function reads memory itself
+      return max(Function::weft_item_bytes, access<Source>::item_bytes);
+    } else {
+      return access<Source>::item_bytes;
+    }
+  }();
 
   template <int N>
   __device__ static bool fits(const transform_view<Function, Source>& view) {

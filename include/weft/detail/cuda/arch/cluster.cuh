@@ -9,7 +9,10 @@ __device__ inline int block_rank_in_cluster() {
   return rank;
 }
 
-// Waits for every thread of every block in the cluster.
-__device__ inline void cluster_sync() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory"); }
+// Waits for every thread of every block in the cluster. It orders no writes, since a fence for that takes half a
+// microsecond.
+__device__ inline void cluster_sync() {
+  asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" : : : "memory");
+}
 
 }  // namespace weft::detail::device

@@ -72,16 +72,19 @@ __device__ void increase_registers() {
   WEFT_NAMES_32                                                                      \
   ", %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50" \
   ", %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66"
+#define WEFT_NAMES_96                                                                \
+  WEFT_NAMES_64                                                                      \
+  ", %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82" \
+  ", %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98"
 #define WEFT_NAMES_128                                                                              \
-  WEFT_NAMES_64                                                                                     \
-  ", %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82"                \
-  ", %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98"                \
+  WEFT_NAMES_96                                                                                     \
   ", %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114" \
   ", %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127, %128, %129, %130"
 #define WEFT_SUMS_4(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
 #define WEFT_SUMS_16(i) WEFT_SUMS_4(i), WEFT_SUMS_4((i) + 4), WEFT_SUMS_4((i) + 8), WEFT_SUMS_4((i) + 12)
 #define WEFT_SUMS_32(i) WEFT_SUMS_16(i), WEFT_SUMS_16((i) + 16)
 #define WEFT_SUMS_64(i) WEFT_SUMS_32(i), WEFT_SUMS_32((i) + 32)
+#define WEFT_SUMS_96(i) WEFT_SUMS_64(i), WEFT_SUMS_32((i) + 64)
 #define WEFT_SUMS_128(i) WEFT_SUMS_64(i), WEFT_SUMS_64((i) + 64)
 
 // The descriptors are listed as outputs so that they are the first operands, whatever the number of accumulators.
@@ -109,6 +112,8 @@ __device__ void wgmma_async(float (&sums)[Count], std::uint64_t a, std::uint64_t
     WEFT_WGMMA_OF_WIDTH("m64n64", 32, ", %35, %36")
   } else if constexpr (Count == 64) {
     WEFT_WGMMA_OF_WIDTH("m64n128", 64, ", %67, %68")
+  } else if constexpr (Count == 96) {
+    WEFT_WGMMA_OF_WIDTH("m64n192", 96, ", %99, %100")
   } else {
     WEFT_WGMMA_OF_WIDTH("m64n256", 128, ", %131, %132")
   }
@@ -118,11 +123,13 @@ __device__ void wgmma_async(float (&sums)[Count], std::uint64_t a, std::uint64_t
 #undef WEFT_WGMMA_OF_WIDTH
 #undef WEFT_WGMMA
 #undef WEFT_SUMS_128
+#undef WEFT_SUMS_96
 #undef WEFT_SUMS_64
 #undef WEFT_SUMS_32
 #undef WEFT_SUMS_16
 #undef WEFT_SUMS_4
 #undef WEFT_NAMES_128
+#undef WEFT_NAMES_96
 #undef WEFT_NAMES_64
 #undef WEFT_NAMES_32
 

@@ -18,6 +18,17 @@ inline std::int64_t persistent_block_count(int max_blocks_per_sm, int threads, i
   return std::int64_t{gpu.sm_count} * clamp(occupancy, 1, max_blocks_per_sm);
 }
 
+// The number of items after which the view's first array is aligned for packets of `Width` items.
+template <int Width, class View>
+int items_before_packet(const View& view) {
+  int items = -1;
+  detail::for_each_array(view, 1, [&](const auto* array, std::int64_t /*count*/, access_pattern way) {
+    if (items < 0 && way.step == 1)
+      items = static_cast<int>(-reinterpret_cast<std::uintptr_t>(array) / sizeof(*array) % Width);
+  });
+  return max(items, 0);
+}
+
 // The tiles of a view, and the loads of one tile. Each thread has up to `MaxPackets` vectorised loads in flight.
 // Packets are striped across the threads, or single items are in a partial or unaligned tile, so all loads are
 // coalesced.

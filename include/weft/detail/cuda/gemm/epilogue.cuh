@@ -6,6 +6,7 @@
 #include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/gemm/output_window.cuh>
 #include <weft/detail/cuda/gemm/tiled_output.cuh>
+#include <weft/detail/cuda/matrix/fetch.cuh>
 
 namespace weft::detail::device {
 
@@ -66,8 +67,9 @@ class warp_epilogue {
   __device__ void store(const Core& core, Subtile& staged) const {
     if constexpr (may_round_first) {
       if (is_vectorised_ && partial_sums_.data == nullptr && !window_.ignores_sums &&
-          window_.output.finish.addend.is_zero() && window_.template can_store_packets<halves_per_packet>())
-        return round_and_store(core, staged);
+          window_.template can_store_packets<halves_per_packet>())
+        return window_.output.finish.addend.is_zero() ? round_and_store<false>(core, staged)
+                                                      : round_and_store<true>(core, staged);
     }
     constexpr int across = Core::cols / Subtile::cols;
     constexpr int subtiles = Core::rows / Subtile::rows * across;
@@ -95,8 +97,9 @@ class warp_epilogue {
   }
 
  private:
-  // Without an addend, a half type's results are known in the registers. Rounded there, they take a quarter of the
-  // instructions to pass through shared memory, 16 rows at a time.
+  // A half type's results are computed in the registers. Rounded there, they take a quarter of the instructions to pass
+  // through shared memory, 16 rows at a time.
+  template <bool HasAddend>
   __device__ void round_and_store(const Core& core, Subtile& staged) const {
     constexpr int cols = Subtile::cols;
     constexpr int lanes_across = cols / halves_per_packet;
@@ -104,7 +107,15 @@ class warp_epilogue {
     auto& pairs = reinterpret_cast<std::uint32_t (&)[16][cols / 2 + 4]>(staged);
     const cell first{lane_id() / lanes_across, lane_id() % lanes_across * halves_per_packet};
     const matrix_ref<Out>& out = window_.output.finish.out;
-    const auto result = [&](float sum) { return window_.output.result(accessor{}, 0, 0, sum, none{}); };
+    const auto rounded = [&](const float* sums, const std::uint32_t& staged_pair) {
+      const auto result = [&](int i, auto old) { return window_.output.result(accessor{}, 0, 0, sums[i], old); };
+      if constexpr (HasAddend) {
+        const auto old = packet<Out, 2>::load(reinterpret_cast<const Out*>(&staged_pair));
+        return device::rounded_pair<Out>(result(0, old[0]), result(1, old[1]));
+      } else {
+        return device::rounded_pair<Out>(result(0, none{}), result(1, none{}));
+      }
+    };
 #pragma unroll
     for (int left = 0; left < Core::cols; left += cols) {
       const int rows = left + first.col < window_.written.cols ? window_.written.rows - first.row : 0;
@@ -113,11 +124,20 @@ class warp_epilogue {
       for (int top = 0; top < Core::rows; top += 16) {
         if (top >= window_.written.rows) break;
         __syncwarp();  // every lane has read the previous rows
+        if constexpr (HasAddend) {
+          const auto& addend = window_.output.finish.addend.matrix;
+          const Out* source = addend.data + (top + first.row) * addend.row_stride + left + first.col;
+#pragma unroll
+          for (int row = 0; row < 16;
+               row += rows_apart, source = device::opaque_address(source + rows_apart * addend.row_stride))
+            device::cp_async<max_vector_bytes>(&pairs[first.row + row][first.col / 2], source, top + row < rows);
+          wait_for_async_loads();
+          __syncwarp();
+        }
 #pragma unroll
         for (int block = 0; block < 2 * cols / 8; ++block) {
-          const float* two = core.pair_at(top + block % 2 * 8, left + block / 2 * 8);
-          pairs[block % 2 * 8 + lane_id() / 4][block / 2 * 4 + lane_id() % 4] =
-              device::rounded_pair<Out>(result(two[0]), result(two[1]));
+          std::uint32_t& pair = pairs[block % 2 * 8 + lane_id() / 4][block / 2 * 4 + lane_id() % 4];
+          pair = rounded(core.pair_at(top + block % 2 * 8, left + block / 2 * 8), pair);
         }
         __syncwarp();
         packet<std::uint32_t, 4> mine[16 / rows_apart];

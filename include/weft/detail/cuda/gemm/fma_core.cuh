@@ -12,6 +12,7 @@ namespace weft::detail::device {
 // A warp tile of `Rows` x `Cols` accumulators.
 template <class T, class Sum, class Math, int Rows, int Cols>
 class fma_core {
+ public:
   // A thread's rows and columns come in packets, interleaved with those of the other lanes. A warp then reads one
   // contiguous part of each k tile without bank conflicts, and lanes that share a packet get it by broadcast.
   static constexpr int width = min(items_per_access(sizeof(T)), 4);
@@ -19,10 +20,8 @@ class fma_core {
   static constexpr int lanes_across = warp_size / lanes_down;
   static constexpr int my_rows = Rows / lanes_down;
   static constexpr int my_cols = Cols / lanes_across;
-  static constexpr bool is_complex = complex<Sum> && Math::is_ordinary;
   using vector = packet<T, width>;
 
- public:
   static constexpr int rows = Rows;
   static constexpr int cols = Cols;
   static constexpr int k = 1;
@@ -39,6 +38,9 @@ class fma_core {
 #pragma unroll
     for (int i = 0; i < my_rows * my_cols; ++i) sums_[i / my_cols][i % my_cols] = math.zero();
   }
+
+  __device__ static int first_row() { return lane_id() / lanes_across * width; }
+  __device__ static int first_col() { return lane_id() % lanes_across * width; }
 
   __device__ static fragments read(k_tile_view<T> a, k_tile_view<T> b, int at_k) {
     fragments loaded;
@@ -64,38 +66,8 @@ class fma_core {
     }
   }
 
-  // Complex numbers take two real outer products. A real part is loaded into an even register bank and an imaginary
-  // part into an odd one, so each sum would conflict with one of its factors. Conjugation copies a part of b into a
-  // bank of the compiler's choice, which mends that. To use both banks, odd columns negate the real part instead, and
-  // their sums are negated at the end.
-  __device__ void add_product(const fragments& loaded)
-    requires is_complex
-  {
-    Sum b[my_cols];
-#pragma unroll
-    for (int j = 0; j < my_cols; ++j) {
-      b[j] = loaded.b[j / width][j % width];
-      (j % 2 == 0 ? b[j].im : b[j].re) *= sign_of_b();
-    }
-#pragma unroll
-    for (int pass_row = 0; pass_row < 2 * my_rows; ++pass_row) {
-      const int i = pass_row % my_rows;
-      const Sum a = loaded.a[i / width][i % width];
-#pragma unroll
-      for (int position = 0; position < 2 * my_cols; ++position) {
-        const int part = i % 2 == 0 ? position : 2 * my_cols - 1 - position;
-        const int j = part / 2;
-        Sum& sum = sums_[i][j];
-        if (part % 2 == 0) {
-          sum.re = pass_row < my_rows ? std::fma(-a.im, b[j].im, sum.re) : std::fma(a.re, b[j].re, sum.re);
-        } else {
-          sum.im = pass_row < my_rows ? std::fma(a.im, b[j].re, sum.im) : std::fma(a.re, b[j].im, sum.im);
-        }
-      }
-    }
-  }
-
   __device__ Sum& sum(int i) { return sums_[i / my_cols][i % my_cols]; }
+  [[nodiscard]] __device__ const Sum& sum_at(int i, int j) const { return sums_[i][j]; }
 
   __device__ void copy_to_epilogue(int row, int /*col*/, subtile& staged) const {
 #pragma unroll
@@ -111,20 +83,12 @@ class fma_core {
   }
 
  private:
-  __device__ static int first_row() { return lane_id() / lanes_across * width; }
-  __device__ static int first_col() { return lane_id() % lanes_across * width; }
-
-  [[nodiscard]] __device__ real_t<Sum> sign_of_b() const { return conjugated_.of_b ? -1 : 1; }
-
   // A vectorised store straight from the accumulators would tie each to the register bank of one of its operands, and
   // those bank conflicts cost a tenth of the speed. Multiplying by a 1 that the compiler cannot see forces a copy.
   [[nodiscard]] __device__ Sum result_at(int i, int j) const {
     const auto one = static_cast<float>(blockDim.y);
     const Sum sum = detail::conjugate(sums_[i][j], conjugated_.of_sum);
-    if constexpr (is_complex) {
-      const real_t<Sum> sign = j % 2 == 0 ? one : one * sign_of_b();
-      return sum * sign + Sum{};  // the addition keeps a negated zero positive
-    } else if constexpr (std::same_as<Sum, float>) {
+    if constexpr (std::same_as<Sum, float>) {
       return sum * one;
     } else {
       return sum;
@@ -134,6 +98,81 @@ class fma_core {
   Math math_;
   conjugations conjugated_;
   Sum sums_[my_rows][my_cols];
+};
+
+// Complex floats, as a product of reals with twice the rows and columns. It keeps four sums for each element, of re re,
+// re im, im re and im im. With only two, each sum would meet both parts of a factor, which lie in different register
+// banks, and a third of the FMAs would have a bank conflict.
+template <int Rows, int Cols>
+class complex_fma_core {
+  using Z = complex_number<float>;
+  using reals = fma_core<float, float, arithmetic<float, none>, 2 * Rows, 2 * Cols>;
+
+ public:
+  static constexpr int rows = Rows;
+  static constexpr int cols = Cols;
+  static constexpr int k = 1;
+  static constexpr int sums_per_lane = reals::sums_per_lane;
+  using subtile = epilogue_subtile<Z, reals::subtile::rows / 2, Cols>;
+  using fragments = typename reals::fragments;
+
+  __device__ complex_fma_core(const arithmetic<Z, none>& /*math*/, conjugations conjugated)
+      : reals_({}, {}), conjugated_(conjugated) {}
+
+  __device__ static fragments read(k_tile_view<Z> a, k_tile_view<Z> b, int at_k) {
+    const auto parts_of = [](k_tile_view<Z> view) { return k_tile_view<float>{&view.first->re, 1, 2 * view.k_pitch}; };
+    return reals::read(parts_of(a), parts_of(b), at_k);
+  }
+
+  __device__ void add_product(const fragments& loaded) { reals_.add_product(loaded); }
+
+  __device__ float& sum(int i) { return reals_.sum(i); }
+
+  // Adds up each element's four sums to two. Otherwise sums that will cancel could grow large, and round coarsely.
+  __device__ void combine_parts() {
+    const float sign_of_b = conjugated_.of_b ? -1 : 1;
+#pragma unroll
+    for (int i = 0; i < reals::my_rows; i += 2) {
+#pragma unroll
+      for (int j = 0; j < reals::my_cols; j += 2) {
+        const auto at = [&](int part_of_a, int part_of_b) -> float& {
+          return sum((i + part_of_a) * reals::my_cols + j + part_of_b);
+        };
+        at(0, 0) = std::fma(at(1, 1), -sign_of_b, at(0, 0));
+        at(1, 0) = std::fma(at(0, 1), sign_of_b, at(1, 0));
+        at(1, 1) = at(0, 1) = 0;
+      }
+    }
+  }
+
+  __device__ void copy_to_epilogue(int row, int /*col*/, subtile& staged) const {
+    constexpr int width = reals::width / 2;
+#pragma unroll
+    for (int i = 0; i < width; ++i) {
+#pragma unroll
+      for (int j = 0; j < reals::my_cols / 2; j += width) {
+        packet<Z, width> some;
+#pragma unroll
+        for (int item = 0; item < width; ++item) some.set(item, result_at(row / reals::lanes_down + i, j + item));
+        some.store(&staged.sums[reals::first_row() / 2 + i][j * reals::lanes_across + reals::first_col() / 2]);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ Z result_at(int i, int j) const {
+    const auto sum_of = [&](int part_of_a, int part_of_b) {
+      return reals_.sum_at(2 * i + part_of_a, 2 * j + part_of_b);
+    };
+    const float sign_of_b = conjugated_.of_b ? -1 : 1;
+    const float sign_of_sum = conjugated_.of_sum ? -1 : 1;
+    // Adding zero keeps a negated zero positive.
+    return {std::fma(sum_of(1, 1), -sign_of_b, sum_of(0, 0)),
+            std::fma(std::fma(sum_of(0, 1), sign_of_b, sum_of(1, 0)), sign_of_sum, 0.0F)};
+  }
+
+  reals reals_;
+  conjugations conjugated_;
 };
 
 }  // namespace weft::detail::device

@@ -56,17 +56,18 @@ void with_gemm_plan(const product_job<T, Output>& job, Precision wanted, const U
 
   if constexpr (is_ordinary && (short_float<T> || ieee_real<T> || complex<T>)) {
     const small_plan<Policy> small(model, job);
+    const outer_products_plan<Policy> outer(model, job);
     if constexpr (std::same_as<Precision, precision>) {
       if (wanted == precision::split && device::split_precision_pays<Policy>(model, device::problem_of(job)))
         return use(split_precision_plan<Policy, Output>(model, job));
       if (wanted == precision::tf32)
-        return device::use_fastest_or_sm90<Policy>(model, job, use, small, direct, tiled(model, job),
+        return device::use_fastest_or_sm90<Policy>(model, job, use, small, outer, direct, tiled(model, job),
                                                    multistage_plan<Policy, multistage_tf32_tiles<Policy>>(model, job));
     }
     if constexpr (short_float<T>) {
-      device::use_fastest_or_sm90<Policy>(model, job, use, small, direct, tiled(model, job));
+      device::use_fastest_or_sm90<Policy>(model, job, use, small, outer, direct, tiled(model, job));
     } else {
-      device::use_fastest(use, small, direct, tiled(model, job));
+      device::use_fastest(use, small, outer, direct, tiled(model, job));
     }
   } else if constexpr (alignof(T) >= 4 && sizeof(T) <= 8) {
     device::use_fastest(use, direct, tiled(model, job));

@@ -9,6 +9,8 @@
 #include <weft/detail/core/linalg/matrix_ref.hpp>
 #include <weft/detail/cuda/access/packet.cuh>
 #include <weft/detail/cuda/arch/cp_async.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
+#include <weft/detail/cuda/arch/special_registers.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 #include <weft/detail/cuda/gemm/output_window.cuh>
 #include <weft/detail/cuda/matrix/alignment.cuh>
@@ -19,6 +21,13 @@ namespace weft::detail::device {
 template <class T>
 __host__ __device__ bool has_mn_major_packets(matrix_ref<const T> operand) {
   return device::has_aligned_rows(operand.transposed()) && device::spans_whole_packets<T>(operand.rows);
+}
+
+// The same for pairs of 16-bit elements, the least that cp.async can copy.
+template <class T>
+__host__ __device__ bool has_mn_major_pairs(matrix_ref<const T> operand) {
+  return operand.row_stride == 1 && reinterpret_cast<std::uintptr_t>(operand.data) % (2 * sizeof(T)) == 0 &&
+         (operand.rows | operand.col_stride) % 2 == 0;
 }
 
 // A k tile of one operand, in shared memory.
@@ -55,10 +64,39 @@ struct swizzled_k_tile_view {
   }
 };
 
+// Where the elements of one operand's k tile lie in shared memory.
+template <class Tile, int Rows>
+struct k_tile_layout {
+  using T = typename Tile::element;
+
+  __device__ static int row_pitch(bool is_k_major) { return is_k_major ? Tile::k + Tile::k_major_padding : 1; }
+  __device__ static int k_pitch(bool is_k_major) { return is_k_major ? 1 : Rows + Tile::mn_major_padding; }
+
+  __device__ static auto view(const T* k_tile, int row, bool is_k_major) {
+    if constexpr (Tile::is_swizzled) {
+      return swizzled_k_tile_view<T>{k_tile, row, is_k_major ? Tile::k : Rows, is_k_major};
+    } else {
+      return k_tile_view<T>{k_tile + row * row_pitch(is_k_major), row_pitch(is_k_major), k_pitch(is_k_major)};
+    }
+  }
+};
+
+// Starts to copy `Count` elements, `Bytes` at a time. They become zeros if they are not `in_bounds`.
+template <class Tile, int Count, std::size_t Bytes, class T>
+__device__ void copy_to_k_tile(T* slot, const T* from, bool in_bounds) {
+#pragma unroll
+  for (std::size_t byte = 0; byte < Count * sizeof(T); byte += Bytes) {
+    device::cp_async_zfill<Bytes, Tile::caches_in_l1>(reinterpret_cast<std::byte*>(slot) + byte,
+                                                      reinterpret_cast<const std::byte*>(from) + byte, in_bounds);
+  }
+}
+
 // Out of bounds, a k tile is filled with zeros. With `PadWithElement` it is filled with the operand's first element, so
 // that a semiring's operators see only real elements.
-template <class T, class Tile, int Rows, bool PadWithElement>
+template <class Tile, int Rows, bool PadWithElement>
 class k_tile_loader {
+  using T = typename Tile::element;
+  using layout = k_tile_layout<Tile, Rows>;
   static constexpr int packet_width = items_per_access(sizeof(T));
   static_assert(Tile::threads % Rows == 0 && Tile::threads % Tile::k == 0 &&
                 Rows * Tile::k % (Tile::threads * packet_width) == 0);
@@ -69,22 +107,25 @@ class k_tile_loader {
   __device__ k_tile_loader(matrix_ref<const T> operand, std::int64_t first_row, extent k_range) : first_(operand.data) {
     const bool is_k_major = (!Tile::only_packets || Tile::reads_either_layout) && operand.col_stride == 1;
     stays_k_major_ = Tile::reads_either_layout && is_k_major;
-    in_packets_ =
-        Tile::only_packets || (is_k_major ? stays_k_major_ && device::has_mn_major_packets(operand.transposed())
-                                          : device::has_mn_major_packets(operand));
-
-    const int first_item = thread_id() * (in_packets_ ? packet_width : 1);
-    const int all_items = Tile::threads * (in_packets_ ? packet_width : 1);
+    const matrix_ref<const T> along_lines = is_k_major ? operand.transposed() : operand;
+    if (Tile::only_packets || (is_k_major == stays_k_major_ && device::has_mn_major_packets(along_lines))) {
+      width_ = packet_width;
+    } else if (Tile::copies_pairs && device::has_mn_major_pairs(along_lines)) {
+      width_ = 2;
+    }
+    const int first_item = thread_id() * width_;
+    const int all_items = Tile::threads * width_;
     const int row = is_k_major ? first_item / Tile::k : first_item % Rows;
     const int k = is_k_major ? first_item % Tile::k : first_item / Rows;
     const int apart = is_k_major ? all_items / Tile::k : all_items / Rows;  // in rows if K-major, or else along k
+
     next_ = &operand(first_row + row, k_range.begin + k);
     to_next_copy_ = apart * (is_k_major ? operand.row_stride : operand.col_stride);
     to_next_k_tile_ = Tile::k * operand.col_stride;
-    slot_ = row * row_pitch(stays_k_major()) + k * k_pitch(stays_k_major());
-    to_next_slot_ = apart * (is_k_major ? row_pitch(stays_k_major()) : k_pitch(stays_k_major()));
+    slot_ = row * layout::row_pitch(stays_k_major()) + k * layout::k_pitch(stays_k_major());
+    to_next_slot_ = apart * (is_k_major ? layout::row_pitch(stays_k_major()) : layout::k_pitch(stays_k_major()));
     if constexpr (Tile::is_swizzled) {
-      slot_ = static_cast<int>(is_k_major ? device::swizzled(first_item, Tile::k) : device::swizzled(first_item, Rows));
+      slot_ = swizzled_slot(first_item);
       to_next_slot_ = Tile::threads * packet_width;
     }
 
@@ -95,74 +136,104 @@ class k_tile_loader {
     };
     copies_ = copies_within(Tile::k);
     last_copies_ = copies_within(static_cast<int>((k_range.size() - 1) & (Tile::k - 1)) + 1);
-  }
 
-  [[nodiscard]] __device__ bool stays_k_major() const { return Tile::reads_either_layout && stays_k_major_; }
-
-  // The caller passes `stays_k_major()` back, as a constant if it can.
-  __device__ static auto view(const T* k_tile, int row, bool is_k_major) {
-    if constexpr (Tile::is_swizzled) {
-      return swizzled_k_tile_view<T>{k_tile, row, is_k_major ? Tile::k : Rows, is_k_major};
-    } else {
-      return k_tile_view<T>{k_tile + row * row_pitch(is_k_major), row_pitch(is_k_major), k_pitch(is_k_major)};
+    if (sizeof(T) < 4 && width_ == 1) {
+#pragma unroll
+      for (int ahead = 0; ahead < prefetched_k_tiles; ++ahead)
+        prefetch(ahead, static_cast<int>(ceil_div(k_range.size(), Tile::k)));
     }
   }
 
-  // `k_tiles_left` includes this one. The copies are predicated on it, and there is no branch, so that the compiler can
+  // Whether the k tile is K-major in shared memory.
+  [[nodiscard]] __device__ bool stays_k_major() const { return Tile::reads_either_layout && stays_k_major_; }
+
+  // `k_tiles_left` includes this one. Packets are predicated on it, and there is no branch, so that the compiler can
   // interleave them with the arithmetic.
   __device__ void load(T* k_tile, int k_tiles_left) {
-    const int valid_copies = k_tiles_left > 1 ? copies_ : k_tiles_left == 1 ? last_copies_ : 0;
-    if (Tile::only_packets || in_packets_) {
+    const int valid_copies = valid_copies_for(k_tiles_left);
+    if (Tile::only_packets || (width_ == packet_width && (packet_width > 1 || is_aligned()))) {
       copy<packet_width, max_vector_bytes>(k_tile + slot_, valid_copies);
     } else if constexpr (sizeof(T) < 4) {
-      copy_through_registers(k_tile, valid_copies);
+      if (!Tile::has_spare_registers || k_tiles_left > 0)
+        Tile::copies_pairs&& width_ == 2 ? copy_pairs(k_tile, valid_copies)
+                                         : copy_through_registers(k_tile, k_tiles_left);
+    } else if (alignof(T) >= sizeof(T) || is_aligned()) {
+      copy<1, sizeof(T)>(k_tile + slot_, valid_copies);
     } else {
-      // A complex number is aligned only as its parts are.
       copy<1, min(alignof(T), sizeof(T))>(k_tile + slot_, valid_copies);
     }
     next_ += to_next_k_tile_;
   }
 
  private:
-  __device__ static int row_pitch(bool is_k_major) { return is_k_major ? Tile::k + Tile::k_major_padding : 1; }
-  __device__ static int k_pitch(bool is_k_major) { return is_k_major ? 1 : Rows + Tile::mn_major_padding; }
+  static constexpr int items_per_thread = Rows * Tile::k / Tile::threads;
+  static constexpr int prefetched_k_tiles = 2;
+
+  // A complex number may be aligned only as its parts are.
+  [[nodiscard]] __device__ bool is_aligned() const { return reinterpret_cast<std::uintptr_t>(next_) % sizeof(T) == 0; }
+
+  [[nodiscard]] __device__ int valid_copies_for(int k_tiles_left) const {
+    return k_tiles_left > 1 ? copies_ : k_tiles_left == 1 ? last_copies_ : 0;
+  }
+
+  [[nodiscard]] __device__ int swizzled_slot(unsigned offset) const {
+    return static_cast<int>(stays_k_major() ? device::swizzled(offset, Tile::k) : device::swizzled(offset, Rows));
+  }
+
+  // The slot of this thread's copy `i` of `Width` elements. The swizzle repeats after a packet's worth of them. Callers
+  // read `thread` anew each time, since slots that stayed in registers would spill.
+  template <int Width>
+  [[nodiscard]] __device__ int slot_of(unsigned thread, int i) const {
+    constexpr int period = Tile::is_swizzled ? packet_width / Width : 1;
+    return (Tile::is_swizzled ? swizzled_slot((thread + i % period * Tile::threads) * Width) : slot_) +
+           i / period * to_next_slot_;
+  }
 
   template <int Width, std::size_t Bytes>
   __device__ void copy(T* slot, int valid_copies) const {
 #pragma unroll
-    for (int i = 0; i < Rows * Tile::k / (Tile::threads * Width); ++i) {
+    for (int i = 0; i < items_per_thread / Width; ++i) {
       const T* from = PadWithElement && i >= valid_copies ? first_ : next_ + i * to_next_copy_;
-#pragma unroll
-      for (std::size_t byte = 0; byte < Width * sizeof(T); byte += Bytes) {
-        device::cp_async_zfill<Bytes, Tile::caches_in_l1>(reinterpret_cast<std::byte*>(slot + i * to_next_slot_) + byte,
-                                                          reinterpret_cast<const std::byte*>(from) + byte,
-                                                          PadWithElement || i < valid_copies);
-      }
+      device::copy_to_k_tile<Tile, Width, Bytes>(slot + i * to_next_slot_, from, PadWithElement || i < valid_copies);
     }
   }
 
-  // cp.async cannot copy under 4 bytes.
-  __device__ void copy_through_registers(T* k_tile, int valid_copies) const {
-    constexpr int copies = Rows * Tile::k / Tile::threads;
-    constexpr int batch = min(copies, 16);
+  __device__ void copy_pairs(T* k_tile, int valid_copies) const {
+    const unsigned thread = read_tid_x();
+    const T* from = next_;
+#pragma unroll
+    for (int i = 0; i < items_per_thread / 2; ++i, from = device::opaque_address(from + to_next_copy_))
+      device::copy_to_k_tile<Tile, 2, 2 * sizeof(T)>(k_tile + slot_of<2>(thread, i), from, i < valid_copies);
+  }
+
+  // cp.async cannot copy under 4 bytes. The thread waits for these loads, so they should find their elements in L2.
+  __device__ void copy_through_registers(T* k_tile, int k_tiles_left) const {
+    constexpr int batch = min(items_per_thread, Tile::has_spare_registers ? 32 : 16);
     static_assert(!Tile::is_swizzled || batch % packet_width == 0);
-    // The swizzle repeats after as many copies as a packet has elements.
-    constexpr int period = Tile::is_swizzled ? packet_width : 1;
-    const auto slot_in_period = [&](int i) -> int {
-      if (!Tile::is_swizzled) return slot_;
-      const unsigned offset = thread_id() + i * Tile::threads;
-      return stays_k_major() ? device::swizzled(offset, Tile::k) : device::swizzled(offset, Rows);
-    };
+    const int valid_copies = valid_copies_for(k_tiles_left);
+    prefetch(prefetched_k_tiles, k_tiles_left);
+    const unsigned thread = read_tid_x();
     const T* from = next_;
 #pragma unroll 1
-    for (int first = 0; first < copies; first += batch) {
+    for (int first = 0; first < items_per_thread; first += batch) {
       T held[batch];
 #pragma unroll
       for (int i = 0; i < batch; ++i, from = device::opaque_address(from + to_next_copy_))
         held[i] = i < valid_copies - first ? *from : T();
+      T* const target = k_tile + first / (Tile::is_swizzled ? packet_width : 1) * to_next_slot_;
 #pragma unroll
-      for (int i = 0; i < batch; ++i)
-        k_tile[slot_in_period(i % period) + (first + i) / period * to_next_slot_] = held[i];
+      for (int i = 0; i < batch; ++i) target[slot_of<1>(thread, i)] = held[i];
+    }
+  }
+
+  // Neighbouring threads have neighbouring elements, so each prefetches only one in a sector's worth of its own.
+  __device__ void prefetch(int ahead, int k_tiles_left) const {
+    constexpr int per_sector = 32 / sizeof(T);
+#pragma unroll
+    for (int first = 0; first < items_per_thread && Tile::has_spare_registers; first += per_sector) {
+      const auto i = static_cast<int>(first + read_tid_x() % per_sector);
+      if (i < min(valid_copies_for(k_tiles_left - ahead), items_per_thread))
+        device::prefetch_l2(next_ + ahead * to_next_k_tile_ + i * to_next_copy_);
     }
   }
 
@@ -174,8 +245,8 @@ class k_tile_loader {
   int to_next_slot_ = 0;
   int copies_ = 0;
   int last_copies_ = 0;
-  bool stays_k_major_ = false;  // whether the k tile is K-major in shared memory
-  bool in_packets_ = false;
+  int width_ = 1;  // of each copy, in elements
+  bool stays_k_major_ = false;
 };
 
 }  // namespace weft::detail::device

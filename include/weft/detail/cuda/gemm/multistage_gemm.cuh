@@ -5,14 +5,15 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/arch/architecture.cuh>
 #include <weft/detail/cuda/arch/cp_async.cuh>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/arch/throughput.hpp>
 #include <weft/detail/cuda/gemm/fma_core.cuh>
-#include <weft/detail/cuda/gemm/k_tile_loader.cuh>
 #include <weft/detail/cuda/gemm/mma_core.cuh>
+#include <weft/detail/cuda/gemm/operand_loaders.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail::device {
@@ -59,6 +60,7 @@ struct multistage_tile {
   static constexpr int threads = k_slices * slice_warps * warp_size;
   static constexpr int blocks_per_sm = shape.blocks_per_sm;
   static constexpr bool needs_packets = shape.needs_packets;
+  static constexpr bool is_complex_float = std::same_as<T, complex_number<float>>;
   // Many small blocks may all read one small operand, which a single slice of L2 could not serve.
   static constexpr bool caches_in_l1 = slice_warps == 1;
 
@@ -69,11 +71,17 @@ struct multistage_tile {
   // To avoid bank conflicts, the k tiles that ldmatrix reads are swizzled. In others, each line is padded by this many
   // elements. The size of a stage must not depend on the architecture that is being compiled.
   static constexpr bool is_swizzled = short_float<T> && reads_either_layout;
+  // In the largest tiles, the code that speeds up a short k and unaligned halves would spill registers.
+  static constexpr bool has_spare_registers = !needs_packets && shape.warp_rows * shape.warp_cols <= 2048;
+  static constexpr bool copies_pairs = is_swizzled && has_spare_registers;
   static constexpr int mn_major_padding = [] {
     if constexpr (short_float<T>) {
       return Section::fma_padding;
     } else {
-      return Kind == core_kind::tensor ? static_cast<int>(32 / sizeof(T)) : needs_packets ? 0 : 4;
+      return Kind == core_kind::tensor ? static_cast<int>(32 / sizeof(T))
+             : needs_packets           ? 0
+             : is_complex_float        ? 2
+                                       : 4;
     }
   }();
   static constexpr int k_major_padding = Kind == core_kind::tensor && !short_float<T> ? 4 : 0;
@@ -87,7 +95,9 @@ struct multistage_tile {
   static constexpr int stages = min<int>(shape.max_stages, shared_budget<Policy> / sizeof(stage));
 
   template <class Sum, class Math>
-  using core = core_for<T, Kind, Sum, Math, shape.warp_rows, shape.warp_cols>;
+  using core =
+      std::conditional_t<is_complex_float && Math::is_ordinary, complex_fma_core<shape.warp_rows, shape.warp_cols>,
+                         core_for<T, Kind, Sum, Math, shape.warp_rows, shape.warp_cols>>;
 };
 
 template <bool Value>
@@ -102,6 +112,23 @@ __device__ void as_constant(bool flag, const Use& use) {
     flag ? use(constant_flag<true>{}) : use(constant_flag<false>{});
   } else {
     use(flag);
+  }
+}
+
+// Returns a function that gives `compute()`.
+template <bool Early, std::invocable Compute>
+__device__ auto computed_early_if(const Compute& compute) {
+  if constexpr (Early) {
+    return [result = compute()]() -> const auto& { return result; };
+  } else {
+    return compute;
+  }
+}
+
+template <int Period, class Core>
+__device__ void combine_parts_if_due(Core& core, int k_tile) {
+  if constexpr (requires { core.combine_parts(); }) {
+    if (k_tile % Period == Period - 1) core.combine_parts();
   }
 }
 
@@ -124,19 +151,20 @@ __device__ void add_warp_slices(Core& core, int slice) {
   }
 }
 
-template <cuda_policy Policy, class Tile, class Output>
+// `Symmetry` is `none`, or says which operand is a `symmetric_operand`.
+template <cuda_policy Policy, class Tile, class Output, class Symmetry>
 __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
     multistage_gemm(gemm_operand<typename Tile::element> all_a, gemm_operand<typename Tile::element> all_b,
-                    tiled_output<Policy, Output> target) {
+                    tiled_output<Policy, Output> target, Symmetry symmetry) {
   using T = typename Tile::element;
   using Math = decltype(Output::math);
   using Core = typename Tile::template core<typename Output::sum_type, Math>;
   constexpr int stages = Tile::template stages<Policy>;
-  constexpr int load_at_k = Tile::kind == core_kind::fma && ieee_real<T> ? tuning_for<Policy>::gemm::fma_load_at_k : 0;
+  constexpr int load_at_k =
+      Tile::kind == core_kind::fma && std::floating_point<real_t<T>> ? tuning_for<Policy>::gemm::fma_load_at_k : 0;
   constexpr bool loads_after_reading = short_float<T>;  // the compiler cannot move an ldmatrix above a cp.async
-  constexpr int unrolled = max(tuning_for<Policy>::gemm::max_unrolled_fmas /
-                                   (Tile::kind == core_kind::fma ? Core::sums_per_lane * (complex<T> ? 4 : 1) : 1),
-                               2);
+  constexpr int unrolled =
+      max(tuning_for<Policy>::gemm::max_unrolled_fmas / (Tile::kind == core_kind::fma ? Core::sums_per_lane : 1), 2);
   static_assert(!loads_after_reading || Tile::slice_k > Core::k);
   static_assert(stages >= 2 && load_at_k < Tile::slice_k &&
                 Tile::threads / warp_size * sizeof(typename Core::subtile) <= stages * sizeof(typename Tile::stage));
@@ -147,32 +175,40 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
   if (!target.predicate.holds() || !target.writes_any(work, Tile::rows, Tile::cols)) return;
 
   // The prologue starts to fill all stages but one.
-  k_tile_loader<T, Tile, Tile::rows, !Math::is_ordinary> a(all_a.at_batch(work.batch_index), work.top, work.k_range);
-  k_tile_loader<T, Tile, Tile::cols, !Math::is_ordinary> b(all_b.at_batch(work.batch_index), work.left, work.k_range);
+  operand_loaders<Tile, !Math::is_ordinary, Symmetry> loaders(all_a, all_b, work, symmetry);
   const auto k_tiles = static_cast<int>(ceil_div(work.k_range.size(), Tile::k));
   const int last_tile_k = static_cast<int>((work.k_range.size() - 1) & (Tile::k - 1)) + 1;
   const auto load_k_tile = [&](int index, int stage) {
-    a.load(pipeline[stage].a, k_tiles - index);
-    b.load(pipeline[stage].b, k_tiles - index);
+    loaders.load(pipeline[stage], k_tiles - index);
     cp_async_commit_group();
   };
 #pragma unroll 1
-  for (int stage = 0; stage < stages - 1; ++stage) load_k_tile(stage, stage);
+  for (int stage = 0; stage < stages - 1; ++stage)
+    !Tile::has_spare_registers || stage < k_tiles ? load_k_tile(stage, stage) : cp_async_commit_group();
   if (work.split == 0)
     device::prefetch_addend(target.output, work.batch_index, {work.top, work.left, Tile::rows, Tile::cols}, thread_id(),
                             Tile::threads);
-  cp_async_wait_group<stages - 2>();
-  __syncthreads();
-
-  // The main loop double-buffers its fragments: it reads the next from shared memory while it multiplies these.
   const int slice = Tile::k_slices > 1 ? warp_id() / Tile::slice_warps : 0;
   const int warp = warp_id() - slice * Tile::slice_warps;
   const cell corner{warp / Tile::warps_across * Core::rows, warp % Tile::warps_across * Core::cols};
+  // With few accumulators, registers can hold the epilogue's set-up, which then overlaps with the first loads.
+  const auto epilogue = device::computed_early_if<Core::sums_per_lane * sizeof(std::declval<Core&>().sum(0)) <=
+                                                  tuning_for<Policy>::gemm::max_early_epilogue_sum_bytes>(
+      [&] { return warp_epilogue<Policy, Core, Output>(target, work, corner); });
+  const auto wait_for_k_tile = [&](int index, int stage) {
+    cp_async_wait_group<stages - 2>();
+    __syncthreads();
+    loaders.finish(pipeline[stage], index);
+  };
+  wait_for_k_tile(0, 0);
+
+  // The main loop double-buffers its fragments: it reads the next from shared memory while it multiplies these.
   Core core(target.output.math, {all_a.conjugated != all_b.conjugated, all_a.conjugated});
   const auto main_loop = [&](auto a_is_k_major, auto b_is_k_major) {
     const auto read = [&](int stage, int k) {
-      return Core::read(a.view(pipeline[stage].a, corner.row, a_is_k_major),
-                        b.view(pipeline[stage].b, corner.col, b_is_k_major), slice * Tile::slice_k + k);
+      return Core::read(k_tile_layout<Tile, Tile::rows>::view(pipeline[stage].a, corner.row, a_is_k_major),
+                        k_tile_layout<Tile, Tile::cols>::view(pipeline[stage].b, corner.col, b_is_k_major),
+                        slice * Tile::slice_k + k);
     };
     int stage = 0;
     int free_stage = stages - 1;
@@ -183,10 +219,9 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
       for (int k = 0; k < Tile::slice_k; k += Core::k) {
         if (!loads_after_reading && k == load_at_k) load_k_tile(index + stages - 1, free_stage);
         if (k + Core::k == Tile::slice_k) {
-          cp_async_wait_group<stages - 2>();
-          __syncthreads();  // the next k tile has arrived, and no warp reads this one any more
           free_stage = stage;
           stage = stage == stages - 1 ? 0 : stage + 1;
+          wait_for_k_tile(index + 1, stage);  // and then no warp reads this one any more
         }
         const auto next = read(stage, (k + Core::k) % Tile::slice_k);
         if (loads_after_reading && k == 0) load_k_tile(index + stages - 1, free_stage);
@@ -194,39 +229,43 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
         if (Math::is_ordinary || index < k_tiles - 1 || k < last_tile_k) core.add_product(fragments);
         fragments = next;
       }
+      device::combine_parts_if_due<tuning_for<Policy>::gemm::complex_k_between_combining / Tile::slice_k>(core, index);
     }
   };
   // ldmatrix has a different instruction for each layout.
-  device::as_constant<Tile::is_swizzled>(a.stays_k_major(), [&](auto a_is_k_major) {
-    device::as_constant<Tile::is_swizzled>(b.stays_k_major(),
+  device::as_constant<Tile::is_swizzled>(loaders.a_stays_k_major(), [&](auto a_is_k_major) {
+    device::as_constant<Tile::is_swizzled>(loaders.b_stays_k_major(),
                                            [&](auto b_is_k_major) { main_loop(a_is_k_major, b_is_k_major); });
   });
 
   cp_async_wait_group<0>();
   __syncthreads();  // the epilogue reuses the stages' memory
   if constexpr (Tile::k_slices > 1) {
-    static_assert(Math::is_ordinary && Tile::rows * Tile::cols * Tile::k_slices * sizeof(typename Output::sum_type) <=
-                                           stages * sizeof(*pipeline));
+    static_assert(Math::is_ordinary &&
+                  Tile::threads * Core::sums_per_lane * sizeof(core.sum(0)) <= stages * sizeof(*pipeline));
     device::add_warp_slices<Tile>(core, slice);
     if (slice > 0) return;
   }
   auto& staged = reinterpret_cast<typename Core::subtile*>(pipeline)[warp];
-  warp_epilogue<Policy, Core, Output>(target, work, corner).store(core, staged);
+  epilogue().store(core, staged);
 }
 
 // If the tile `needs_packets`, the operands must already have them.
-template <class Tile, cuda_policy Policy, class T, class Output>
+template <class Tile, cuda_policy Policy, class T, class Output, class Symmetry = none>
 void launch_multistage_gemm(const Policy& policy, const product_job<T, Output>& job, std::int64_t splits,
-                            launch_predicate predicate) {
+                            launch_predicate predicate, Symmetry symmetry = {}) {
   const auto launch_on = [&](const tiled_output<Policy, Output>& target) {
-    device::require_grid_size_in_limit(
-        ceil_div(target.splits.k_per_split, Tile::k));  // the kernel counts its k tiles in an int
-    device::launch(policy, multistage_gemm<Policy, Tile, Output>,
+    const std::int64_t k_tiles = ceil_div(target.splits.k_per_split, Tile::k);
+    device::require_grid_size_in_limit(k_tiles);  // the kernel counts them in an int
+    // The blocks of a dependent launch crowd into the SMs that become free first, which can double a lone wave's time.
+    const bool may_crowd = k_tiles > tuning_for<Policy>::gemm::max_crowded_k_tiles &&
+                           target.scheduler.count < sm_count() * Tile::blocks_per_sm;
+    device::launch(policy, multistage_gemm<Policy, Tile, Output, Symmetry>,
                    {.blocks = target.scheduler.count,
                     .threads = Tile::threads,
                     .shared_bytes = Tile::template stages<Policy> * sizeof(typename Tile::stage),
-                    .dependent_launch = true},
-                   job.a, job.b, target);
+                    .dependent_launch = !may_crowd},
+                   job.a, job.b, target, symmetry);
   };
   device::with_tiled_output(policy, job, predicate, {Tile::rows, Tile::cols, Tile::k}, splits, launch_on);
 }

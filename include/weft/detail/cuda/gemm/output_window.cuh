@@ -11,6 +11,7 @@
 #include <weft/detail/cuda/access/packet.cuh>
 #include <weft/detail/cuda/arch/architecture.cuh>
 #include <weft/detail/cuda/arch/global_memory.cuh>
+#include <weft/detail/cuda/matrix/element_access.cuh>
 
 namespace weft::detail::device {
 
@@ -55,7 +56,7 @@ __device__ std::uint32_t rounded_pair(float first, float second) {
 template <class Out, class Sum, int Width>
 __device__ void store_rounded(Out* address, const packet<Sum, Width>& sums) {
   if constexpr (Width == 1) {
-    *address = static_cast<Out>(sums[0]);
+    device::store_element(address, static_cast<Out>(sums[0]));
   } else if constexpr (short_float<Out> && Width == 4 && this_architecture >= 800) {
     const std::uint32_t pairs[] = {device::rounded_pair<Out>(sums[0], sums[1]),
                                    device::rounded_pair<Out>(sums[2], sums[3])};

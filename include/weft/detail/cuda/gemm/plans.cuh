@@ -6,8 +6,8 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <weft/detail/cuda/gemm/direct_gemm.cuh>
+#include <weft/detail/cuda/gemm/outer_products.cuh>
 #include <weft/detail/cuda/gemm/pack.cuh>
 #include <weft/detail/cuda/gemm/small_gemm.cuh>
 #include <weft/detail/cuda/gemm/tiles.cuh>
@@ -37,14 +37,19 @@ struct untiled_work {
   int max_slices;  // 0 if the kernel cannot do this work
   bool may_split;
   math_unit unit;
+  bool is_other_mn_major = false;  // the smaller operand
+  int element_passes = 0;          // over the output and the addend, that are not coalesced
+  int own_runs = 0;                // if the kernel has no slices, and counts them itself
 
   [[nodiscard]] gemm_candidate candidate(const gemm_cost_model& model, const gemm_problem& problem,
                                          const untiled_costs& costs, int slices) const {
-    // `runs` counts the places, far apart, at which one load of a warp reads the larger operand.
+    // `runs` counts the places, far apart, at which one load of a warp reads each operand.
     const int squares_side_by_side = group_size_for(is_k_major ? 1 : squares, min(warp_size, threads / slices));
     const int slices_in_warp = min(slices, warp_size / squares_side_by_side);
-    const int runs = is_k_major ? warp_size / slices_in_warp : slices_in_warp;
-    const double per_step = loads_by_element ? 1 + costs.element_load_slowdown : 1;
+    const int runs = own_runs > 0 ? own_runs
+                                  : (is_k_major ? warp_size / slices_in_warp : slices_in_warp) +
+                                        (is_other_mn_major ? slices_in_warp : 0);
+    const double per_step = loads_by_element ? 1 + costs.slow_load_penalty : 1;
     return {
         .blocks = ceil_div(problem.batch_count * squares, threads / slices),
         .steps = ceil_div(problem.k, k_per_step * slices),
@@ -53,7 +58,8 @@ struct untiled_work {
         .busy_cycles = per_step * costs.busy_cycles * model.slowdown(unit) + runs * costs.run_cycles,
         .lone_cycles = per_step * costs.lone_cycles,
         .fixed_cycles = costs.fixed_cycles,
-        .block_cycles = costs.block_cycles + std::countr_zero(static_cast<unsigned>(slices)) * costs.slice_cycles};
+        .block_cycles = costs.block_cycles + std::countr_zero(static_cast<unsigned>(slices)) * costs.slice_cycles +
+                        element_passes * costs.store_cycles / slices};
   }
 
   [[nodiscard]] gemm_choice choose(const gemm_cost_model& model, const gemm_problem& problem,
@@ -67,6 +73,11 @@ struct untiled_work {
     return best;
   }
 };
+
+template <class Job>
+bool is_smaller_mn_major(const Job& job) {
+  return (job.rows() > job.cols() ? job.b : job.a).matrix.col_stride != 1;
+}
 
 template <cuda_policy Policy>
 struct small_plan {
@@ -88,7 +99,8 @@ struct small_plan {
             .blocks_per_sm = Tuning::blocks_per_sm,
             .max_slices = is_small ? Tuning::threads : 0,
             .may_split = false,
-            .unit = math_unit_of<T, core_kind::fma>};
+            .unit = math_unit_of<T, core_kind::fma>,
+            .is_other_mn_major = device::is_smaller_mn_major(job)};
   }
 
   template <class Job>
@@ -109,6 +121,47 @@ struct small_plan {
 };
 
 template <cuda_policy Policy>
+struct outer_products_plan {
+  gemm_choice choice;
+
+  template <class T, class Output>
+  outer_products_plan(const gemm_cost_model& model, const product_job<T, Output>& job)
+      : choice(work_of(job).choose(model, device::problem_of(job), gemm_section<Policy, T>::outer_products)) {}
+
+  template <class T, class Output>
+  static untiled_work work_of(const product_job<T, Output>& job) {
+    using Config = outer_products_config<Policy, Output>;
+    const std::int64_t threads_per_matrix = Config::rows_apart(job.rows()) * job.cols();
+    const bool fits = job.k() <= Config::max_k && job.batch_count * threads_per_matrix <= Config::max_threads;
+    const auto runs_in = [](const gemm_operand<T>& operand, std::int64_t rows) {
+      constexpr std::int64_t per_line = 128 / sizeof(T);
+      return static_cast<int>(ceil_div(rows * clamp<std::int64_t>(operand.matrix.row_stride, 1, per_line), per_line));
+    };
+    return {.squares = threads_per_matrix,
+            .k_per_step = Config::k_per_step,
+            .is_k_major = false,
+            .loads_by_element = false,
+            .threads = Config::threads,
+            .blocks_per_sm = Config::blocks_per_sm,
+            .max_slices = fits ? 1 : 0,
+            .may_split = false,
+            .unit = math_unit_of<T, core_kind::fma>,
+            .own_runs = Config::rows * runs_in(job.a, ceil_div(warp_size, job.cols())) +
+                        runs_in(job.b, min<std::int64_t>(job.cols(), warp_size))};
+  }
+
+  template <class Job>
+  static std::int64_t scratch_bytes(const Job& /*job*/) {
+    return 0;
+  }
+
+  template <class Job>
+  static void run(const Policy& policy, const Job& job) {
+    device::launch_outer_products(policy, job);
+  }
+};
+
+template <cuda_policy Policy>
 struct direct_plan {
   gemm_choice choice;
 
@@ -124,6 +177,8 @@ struct direct_plan {
       const matrix_ref<const T> stored = operand.col_stride == 1 ? operand : operand.transposed();
       return device::has_rows_in_packets<Config::size>(stored) && stored.cols >= Config::size;
     };
+    const bool stores_packets = job.rows() >= Config::size && job.cols() % Config::size == 0 &&
+                                device::has_rows_in_packets<Config::size>(job.output.finish.out);
     return {.squares = ceil_div(job.rows(), Config::size) * ceil_div(job.cols(), Config::size),
             .k_per_step = Config::size,
             .is_k_major = device::is_mostly_k_major(job),
@@ -132,7 +187,11 @@ struct direct_plan {
             .blocks_per_sm = Config::tuning::blocks_per_sm,
             .max_slices = Config::divides_k ? Config::threads : 1,
             .may_split = Config::divides_k,
-            .unit = math_unit_of<T, core_kind::fma>};
+            .unit = math_unit_of<T, core_kind::fma>,
+            .is_other_mn_major = device::is_smaller_mn_major(job),
+            .element_passes = stores_packets                       ? 0
+                              : job.output.finish.addend.is_zero() ? 1
+                                                                   : 2};
   }
 
   template <class Job>
@@ -175,6 +234,15 @@ bool has_packets_for(const gemm_operand<T>& operand) {
          device::spans_whole_packets<T>(operand.batching.stride);
 }
 
+// Pairs take four times as many instructions as packets, but unlike single halves they are asynchronous.
+template <class Tile, class T>
+double share_of_slow_loads(const gemm_operand<T>& operand) {
+  const matrix_ref<const T> along_lines = operand.matrix.col_stride == 1 ? operand.matrix.transposed() : operand.matrix;
+  const bool has_pairs = short_float<T> && Tile::has_spare_registers && device::has_mn_major_pairs(along_lines) &&
+                         operand.batching.stride % 2 == 0;
+  return device::has_packets_for<Tile>(operand) ? 0 : has_pairs ? 0.25 : 1;
+}
+
 template <class Tile, class T>
 packing packing_for(const gemm_operand<T>& operand) {
   const bool is_ready =
@@ -198,12 +266,11 @@ struct multistage_plan : tiled_plan {
     if constexpr (Tile::needs_packets) {
       const double bytes =
           device::packed_bytes(job, {device::packing_for<Tile>(job.a), device::packing_for<Tile>(job.b)});
-      const bool is_too_much = bytes > tuning_for<Policy>::gemm::max_optional_packing_bytes;
-      return {.packed_bytes = is_too_much ? std::numeric_limits<double>::infinity() : bytes};
+      return {.packed_bytes = bytes, .are_possible = bytes <= tuning_for<Policy>::gemm::max_optional_packing_bytes};
     } else {
-      const double rows = (device::has_packets_for<Tile>(job.a) ? 0 : Tile::rows) +
-                          (device::has_packets_for<Tile>(job.b) ? 0 : Tile::cols);
-      return {.share_by_element = rows / (Tile::rows + Tile::cols)};
+      const double rows =
+          Tile::rows * device::share_of_slow_loads<Tile>(job.a) + Tile::cols * device::share_of_slow_loads<Tile>(job.b);
+      return {.share_of_slow_loads = rows / (Tile::rows + Tile::cols)};
     }
   }
 
@@ -245,7 +312,15 @@ struct sm90_plan : tiled_plan {
 
   template <class Tile, class Job>
   static operand_loads loads_of(Tile /*tile*/, const Job& job) {
-    return {.packed_bytes = device::packed_bytes(job, {packing_of(job.a), packing_of(job.b)})};
+    // All blocks contend for the few cache lines of a thin MN-major operand, which TMA reads in many small requests.
+    const auto is_thin = [](const auto& operand) {
+      return operand.is_shared() && operand.matrix.col_stride != 1 && operand.matrix.rows < tma_tile_rows;
+    };
+    const int cluster = device::cluster_for<Tile>(job);
+    const bool is_slow = (Tile::cols > tma_tile_rows && cluster == 1) || is_thin(job.a) || is_thin(job.b);
+    return {.packed_bytes = device::packed_bytes(job, {packing_of(job.a), packing_of(job.b)}),
+            .share_of_slow_loads = is_slow ? 1.0 : 0.0,
+            .cluster = cluster};
   }
 
   template <cuda_policy Policy, class Job>

@@ -6,14 +6,16 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
+#include <weft/detail/cuda/arch/bulk_store.cuh>
 #include <weft/detail/cuda/arch/cluster.cuh>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/arch/mbarrier.cuh>
+#include <weft/detail/cuda/arch/named_barrier.cuh>
 #include <weft/detail/cuda/arch/throughput.hpp>
 #include <weft/detail/cuda/arch/tma.cuh>
 #include <weft/detail/cuda/arch/wgmma.cuh>
 #include <weft/detail/cuda/gemm/mma_core.cuh>
+#include <weft/detail/cuda/gemm/tma_operand.cuh>
 #include <weft/detail/cuda/matrix/alignment.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
 
@@ -27,7 +29,7 @@ template <int Cols>
 struct wgmma_core {
   static constexpr int rows = 16;
   static constexpr int cols = Cols;
-  using subtile = epilogue_subtile<float, 8, min(Cols, 128)>;
+  using subtile = epilogue_subtile<float, 8, Cols % 128 == 0 ? 128 : 64>;
   float sums[Cols / 2];
 
   [[nodiscard]] __device__ const float* pair_at(int row, int col) const { return &sums[col / 8 * 4 + row / 4]; }
@@ -87,21 +89,10 @@ struct pipeline_state {
   }
 };
 
-struct tma_operand {
-  CUtensorMap map;
-  bool is_transposed;  // MN-major, and not K-major
-  bool is_shared;      // by the whole batch
-
-  [[nodiscard]] __device__ int3 coordinates(std::int64_t row, std::int64_t k, std::int64_t plane) const {
-    return {static_cast<int>(is_transposed ? row : k), static_cast<int>(is_transposed ? k : row),
-            static_cast<int>(plane)};
-  }
-};
-
-template <cuda_policy Policy, class Output>
+template <cuda_policy Policy, class T, class Output>
 struct sm90_gemm_params {
-  tma_operand a;
-  tma_operand b;
+  tma_operand<T> a;
+  tma_operand<T> b;
   tiled_output<Policy, Output> target;  // its tiles are those of a whole cluster
   int cluster;                          // 1 or 2 blocks
 
@@ -120,29 +111,36 @@ struct sm90_gemm_params {
   }
 };
 
-template <class Tile, cuda_policy Policy, class Output>
-__device__ void run_producer(typename Tile::shared& shared, const sm90_gemm_params<Policy, Output>& params) {
+template <class Tile, class Params>
+__device__ void run_producer(typename Tile::shared& shared, const Params& params) {
   pipeline_state<Tile::stages> state;
   params.template for_each_tile<Tile>([&](const work_tile& work) {
-    const std::int64_t plane_of_a = params.a.is_shared ? 0 : work.batch_index * Tile::parts;
-    const std::int64_t plane_of_b = params.b.is_shared ? 0 : work.batch_index * Tile::parts;
+    const tma_plane of_a = params.a.plane_of(work.batch_index * Tile::parts);
+    const tma_plane of_b = params.b.plane_of(work.batch_index * Tile::parts);
+    // TMA tiles that lie wholly outside their matrix are left out, as their products are not stored. For such a tile
+    // TMA reads the tensor map's first address, which all blocks would contend for, and which pointers do not have.
+    const bool is_aligned = of_a.is_aligned && of_b.is_aligned;  // if not, the consumers fill the stages
+    const int tiles_of_a = is_aligned ? params.a.tiles_within(work.top, Tile::rows) : 0;
+    const int tiles_of_b = is_aligned ? params.b.tiles_within(work.left, Tile::cols) : 0;
+    const int bytes = Tile::parts * (tiles_of_a * params.a.tile_bytes + tiles_of_b * params.b.tile_bytes);
 #pragma unroll 1
     for (std::int64_t k = work.k_range.begin; k < work.k_range.end; k += Tile::k, state.advance()) {
       typename Tile::stage& stage = shared.pipeline[state.stage];
       mbarrier& full = shared.full[state.stage];
       shared.empty[state.stage].wait(state.phase ^ 1);
-      full.arrive_and_expect_tx(sizeof(stage));
+      full.arrive_and_expect_tx(bytes);
 #pragma unroll
       for (int part = 0; part < Tile::parts; ++part) {
 #pragma unroll
         for (int i = 0; i < Tile::consumers; ++i) {
+          if (i >= tiles_of_a) break;
           device::tma_load(stage.a[part][i], params.a.map,
-                           params.a.coordinates(work.top + i * tma_tile_rows, k, plane_of_a + part), full, false);
+                           params.a.coordinates(work.top + i * tma_tile_rows, k, of_a, part), full, false);
         }
 #pragma unroll 1
-        for (int i = block_rank_in_cluster(); i < Tile::cols / tma_tile_rows; i += params.cluster) {
+        for (int i = block_rank_in_cluster(); i < tiles_of_b; i += params.cluster) {
           device::tma_load(stage.b[part][i], params.b.map,
-                           params.b.coordinates(work.left + i * tma_tile_rows, k, plane_of_b + part), full,
+                           params.b.coordinates(work.left + i * tma_tile_rows, k, of_b, part), full,
                            params.cluster > 1);
         }
       }
@@ -177,6 +175,24 @@ class consumer_main_loop {
     wgmma_wait<0>();
     device::fence_accumulators(sums);
     release(previous);
+  }
+
+  // For matrices of a batch that TMA cannot load. `fill(stage)` stores this thread's part of the next K-major k tile.
+  template <std::invocable<typename Tile::stage&> Fill>
+  __device__ void load_and_multiply(accumulators& sums, int k_tiles, Fill fill) {
+#pragma unroll 1
+    for (int k_tile = 0; k_tile < k_tiles; ++k_tile, state_.advance()) {
+      shared_.full[state_.stage].wait(state_.phase);
+      fill(shared_.pipeline[state_.stage]);
+      fence_for_bulk_store();
+      device::named_barrier_sync(1, Tile::consumer_warps * warp_size);
+      wgmma_fence();
+      issue<false, false>(sums, {0, wgmmas_per_k_tile}, 0, 0, k_tile);
+      wgmma_commit();
+      wgmma_wait<0>();
+      device::fence_accumulators(sums);
+      release(state_.stage);
+    }
   }
 
   // Computes low * high + high * low + high * high, for `precision::split`. Tensor cores round toward zero, so they
@@ -232,7 +248,8 @@ class consumer_main_loop {
 };
 
 template <class Tile, cuda_policy Policy, class Output>
-__device__ void run_consumer(typename Tile::shared& shared, const sm90_gemm_params<Policy, Output>& params, int warp) {
+__device__ void run_consumer(typename Tile::shared& shared,
+                             const sm90_gemm_params<Policy, typename Tile::element, Output>& params, int warp) {
   consumer_main_loop<Tile> loop(shared, warp * warp_size / warpgroup_threads, params.cluster);
   params.template for_each_tile<Tile>([&](const work_tile& work) {
     const auto k_tiles = static_cast<int>(ceil_div(work.k_range.size(), Tile::k));
@@ -246,6 +263,14 @@ __device__ void run_consumer(typename Tile::shared& shared, const sm90_gemm_para
       loop.multiply_parts(core.sums, k_tiles);
     } else if constexpr (!short_float<typename Tile::element>) {
       loop.template multiply<false, false>(core.sums, k_tiles);
+    } else if (!params.a.plane_of(work.batch_index).is_aligned || !params.b.plane_of(work.batch_index).is_aligned) {
+      constexpr int threads = Tile::consumer_warps * warp_size;
+      loop.load_and_multiply(core.sums, k_tiles, [&, k = work.k_range.begin](typename Tile::stage& stage) mutable {
+        params.a.template load_by_threads<threads>(stage.a[0][0], work.batch_index, {work.top, k, Tile::rows, Tile::k});
+        params.b.template load_by_threads<threads>(stage.b[0][0], work.batch_index,
+                                                   {work.left, k, Tile::cols, Tile::k});
+        k += Tile::k;
+      });
     } else if (params.a.is_transposed) {
       params.b.is_transposed ? loop.template multiply<true, true>(core.sums, k_tiles)
                              : loop.template multiply<true, false>(core.sums, k_tiles);
@@ -260,7 +285,7 @@ __device__ void run_consumer(typename Tile::shared& shared, const sm90_gemm_para
 // For any architecture but sm_90a this kernel is empty, and the host can tell that from its launch bounds.
 template <cuda_policy Policy, class Tile, class Output>
 __global__ void __launch_bounds__(has_wgmma ? Tile::threads : warp_size, Tile::blocks_per_sm)
-    sm90_gemm(const __grid_constant__ sm90_gemm_params<Policy, Output> params) {
+    sm90_gemm(const __grid_constant__ sm90_gemm_params<Policy, typename Tile::element, Output> params) {
   if constexpr (has_wgmma) {
     extern __shared__ __align__(1024) unsigned char weft_swizzled_bytes[];
     auto& shared = *reinterpret_cast<typename Tile::shared*>(weft_swizzled_bytes);
@@ -275,7 +300,8 @@ __global__ void __launch_bounds__(has_wgmma ? Tile::threads : warp_size, Tile::b
       shared.empty[thread_id()].init(Tile::consumers * params.cluster);
       mbarrier::fence_init();
     }
-    params.cluster > 1 ? cluster_sync() : __syncthreads();
+    __syncthreads();
+    if (params.cluster > 1) cluster_sync();
     pdl_launch_dependents();
     pdl_wait();
 
@@ -311,48 +337,22 @@ bool was_compiled_with_wgmma() {
   return attributes.maxThreadsPerBlock >= Tile::threads;
 }
 
-// TMA coordinates have 32 bits.
-inline bool fits_tma_coordinates(std::int64_t rows, std::int64_t cols, std::int64_t k, std::int64_t batch_count) {
-  return max(rows, cols, k, 2 * batch_count) < std::numeric_limits<int>::max() - 1024;
-}
-
-// Whether TMA can load the operand without packing. wgmma takes MN-major operands only of half types.
-template <class T>
-bool can_load_by_tma(const gemm_operand<T>& operand) {
-  const auto has_tma_rows = [](matrix_ref<const T> matrix) {
-    return device::has_aligned_rows(matrix) && (matrix.rows == 1 || matrix.row_stride >= matrix.cols);
-  };
-  return operand.batching.pointers == nullptr && operand.batching.stride >= 0 &&
-         device::spans_whole_packets<T>(operand.batching.stride) &&
-         (has_tma_rows(operand.matrix) ||
-          (short_float<T> && operand.matrix.col_stride != 1 && has_tma_rows(operand.matrix.transposed())));
-}
-
-template <int Parts, class T>
-tma_operand make_tma_operand(const gemm_operand<T>& operand, std::int64_t batch_count) {
-  const bool is_transposed = operand.matrix.col_stride != 1;
-  const matrix_ref<const T> stored = is_transposed ? operand.matrix.transposed() : operand.matrix;
-  const auto as_size = [](std::int64_t size) { return static_cast<cuuint64_t>(size); };
-  const std::int64_t pitch = stored.rows == 1 ? round_up(stored.cols, 8) : stored.row_stride;
-  const std::int64_t plane = Parts == 2 || operand.is_shared() ? pitch * stored.rows : operand.batching.stride;
-  const tma_array array{
-      stored.data,
-      sizeof(T) == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_TFLOAT32,
-      sizeof(T),
-      {as_size(stored.cols), as_size(stored.rows), as_size(Parts * (operand.is_shared() ? 1 : batch_count))},
-      {as_size(pitch) * sizeof(T), as_size(plane) * sizeof(T)}};
-  return {make_tensor_map(array), is_transposed, operand.is_shared()};
+// A cluster needs two TMA tiles of b to share, and pays only if k goes through the pipeline more than once. With an odd
+// number of rows of tiles, the last cluster of each column has an idle block.
+template <class Tile, class Job>
+int cluster_for(const Job& job) {
+  const std::int64_t down = ceil_div(job.rows(), Tile::rows);
+  const bool has_spare_sms = down > 1 && (down + 1) * ceil_div(job.cols(), Tile::cols) * job.batch_count <= sm_count();
+  const bool multicasts = Tile::cols > tma_tile_rows && job.k() > Tile::k * Tile::stages &&
+                          (down % 2 == 0 || down >= Tile::tuning::min_odd_tiles_to_multicast || has_spare_sms);
+  return multicasts ? 2 : 1;
 }
 
 // Both operands must satisfy `can_load_by_tma`.
 template <class Tile, cuda_policy Policy, class T, class Output>
 void launch_sm90_gemm(const Policy& policy, const product_job<T, Output>& job, std::int64_t splits,
                       launch_predicate predicate) {
-  // A cluster needs two TMA tiles of b to share, and pays only if k goes through the pipeline more than once.
-  const std::int64_t tiles_down = ceil_div(job.rows(), Tile::rows);
-  const bool multicasts = Tile::cols > tma_tile_rows && job.k() > Tile::k * Tile::stages &&
-                          (tiles_down % 2 == 0 || tiles_down >= Tile::tuning::min_odd_tiles_to_multicast);
-  const int cluster = multicasts ? 2 : 1;
+  const int cluster = device::cluster_for<Tile>(job);
   const auto launch_on = [&](const tiled_output<Policy, Output>& target) {
     const auto clusters = min<std::int64_t>(target.scheduler.count, sm_count() * Tile::blocks_per_sm / cluster);
     device::launch(policy, sm90_gemm_address<Policy, Tile, Output>,
@@ -361,9 +361,9 @@ void launch_sm90_gemm(const Policy& policy, const product_job<T, Output>& job, s
                     .shared_bytes = sizeof(typename Tile::shared),
                     .dependent_launch = true,
                     .cluster = cluster},
-                   sm90_gemm_params<Policy, Output>{device::make_tma_operand<Tile::parts>(job.a, job.batch_count),
-                                                    device::make_tma_operand<Tile::parts>(job.b, job.batch_count),
-                                                    target, cluster});
+                   sm90_gemm_params<Policy, T, Output>{device::make_tma_operand<Tile::parts>(job.a, job.batch_count),
+                                                       device::make_tma_operand<Tile::parts>(job.b, job.batch_count),
+                                                       target, cluster});
   };
   device::with_tiled_output(policy, job, predicate, {cluster * Tile::rows, Tile::cols, Tile::k}, splits, launch_on);
 }

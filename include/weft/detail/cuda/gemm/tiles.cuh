@@ -15,15 +15,17 @@ namespace weft::detail::device {
 // How a tile gets its operands.
 struct operand_loads {
   double packed_bytes = 0;
-  double share_by_element = 0;  // of each k tile; the rest is loaded in packets
+  double share_of_slow_loads = 0;  // by element and not in packets, or by TMA without multicast or in short rows
+  int cluster = 1;
+  bool are_possible = true;
 };
 
 template <class Tile>
 gemm_candidate candidate_for(const gemm_cost_model& model, const gemm_problem& problem, operand_loads loads) {
   constexpr tile_costs costs = Tile::shape.costs;
-  const std::int64_t down = ceil_div(problem.rows, Tile::rows);
+  const std::int64_t down = round_up(ceil_div(problem.rows, Tile::rows), loads.cluster);
   const std::int64_t across = ceil_div(problem.cols, Tile::cols);
-  const double per_step = Tile::k * (1 + loads.share_by_element * costs.element_load_slowdown);
+  const double per_step = Tile::k * (1 + loads.share_of_slow_loads * costs.slow_load_penalty);
   return {
       .blocks = problem.batch_count * (problem.is_triangle ? (down * across + max(down, across)) / 2 : down * across),
       .steps = ceil_div(problem.k, Tile::k),
@@ -45,9 +47,12 @@ struct tile_list {
   static gemm_choice choose(const gemm_cost_model& model, const gemm_problem& problem, const LoadsOf& loads_of) {
     gemm_choice best;
     int index = 0;
-    (best.keep_faster(index++,
-                      model.choose_splits(problem, device::candidate_for<Tiles>(model, problem, loads_of(Tiles{})))),
-     ...);
+    const auto consider = [&]<class Tile>(Tile tile) {
+      if (const operand_loads loads = loads_of(tile); loads.are_possible)
+        best.keep_faster(index, model.choose_splits(problem, device::candidate_for<Tile>(model, problem, loads)));
+      ++index;
+    };
+    (consider(Tiles{}), ...);
     return best;
   }
 

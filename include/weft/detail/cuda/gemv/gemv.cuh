@@ -186,8 +186,11 @@ template <class Config, cuda_policy Policy, class Job>
 void launch_gemv(const Policy& policy, void (*kernel)(gemv_params<Job>), const batched_rows<Job>& rows, int group_size,
                  std::int64_t block_rows, std::int64_t cols_per_iteration) {
   const std::int64_t row_blocks = ceil_div(rows.count(), block_rows);
-  const std::int64_t wanted_splits = std::min(Config::max_split_blocks_per_sm * sm_count() / row_blocks,
-                                              rows.a.cols / (cols_per_iteration * Config::min_iterations));
+  const std::int64_t bytes = rows.count() * rows.a.cols * sizeof(typename Job::element_type);
+  const std::int64_t max_blocks = clamp(bytes / Config::split_block_bytes, Config::min_split_blocks_per_sm * sm_count(),
+                                        Config::max_split_blocks_per_sm * sm_count());
+  const std::int64_t wanted_splits =
+      std::min(max_blocks / row_blocks, rows.a.cols / (cols_per_iteration * Config::min_iterations));
   device::with_split_k<typename Job::sum_type>(
       policy, {rows.count(), rows.a.cols, wanted_splits, cols_per_iteration}, rows, [&](const auto& splits) {
         device::launch(policy, kernel, {row_blocks * splits.count, Config::threads},

@@ -14,7 +14,9 @@
 #include <weft/detail/core/histogram.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/collective/atomics.cuh>
+#include <weft/detail/cuda/collective/block.cuh>
 #include <weft/detail/cuda/collective/grid_stride.cuh>
 #include <weft/detail/cuda/map/zeroed_words.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
@@ -41,15 +43,25 @@ __device__ void apply_atomically(wide_integer<CellWords>& cell, const wide_integ
   }
 }
 
+struct histogram_plan {
+  int tile_items;
+  int lead;  // the views start this many items into the input, where they are aligned
+  int slot_count;
+  int copies;
+  int counter_word;  // that counts the finished blocks, so that the last can write the output; or 0
+};
+
 // A slot is one privatised bin in shared memory. If `Hashed`, the index of the bin that owns each slot is stored after
 // the slots. Otherwise an update names its slot, which is replicated `copies` times, a power of two, to avoid bank
 // conflicts. One extra slot then takes the values that are in no bin, which saves a branch. `slot_bins` gives each
 // slot's bin.
 template <cuda_policy Policy, class Config, histogram_rule Rule, bool Hashed, class Updates, class Exact,
-          class SlotBins, class Cell>
+          class SlotBins, class Cell, class Output>
 __global__ void __launch_bounds__(Config::threads, 1)
-    histogram_tiles(Updates updates, Exact exact, SlotBins slot_bins, length bound, zeroed_words words, int tile_items,
-                    int slot_count, int copies) {
+    histogram_tiles(Updates updates, Exact exact, SlotBins slot_bins, length bound, zeroed_words words,
+                    histogram_plan plan, Output output) {
+  const int slot_count = plan.slot_count;
+  const int copies = plan.copies;
   auto* const cells = reinterpret_cast<Cell*>(words.data);
   using slot = decltype(value_t<Updates>::amount);
   slot* slots = &dynamic_shared<slot>();
@@ -78,9 +90,11 @@ __global__ void __launch_bounds__(Config::threads, 1)
     }
   };
 
-  const std::int64_t all = bound.read();
-  for (std::int64_t first = block_id() * tile_items; first < all; first += std::int64_t{gridDim.x} * tile_items) {
-    const std::int64_t n = min(all, first + tile_items);
+  const std::int64_t all = bound.read() - plan.lead;
+  for (std::int64_t start = (block_id() - (plan.lead > 0 ? 1 : 0)) * plan.tile_items; start < all;
+       start += std::int64_t{gridDim.x} * plan.tile_items) {
+    const std::int64_t first = max<std::int64_t>(start, -plan.lead);
+    const std::int64_t n = min(all, start + plan.tile_items);
     bool has_undecided = false;
     Config::visit_tile(updates, first, n, [&](const auto& update, int /*offset*/) {
       has_undecided |= update.bin == undecided_bin;
@@ -109,6 +123,18 @@ __global__ void __launch_bounds__(Config::threads, 1)
     }
     if (bin != no_bin && is_last_of_bin) device::apply_atomically<Rule>(cells[bin], total);
   }
+
+  if constexpr (!std::same_as<Output, none>) {
+    static_assert(sizeof(Cell) == sizeof(std::uint64_t));
+    if (plan.counter_word == 0) return;
+    __syncthreads();
+    auto* const finished = reinterpret_cast<unsigned*>(words.data + plan.counter_word);
+    if (gridDim.x > 1 &&
+        !device::block_any(thread_id() == 0 && device::fetch_add_acq_rel(finished, 1) == gridDim.x - 1))
+      return;
+    for (int bin = thread_id(); bin < output.n.read(); bin += Config::threads)
+      device::write(output.view, bin, output.convert(__builtin_bit_cast(Cell, load_relaxed(words.data + bin))));
+  }
 }
 
 template <class Cell>
@@ -129,16 +155,18 @@ std::int64_t histogram_blocks(std::int64_t n, std::int64_t slots) {
 // `updates` name slots from 0 to `keys`, and `slot_bins` maps those to bins. `MayHash` requires that to be the
 // identity.
 template <histogram_rule Rule, int CellWords, bool MayHash, cuda_policy Policy, class Updates, class Exact,
-          class SlotBins>
+          class SlotBins, class Output>
 auto run_histogram(const Policy& policy, const Updates& updates, length n, std::int64_t bins, const Exact& exact,
-                   std::int64_t keys, const SlotBins& slot_bins) {
+                   std::int64_t keys, const SlotBins& slot_bins, const Output& output) {
   using tuning = typename tuning_for<Policy>::histogram;
   using Config = histogram_config<Policy, Updates>;
   using cell = wide_integer<CellWords>;
   constexpr std::int64_t slot_bytes = sizeof(value_t<Updates>::amount);
-  zeroed_cells<cell> cells{{policy, ceil_div(bins * CellWords, 2)}};
+  const bool writes_output = !std::same_as<Output, none> && bins <= tuning::max_bins_written_by_last_block;
+  const std::int64_t cell_words = ceil_div(bins * CellWords, 2);
+  zeroed_cells<cell> cells{{policy, cell_words + (writes_output ? 1 : 0)}};
 
-  const auto direct_kernel = histogram_tiles<Policy, Config, Rule, false, Updates, Exact, SlotBins, cell>;
+  const auto direct_kernel = histogram_tiles<Policy, Config, Rule, false, Updates, Exact, SlotBins, cell, Output>;
   const std::int64_t room = device::loaded_kernel(direct_kernel).max_dynamic_shared_bytes();
   const bool hashed = (keys + 1) * slot_bytes > room;
   const std::int64_t bytes_each = slot_bytes + (hashed ? sizeof(bin_index) : 0);
@@ -148,25 +176,36 @@ auto run_histogram(const Policy& policy, const Updates& updates, length n, std::
       std::min(tuning::max_replicated_bytes / (slots * slot_bytes), room / ((slots + 1) * slot_bytes));
   const std::int64_t max_copies = std::min(fitting_copies, n.bound / (blocks * slots * tuning::min_items_per_copy));
   const auto copies = static_cast<int>(std::bit_floor(clamp<std::uint64_t>(hashed ? 1 : max_copies, 1, warp_size)));
+  const int tile_items = Config::tile_items_for(n.bound, blocks);
+  const int lead = tile_items == Config::tile_items ? device::items_before_packet<Config::width>(updates) : 0;
   device::launch(
-      policy, hashed ? histogram_tiles<Policy, Config, Rule, MayHash, Updates, Exact, SlotBins, cell> : direct_kernel,
+      policy,
+      hashed ? histogram_tiles<Policy, Config, Rule, MayHash, Updates, Exact, SlotBins, cell, Output> : direct_kernel,
       {blocks, Config::threads, static_cast<std::size_t>((hashed ? slots : slots + 1) * bytes_each * copies), true},
-      updates, exact, slot_bins, n, cells.words.for_kernel(), Config::tile_items_for(n.bound, blocks),
-      static_cast<int>(slots), copies);
+      detail::shifted(updates, lead), detail::shifted(exact, lead), slot_bins, n, cells.words.for_kernel(),
+      histogram_plan{tile_items, lead, static_cast<int>(slots), copies,
+                     writes_output ? static_cast<int>(cell_words) : 0},
+      output);
+  if constexpr (!std::same_as<Output, none>) {
+    if (!writes_output) detail::map(policy, detail::transformed(output.convert, cells.data()), output.view, output.n);
+  }
   return cells;
 }
 
 }  // namespace device
 
-template <histogram_rule Rule, int CellWords, cuda_policy Policy, class Updates, class Exact>
-auto histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins, const Exact& exact) {
-  return device::run_histogram<Rule, CellWords, true>(policy, updates, n, bins, exact, bins, iota_view<bin_index>{0});
+template <histogram_rule Rule, int CellWords, cuda_policy Policy, class Updates, class Exact, class Output>
+auto histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins, const Exact& exact,
+                     const Output& output) {
+  return device::run_histogram<Rule, CellWords, true>(policy, updates, n, bins, exact, bins, iota_view<bin_index>{0},
+                                                      output);
 }
 
-template <cuda_policy Policy, class Updates, class ByteBins>
-auto byte_histogram_cells(const Policy& policy, const Updates& updates, length n, std::int64_t bins,
-                          const ByteBins& byte_bins) {
-  return device::run_histogram<histogram_rule::sum, 2, false>(policy, updates, n, bins, none{}, byte_values, byte_bins);
+template <cuda_policy Policy, class Updates, class ByteBins, class Output>
+void byte_histogram(const Policy& policy, const Updates& updates, length n, const ByteBins& byte_bins,
+                    const Output& output) {
+  device::run_histogram<histogram_rule::sum, 2, false>(policy, updates, n, output.n.bound, none{}, byte_values,
+                                                       byte_bins, output);
 }
 
 }  // namespace weft::detail

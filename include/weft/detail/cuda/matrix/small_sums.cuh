@@ -28,7 +28,7 @@ struct k_slice {
   int first;
   int step;
 
-  // Folds `add(sum, a_at(k), b_at(k))` over the slice's part of `range`.
+  // Folds `add(sum, a_at(k), b_at(k))` over the slice's part of `range`. `add` may take k as well.
   template <class Sum, class LoadA, class LoadB, class Add>
   [[nodiscard]] __device__ Sum fold(index_range<int> range, LoadA a_at, LoadB b_at, const Add& add) const {
     Sum sum = Sum();
@@ -44,7 +44,12 @@ struct k_slice {
       }
 #pragma unroll
       for (int i = 0; i < InFlight; ++i) {
-        if (k + i * step < range.end) sum = add(sum, a[i], b[i]);
+        if (k + i * step >= range.end) continue;
+        if constexpr (requires { add(sum, a[i], b[i], k); }) {
+          sum = add(sum, a[i], b[i], k + i * step);
+        } else {
+          sum = add(sum, a[i], b[i]);
+        }
       }
     }
     return sum;

@@ -7,6 +7,7 @@
 #include <weft/detail/cuda/access/packet.cuh>
 #include <weft/detail/cuda/map/map.cuh>
 #include <weft/detail/cuda/matrix/band_tiles.cuh>
+#include <weft/detail/cuda/matrix/element_access.cuh>
 #include <weft/detail/cuda/matrix/row_cursor.cuh>
 #include <weft/detail/cuda/matrix/thread_group.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
@@ -52,7 +53,8 @@ __global__ void __launch_bounds__(rank_update_config<Policy, T>::threads)
   };
   T values[rows][cols] = {};
   if (!update.addend.is_zero())
-    visit_stored(update.addend.matrix, [&](int i, int k, const T& element) { values[i][k] = element; });
+    visit_stored(update.addend.matrix,
+                 [&](int i, int k, const T& element) { values[i][k] = device::load_element(&element); });
 
   // Stage the items of x and y in shared memory while the matrix's loads are in flight.
   factors* of_col = &dynamic_shared<factors>();
@@ -74,7 +76,7 @@ __global__ void __launch_bounds__(rank_update_config<Policy, T>::threads)
           update.updated(values[i][k], of_row[top + i], of_col[left + k * group_size], diagonal + i == k * group_size);
     }
   }
-  visit_stored(update.out, [&](int i, int k, T& element) { element = values[i][k]; });
+  visit_stored(update.out, [&](int i, int k, T& element) { device::store_element(&element, values[i][k]); });
 }
 
 template <class T>

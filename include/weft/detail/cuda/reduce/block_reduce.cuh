@@ -181,9 +181,17 @@ __device__ T reduce_remainder(const In& in, std::int64_t first, int count, const
 #pragma unroll 1
   for (int next = begin; next < end; next += in_flight) {
     auto items = zero_bytes<packet<T, in_flight>>();
+    const auto fill = [&](auto item_at) {
 #pragma unroll
-    for (int i = 0; i < in_flight; ++i) {
-      if (next + i < end) items.set(i, device::convert<T>(device::read(in, first + next + i)));
+      for (int i = 0; i < in_flight; ++i) {
+        if (next + i < end) items.set(i, device::convert<T>(item_at(i)));
+      }
+    };
+    if constexpr (function_sources<In> > 0 && access<In>::item_bytes >= sizeof(float)) {
+      const auto loaded = device::read_strided<in_flight>(in, first + next, 1, end - next);
+      fill([&](int i) { return loaded[i]; });
+    } else {
+      fill([&](int i) { return device::read(in, first + next + i); });
     }
     mine = next == begin ? items[0] : op(mine, items[0]);
 #pragma unroll

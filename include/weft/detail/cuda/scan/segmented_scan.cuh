@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/cuda/scan/scan_by_key.cuh>
-#include <weft/detail/cuda/scan/scan_by_warps.cuh>
+#include <weft/detail/cuda/scan/scan_by_length.cuh>
 #include <weft/detail/cuda/segments/offsets.cuh>
 
 namespace weft::detail {
@@ -44,22 +44,26 @@ struct flagged_segments {
   }
 };
 
-// Checks one segment and sets its tail flag. It uses warp collectives, so the launch must round the number of segments
-// up to a multiple of 32. Lanes whose flags are in the same word combine them into one atomic.
-template <class Offsets>
-struct set_tail_flag {
+// Checks a few consecutive segments and sets their tail flags, with one atomic for each word of flags.
+template <class Offsets, int Count>
+struct set_tail_flags {
   segment_list<Offsets> list;
   unsigned* tail_flags;
 
-  __device__ void operator()(std::int64_t segment) const {
-    const item_range range = list[min(segment, list.size() - 1)];
-    const bool is_valid = list.check(min(segment, list.size() - 1), range) && range.end > 0;
-    const std::int64_t word = is_valid ? (range.end - 1) / warp_size : -1;
-    const unsigned bit = is_valid && range.count() > 0 ? 1U << ((range.end - 1) % warp_size) : 0;
-    const bool is_last_in_word = shuffle_down(word, 1) != word || lane_id() == warp_size - 1;
-    const unsigned bits =
-        device::warp_segmented_scan(bit, false, is_last_in_word, [](unsigned a, unsigned b) { return a | b; });
-    if (is_last_in_word && bits != 0) atomicOr(tail_flags + word, bits);
+  __device__ void operator()(std::int64_t group) const {
+    std::int64_t offsets[Count + 1];
+#pragma unroll
+    for (int i = 0; i <= Count; ++i) offsets[i] = list.offset(min(group * Count + i, list.size()));
+    if (!list.check_consecutive(group * Count, offsets)) return;
+    unsigned bits = 0;
+#pragma unroll
+    for (int i = 1; i <= Count; ++i) {
+      const std::int64_t last = offsets[i] - 1;
+      if (last >= offsets[i - 1]) bits |= 1U << (last & (warp_size - 1));
+      if (bits == 0 || (i < Count && (offsets[min(i + 1, Count)] - 1) >> 5 == last >> 5)) continue;
+      atomicOr(tail_flags + (last >> 5), bits);
+      bits = 0;
+    }
   }
 };
 
@@ -74,13 +78,16 @@ void segmented_scan(const Policy& policy, const char* call, const Items& items, 
   using Runs = device::flagged_segments<T, Offsets>;
   using Job = device::run_scan_job<Kind, T, Runs, In, Out, Op>;
   if (segments == 0) return device::only_check(policy, call, offsets, segments, n);
-  if (device::try_scan_by_warps<Kind>(policy, call, in, n, offsets, segments, out, device::initial_prefix<T>(init), op))
+  if (device::try_scan_by_length<Kind>(policy, call, in, n, offsets, segments, out, device::initial_prefix<T>(init),
+                                       op))
     return;
 
   device::single_pass<Policy, Job> pass(policy, n, 1 + Runs::words_for(n));
   const Runs runs{{policy, call, offsets, segments, n, pass.extra_words()}, pass.extra_words() + 1};
-  detail::for_each_index(policy, {round_up(segments, device::warp_size)},
-                         device::set_tail_flag<Offsets>{runs.list, reinterpret_cast<unsigned*>(runs.tail_flags)});
+  constexpr int per_thread = device::tuning_for<Policy>::scan::flagged_segments_per_thread;
+  detail::for_each_index(
+      policy, {ceil_div(segments, per_thread)},
+      device::set_tail_flags<Offsets, per_thread>{runs.list, reinterpret_cast<unsigned*>(runs.tail_flags)});
   pass.run({{{op}}, runs, in, out, device::initial_prefix<T>(init)});
 }
 

@@ -91,9 +91,12 @@ class staged_column {
   // Starts to load the column, with `cp.async` where possible. Call `wait_for_slice` before reading it.
   template <class In>
   __device__ void start_load(const In& in) const {
-    const int in_packets = vectorised_count(in);
+    int in_packets = vectorised_count(in);
     device::unrolled_for<packet_unroll>(lane_id() * width, in_packets, warp_size * width,
                                         [&](int i) { load_packet(in, i); });
+    if constexpr (sizeof(T) < 4 && width * sizeof(T) == max_vector_bytes && can_cp_async<In, T>) {
+      if (in_packets == 0 && slice_.first >= width) in_packets = load_shifted_packets(in + slice_.first);
+    }
     if constexpr (sizeof(T) < 4) {
       // cp.async cannot copy these, so a batch passes through registers.
 #pragma unroll 1
@@ -148,6 +151,7 @@ class staged_column {
  private:
   static constexpr int width = items_per_access(sizeof(T));
   static constexpr int packet_unroll = 3;
+  static constexpr int shifted_packet_unroll = 3;
   static constexpr int item_load_unroll = 8;
   static constexpr int narrow_load_unroll = 16;
   static constexpr int item_store_unroll = 4;
@@ -165,6 +169,33 @@ class staged_column {
     } else {
       device::store(items_, i, device::load<width>(in, slice_.first + i));
     }
+  }
+
+  // Loads narrow items at any alignment, in aligned words that it shifts. It reads up to three bytes before the first
+  // item, and none past the last. Returns how many items it loaded.
+  __device__ int load_shifted_packets(const T* items) const {
+    constexpr int words = max_vector_bytes / sizeof(unsigned);
+    const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(items) % sizeof(unsigned));
+    const auto* source = reinterpret_cast<const unsigned*>(reinterpret_cast<const std::byte*>(items) - skew);
+    const int packets = (slice_.count * static_cast<int>(sizeof(T)) - static_cast<int>(sizeof(unsigned))) /
+                        static_cast<int>(max_vector_bytes);
+#pragma unroll 1
+    for (int first = lane_id(); first < packets; first += shifted_packet_unroll * warp_size) {
+      unsigned loaded[shifted_packet_unroll][words + 1];
+#pragma unroll
+      for (int i = 0; i < shifted_packet_unroll * (words + 1); ++i)
+        loaded[i / (words + 1)][i % (words + 1)] =
+            source[min(first + i / (words + 1) * warp_size, packets - 1) * words + i % (words + 1)];
+#pragma unroll
+      for (int p = 0; p < shifted_packet_unroll; ++p) {
+        packet<unsigned, words> shifted;
+#pragma unroll
+        for (int w = 0; w < words; ++w) shifted[w] = __funnelshift_r(loaded[p][w], loaded[p][w + 1], 8 * skew);
+        if (first + p * warp_size < packets)
+          shifted.store(reinterpret_cast<unsigned*>(items_) + (first + p * warp_size) * words);
+      }
+    }
+    return packets * width;
   }
 
   template <class In>

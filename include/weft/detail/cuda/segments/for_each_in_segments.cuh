@@ -55,12 +55,15 @@ void for_each_in_segments(const Policy& policy, const char* call, length n, cons
   using Tuning = typename device::tuning_for<Policy>::for_each_in_segments;
   if (segments == 0) return device::only_check(policy, call, offsets, segments, n);
   const int tiles = device::merge_path_tile_count<Policy>(n, segments);
-  const device::checked_segments checked(policy, call, offsets, segments, n);
-  device::launch(policy, device::visit_segment_tiles<Policy, Tuning, Offsets, Body>,
-                 {.blocks = ceil_div(tiles, Tuning::warps),
-                  .threads = Tuning::warps * device::warp_size,
-                  .dependent_launch = true},
-                 checked.list, tiles, body);
+  const auto visit = [&](const device::segment_list<Offsets>& list) {
+    device::launch(policy, device::visit_segment_tiles<Policy, Tuning, Offsets, Body>,
+                   {.blocks = ceil_div(tiles, Tuning::warps),
+                    .threads = Tuning::warps * device::warp_size,
+                    .dependent_launch = true},
+                   list, tiles, body);
+  };
+  if (call == own_offsets) return visit({policy, call, offsets, segments, n, nullptr});
+  visit(device::checked_segments(policy, call, offsets, segments, n).list);
 }
 
 }  // namespace weft::detail

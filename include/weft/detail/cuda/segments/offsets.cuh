@@ -19,8 +19,8 @@ inline constexpr const char* inner_call = nullptr;
 template <class Offsets>
 class segment_list {
  public:
-  // `rejected` points at a zero, which `check` sets if it finds a bad offset. It is null for evenly spaced offsets that
-  // the host has checked.
+  // `rejected` points at a zero, which `check` sets if it finds a bad offset. It is null for offsets that are known
+  // to be valid.
   template <cuda_policy Policy>
   segment_list(const Policy& policy, const char* call, const Offsets& offsets, std::int64_t segments, length items,
                std::uint64_t* rejected)
@@ -40,9 +40,7 @@ class segment_list {
   }
 
   // Whether any offset was bad. Only a kernel that runs after the one that checks the segments may ask.
-  [[nodiscard]] __device__ bool is_rejected() const {
-    return (!evenly_spaced<Offsets> || rejected_ != nullptr) && *rejected_ != 0;
-  }
+  [[nodiscard]] __device__ bool is_rejected() const { return rejected_ != nullptr && *rejected_ != 0; }
 
   // Whether the range is safe to read, which it may be even if it is not valid.
   [[nodiscard]] __device__ bool is_within_bound(item_range range) const { return is_within(range, items_.bound); }
@@ -63,28 +61,43 @@ class segment_list {
     return false;
   }
 
-  // A whole block checks every segment, and calls `visit(segment, range)` for the valid ones. Returns whether all are.
-  // Only block 0 reports a fault.
-  template <int Threads, std::invocable<std::int64_t, item_range> Visit>
-  [[nodiscard]] __device__ bool check_in_block(Visit visit) const {
+  // The same for the segments from `first` on, whose offsets the caller has read. Past the end it repeats the last.
+  template <int Count>
+  __device__ bool check_consecutive(std::int64_t first,
+                                    const std::int64_t (&offsets)[Count]) const {  // NOLINT(modernize-use-nodiscard)
+    bool are_valid = offsets[0] >= 0 && offsets[Count - 1] <= items_.read();
+#pragma unroll
+    for (int i = 1; i < Count; ++i) are_valid &= offsets[i - 1] <= offsets[i];
+#pragma unroll 1
+    for (std::int64_t segment = first; !are_valid && segment < min(first + Count - 1, segments_); ++segment)
+      check(segment, (*this)[segment]);
+    return are_valid;
+  }
+
+  // A whole block reads every segment. Returns the length of the longest that this thread read, or `bad_length`.
+  template <int Threads>
+  [[nodiscard]] __device__ std::int64_t longest_in_share() const {
     constexpr int batch = 4;
     const auto count = static_cast<int>(segments_);
     const std::int64_t n = items_.read();
-    bool are_valid = true;
+    std::int64_t longest = 0;
 #pragma unroll 1
     for (int first = thread_id(); first < count; first += batch * Threads) {
       item_range ranges[batch];
 #pragma unroll
       for (int k = 0; k < batch; ++k) ranges[k] = (*this)[min(first + k * Threads, count - 1)];
 #pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        are_valid &= is_within(ranges[k], n);
-        if (first + k * Threads < count && are_valid) visit(first + k * Threads, ranges[k]);
-      }
+      for (const item_range& range : ranges) longest = is_within(range, n) ? max(longest, range.count()) : bad_length;
     }
-    if (device::block_all(are_valid)) return true;
+    return longest;
+  }
+
+  // Returns to a whole block whether all segments are valid, given `longest_in_share`. Block 0 reports any fault.
+  template <int Threads>
+  [[nodiscard]] __device__ bool check_in_block(std::int64_t longest) const {
+    if (device::block_all(longest != bad_length)) return true;
 #pragma unroll 1
-    for (int segment = thread_id(); segment < count && blockIdx.x == 0; segment += Threads)
+    for (int segment = thread_id(); segment < segments_ && blockIdx.x == 0; segment += Threads)
       check(segment, (*this)[segment]);
     return false;
   }
@@ -101,6 +114,8 @@ class segment_list {
   }
 
  private:
+  static constexpr std::int64_t bad_length = INT64_MAX;
+
   __device__ static bool is_within(item_range range, std::int64_t n) {
     return range.begin >= 0 && range.begin <= range.end && range.end <= n;
   }

@@ -58,6 +58,51 @@ __global__ void __launch_bounds__(reduce_config<Policy, sizeof(T)>::threads) fix
   if (warp_id() == 0 && segment >= 0) device::write(job.out, segment, job.op(total, job.partials.first_partials[tile]));
 }
 
+// The total of an evenly spaced segment of a few items. As a view it lets `map` give each thread several segments.
+template <class T, class In, class Op, int MaxItems>
+struct total_of_few {
+  using accessor_result = T;
+
+  In in;
+  int items;
+  T init;
+  combiner<T, Op> op;
+
+  __device__ T operator()(accessor /*accessor*/, std::int64_t first) const {
+    const auto loaded = device::read_strided<MaxItems>(in, first, 1, items);
+    T total = init;
+#pragma unroll
+    for (int k = 0; k < MaxItems; ++k) total = k < items ? op(total, device::convert<T>(loaded[k])) : total;
+    return total;
+  }
+};
+
+// Runs the reduction in one kernel and returns true, if it will finish sooner that way.
+template <cuda_policy Policy, class In, class Offsets, class Out, class T, class Op>
+bool try_reduce_by_length(const Policy& policy, const char* call, const In& in, length n, const Offsets& offsets,
+                          std::int64_t segments, const Out& out, const T& init, Op op) {
+  const auto try_with = [&]<class Config>(Config /*config*/) {
+    if (!device::suits_reduce_by_length<Config>(call, offsets, segments, n)) return false;
+    device::launch_reduce_by_length<Config>(policy, call, in, n, offsets, segments, out, init, op);
+    return true;
+  };
+  if constexpr (evenly_spaced<Offsets> && interleaved_sum<T, In, Op>) {
+    using InOrder = by_length_config<Policy, T, In, false>;
+    using tuning = typename InOrder::tuning;
+    const std::int64_t each = offsets.function.step;
+    if (each <= tuning::max_mapped_items && detail::are_known_valid(call, offsets, segments, n)) {
+      const total_of_few<T, In, Op, tuning::max_mapped_items> total{in, static_cast<int>(each), init, {op}};
+      detail::map(policy, detail::transformed(total, offsets), out, {segments});
+      return true;
+    }
+    // Much data in whole packets, which warps can take, is faster with vectorised loads.
+    if (each % InOrder::width == 0 && each <= tuning::max_whole_bytes / std::int64_t{InOrder::bytes} &&
+        n.bound > tuning::min_vectorised_bytes_per_sm * sm_count() / std::int64_t{InOrder::bytes})
+      return try_with(InOrder{});
+  }
+  return try_with(by_length_config<Policy, T, In, interleaved_sum<T, In, Op>>{});
+}
+
 }  // namespace device
 
 template <cuda_policy Policy, class Items, class Offsets, class Out, class Init, class Op>
@@ -71,9 +116,7 @@ void segmented_reduce(const Policy& policy, const char* call, const Items& items
   static_assert(sizeof(T) <= device::max_accumulator_bytes, "weft: the GPU reduces elements of at most 1 KiB");
   if (segments == 0) return device::only_check(policy, call, offsets, segments, n);
   if constexpr (Config::bytes <= device::max_vector_bytes) {
-    if (device::suits_reduce_by_length<device::by_length_config<Policy, T, In, Op>>(call, offsets, segments, n))
-      return device::launch_reduce_by_length<T>(policy, call, in, n, offsets, segments, out, detail::convert<T>(init),
-                                                op);
+    if (device::try_reduce_by_length(policy, call, in, n, offsets, segments, out, detail::convert<T>(init), op)) return;
   }
 
   const int tiles = device::merge_path_tile_count<Policy>(n, segments);

@@ -91,7 +91,7 @@ class method_chooser {
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
         const bool is_copy = offsets[k] == first_offsets[k];
-        if (firsts[k] != 0 && (offsets[k] ^ first_offsets[k]) >> cell_shift == 0 && !is_harmless(offsets[k], is_copy))
+        if (firsts[k] != 0 && (offsets[k] ^ first_offsets[k]) >> cell_shift == 0 && !is_harmless(offsets[k]))
           weight += weight_of(::atomicAdd(&slot_of(offsets[k]).repeats, 1U), is_copy);
       }
       total += static_cast<int>(device::warp_sum(static_cast<unsigned>(weight)));
@@ -124,16 +124,19 @@ class method_chooser {
     return {~device::warp_max(~range.low), device::warp_max(range.high)};
   }
 
-  // In a long input, only repeats that slow the leaves count. Keys that crowd toward the minimum, as a power law's do,
-  // leave few bits to sort, and a leaf without indices need not order copies.
-  [[nodiscard]] __device__ bool is_harmless(ordered_bits offset, bool is_copy) const {
-    return state_.is_long && (offset >> Tuning::ignored_offset_bits == 0 || (is_copy && !Items::carries_index));
+  // In a long input, keys that crowd toward the minimum, as a power law's do, leave few bits to sort.
+  [[nodiscard]] __device__ bool is_harmless(ordered_bits offset) const {
+    return state_.is_long && offset >> Tuning::ignored_offset_bits == 0;
   }
 
-  // In a long input each cell counts once, unless its key is so frequent that it gets a bucket of its own.
+  // In a long input each cell counts once, unless its key is so frequent that it gets a bucket of its own. A leaf
+  // without indices need not order copies, so there a key counts only if it is frequent enough to overfill a leaf.
   [[nodiscard]] __device__ int weight_of(unsigned earlier_repeats, bool is_copy) const {
-    if (!state_.is_long || earlier_repeats == 0) return 1;
-    return is_copy && earlier_repeats == Tuning::frequent_repeats ? -1 : 0;
+    if (!state_.is_long) return 1;
+    const bool is_free = is_copy && !Items::carries_index;
+    const int weight = is_free ? Tuning::overfilling_key_weight : 1;
+    if (earlier_repeats == (is_free ? 1 : 0)) return weight;
+    return is_copy && earlier_repeats == Tuning::frequent_repeats ? -weight : 0;
   }
 
   const sort_state<Items>& state_;

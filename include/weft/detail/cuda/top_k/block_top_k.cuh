@@ -152,18 +152,24 @@ class block_top_k {
     return collects ? static_cast<int>(filled_) : store_partial_maxima(min(count, thread_count()), best);
   }
 
-  // Stores the maximum of each subwarp's candidates. The k-th best of those is a threshold that at least k candidates
-  // reach, and seldom many more.
-  [[nodiscard]] __device__ int store_partial_maxima(int partial_maxima, entry<key> best) const {
-    int lanes = 1;
-    for (; lanes < warp_size && partial_maxima / 2 >= Tuning::partial_maxima_per_k * k_;
-         lanes *= 2, partial_maxima /= 2) {
-      const entry<key> other = device::shuffle_down(best, lanes);
+  // Stores the maxima of sets of threads that are far apart. The k-th best of those is a threshold that at least k
+  // candidates reach, and seldom many more, even if they are ordered or tie.
+  [[nodiscard]] __device__ int store_partial_maxima(int count, entry<key> best) const {
+    int shift = 0;
+    for (; 1 << shift < warp_size && count / 2 >= Tuning::partial_maxima_per_k * k_; ++shift) count /= 2;
+    const int lanes = 1 << shift;
+    entry<key>* of_threads = slots_ + thread_count();
+    of_threads[thread_id()] = best;
+    __syncthreads();
+    const int lane = thread_id() & (lanes - 1);
+    best = of_threads[lane * count + ((thread_id() >> shift) + lane) % count];
+    for (int distance = 1; distance < lanes; distance *= 2) {
+      const entry<key> other = device::shuffle_down(best, distance);
       if (precedes(other, best)) best = other;
     }
-    if ((thread_id() & (lanes - 1)) == 0) slots_[thread_id() / lanes] = best;
+    if (lane == 0) slots_[thread_id() >> shift] = best;
     __syncthreads();
-    return partial_maxima;
+    return count;
   }
 
   const Less& less_;

@@ -84,8 +84,11 @@ int threads_for(std::int64_t keys, std::int64_t segments, int k) {
   const std::int64_t per_thread = segments > Tuning::many_segments_per_sm * sm_count()
                                       ? Tuning::candidates_per_thread_if_many
                                       : Tuning::candidates_per_thread_if_few;
-  const std::int64_t enough =
-      std::max<std::int64_t>(candidates / per_thread, k <= Tuning::max_filtered_k ? 2 * k : k + k / 2);
+  const std::int64_t in_one_wave = segments > Tuning::many_segments_per_sm * sm_count() || segments <= sm_count()
+                                       ? Tuning::max_threads
+                                       : Tuning::max_threads / Tuning::many_segments_per_sm;
+  const std::int64_t enough = std::max<std::int64_t>(min(candidates / per_thread, in_one_wave),
+                                                     k <= Tuning::max_filtered_k ? 2 * k : k + k / 2);
   return static_cast<int>(std::bit_ceil(clamp<std::uint64_t>(enough, warp_size, Tuning::max_threads)));
 }
 

@@ -1,5 +1,5 @@
-// The fast path down the tournament tree. One threshold, which k entries of the starting level reach, filters every
-// level, so nothing is sorted on the way. It fails if many keys tie, or if the greatest keys are clustered.
+// The fast path down the tournament tree. A threshold that k entries reach filters each level, so nothing is sorted on
+// the way. It is raised only where too many pass. This fails if many keys tie.
 #pragma once
 
 #include <cstdint>
@@ -22,13 +22,20 @@ class threshold_filter {
   // Fills the slots with a superset of the k best keys, and returns its size, or `failed`. A barrier must precede this.
   template <class Descent>
   __device__ int collect(Descent candidates) const {
-    const int threads = thread_count();
+    const int max_passed = min(thread_count(), Tuning::max_passed_per_k * k_);
     if (k_ > Tuning::max_filtered_k || (candidates.level() == 0 && candidates.count() < 4 * k_)) return failed;
-    const key threshold = find_threshold(candidates);
+    key threshold = zero_bytes<key>();
 #pragma unroll 1
-    for (;;) {
+    for (bool is_known = false;;) {
+      if (!is_known) threshold = find_threshold(candidates);
       const int passed = filter(candidates, threshold);
-      if (passed > threads || passed < k_) return failed;
+      if (passed > max_passed && is_known) {  // the greatest keys are clustered, so this level needs a higher threshold
+        is_known = false;
+        __syncthreads();
+        continue;
+      }
+      if (passed > max_passed || passed < k_) return failed;
+      is_known = true;
       if (candidates.level() == 0) return passed;
       if (thread_id() < passed) chosen_[thread_id()] = slots_[thread_id()].position;
       candidates.step_down(chosen_, passed);
@@ -51,14 +58,19 @@ class threshold_filter {
         if (candidate_at(next, r) < candidates.count()) best = better(best, mine[r].key);
       }
     }
+    // A subwarp takes the maxima of threads that are far apart, so that in ordered keys each has one of the greatest.
+    // They are not evenly apart, which periodic keys would defeat.
     int count = min(candidates.count(), thread_count());
     int shift = 0;
-    for (; 1 << shift < warp_size && count >= 4 * k_; ++shift, count /= 2)
-      best = better(best, device::shuffle_xor(best, 1 << shift));
-
+    for (; 1 << shift < warp_size && count >= 4 * k_; ++shift) count /= 2;
     const int lanes = 1 << shift;
     const int index = thread_id() >> shift;
     const int lane = thread_id() & (lanes - 1);
+    key* thread_maxima = reinterpret_cast<key*>(slots_);
+    thread_maxima[thread_id()] = best;
+    __syncthreads();
+    best = thread_maxima[lane * count + (index + lane) % count];
+    for (int distance = 1; distance < lanes; distance *= 2) best = better(best, device::shuffle_xor(best, distance));
     key* partial_maxima = reinterpret_cast<key*>(slots_ + thread_count());
     if (lane == 0) partial_maxima[index] = best;
     if (thread_id() == 0) counter_ = 0;

@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/ordering.hpp>
+#include <weft/detail/cuda/top_k/by_ranks.cuh>
 #include <weft/detail/cuda/top_k/large_k.cuh>
+#include <weft/detail/cuda/top_k/segment_maxima.cuh>
 #include <weft/detail/cuda/top_k/short_segments.cuh>
 #include <weft/detail/cuda/top_k/small_k.cuh>
 
@@ -43,8 +45,10 @@ std::int64_t selection_cost(std::int64_t k) {
 template <cuda_policy Policy>
 bool selects_faster_than_sorting(std::int64_t n, std::int64_t segments, std::int64_t k, bool has_indices) {
   using Tuning = typename tuning_for<Policy>::top_k;
-  return k <= Tuning::max_threads && segments * device::selection_cost<Tuning>(k) <=
-                                         (has_indices ? 2 * n : n) + Tuning::sorted_keys_per_sm * sm_count();
+  // Past the filter's limit, a block takes longer for one segment than the sort does for many.
+  const std::int64_t sort_launches = (k <= Tuning::max_filtered_k ? 1 : -1) * Tuning::sorted_keys_per_sm * sm_count();
+  return k <= Tuning::max_threads &&
+         segments * device::selection_cost<Tuning>(k) <= (has_indices ? 2 * n : n) + sort_launches;
 }
 
 // Whether the segments that subwarps would leave to blocks are likely to take less time than a sort of all. The host
@@ -54,8 +58,10 @@ bool has_few_long_segments(std::int64_t n, std::int64_t segments, std::int64_t k
   using Tuning = typename tuning_for<Policy>::top_k;
   constexpr double max_short = max_short_segment<tuning_for<Policy>>;
   const double mean = static_cast<double>(n) / static_cast<double>(segments);
-  return k <= Tuning::max_threads && mean <= max_short &&
-         std::exp(-max_short / mean) * static_cast<double>(device::selection_cost<Tuning>(k)) <= mean;
+  const double long_cost =
+      std::exp(-max_short / mean) * static_cast<double>(segments * device::selection_cost<Tuning>(k));
+  const std::int64_t sort_launches = 3 * mean <= 2 * max_short ? Tuning::sorted_keys_per_sm * sm_count() : 0;
+  return k <= Tuning::max_threads && mean <= max_short && long_cost <= static_cast<double>(n + sort_launches);
 }
 
 }  // namespace device
@@ -63,6 +69,12 @@ bool has_few_long_segments(std::int64_t n, std::int64_t segments, std::int64_t k
 template <class Key, cuda_policy Policy, class Keys, class Out, class Compare>
 void top_k(const Policy& policy, const Keys& keys, length n, std::int64_t k, const Out& out, const Compare& compare) {
   const auto less = device::less_for<Key>(compare);
+  using Order = decltype(device::greatest_first(compare, less));
+  if constexpr (radix_order<Order, Key> && sizeof(Key) <= sizeof(std::uint64_t)) {
+    if (device::suits_top_k_by_ranks<Policy>(n))
+      return device::launch_top_k_by_ranks<Key>(policy, keys, n, device::one_segment{n}, k, out,
+                                                direction_of<Order, Key>);
+  }
   if constexpr (device::fits_block_top_k<Key, Policy>) {
     if (k <= device::tuning_for<Policy>::top_k::max_unsegmented_k)
       return device::block_selection<Policy, Key>(policy, n.bound, n.bound, static_cast<int>(k))
@@ -77,6 +89,16 @@ void segmented_top_k(const Policy& policy, const Keys& keys, length n, const Off
   using Segments = device::segment_list<Offsets>;
   auto less = device::less_for<Key>(compare);
   auto order = device::greatest_first(compare, less);
+  if constexpr (radix_order<decltype(order), Key> && sizeof(Key) <= sizeof(std::uint64_t)) {
+    if (k == 1 && device::try_segment_maxima<Key>(policy, keys, n, offsets, segments, out, less)) return;
+    if (device::suits_top_k_by_ranks<Policy>(n, segments)) {
+      const bool is_valid = detail::are_known_valid("segmented_top_k", offsets, segments, n);
+      const auto rejected = detail::scratch<std::uint64_t>(policy, is_valid ? 0 : 1);
+      return device::launch_top_k_by_ranks<Key>(
+          policy, keys, n, Segments(policy, "segmented_top_k", offsets, segments, n, rejected.data()), k, out,
+          direction_of<decltype(order), Key>);
+    }
+  }
   const device::checked_segments checked(policy, "segmented_top_k", offsets, segments, n, 2);
   const Segments& list = checked.list;
   if constexpr (radix_order<decltype(order), Key>) {

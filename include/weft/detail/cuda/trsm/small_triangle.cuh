@@ -15,6 +15,7 @@
 #include <weft/detail/cuda/gemm/multistage_gemm.cuh>
 #include <weft/detail/cuda/matrix/fetch.cuh>
 #include <weft/detail/cuda/matrix/quotient.cuh>
+#include <weft/detail/cuda/trsm/tiny_triangle.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail {
@@ -234,6 +235,7 @@ std::int64_t small_triangle_rows(const Policy& /*policy*/) {
 template <cuda_policy Policy, class T>
 void apply_small_triangle(const Policy& policy, const triangular_system<T>& system, bool solves) {
   using Triangle = typename device::small_triangle_config<Policy, T>::shared;
+  if (device::try_tiny_triangle(policy, system, solves)) return;
   const auto warps = static_cast<int>(ceil_div(system.x.rows, Triangle::rows));
   device::launch(policy, device::small_trsm_or_trmm<Policy, T>,
                  {.blocks = ceil_div(system.x.cols, device::warp_size),

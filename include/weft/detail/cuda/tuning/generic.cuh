@@ -16,11 +16,11 @@ enum class core_kind : std::uint8_t { fma, tensor };
 // The costs of a GEMM's tile, in SM cycles. Those of the reals, the complex numbers and the half types were fitted to
 // random shapes on Hopper, and the others are estimates.
 struct tile_costs {
-  double busy_cycles;            // for each k, of one block among many on an SM with sm_90's throughput
-  double lone_cycles;            // for each k, of a block that is alone on its SM
-  double fixed_cycles;           // the latency of a wave's prologue and epilogue
-  double block_cycles;           // what each block of the wave adds to that
-  double element_load_slowdown;  // the share by which each k takes longer if no operand is loaded in packets
+  double busy_cycles;        // for each k, of one block among many on an SM with sm_90's throughput
+  double lone_cycles;        // for each k, of a block that is alone on its SM
+  double fixed_cycles;       // the latency of a wave's prologue and epilogue
+  double block_cycles;       // what each block of the wave adds to that
+  double slow_load_penalty;  // the share by which each k takes longer if all loads are slow
 };
 
 // The same for a kernel that reads straight from global memory, but for each step of its main loop.
@@ -29,9 +29,10 @@ struct untiled_costs {
   double lone_cycles;
   double fixed_cycles;
   double block_cycles;
-  double element_load_slowdown;
+  double slow_load_penalty;
   double run_cycles;    // adds to `busy_cycles`, for each separate place at which a warp reads
   double slice_cycles;  // adds to `block_cycles`, for each doubling of the slices
+  double store_cycles;  // adds to `block_cycles`, for each pass over the output by single elements
 };
 
 // `Architecture` is the oldest that a file is compiled for: 750 for sm_75.
@@ -109,6 +110,7 @@ struct generic_tuning {
     static constexpr int min_items_per_copy = 32;
     static constexpr int max_replicated_bytes = 32768;
 
+    static constexpr int max_bins_written_by_last_block = 2048;  // more get a kernel of their own
     // The share of a block's shared memory that the hash table takes when the bins do not fit. The rest is left to L1.
     static constexpr int hash_table_shared_percent = 50;
   };
@@ -133,6 +135,7 @@ struct generic_tuning {
     // How far ahead persistent blocks prefetch, as a share of L2. If it is much further, writes evict the lines before
     // they are read.
     static constexpr int prefetch_l2_percent = 6;
+    static constexpr int flagged_segments_per_thread = 8;  // in the first kernel of a segmented scan
   };
 
   struct compact {
@@ -144,13 +147,16 @@ struct generic_tuning {
   };
 
   // The segmented scan of little data.
-  struct scan_by_warps {
+  struct scan_by_length {
     static constexpr int threads = 256;
     static constexpr int cheap_operator_items_per_lane = 8;  // in each step
-    static constexpr std::int64_t max_segments_per_sm = 32;
-    static constexpr std::int64_t max_checked_segments = 4096;  // each block checks them all
-    static constexpr std::int64_t max_mean_steps = 8;
-    static constexpr std::int64_t max_steps = 64;  // if one segment had all the items
+    static constexpr int max_warp_steps = 4;                 // of a short segment
+    static constexpr int max_block_steps = 4;                // of a medium one
+    static constexpr std::int64_t few_segments_per_sm = 2;   // up to this many get a block rather than a second step
+    static constexpr std::int64_t max_blocks_per_sm = 2;     // with those that only take parts
+    static constexpr std::int64_t max_segments_per_sm = 64;
+    static constexpr std::int64_t max_checked_segments = 3072;  // each block checks them all
+    static constexpr std::int64_t max_parts = 512;
   };
 
   // The merge path tiles of `segmented_reduce` and `for_each_in_segments`. A step is an item or the end of a segment.
@@ -175,17 +181,29 @@ struct generic_tuning {
   // The segmented reduction of evenly spaced or few segments.
   struct reduce_by_length {
     static constexpr int threads = 256;
-    static constexpr int max_prefetched_steps = 4;     // of a warp, in a medium segment or a part
     static constexpr int max_checked_segments = 8192;  // each block checks them all
     // Past these sizes, segments that may be skewed or that straddle packets are left to the tiles, which balance them.
     static constexpr std::int64_t max_irregular_bytes_per_sm = 262144;
+    static constexpr std::int64_t max_bytes_per_sm_in_few = 1048576;  // up to `max_few_segments`
+    static constexpr int max_few_segments = 4096;
     static constexpr std::int64_t max_straddling_bytes_per_sm = 65536;
-    static constexpr int min_straddling_steps = 4;            // but not even ones that take a warp this many steps
+    static constexpr int min_straddling_steps = 4;  // but not even ones that take a warp this many steps
+
+    // The parts of long segments.
     static constexpr std::int64_t max_checks_per_sm = 32768;  // segments times parts
     static constexpr std::int64_t max_parts = 8192;
+    static constexpr std::int64_t parts_per_sm = 4;  // as far as the next two allow
     static constexpr std::int64_t min_part_bytes = 32768;
-    static constexpr std::int64_t min_whole_segments_per_sm = 2;
+    static constexpr std::int64_t max_part_bytes = 131072;
+    // One block takes a whole segment of this size, or of the larger if there are enough to fill the GPU.
+    static constexpr std::int64_t max_lone_whole_bytes = 131072;
     static constexpr std::int64_t max_whole_bytes = 262144;
+    static constexpr std::int64_t min_whole_segments_per_sm = 2;
+
+    // A block prefetches the start of its segment during the check, unless the input is larger than this.
+    static constexpr std::int64_t max_prefetching_bytes_per_sm = 131072;
+    static constexpr std::int64_t max_prefetched_bytes = 32768;
+    static constexpr int max_prefetched_steps = 4;  // of a warp that keeps its operands in order
 
     // A lane's items in one step of a subwarp.
     static constexpr int packets_per_lane = 2;
@@ -194,6 +212,13 @@ struct generic_tuning {
     // A short segment has up to this many steps, and one more for each segment that an SM has.
     static constexpr int max_steps = 2;
     static constexpr int threads_per_sm = 256;
+
+    // Sums of numbers, whose lanes take interleaved items.
+    static constexpr int summed_packets_per_lane = 4;
+    static constexpr int sum_blocks_per_sm = Architecture >= 800 ? 5 : 4;
+    static constexpr int summed_segments_per_step = 4;  // that an SM has, for a short segment to get one more
+    static constexpr std::int64_t min_vectorised_bytes_per_sm = 65536;  // from here, even segments keep their order
+    static constexpr int max_mapped_items = 4;                          // even segments this short are summed by `map`
   };
 
   struct for_each_in_segments {
@@ -322,6 +347,7 @@ struct generic_tuning {
     // In a long input these do not count: a key with more repeats, and keys this close to the minimum.
     static constexpr int frequent_repeats = 4;
     static constexpr int ignored_offset_bits = 18;
+    static constexpr int overfilling_key_weight = 2;
   };
 
   // The sort of a few tiles, by sort_leaves and merge_by_ranks.
@@ -441,7 +467,10 @@ struct generic_tuning {
     // Which method runs
     static constexpr int max_entry_bytes = 24;     // of a key with its position; larger ones are sorted
     static constexpr int max_unsegmented_k = 128;  // with one segment, sorts are quicker for a larger k
-    static constexpr int max_filtered_k = 128;     // the threshold filter makes about (2 k)^2 comparisons
+    static constexpr int max_ranked_keys =
+        4096;  // up to this many, each is compared with all; a multiple of `max_threads`
+    static constexpr int max_reduced_keys_per_sm = 16384;  // up to this many, the top 1 is a segmented reduction
+    static constexpr int max_filtered_k = 128;             // the threshold filter makes about (2 k)^2 comparisons
     // A large k starts from the group maxima if there are so many keys, and more groups than this for each of k. The
     // limits are higher for numbers, which radix select can take instead.
     static constexpr int min_pruned_keys = 50000;
@@ -466,8 +495,9 @@ struct generic_tuning {
     static constexpr int many_segments_per_sm = 2;
     static constexpr int candidates_per_thread_if_many = 32;
     static constexpr int candidates_per_thread_if_few = 4;
-    static constexpr int loads_per_thread = 4;  // in flight at once
-    static constexpr int slots_per_thread = 2;  // at least 2
+    static constexpr int loads_per_thread = 4;   // in flight at once
+    static constexpr int slots_per_thread = 2;   // at least 2
+    static constexpr int max_passed_per_k = 48;  // more that pass the threshold filter are too many to sort
     static constexpr int partial_maxima_per_k = 2;
     static constexpr int max_rank_comparisons = 32;  // for each thread; with more, a bitonic sort is quicker
   };
@@ -476,12 +506,15 @@ struct generic_tuning {
 
   // The dense matrix-vector product, in gemv/gemv.cuh.
   struct gemv {
-    static constexpr int threads = 256;                 // a power of two
-    static constexpr int min_blocks_per_sm = 3;         // for __launch_bounds__, which limits the registers
-    static constexpr int bytes_in_flight = 64;          // that a thread loads from the matrix before it uses any
-    static constexpr int max_loads_in_flight = 16;      // caps that for small items that are not vectorised
-    static constexpr int min_iterations = 2;            // of a thread's loop; a row is not shared or split more finely
-    static constexpr int max_split_blocks_per_sm = 16;  // split-K stops when the grid is this large
+    static constexpr int threads = 256;             // a power of two
+    static constexpr int min_blocks_per_sm = 3;     // for __launch_bounds__, which limits the registers
+    static constexpr int bytes_in_flight = 64;      // that a thread loads from the matrix before it uses any
+    static constexpr int max_loads_in_flight = 16;  // caps that for small items that are not vectorised
+    static constexpr int min_iterations = 2;        // of a thread's loop; a row is not shared or split more finely
+    // Split-K stops when a block has this many bytes, but within these limits on the grid.
+    static constexpr int split_block_bytes = 65536;
+    static constexpr int min_split_blocks_per_sm = 4;
+    static constexpr int max_split_blocks_per_sm = 16;
     static constexpr int row_major_threads_per_sm = 384;
     static constexpr int min_col_major_group = 16;  // threads that read one column together, for coalescing
     // Those groups widen once the rows fill this many blocks. It balances the length of a coalesced read against the
@@ -521,13 +554,17 @@ struct generic_tuning {
 
     // For GEMM's cost model.
     static constexpr int blocks_per_sm = 8;
-    static constexpr std::int64_t max_products = 16777216;  // at most 2^30
+    static constexpr std::int64_t max_products = 268435456;  // at most 2^30
 
     // For other products.
     static constexpr std::int64_t threads_per_sm = 1024;  // more slices than fill these do not pay
     static constexpr int min_k_major_slices = 8;
     static constexpr std::int64_t max_terms_per_thread = 16;
     static constexpr std::int64_t max_terms_per_sm = 8192;
+    // With more terms than this, trmm leaves a triangle of so few rows to its own kernel.
+    static constexpr std::int64_t max_tiny_triangle_terms_per_sm = 2048;
+    static constexpr std::int64_t max_tiny_triangle_rows = 32;
+    static constexpr std::int64_t max_batched_cols = 8;  // of column-major matrices, in a batch of any size
   };
 
   // The kernel that adds the partial sums of split-K and of `tiled_band_mv`, in matrix/split_k.cuh.
@@ -580,22 +617,28 @@ struct generic_tuning {
     static constexpr int fma_load_at_k = 1;
     // A main loop with more FMA instructions than this would not fit the instruction cache.
     static constexpr int max_unrolled_fmas = 1024;
+    static constexpr int complex_k_between_combining = 256;   // the four sums of a complex float; a power of two
+    static constexpr int max_early_epilogue_sum_bytes = 128;  // of a lane
+    // A lone wave of blocks with more k tiles than this is not a dependent launch.
+    static constexpr int max_crowded_k_tiles = 4;
     // The packets that a lane of the epilogue handles at once. Each is a power of two.
     static constexpr int epilogue_packets = 8;
     static constexpr int epilogue_wide_packets =
         4;  // for packets of over 8 bytes, in warp tiles under 128 columns wide
     // A tile that needs packing is only a little faster than the others, which is not worth more scratch than this.
     static constexpr std::int64_t max_optional_packing_bytes = 2147483648;
+    // symm mirrors its triangle while loading it if the output has no more columns than this.
+    static constexpr std::int64_t max_mirrored_width = 512;
     // A batch whose matrices may overlap runs in sub-batches, whose operands have at most this many bytes.
     static constexpr std::int64_t max_sub_batch_bytes = 536870912;
   };
 
   // The part of the GEMM's cost model that does not depend on the tile.
   struct gemm_costs {
-    static constexpr double launch_cycles = 4500;             // for each further kernel: packing, or split-K's sum
-    static constexpr double operand_bandwidth_share = 0.616;  // of global memory's peak
-    static constexpr double packing_bandwidth_share = 0.969;
-    static constexpr double split_k_bandwidth_share = 1.45;  // over 1, since partial sums stay in L2
+    static constexpr double launch_cycles = 4940;             // for each further kernel: packing, or split-K's sum
+    static constexpr double operand_bandwidth_share = 0.677;  // of global memory's peak
+    static constexpr double packing_bandwidth_share = 1;
+    static constexpr double split_k_bandwidth_share = 1.54;  // over 1, since partial sums stay in L2
     static constexpr int max_split_k_waves = 4;              // split-K makes at most this many waves of blocks
 
     // A product whose three matrices have no more elements than this is planned with the estimated bandwidth.
@@ -610,6 +653,17 @@ struct generic_tuning {
     static constexpr int wide_thread_tile = 2;  // with larger sums
     static constexpr int blocks_per_sm = 4;     // for the cost model
     static constexpr int max_inner_rows = 8;    // with up to this many rows of squares, a warp takes whole columns
+  };
+
+  // The kernel for a k of a few.
+  struct outer_products {
+    static constexpr int threads = 256;
+    static constexpr int blocks_per_sm = 4;  // with sums of up to 4 bytes
+    static constexpr int wide_blocks_per_sm = 3;
+    static constexpr int rows_per_thread = 8;  // with sums of up to 8 bytes
+    static constexpr int wide_rows_per_thread = 4;
+    static constexpr int k_per_step = 2;
+    static constexpr int max_k = 32;
   };
 
   // Decides whether `precision::split` is faster than `ieee`.
@@ -627,6 +681,10 @@ struct generic_tuning {
     static constexpr int max_warps = 8;           // a power of two, up to 16; each warp has 16 rows of the triangle
     static constexpr int blocks_per_sm = 2;       // for elements of up to 8 bytes
     static constexpr int wide_blocks_per_sm = 1;  // for larger elements
+    // A thread takes one element of x if that has so few rows, or so few elements and up to a warp of rows.
+    static constexpr int max_tiny_rows = 4;
+    static constexpr std::int64_t max_tiny_elements_per_sm = 1024;
+    static constexpr int max_tiny_solved_rows = 16;
   };
 
   // One tile of the multistage GEMM kernel. The cost model chooses among the tiles of a section.
@@ -651,23 +709,30 @@ struct generic_tuning {
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 2, .needs_packets = true,
-       .costs = {.busy_cycles = 156, .lone_cycles = 86.5, .fixed_cycles = 5320, .block_cycles = 93.5,
-                 .element_load_slowdown = 0}},
+       .costs = {.busy_cycles = 164, .lone_cycles = 81.7, .fixed_cycles = 5620, .block_cycles = 103,
+                 .slow_load_penalty = 0}},
       {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 6, .needs_packets = false,
-       .costs = {.busy_cycles = 41.5, .lone_cycles = 60.2, .fixed_cycles = 5700, .block_cycles = 3.77,
-                 .element_load_slowdown = 0.139}},
+       .costs = {.busy_cycles = 41.5, .lone_cycles = 64.3, .fixed_cycles = 5950, .block_cycles = 0.973,
+                 .slow_load_penalty = 0.175}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 16, .needs_packets = false,
-       .costs = {.busy_cycles = 13.9, .lone_cycles = 31.8, .fixed_cycles = 4680, .block_cycles = 5.69,
-                 .element_load_slowdown = 0.224}},
+       .costs = {.busy_cycles = 13.8, .lone_cycles = 32.4, .fixed_cycles = 4320, .block_cycles = 25.1,
+                 .slow_load_penalty = 0.342}},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 64, .k_slices = 4, .max_stages = 3,
+       .blocks_per_sm = 4, .needs_packets = false,
+       .costs = {.busy_cycles = 14.1, .lone_cycles = 5.92, .fixed_cycles = 4490, .block_cycles = 481,
+                 .slow_load_penalty = 0.393}},
     };
+    static constexpr untiled_costs outer_products =
+      {.busy_cycles = 10.9, .lone_cycles = 508, .fixed_cycles = 1590, .block_cycles = 172,
+       .slow_load_penalty = 0, .run_cycles = 20.2, .slice_cycles = 0, .store_cycles = 0};
     static constexpr untiled_costs small =
-      {.busy_cycles = 243, .lone_cycles = 924, .fixed_cycles = 1480, .block_cycles = 5.08,
-       .element_load_slowdown = 0, .run_cycles = 3.17, .slice_cycles = 65.4};
+      {.busy_cycles = 218, .lone_cycles = 918, .fixed_cycles = 1290, .block_cycles = 56.4,
+       .slow_load_penalty = 0, .run_cycles = 6.47, .slice_cycles = 64.4, .store_cycles = 0};
     static constexpr untiled_costs direct =
-      {.busy_cycles = 145, .lone_cycles = 912, .fixed_cycles = 2700, .block_cycles = 24.6,
-       .element_load_slowdown = 0.437, .run_cycles = 11.4, .slice_cycles = 88.8};
+      {.busy_cycles = 138, .lone_cycles = 928, .fixed_cycles = 2530, .block_cycles = 0.765,
+       .slow_load_penalty = 0.443, .run_cycles = 8.84, .slice_cycles = 89, .store_cycles = 157};
   };
 
   // double, on mma.sync.
@@ -676,56 +741,66 @@ struct generic_tuning {
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 2, .needs_packets = true,
-       .costs = {.busy_cycles = 60.7, .lone_cycles = 32.5, .fixed_cycles = 4850, .block_cycles = 267,
-                 .element_load_slowdown = 0}},
+       .costs = {.busy_cycles = 60.8, .lone_cycles = 29.4, .fixed_cycles = 5040, .block_cycles = 596,
+                 .slow_load_penalty = 0}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 3, .needs_packets = false,
-       .costs = {.busy_cycles = 32.7, .lone_cycles = 37.1, .fixed_cycles = 4290, .block_cycles = 165,
-                 .element_load_slowdown = 0.094}},
+       .costs = {.busy_cycles = 31.9, .lone_cycles = 31.7, .fixed_cycles = 4220, .block_cycles = 430,
+                 .slow_load_penalty = 0.0988}},
       {.warp_rows = 16, .warp_cols = 16, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 13.7, .lone_cycles = 12.6, .fixed_cycles = 3690, .block_cycles = 155,
-                 .element_load_slowdown = 0.329}},
+       .costs = {.busy_cycles = 13.3, .lone_cycles = 13.8, .fixed_cycles = 3670, .block_cycles = 278,
+                 .slow_load_penalty = 0.21}},
       {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 64, .k_slices = 4, .max_stages = 3,
        .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 5.9, .lone_cycles = 6.37, .fixed_cycles = 3060, .block_cycles = 756,
-                 .element_load_slowdown = 0.0749}},
+       .costs = {.busy_cycles = 5.79, .lone_cycles = 6.21, .fixed_cycles = 3290, .block_cycles = 616,
+                 .slow_load_penalty = 0.0676}},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 8, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 12, .needs_packets = false,
+       .costs = {.busy_cycles = 15.3, .lone_cycles = 66.2, .fixed_cycles = 4250, .block_cycles = 17.6,
+                 .slow_load_penalty = 0.185}},
     };
+    static constexpr untiled_costs outer_products =
+      {.busy_cycles = 9.9, .lone_cycles = 835, .fixed_cycles = 1970, .block_cycles = 2.74,
+       .slow_load_penalty = 0, .run_cycles = 15.6, .slice_cycles = 0, .store_cycles = 0};
     static constexpr untiled_costs small =
-      {.busy_cycles = 199, .lone_cycles = 1010, .fixed_cycles = 1600, .block_cycles = 1.79,
-       .element_load_slowdown = 0, .run_cycles = 8.04, .slice_cycles = 79.9};
+      {.busy_cycles = 263, .lone_cycles = 1000, .fixed_cycles = 1790, .block_cycles = 29.8,
+       .slow_load_penalty = 0, .run_cycles = 6.44, .slice_cycles = 46.6, .store_cycles = 0};
     static constexpr untiled_costs direct =
-      {.busy_cycles = 227, .lone_cycles = 1250, .fixed_cycles = 2710, .block_cycles = 429,
-       .element_load_slowdown = 0.428, .run_cycles = 30.6, .slice_cycles = 105};
+      {.busy_cycles = 246, .lone_cycles = 1380, .fixed_cycles = 3120, .block_cycles = 8.27,
+       .slow_load_penalty = 0.254, .run_cycles = 14.2, .slice_cycles = 178, .store_cycles = 688};
   };
 
   // Complex float, on FMA instructions.
   struct gemm_complex_float {
     static constexpr core_kind core = core_kind::fma;
     static constexpr multistage_gemm_shape tiles[] = {
-      {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 4, .k_slices = 1, .max_stages = 6,
-       .blocks_per_sm = 2, .needs_packets = true,
-       .costs = {.busy_cycles = 321, .lone_cycles = 293, .fixed_cycles = 4790, .block_cycles = 761,
-                 .element_load_slowdown = 0}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
-       .blocks_per_sm = 3, .needs_packets = false,
-       .costs = {.busy_cycles = 178, .lone_cycles = 96.4, .fixed_cycles = 5870, .block_cycles = 31.4,
-                 .element_load_slowdown = 0.078}},
-      {.warp_rows = 16, .warp_cols = 32, .warps_down = 2, .warps_across = 1, .k = 8, .k_slices = 1, .max_stages = 4,
-       .blocks_per_sm = 8, .needs_packets = false,
-       .costs = {.busy_cycles = 46.9, .lone_cycles = 66.5, .fixed_cycles = 5010, .block_cycles = 5.02,
-                 .element_load_slowdown = 0.174}},
-      {.warp_rows = 16, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 4, .max_stages = 3,
+       .blocks_per_sm = 2, .needs_packets = true,
+       .costs = {.busy_cycles = 150, .lone_cycles = 105, .fixed_cycles = 5330, .block_cycles = 31.9,
+                 .slow_load_penalty = 0}},
+      {.warp_rows = 16, .warp_cols = 32, .warps_down = 2, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 6, .needs_packets = false,
+       .costs = {.busy_cycles = 41.3, .lone_cycles = 70.9, .fixed_cycles = 6230, .block_cycles = 1.05,
+                 .slow_load_penalty = 0.0674}},
+      {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 14, .needs_packets = false,
+       .costs = {.busy_cycles = 12.6, .lone_cycles = 34.4, .fixed_cycles = 5090, .block_cycles = 0.905,
+                 .slow_load_penalty = 0.2}},
+      {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 4, .max_stages = 3,
        .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 23.3, .lone_cycles = 10.2, .fixed_cycles = 5260, .block_cycles = 517,
-                 .element_load_slowdown = 0.578}},
+       .costs = {.busy_cycles = 12, .lone_cycles = 14, .fixed_cycles = 4840, .block_cycles = 244,
+                 .slow_load_penalty = 0.167}},
     };
+    static constexpr untiled_costs outer_products =
+      {.busy_cycles = 633, .lone_cycles = 1040, .fixed_cycles = 1820, .block_cycles = 16.8,
+       .slow_load_penalty = 0, .run_cycles = 0.516, .slice_cycles = 0, .store_cycles = 0};
     static constexpr untiled_costs small =
-      {.busy_cycles = 292, .lone_cycles = 1140, .fixed_cycles = 1850, .block_cycles = 4.33,
-       .element_load_slowdown = 0, .run_cycles = 9.5, .slice_cycles = 92.2};
+      {.busy_cycles = 333, .lone_cycles = 1100, .fixed_cycles = 1580, .block_cycles = 1.02,
+       .slow_load_penalty = 0, .run_cycles = 9.9, .slice_cycles = 72.1, .store_cycles = 0};
     static constexpr untiled_costs direct =
-      {.busy_cycles = 659, .lone_cycles = 1970, .fixed_cycles = 3540, .block_cycles = 224,
-       .element_load_slowdown = 0.27, .run_cycles = 7.62, .slice_cycles = 130};
+      {.busy_cycles = 515, .lone_cycles = 1930, .fixed_cycles = 3460, .block_cycles = 1.97,
+       .slow_load_penalty = 0.277, .run_cycles = 19.6, .slice_cycles = 168, .store_cycles = 720};
   };
 
   // Complex double, on mma.sync.
@@ -734,27 +809,34 @@ struct generic_tuning {
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 2, .needs_packets = true,
-       .costs = {.busy_cycles = 116, .lone_cycles = 99.4, .fixed_cycles = 3970, .block_cycles = 1740,
-                 .element_load_slowdown = 0}},
+       .costs = {.busy_cycles = 115, .lone_cycles = 98.1, .fixed_cycles = 4080, .block_cycles = 1950,
+                 .slow_load_penalty = 0}},
       {.warp_rows = 16, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 3, .needs_packets = false,
-       .costs = {.busy_cycles = 63.6, .lone_cycles = 33.5, .fixed_cycles = 3680, .block_cycles = 706,
-                 .element_load_slowdown = 0.3}},
+       .costs = {.busy_cycles = 63.1, .lone_cycles = 42.3, .fixed_cycles = 4250, .block_cycles = 555,
+                 .slow_load_penalty = 0.3}},
       {.warp_rows = 16, .warp_cols = 16, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 32.7, .lone_cycles = 39.1, .fixed_cycles = 3310, .block_cycles = 385,
-                 .element_load_slowdown = 0.3}},
+       .costs = {.busy_cycles = 33.9, .lone_cycles = 43.8, .fixed_cycles = 3510, .block_cycles = 326,
+                 .slow_load_penalty = 0.3}},
       {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 4, .max_stages = 2,
        .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 11, .lone_cycles = 39.9, .fixed_cycles = 2810, .block_cycles = 426,
-                 .element_load_slowdown = 0.3}},
+       .costs = {.busy_cycles = 7.34, .lone_cycles = 45.2, .fixed_cycles = 2630, .block_cycles = 641,
+                 .slow_load_penalty = 0.3}},
+      {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 8, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 12, .needs_packets = false,
+       .costs = {.busy_cycles = 13.7, .lone_cycles = 70.6, .fixed_cycles = 3680, .block_cycles = 44.3,
+                 .slow_load_penalty = 0.3}},
     };
+    static constexpr untiled_costs outer_products =
+      {.busy_cycles = 177, .lone_cycles = 1100, .fixed_cycles = 1670, .block_cycles = 4.04,
+       .slow_load_penalty = 0, .run_cycles = 19.3, .slice_cycles = 0, .store_cycles = 0};
     static constexpr untiled_costs small =
-      {.busy_cycles = 489, .lone_cycles = 1360, .fixed_cycles = 1410, .block_cycles = 4.01,
-       .element_load_slowdown = 0, .run_cycles = 7.7, .slice_cycles = 127};
+      {.busy_cycles = 437, .lone_cycles = 1390, .fixed_cycles = 1540, .block_cycles = 2.46,
+       .slow_load_penalty = 0, .run_cycles = 8.9, .slice_cycles = 97.8, .store_cycles = 0};
     static constexpr untiled_costs direct =
-      {.busy_cycles = 150, .lone_cycles = 1300, .fixed_cycles = 2210, .block_cycles = 3.28,
-       .element_load_slowdown = 0.113, .run_cycles = 4.53, .slice_cycles = 95.7};
+      {.busy_cycles = 96.2, .lone_cycles = 1270, .fixed_cycles = 2460, .block_cycles = 0.793,
+       .slow_load_penalty = 0.00845, .run_cycles = 6.29, .slice_cycles = 90.9, .store_cycles = 95.9};
   };
 
   // Half types, on mma.sync.
@@ -764,31 +846,38 @@ struct generic_tuning {
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 2, .needs_packets = true,
-       .costs = {.busy_cycles = 12.6, .lone_cycles = 10.2, .fixed_cycles = 2480, .block_cycles = 2360,
-                 .element_load_slowdown = 0}},
+       .costs = {.busy_cycles = 11.8, .lone_cycles = 12, .fixed_cycles = 2200, .block_cycles = 2850,
+                 .slow_load_penalty = 0}},
       {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 2, .needs_packets = false,
-       .costs = {.busy_cycles = 10.2, .lone_cycles = 19.7, .fixed_cycles = 3990, .block_cycles = 2040,
-                 .element_load_slowdown = 5.75}},
+       .costs = {.busy_cycles = 10.4, .lone_cycles = 16.8, .fixed_cycles = 3540, .block_cycles = 2190,
+                 .slow_load_penalty = 6.84}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 3.66, .lone_cycles = 11.9, .fixed_cycles = 3900, .block_cycles = 835,
-                 .element_load_slowdown = 4.42}},
+       .costs = {.busy_cycles = 5.39, .lone_cycles = 10.3, .fixed_cycles = 4200, .block_cycles = 503,
+                 .slow_load_penalty = 2.63}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 4, .k = 64, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 3, .needs_packets = false,
-       .costs = {.busy_cycles = 4.33, .lone_cycles = 9.35, .fixed_cycles = 3650, .block_cycles = 940,
-                 .element_load_slowdown = 5.75}},
+       .costs = {.busy_cycles = 6.65, .lone_cycles = 8.04, .fixed_cycles = 4660, .block_cycles = 337,
+                 .slow_load_penalty = 2.74}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 12, .needs_packets = false,
-       .costs = {.busy_cycles = 1.3, .lone_cycles = 16.2, .fixed_cycles = 3790, .block_cycles = 240,
-                 .element_load_slowdown = 5.72}},
+       .costs = {.busy_cycles = 2.64, .lone_cycles = 14.4, .fixed_cycles = 4780, .block_cycles = 66.9,
+                 .slow_load_penalty = 2.39}},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 128, .k_slices = 4, .max_stages = 3,
+       .blocks_per_sm = 4, .needs_packets = false,
+       .costs = {.busy_cycles = 2.21, .lone_cycles = 3.8, .fixed_cycles = 4980, .block_cycles = 502,
+                 .slow_load_penalty = 3.04}},
     };
+    static constexpr untiled_costs outer_products =
+      {.busy_cycles = 336, .lone_cycles = 447, .fixed_cycles = 2030, .block_cycles = 64.9,
+       .slow_load_penalty = 0, .run_cycles = 0.0691, .slice_cycles = 0, .store_cycles = 0};
     static constexpr untiled_costs small =
-      {.busy_cycles = 300, .lone_cycles = 770, .fixed_cycles = 1640, .block_cycles = 11.6,
-       .element_load_slowdown = 0, .run_cycles = 0.275, .slice_cycles = 30.9};
+      {.busy_cycles = 275, .lone_cycles = 851, .fixed_cycles = 1690, .block_cycles = 10.3,
+       .slow_load_penalty = 0, .run_cycles = 4.04, .slice_cycles = 39.6, .store_cycles = 0};
     static constexpr untiled_costs direct =
-      {.busy_cycles = 166, .lone_cycles = 1040, .fixed_cycles = 2670, .block_cycles = 1.64,
-       .element_load_slowdown = 0.177, .run_cycles = 7.8, .slice_cycles = 72.9};
+      {.busy_cycles = 184, .lone_cycles = 1040, .fixed_cycles = 2820, .block_cycles = 0.193,
+       .slow_load_penalty = 0.238, .run_cycles = 5.54, .slice_cycles = 67.6, .store_cycles = 130};
   };
 
   // `precision::split`, on mma.sync. An element is the high and the low halves of two floats.
@@ -798,7 +887,7 @@ struct generic_tuning {
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 4, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 1, .needs_packets = false,
        .costs = {.busy_cycles = 69.3, .lone_cycles = 49.5, .fixed_cycles = 4000, .block_cycles = 1000,
-                 .element_load_slowdown = 0}},
+                 .slow_load_penalty = 0}},
     };
   };
 
@@ -809,7 +898,7 @@ struct generic_tuning {
       {.warp_rows = 64, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 2, .needs_packets = false,
        .costs = {.busy_cycles = 27.7, .lone_cycles = 29.7, .fixed_cycles = 4000, .block_cycles = 1000,
-                 .element_load_slowdown = 0.3}},
+                 .slow_load_penalty = 0.3}},
     };
   };
 
@@ -820,11 +909,11 @@ struct generic_tuning {
       {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 1, .k = 8, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 6, .needs_packets = false,
        .costs = {.busy_cycles = 89, .lone_cycles = 110, .fixed_cycles = 5000, .block_cycles = 100,
-                 .element_load_slowdown = 0}},
+                 .slow_load_penalty = 0}},
     };
     static constexpr untiled_costs direct =
       {.busy_cycles = 280, .lone_cycles = 900, .fixed_cycles = 2400, .block_cycles = 25,
-       .element_load_slowdown = 0.5, .run_cycles = 13, .slice_cycles = 120};
+       .slow_load_penalty = 0.5, .run_cycles = 13, .slice_cycles = 120, .store_cycles = 300};
   };
 
   // Integers and semirings with elements of 8 bytes.
@@ -834,11 +923,11 @@ struct generic_tuning {
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 3, .needs_packets = false,
        .costs = {.busy_cycles = 89, .lone_cycles = 110, .fixed_cycles = 5000, .block_cycles = 100,
-                 .element_load_slowdown = 0}},
+                 .slow_load_penalty = 0}},
     };
     static constexpr untiled_costs direct =
       {.busy_cycles = 280, .lone_cycles = 1300, .fixed_cycles = 2400, .block_cycles = 400,
-       .element_load_slowdown = 0.4, .run_cycles = 30, .slice_cycles = 120};
+       .slow_load_penalty = 0.4, .run_cycles = 30, .slice_cycles = 120, .store_cycles = 300};
   };
   // clang-format on
   // NOLINTEND(modernize-use-std-numbers)

@@ -25,7 +25,7 @@ struct tuning_table<900> : generic_tuning<900> {
   // fitted to random shapes, and the others are estimates.
   struct sm90_gemm_shape {
     int consumers;  // warpgroups, each with 64 rows of the tile
-    int cols;       // 64, 128 or 256
+    int cols;       // 64, 128, 192 or 256
     int blocks_per_sm;
     tile_costs costs;
   };
@@ -35,17 +35,17 @@ struct tuning_table<900> : generic_tuning<900> {
   struct sm90_gemm_half {
     static constexpr sm90_gemm_shape tiles[] = {
       {.consumers = 2, .cols = 256, .blocks_per_sm = 1,
-       .costs = {.busy_cycles = 14, .lone_cycles = 4.9, .fixed_cycles = 4840, .block_cycles = 1150,
-                 .element_load_slowdown = 0}},
+       .costs = {.busy_cycles = 13.3, .lone_cycles = 4.87, .fixed_cycles = 4990, .block_cycles = 1160,
+                 .slow_load_penalty = 0.106}},
+      {.consumers = 2, .cols = 192, .blocks_per_sm = 1,
+       .costs = {.busy_cycles = 9.93, .lone_cycles = 4.69, .fixed_cycles = 4550, .block_cycles = 1030,
+                 .slow_load_penalty = 0.105}},
       {.consumers = 2, .cols = 128, .blocks_per_sm = 1,
-       .costs = {.busy_cycles = 8.52, .lone_cycles = 4.78, .fixed_cycles = 2780, .block_cycles = 979,
-                 .element_load_slowdown = 0}},
-      {.consumers = 2, .cols = 64, .blocks_per_sm = 1,
-       .costs = {.busy_cycles = 5.95, .lone_cycles = 4.97, .fixed_cycles = 2100, .block_cycles = 886,
-                 .element_load_slowdown = 0}},
+       .costs = {.busy_cycles = 6.96, .lone_cycles = 4.42, .fixed_cycles = 3350, .block_cycles = 1040,
+                 .slow_load_penalty = 0.146}},
       {.consumers = 1, .cols = 64, .blocks_per_sm = 2,
-       .costs = {.busy_cycles = 5.53, .lone_cycles = 2.17, .fixed_cycles = 2850, .block_cycles = 2.95,
-                 .element_load_slowdown = 0}},
+       .costs = {.busy_cycles = 4.07, .lone_cycles = 3.89, .fixed_cycles = 3560, .block_cycles = 0.461,
+                 .slow_load_penalty = 0.456}},
     };
   };
 
@@ -54,13 +54,13 @@ struct tuning_table<900> : generic_tuning<900> {
     static constexpr sm90_gemm_shape tiles[] = {
       {.consumers = 2, .cols = 256, .blocks_per_sm = 1,
        .costs = {.busy_cycles = 27.4, .lone_cycles = 9.78, .fixed_cycles = 4870, .block_cycles = 1150,
-                 .element_load_slowdown = 0}},
+                 .slow_load_penalty = 0}},
       {.consumers = 2, .cols = 128, .blocks_per_sm = 1,
        .costs = {.busy_cycles = 16.4, .lone_cycles = 9.44, .fixed_cycles = 2840, .block_cycles = 986,
-                 .element_load_slowdown = 0}},
+                 .slow_load_penalty = 0}},
       {.consumers = 1, .cols = 64, .blocks_per_sm = 2,
        .costs = {.busy_cycles = 10.9, .lone_cycles = 3.18, .fixed_cycles = 2890, .block_cycles = 12.4,
-                 .element_load_slowdown = 0}},
+                 .slow_load_penalty = 0}},
     };
   };
 
@@ -69,7 +69,7 @@ struct tuning_table<900> : generic_tuning<900> {
     static constexpr sm90_gemm_shape tiles[] = {
       {.consumers = 2, .cols = 128, .blocks_per_sm = 1,
        .costs = {.busy_cycles = 31.7, .lone_cycles = 0, .fixed_cycles = 4950, .block_cycles = 0,
-                 .element_load_slowdown = 0}},
+                 .slow_load_penalty = 0}},
     };
   };
   // clang-format on

@@ -173,4 +173,10 @@ std::int64_t max_gemm_workspace(const Policy& /*policy*/) {
   return Policy::scheduler::threads() * std::int64_t{4 << 20};
 }
 
+template <host_policy Policy, class T, class Output, class Precision>
+bool try_symmetric_gemm(const Policy& /*policy*/, const product_job<T, Output>& /*job*/, symmetric_operand /*symmetry*/,
+                        Precision /*wanted*/) {
+  return false;
+}
+
 }  // namespace weft::detail
