@@ -56,9 +56,9 @@ template <ieee_real T>
 WEFT_HOST_DEVICE T truncated_to(typename float_fields<T>::pattern number) {
 #ifdef __CUDA_ARCH__
   if constexpr (sizeof(T) == sizeof(float)) {
-    return __uint2float_rz(number);
+    return ::__uint2float_rz(number);
   } else {
-    return __ull2double_rz(number);
+    return ::__ull2double_rz(number);
   }
 #else
   const int dropped = max(width_of<T> - detail::leading_zeros(number) - float_fields<T>::digits, 0);

@@ -96,6 +96,13 @@ __device__ void store_streaming(T* address, T word) {
   }
 }
 
+// Returns a count unchanged, but hides it from the compiler. That would otherwise merge each conditional load with its
+// use under the same condition, so that the thread waits for one load after another.
+__device__ inline int opaque_count(int count) {
+  asm("" : "+r"(count));
+  return count;
+}
+
 // Returns a global address unchanged, but hides how it was computed. The compiler then keeps it in registers, and does
 // not recompute it from its parts at each use.
 template <class T>

@@ -125,10 +125,19 @@ __device__ auto computed_early_if(const Compute& compute) {
   }
 }
 
-template <int Period, class Core>
-__device__ void combine_parts_if_due(Core& core, int k_tile) {
+// Calls `multiply(begin, end)` for all k tiles. A core that combines its sums does so after each `Period` of them. That
+// is outside the inner loop, or the compiler would choose the sums' register banks for it.
+template <int Period, class Core, std::invocable<int, int> Multiply>
+__device__ void for_all_k_tiles(Core& core, int k_tiles, const Multiply& multiply) {
   if constexpr (requires { core.combine_parts(); }) {
-    if (k_tile % Period == Period - 1) core.combine_parts();
+#pragma unroll 1
+    for (int begin = 0;; begin += Period) {
+      multiply(begin, begin + min(k_tiles - begin, Period));
+      if (k_tiles - begin <= Period) return;
+      core.combine_parts();
+    }
+  } else {
+    multiply(0, k_tiles);
   }
 }
 
@@ -151,22 +160,34 @@ __device__ void add_warp_slices(Core& core, int slice) {
   }
 }
 
+// How a kernel orders its loads, its arithmetic and its epilogue.
+template <cuda_policy Policy, class Tile, class Core>
+struct multistage_schedule {
+  using tuning = typename tuning_for<Policy>::gemm;
+  using T = typename Tile::element;
+  static constexpr bool uses_fma = Tile::kind == core_kind::fma;
+  static constexpr int load_at_k = uses_fma && std::floating_point<real_t<T>> ? tuning::fma_load_at_k : 0;
+  static constexpr bool loads_after_reading = short_float<T>;  // the compiler cannot move an ldmatrix above a cp.async
+  static constexpr int unrolled = max(tuning::max_unrolled_fmas / (uses_fma ? Core::sums_per_lane : 1), 2);
+  static constexpr int k_tiles_between_combining = tuning::complex_k_between_combining / Tile::slice_k;
+  // With few accumulators, registers can hold the epilogue's set-up, which then overlaps with the first loads.
+  static constexpr bool has_early_epilogue =
+      Core::sums_per_lane * sizeof(std::declval<Core&>().sum(0)) <= tuning::max_early_epilogue_sum_bytes &&
+      (!short_float<T> || Tile::threads * Tile::blocks_per_sm <= tuning::max_early_epilogue_half_threads);
+
+  static_assert(load_at_k < Tile::slice_k && (!loads_after_reading || Tile::slice_k > Core::k));
+};
+
 // `Symmetry` is `none`, or says which operand is a `symmetric_operand`.
 template <cuda_policy Policy, class Tile, class Output, class Symmetry>
 __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
     multistage_gemm(gemm_operand<typename Tile::element> all_a, gemm_operand<typename Tile::element> all_b,
                     tiled_output<Policy, Output> target, Symmetry symmetry) {
-  using T = typename Tile::element;
   using Math = decltype(Output::math);
   using Core = typename Tile::template core<typename Output::sum_type, Math>;
   constexpr int stages = Tile::template stages<Policy>;
-  constexpr int load_at_k =
-      Tile::kind == core_kind::fma && std::floating_point<real_t<T>> ? tuning_for<Policy>::gemm::fma_load_at_k : 0;
-  constexpr bool loads_after_reading = short_float<T>;  // the compiler cannot move an ldmatrix above a cp.async
-  constexpr int unrolled =
-      max(tuning_for<Policy>::gemm::max_unrolled_fmas / (Tile::kind == core_kind::fma ? Core::sums_per_lane : 1), 2);
-  static_assert(!loads_after_reading || Tile::slice_k > Core::k);
-  static_assert(stages >= 2 && load_at_k < Tile::slice_k &&
+  using schedule = multistage_schedule<Policy, Tile, Core>;
+  static_assert(stages >= 2 &&
                 Tile::threads / warp_size * sizeof(typename Core::subtile) <= stages * sizeof(typename Tile::stage));
   auto* pipeline = &dynamic_shared<typename Tile::stage>();
   const work_tile work = target.work(blockIdx.x, Tile::rows, Tile::cols);
@@ -191,9 +212,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
   const int slice = Tile::k_slices > 1 ? warp_id() / Tile::slice_warps : 0;
   const int warp = warp_id() - slice * Tile::slice_warps;
   const cell corner{warp / Tile::warps_across * Core::rows, warp % Tile::warps_across * Core::cols};
-  // With few accumulators, registers can hold the epilogue's set-up, which then overlaps with the first loads.
-  const auto epilogue = device::computed_early_if<Core::sums_per_lane * sizeof(std::declval<Core&>().sum(0)) <=
-                                                  tuning_for<Policy>::gemm::max_early_epilogue_sum_bytes>(
+  const auto epilogue = device::computed_early_if<schedule::has_early_epilogue>(
       [&] { return warp_epilogue<Policy, Core, Output>(target, work, corner); });
   const auto wait_for_k_tile = [&](int index, int stage) {
     cp_async_wait_group<stages - 2>();
@@ -213,24 +232,25 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
     int stage = 0;
     int free_stage = stages - 1;
     auto fragments = read(0, 0);
+    device::for_all_k_tiles<schedule::k_tiles_between_combining>(core, k_tiles, [&](int begin, int end) {
 #pragma unroll 1
-    for (int index = 0; index < k_tiles; ++index) {
-#pragma unroll unrolled
-      for (int k = 0; k < Tile::slice_k; k += Core::k) {
-        if (!loads_after_reading && k == load_at_k) load_k_tile(index + stages - 1, free_stage);
-        if (k + Core::k == Tile::slice_k) {
-          free_stage = stage;
-          stage = stage == stages - 1 ? 0 : stage + 1;
-          wait_for_k_tile(index + 1, stage);  // and then no warp reads this one any more
+      for (int index = begin; index < end; ++index) {
+#pragma unroll schedule::unrolled
+        for (int k = 0; k < Tile::slice_k; k += Core::k) {
+          if (!schedule::loads_after_reading && k == schedule::load_at_k) load_k_tile(index + stages - 1, free_stage);
+          if (k + Core::k == Tile::slice_k) {
+            free_stage = stage;
+            stage = stage == stages - 1 ? 0 : stage + 1;
+            wait_for_k_tile(index + 1, stage);  // and then no warp reads this one any more
+          }
+          const auto next = read(stage, (k + Core::k) % Tile::slice_k);
+          if (schedule::loads_after_reading && k == 0) load_k_tile(index + stages - 1, free_stage);
+          // A semiring's padding is not its zero, so it must not be multiplied.
+          if (Math::is_ordinary || index < k_tiles - 1 || k < last_tile_k) core.add_product(fragments);
+          fragments = next;
         }
-        const auto next = read(stage, (k + Core::k) % Tile::slice_k);
-        if (loads_after_reading && k == 0) load_k_tile(index + stages - 1, free_stage);
-        // A semiring's padding is not its zero, so it must not be multiplied.
-        if (Math::is_ordinary || index < k_tiles - 1 || k < last_tile_k) core.add_product(fragments);
-        fragments = next;
       }
-      device::combine_parts_if_due<tuning_for<Policy>::gemm::complex_k_between_combining / Tile::slice_k>(core, index);
-    }
+    });
   };
   // ldmatrix has a different instruction for each layout.
   device::as_constant<Tile::is_swizzled>(loaders.a_stays_k_major(), [&](auto a_is_k_major) {

@@ -132,7 +132,9 @@ struct outer_products_plan {
   static untiled_work work_of(const product_job<T, Output>& job) {
     using Config = outer_products_config<Policy, Output>;
     const std::int64_t threads_per_matrix = Config::rows_apart(job.rows()) * job.cols();
-    const bool fits = job.k() <= Config::max_k && job.batch_count * threads_per_matrix <= Config::max_threads;
+    const std::int64_t max_threads =
+        device::problem_of(job).is_triangle ? Config::max_triangle_threads_per_sm * sm_count() : Config::max_threads;
+    const bool fits = job.k() <= Config::max_k && job.batch_count * threads_per_matrix <= max_threads;
     const auto runs_in = [](const gemm_operand<T>& operand, std::int64_t rows) {
       constexpr std::int64_t per_line = 128 / sizeof(T);
       return static_cast<int>(ceil_div(rows * clamp<std::int64_t>(operand.matrix.row_stride, 1, per_line), per_line));

@@ -9,6 +9,7 @@
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/access/load.cuh>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 #include <weft/detail/cuda/gemv/small_products.cuh>
 #include <weft/detail/cuda/matrix/alignment.cuh>
@@ -74,27 +75,35 @@ struct gemv_params {
   }
 };
 
-// Calls `use(load(i), i)` for every `step`-th index from `i` up to `end`. It issues `InFlight` loads before it uses
-// any, which hides their latency. `step` is a power of two. Returns the first index of that sequence that is not below
-// `end`.
-template <int InFlight, class Load, class Use>
-__device__ std::int64_t load_ahead(std::int64_t i, std::int64_t end, int step, Load load, Use use) {
+// Calls `use(load(i), load_x(i))` for every `step`-th index from `i` up to `end`. It issues `InFlight` loads before it
+// uses any, which hides their latency. `step` is a power of two. Returns the first index of that sequence that is not
+// below `end`.
+template <int InFlight, class Load, class LoadX, class Use>
+__device__ std::int64_t load_ahead(std::int64_t i, std::int64_t end, int step, Load load, LoadX load_x, Use use) {
   packet<decltype(load(i)), InFlight> loaded;
-  const auto load_and_use = [&](auto in_bounds) {
-#pragma unroll
-    for (int p = 0; p < InFlight; ++p) {
-      if (in_bounds(p)) loaded.set(p, load(i + p * step));
-    }
-#pragma unroll
-    for (int p = 0; p < InFlight; ++p) {
-      if (in_bounds(p)) use(loaded[p], i + p * step);
-    }
-  };
 #pragma unroll 1
-  for (; i + (InFlight - 1) * step < end; i += InFlight * step) load_and_use([](int /*p*/) { return true; });
+  for (; i + (InFlight - 1) * step < end; i += InFlight * step) {
+#pragma unroll
+    for (int p = 0; p < InFlight; ++p) loaded.set(p, load(i + p * step));
+#pragma unroll
+    for (int p = 0; p < InFlight; ++p) use(loaded[p], load_x(i + p * step));
+  }
   if (i >= end) return i;
+
+  // The compiler cannot move a conditional load of x ahead by itself.
   const int remaining = static_cast<int>(end - i);
-  load_and_use([&](int p) { return p * step < remaining; });
+  packet<decltype(load_x(i)), InFlight> of_x;
+#pragma unroll
+  for (int p = 0; p < InFlight; ++p) {
+    if (p * step >= remaining) continue;
+    loaded.set(p, load(i + p * step));
+    of_x.set(p, load_x(i + p * step));
+  }
+  const int used = opaque_count(remaining);
+#pragma unroll
+  for (int p = 0; p < InFlight; ++p) {
+    if (p * step < used) use(loaded[p], of_x[p]);
+  }
   return i + ((remaining + step - 1) & -step);
 }
 
@@ -120,8 +129,8 @@ __global__ void __launch_bounds__(Config::threads, Config::min_blocks_per_sm) ge
     std::int64_t tail = device::load_ahead<Config::loads_in_flight>(
         params.first_col() + rank * width, params.end_col() - (width - 1), params.group_size * width,
         [&](std::int64_t col) { return device::load<width, Config::vectorised>(a, col * a_stride); },
-        [&](const auto& a_items, std::int64_t col) {
-          const auto x_items = device::load<width, Config::vectorised>(x, col * x_stride);
+        [&](std::int64_t col) { return device::load<width, Config::vectorised>(x, col * x_stride); },
+        [&](const auto& a_items, const auto& x_items) {
 #pragma unroll
           for (int k = 0; k < width; ++k) sums[k] = rows.add(sums[k], a_items[k], x_items[k]);
         });
@@ -162,8 +171,8 @@ __global__ void __launch_bounds__(Config::threads, Config::min_blocks_per_sm) ge
     device::load_ahead<Config::loads_in_flight>(
         params.first_col() + thread_id() / params.group_size, params.end_col(), groups,
         [&](std::int64_t col) { return device::load<width, Config::vectorised>(a, col * rows.a.col_stride); },
-        [&](const auto& a_items, std::int64_t col) {
-          const auto x_item = x[col * rows.x.row_stride];
+        [&](std::int64_t col) { return x[col * rows.x.row_stride]; },
+        [&](const auto& a_items, const auto& x_item) {
 #pragma unroll
           for (int k = 0; k < width; ++k) sums[k] = rows.add(sums[k], a_items[k], x_item);
         });

@@ -51,6 +51,17 @@ struct histogram_plan {
   int counter_word;  // that counts the finished blocks, so that the last can write the output; or 0
 };
 
+template <class Config, class Cell, class Output>
+__device__ void write_bins_in_last_block(std::uint64_t* cells, int counter_word, const Output& output) {
+  static_assert(sizeof(Cell) == sizeof(std::uint64_t));
+  __syncthreads();
+  auto* const finished = reinterpret_cast<unsigned*>(cells + counter_word);
+  if (gridDim.x > 1 && !device::block_any(thread_id() == 0 && device::fetch_add_acq_rel(finished, 1) == gridDim.x - 1))
+    return;
+  for (int bin = thread_id(); bin < output.n.read(); bin += Config::threads)
+    device::write(output.view, bin, output.convert(__builtin_bit_cast(Cell, load_relaxed(cells + bin))));
+}
+
 // A slot is one privatised bin in shared memory. If `Hashed`, the index of the bin that owns each slot is stored after
 // the slots. Otherwise an update names its slot, which is replicated `copies` times, a power of two, to avoid bank
 // conflicts. One extra slot then takes the values that are in no bin, which saves a branch. `slot_bins` gives each
@@ -93,7 +104,7 @@ __global__ void __launch_bounds__(Config::threads, 1)
   const std::int64_t all = bound.read() - plan.lead;
   for (std::int64_t start = (block_id() - (plan.lead > 0 ? 1 : 0)) * plan.tile_items; start < all;
        start += std::int64_t{gridDim.x} * plan.tile_items) {
-    const std::int64_t first = max<std::int64_t>(start, -plan.lead);
+    const auto first = max<std::int64_t>(start, -plan.lead);
     const std::int64_t n = min(all, start + plan.tile_items);
     bool has_undecided = false;
     Config::visit_tile(updates, first, n, [&](const auto& update, int /*offset*/) {
@@ -125,15 +136,7 @@ __global__ void __launch_bounds__(Config::threads, 1)
   }
 
   if constexpr (!std::same_as<Output, none>) {
-    static_assert(sizeof(Cell) == sizeof(std::uint64_t));
-    if (plan.counter_word == 0) return;
-    __syncthreads();
-    auto* const finished = reinterpret_cast<unsigned*>(words.data + plan.counter_word);
-    if (gridDim.x > 1 &&
-        !device::block_any(thread_id() == 0 && device::fetch_add_acq_rel(finished, 1) == gridDim.x - 1))
-      return;
-    for (int bin = thread_id(); bin < output.n.read(); bin += Config::threads)
-      device::write(output.view, bin, output.convert(__builtin_bit_cast(Cell, load_relaxed(words.data + bin))));
+    if (plan.counter_word != 0) device::write_bins_in_last_block<Config, Cell>(words.data, plan.counter_word, output);
   }
 }
 

@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstdint>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/matrix/fast_divmod.cuh>
 #include <weft/detail/cuda/matrix/sliced_k.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
@@ -42,9 +43,10 @@ struct k_slice {
         a.set(i, a_at(k + i * step));
         b.set(i, b_at(k + i * step));
       }
+      const int end = opaque_count(range.end);
 #pragma unroll
       for (int i = 0; i < InFlight; ++i) {
-        if (k + i * step >= range.end) continue;
+        if (k + i * step >= end) continue;
         if constexpr (requires { add(sum, a[i], b[i], k); }) {
           sum = add(sum, a[i], b[i], k + i * step);
         } else {

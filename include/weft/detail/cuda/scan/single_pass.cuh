@@ -112,7 +112,7 @@ single_pass_plan plan_single_pass(std::int64_t n, std::int64_t max_dynamic_share
   const std::int64_t min_tiles = holds(1, tuning::max_rows_for_one_tile) ? 1
                                  : holds(warp_size, tuning::max_rows_for_one_level)
                                      ? min<std::int64_t>(sms, warp_size)
-                                     : sms * (n > sms * max_rows * row_items ? tuning::persistent_above_waves : 1);
+                                     : sms * (n > sms * max_rows * row_items ? tuning::persistent_above_waves + 1 : 1);
   const std::int64_t rows = std::min(max_rows, ceil_div(n, row_items * min_tiles) | 1);
   const std::int64_t tiles = std::max<std::int64_t>(ceil_div(n, rows * row_items), 1);
   require_grid_size_in_limit(2 * tiles);  // each block also claims tile indices past the end

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <weft/detail/cuda/access/accessor.cuh>
+#include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 
 namespace weft::detail::device {
@@ -135,10 +136,11 @@ struct range_reducer<Config, T, Op> {
     for (std::int64_t first = range.begin + lane; first < range.end; first += per_lane * lanes) {
       const auto left = static_cast<int>(min<std::int64_t>(range.end - first, per_lane * lanes));
       const auto items = device::read_strided<per_lane>(view, first, lanes, left);
+      const int loaded = opaque_count(left);
       T step = nothing;
 #pragma unroll
       for (int k = 0; k < per_lane; ++k) {
-        if (k * lanes < left) step = op(step, device::convert<T>(items[k]));
+        if (k * lanes < loaded) step = op(step, device::convert<T>(items[k]));
       }
       sum = op(sum, step);
     }

@@ -617,8 +617,10 @@ struct generic_tuning {
     static constexpr int fma_load_at_k = 1;
     // A main loop with more FMA instructions than this would not fit the instruction cache.
     static constexpr int max_unrolled_fmas = 1024;
-    static constexpr int complex_k_between_combining = 256;   // the four sums of a complex float; a power of two
-    static constexpr int max_early_epilogue_sum_bytes = 128;  // of a lane
+    static constexpr int complex_k_between_combining = 256;  // the four sums of a complex float; a multiple of each k
+    // The epilogue is set up early if a lane's sums have so few bytes, and for halves, if an SM has so few threads.
+    static constexpr int max_early_epilogue_sum_bytes = 128;
+    static constexpr int max_early_epilogue_half_threads = 384;
     // A lone wave of blocks with more k tiles than this is not a dependent launch.
     static constexpr int max_crowded_k_tiles = 4;
     // The packets that a lane of the epilogue handles at once. Each is a power of two.
@@ -664,6 +666,7 @@ struct generic_tuning {
     static constexpr int wide_rows_per_thread = 4;
     static constexpr int k_per_step = 2;
     static constexpr int max_k = 32;
+    static constexpr std::int64_t max_triangle_threads_per_sm = 8192;  // it also computes what a triangle leaves out
   };
 
   // Decides whether `precision::split` is faster than `ieee`.
