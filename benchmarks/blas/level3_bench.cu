@@ -24,16 +24,23 @@ template <class T>
 comparison syrk_comparison(structured_shape t) {
   const numbers<T> a(t.size(), 1);
   const int lda = t.op == 'N' ? t.m : t.n;
-  return blas_comparison<T>(
-      {std::int64_t{t.m} * t.m}, t.n,
-      [=](T* c) {
-        blas::syrk(weft::gpu, col_major, weft_uplo(t.uplo), weft_op(t.op), t.m, t.n, scalars<T>::alpha_value, a.data(),
-                   lda, 0, c, t.m);
-      },
-      [=](T* c, scalars<T> s) {
+  const auto ours = [=](T* c) {
+    blas::syrk(weft::gpu, col_major, weft_uplo(t.uplo), weft_op(t.op), t.m, t.n, scalars<T>::alpha_value, a.data(), lda,
+               0, c, t.m);
+  };
+  const auto beside_calls_of = [=](int terms) {
+    return blas_comparison<T>({std::int64_t{t.m} * t.m}, t.n, ours, [=](T* c, scalars<T> s) {
+      for (std::int64_t k = 0; k < t.n; k += terms)
         call_cublas<T>(std::make_tuple(cublasSsyrk, cublasDsyrk, cublasCsyrk, cublasZsyrk), cublas_uplo(t.uplo),
-                       cublas_op(t.op), t.m, t.n, s.alpha, a.data(), lda, s.zero, c, t.m);
-      });
+                       cublas_op(t.op), t.m, std::min(terms, static_cast<int>(t.n - k)), s.alpha,
+                       a.data() + k * (t.op == 'N' ? lda : 1), lda, k == 0 ? s.zero : s.one, c, t.m);
+    });
+  };
+  // One call of cuBLAS is timed. Its sums of a million squares drift, so the expected answer comes from shorter calls.
+  constexpr int accurate_terms = 1 << 16;
+  comparison calls = beside_calls_of(t.n);
+  if (t.n > accurate_terms) calls.agree = beside_calls_of(accurate_terms).agree;
+  return calls;
 }
 
 template <class T>
