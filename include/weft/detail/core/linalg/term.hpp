@@ -70,7 +70,6 @@ struct epilogue {
 
   [[nodiscard]] epilogue transposed() const { return {left_scale, right_scale, addend.transposed(), out.transposed()}; }
   [[nodiscard]] WEFT_HOST_DEVICE coefficient<value_type> scale() const {
-    if (left_scale.stored == nullptr && right_scale.is_one()) return {left_scale.factor};  // the usual case
     return {right_scale.with_scales_loaded().skips_operand() ? value_type() : left_scale(right_scale.value())};
   }
 

@@ -115,14 +115,18 @@ __device__ void as_constant(bool flag, const Use& use) {
   }
 }
 
-// Returns a function that gives `compute()`.
-template <bool Early, std::invocable Compute>
-__device__ auto computed_early_if(const Compute& compute) {
-  if constexpr (Early) {
-    return [result = compute()]() -> const auto& { return result; };
+template <bool Wanted, class T, class... Arguments>
+__device__ auto constructed_if(const Arguments&... arguments) {
+  if constexpr (Wanted) {
+    return T(arguments...);
   } else {
-    return compute;
+    return none{};
   }
+}
+
+template <int Stages>
+__device__ int stage_after(int stage) {
+  return stage == Stages - 1 ? 0 : stage + 1;
 }
 
 // Calls `multiply(begin, end)` for all k tiles. A core that combines its sums does so after each `Period` of them. That
@@ -178,7 +182,8 @@ struct multistage_schedule {
   static_assert(load_at_k < Tile::slice_k && (!loads_after_reading || Tile::slice_k > Core::k));
 };
 
-// `Symmetry` is `none`, or says which operand is a `symmetric_operand`.
+// `Symmetry` is `none`, or says which operand is a `symmetric_operand`. The order that ptxas gives the largest tiles'
+// main loop can cost 5%, and depends on the code around it, so time a large float product after any change here.
 template <cuda_policy Policy, class Tile, class Output, class Symmetry>
 __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
     multistage_gemm(gemm_operand<typename Tile::element> all_a, gemm_operand<typename Tile::element> all_b,
@@ -212,8 +217,9 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
   const int slice = Tile::k_slices > 1 ? warp_id() / Tile::slice_warps : 0;
   const int warp = warp_id() - slice * Tile::slice_warps;
   const cell corner{warp / Tile::warps_across * Core::rows, warp % Tile::warps_across * Core::cols};
-  const auto epilogue = device::computed_early_if<schedule::has_early_epilogue>(
-      [&] { return warp_epilogue<Policy, Core, Output>(target, work, corner); });
+  using Epilogue = warp_epilogue<Policy, Core, Output>;
+  [[maybe_unused]] const auto early_epilogue =
+      device::constructed_if<schedule::has_early_epilogue, Epilogue>(target, work, corner);
   const auto wait_for_k_tile = [&](int index, int stage) {
     cp_async_wait_group<stages - 2>();
     __syncthreads();
@@ -240,7 +246,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
           if (!schedule::loads_after_reading && k == schedule::load_at_k) load_k_tile(index + stages - 1, free_stage);
           if (k + Core::k == Tile::slice_k) {
             free_stage = stage;
-            stage = stage == stages - 1 ? 0 : stage + 1;
+            stage = device::stage_after<stages>(stage);
             wait_for_k_tile(index + 1, stage);  // and then no warp reads this one any more
           }
           const auto next = read(stage, (k + Core::k) % Tile::slice_k);
@@ -267,7 +273,11 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
     if (slice > 0) return;
   }
   auto& staged = reinterpret_cast<typename Core::subtile*>(pipeline)[warp];
-  epilogue().store(core, staged);
+  if constexpr (schedule::has_early_epilogue) {
+    early_epilogue.store(core, staged);
+  } else {
+    Epilogue(target, work, corner).store(core, staged);
+  }
 }
 
 // If the tile `needs_packets`, the operands must already have them.
