@@ -79,7 +79,7 @@ class candidate_timer {
   void time_untiled(const std::string& entry, const device::untiled_costs& costs) {
     const device::untiled_work work = Plan::work_of(job_);
     Plan plan(model_, job_);
-    for (int slices = 1; slices <= work.max_slices; slices *= 2) {
+    for (int slices = work.min_slices; slices <= work.max_slices; slices *= 2) {
       const auto ones = work.candidate(model_, problem_, {0, 1, 0, 0, 1, 1, 1, 0}, slices);
       plan.choice.variant = slices;
       time_splits(entry, plan, work.candidate(model_, problem_, costs, slices),
@@ -99,11 +99,18 @@ class candidate_timer {
 
  private:
   template <class Tile, class Plan>
-  void time_tile(const std::string& entry, const Plan& plan) {
-    const device::operand_loads loads = Plan::loads_of(Tile{}, job_);
-    if (!loads.are_possible) return;
-    time_splits(entry, plan, device::candidate_for<Tile>(model_, problem_, loads),
-                {Tile::k, model_.slowdown(Tile::unit), loads.share_of_slow_loads});
+  void time_tile(const std::string& entry, Plan plan) {
+    const auto time_with = [&](const device::operand_loads& loads) {
+      if (!loads.are_possible) return;
+      if constexpr (requires { plan.cluster; }) plan.cluster = loads.cluster;
+      time_splits(entry, plan, device::candidate_for<Tile>(model_, problem_, loads),
+                  {Tile::k, model_.slowdown(Tile::unit), loads.share_of_slow_loads});
+    };
+    if constexpr (requires { plan.cluster; }) {
+      for (const int max_cluster : device::max_cluster_sizes) time_with(Plan::loads_of(Tile{}, job_, max_cluster));
+    } else {
+      time_with(Plan::loads_of(Tile{}, job_));
+    }
   }
 
   template <class Plan>
@@ -116,7 +123,7 @@ class candidate_timer {
       plan.choice.splits = splits;
       const double cycles = median_cycles([&] { plan.run(weft::gpu, job_); });
       std::cout << index_ << ',' << entry << ',' << splits << ',' << kernel.blocks << ',' << kernel.steps << ','
-                << kernel.blocks_per_sm << ',' << model_.sm_count() << ',' << factors.per_step << ','
+                << kernel.blocks_per_sm << ',' << model_.sm_count() - kernel.idle_sms << ',' << factors.per_step << ','
                 << factors.slowdown << ',' << factors.share_of_slow_loads << ',' << factors.runs << ','
                 << factors.slice_bits << ',' << factors.element_passes << ',' << problem_.bytes << ','
                 << kernel.packed_bytes << ',' << problem_.bytes_of_sums() << ',' << model_.bytes_per_cycle() << ','

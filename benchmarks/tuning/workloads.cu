@@ -253,6 +253,9 @@ void merge_sort(const auto& ex, timer& t) { sort_keys<int>(ex, t, 1 << 30, by_co
 void segmented_sort(const auto& ex, timer& t) {
   with_each_segmenting(ex, 1 << 30, [&](auto& in, auto& offsets, auto& out) {
     t.measure(out, [&] { weft::segmented_sort(ex, out, offsets); }, [&] { weft::copy(ex, in, out); });
+    const auto few = std::span(offsets.data(), std::min<std::size_t>(offsets.size(), 30));
+    const auto short_input = std::span(out.data(), int64_t{offsets[few.size() - 1]});
+    t.measure(out, [&] { weft::segmented_sort(ex, short_input, few); }, [&] { weft::copy(ex, in, out); });
   });
 }
 

@@ -52,6 +52,11 @@ class GemmTiles : public policy_test<Policy> {
   template <class Plan, class Job>
   void run_in_reserved_scratch(Plan plan, const Job& job, int splits) const {
     plan.choice.splits = splits;
+    if constexpr (requires { plan.cluster; }) {  // the shapes take turns, out of step with the tests' loops
+      constexpr int shapes = std::size(device::cluster_shapes);
+      plan.cluster = device::cluster_shapes[(runs_ + runs_ / shapes) % shapes];
+      ++runs_;
+    }
     weft::detail::with_reserved_scratch(policy(), plan.scratch_bytes(job),
                                         [&](const Policy& supplied) { plan.run(supplied, job); });
   }
@@ -177,6 +182,9 @@ class GemmTiles : public policy_test<Policy> {
                      converted<double>(b).data(), k, 0, c.data(), n);
     return c;
   }
+
+ private:
+  mutable int runs_ = 0;
 };
 
 constexpr double tf32_roundings = 8192;  // rounding both factors to TF32 errs as much as this many FP32 roundings
@@ -230,6 +238,30 @@ TEST_F(GemmTiles, ManyForEachBlock) {
   EXPECT_TRUE(same_bits(multiply<__half>(a, b, k), exact));
   EXPECT_TRUE(same_bits(multiply(a, b, k, weft::precision::tf32), exact));
   EXPECT_TRUE(same_bits(multiply(a, b, k, weft::precision::split), exact));
+}
+
+// With two blocks on an SM, a signal to another block of the cluster can be slow. That block must not exit first.
+TEST_F(GemmTiles, ABlockOutlivesTheSignalsOfItsCluster) {
+  using namespace weft::detail;
+  using T = __nv_bfloat16;
+  if constexpr (device::may_have_wgmma<Policy>) {
+    using Tile = device::sm90_tile<element_t<T>, device::sm90_table::sm90_gemm_half, 3>;
+    static_assert(Tile::blocks_per_sm == 2);
+    constexpr std::int64_t m = 24, n = 984, k = 15240;  // NOLINT(readability-isolate-declaration)
+    const auto ones = upload(std::vector(k * n, T(1.0F)));
+    auto c = poisoned<T>(m * n);
+    const blas_call call(policy(), "test", layout::row_major);
+    const auto [a, b] = gemm_operands(call, op::none, op::none, m, n, k, 1, ones.data(), k, ones.data(), n);
+    const auto out = call.dense("c", m, n, c.data(), {"ldc", n});
+    const auto job = job_for(a.value, b.value, no_addend(out).value, as_band(out.value), product_options<>{});
+    if (device::can_run_sm90_gemm<Policy, decltype(job.output)>(device::tile_list<Tile>{}, {})) {
+      for (int run = 0; run < 10000; ++run)
+        device::launch_sm90_gemm<Tile>(policy(), job, 24 + run % 37, device::cluster_shapes[run % 6], {});
+      EXPECT_TRUE(same_bits(c.to_host(), std::vector(m * n, T(static_cast<float>(k)))));
+      return;
+    }
+  }
+  GTEST_SKIP() << "wgmma needs a build for sm_90a, and a GPU with all of Hopper's shared memory";
 }
 
 // On Hopper, this is large enough for `precision::split` to pay.

@@ -73,6 +73,18 @@ TYPED_TEST(Search, BoundsOfManyValuesAtAnyLength) {
       "weft::lower_bound: `out` holds numbers up to 255, but there are 256 keys");
 }
 
+TYPED_TEST(Search, BoundsOfMillionsOfValuesInAFewKeys) {
+  const std::vector keys{-7.0F, 0.0F, 0.0F, 31.0F};
+  const auto values = random_integers<float>(2000003, -60, 60);
+  std::vector<int> expected(values.size());
+  std::ranges::transform(values, expected.begin(), [&](float value) {
+    return static_cast<int>(std::ranges::lower_bound(keys, value) - keys.begin());
+  });
+  auto out = this->template poisoned<int>(values.size());
+  weft::lower_bound(this->policy(), this->upload(keys), this->upload(values), out);
+  EXPECT_EQ(out.to_host(), expected);
+}
+
 TYPED_TEST(Search, ExtremaGoToTheLowestIndex) {
   for (const std::size_t n : awkward_lengths) {
     const auto values = random_integers<float>(n, -500, 500);

@@ -241,6 +241,29 @@ TYPED_TEST(Segments, ABadOffsetAmongManyIsNamed) {
   }
 }
 
+// On a GPU, a kernel of its own checks so many segments of a few thousand items.
+TYPED_TEST(Segments, ThousandsOfMediumSegmentsWithALongOrABadOne) {
+  for (const int longest : {3000, 900000}) {
+    auto sizes = random_integers<int>(3000, 2000, 3000);
+    sizes[1777] = longest;
+    auto offsets = offsets_of(1, sizes);
+    const auto values = random_values<unsigned>(offsets.back());
+    std::vector<unsigned> expected(sizes.size());
+    for (std::size_t s = 0; s < sizes.size(); ++s)
+      expected[s] = std::reduce(values.begin() + offsets[s], values.begin() + offsets[s + 1], 7U);
+    const auto items = this->upload(values);
+    auto out = this->template poisoned<unsigned>(sizes.size());
+    const auto& ex = this->policy();
+    weft::segmented_reduce(ex, items, this->upload(offsets), out, 7U);
+    EXPECT_EQ(out.to_host(), expected);
+
+    offsets[2999] = 1;
+    EXPECT_THAT(fault_message_of(ex, [&] { weft::segmented_reduce(ex, items, this->upload(offsets), out, 0U); }),
+                testing::ContainsRegex("`offsets` has 1 .*2999"));
+    EXPECT_EQ(out.to_host(), expected);
+  }
+}
+
 TYPED_TEST(Segments, BadOffsetsAreNamedAndNothingIsWritten) {
   const std::vector values{1U, 2U, 3U, 4U};
   auto items = this->upload(values);

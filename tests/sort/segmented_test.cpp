@@ -60,6 +60,26 @@ TYPED_TEST(SegmentedSort, ManyShortSegments) {
   }
 }
 
+// On a GPU these take one kernel. Some segments cross the borders of the chunks that it holds in shared memory.
+TYPED_TEST(SegmentedSort, ShortInputs) {
+  for (const auto& offsets :
+       {offsets_for({0, 1, 2, 0, 7, 100, 0}, 3), offsets_for(random_integers<std::int64_t>(900, 0, 9)),
+        offsets_for({3, 4088, 2, 0, 4101, 1, 5, 300, 0, 17, 3001, 1}, 2)}) {
+    const std::size_t n = offsets.back() + 5;
+    this->check_keys(random_values<std::uint32_t>(n), offsets);
+    this->check_pairs(random_integers<std::int64_t>(n, -9, 9), positions(n), offsets, std::greater<>{},
+                      std::greater<>{});
+  }
+  for (const int n : {100, 3000}) {
+    const auto keys = random_values<std::uint32_t>(n);
+    auto unsorted = this->upload(keys);
+    const auto bad = this->upload(std::vector<std::int64_t>{0, 9, 90, 50, n});
+    EXPECT_THAT(fault_message_of(this->policy(), [&] { weft::segmented_sort(this->policy(), unsorted, bad); }),
+                testing::HasSubstr("weft::segmented_sort: `offsets` has 50"));
+    EXPECT_TRUE(same_bits(unsorted.to_host(), keys));
+  }
+}
+
 TYPED_TEST(SegmentedSort, OneSegmentOrNone) {
   for (const std::size_t n : {0, 1, 24, 257, 3000, 20011}) {
     this->check_keys(random_values<std::uint32_t>(n), {0, static_cast<std::int64_t>(n)});

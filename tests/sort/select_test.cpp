@@ -82,6 +82,11 @@ TYPED_TEST(Select, TopKWithALargeKOfEveryWidth) {
   this->check_top(random_values<std::uint64_t>(100003), {129, 20000}, std::greater<>{}, std::less<>{});
   this->check_top(random_integers<std::uint64_t>(100003, 0, 40), {5000}, std::greater<>{}, std::less<>{});
   this->check_top(random_integers<float>(6100007, 0, 3000), {200, 9000});
+
+  // All the keys near the k-th lie together, so one block lists more of them than it can stage.
+  auto clustered = random_values<std::uint64_t>(300007);
+  for (std::size_t i = 0; i < 6000; ++i) clustered[100000 + i] = (std::uint64_t{1} << 60) + i * 7919 % 2000;
+  this->check_top(clustered, {21000}, std::greater<>{}, std::less<>{});
 }
 
 TYPED_TEST(Select, TopKOfALengthThatIsNotYetKnown) {
@@ -150,6 +155,19 @@ TYPED_TEST(Select, SegmentedTopKOfShortSegments) {
     this->check_segments(random_values<float>(all_short.back()), all_short, k);
     this->check_segments(random_values<float>(mixed.back()), mixed, k);
     this->check_segments(hostile_reals<float, std::uint32_t>(mixed.back()), mixed, k);
+  }
+}
+
+// On a GPU, each of these short segments gets one thread.
+TYPED_TEST(Select, SegmentedTopFewOfManyShortSegments) {
+  auto lengths = random_integers<std::int64_t>(60000, 0, 11);
+  for (std::int64_t i = 0; i < 9; ++i) lengths[i * 6001] = 252 + i;
+  const auto offsets = offsets_for(lengths, 3);
+  const auto rows = weft::views::even_offsets(60000, 3);
+  for (const std::int64_t k : {1, 2, 4}) {
+    this->check_segments(hostile_reals<float, std::uint32_t>(offsets.back()), offsets, k);
+    this->check_segments(random_integers<float>(180000, 0, 2), offsets_for(std::vector<std::int64_t>(60000, 3)), rows,
+                         k);
   }
 }
 

@@ -42,6 +42,22 @@ TEST_F(RankMergeSort, ALengthOnTheGpuFarBelowItsBound) {
   for (const std::int64_t count : {0, 1, 2, 767, 768, 769, 5000}) check_first(keys, count);
 }
 
+class RankSort : public gpu_sort_test {};
+
+TEST_F(RankSort, EveryDistributionInOneBlockOrMany) {
+  for (const distribution& each : distributions) {
+    SCOPED_TRACE(each.name);
+    for (const std::size_t n : {3, 256, 257, 1031, tuning::rank_sort::max_narrow_items})
+      check(each.keys<std::int16_t>(n));
+    check(each.keys<double>(255));
+  }
+}
+
+TEST_F(RankSort, ALengthOnTheGpuFarBelowItsBound) {
+  const auto keys = random_values<std::uint16_t>(4000);
+  for (const std::int64_t count : {0, 1, 33, 3999}) check_first(keys, count);
+}
+
 class CountingSort : public gpu_sort_test {};
 
 // The rare keys make packets whose items come from bins far apart, up to the last bin and the array's ragged ends.

@@ -41,9 +41,12 @@ class gpu_sort_test : public policy_test<weft::gpu_policy> {
   }
 
   // A segment always gets one leaf or the MSD sort, where a whole input of its length might get another method.
+  // The empty segments after it are too many for the rank sort.
   template <class Key>
   void check_as_segment(const std::vector<Key>& keys) const {
-    const auto offsets = upload(std::vector<std::int64_t>{0, std::ssize(keys)});
+    std::vector<std::int64_t> ends(tuning::rank_sort::max_segments + 2, std::ssize(keys));
+    ends.front() = 0;
+    const auto offsets = upload(ends);
     auto items = upload(keys);
     auto origins = upload(positions(keys.size()), 3);
     weft::segmented_sort_by_key(policy(), items, origins, offsets);

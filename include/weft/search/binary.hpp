@@ -80,8 +80,13 @@ WEFT_HOST_DEVICE void search_each_value(const checks<Policy>& check, const Keys&
   if constexpr (Kind != binary_search_kind::presence) {
     detail::require_type_holds<value_t<decltype(target.view)>>(target.argument_name, sorted.n.bound, sorted.n);
   }
-  // `map` would give each thread several searches, which it would run one after another. This gives each thread one.
+  // `map` gives each thread several searches, which it runs one after another. That pays only if they are many, and so
+  // short that loading the values takes longer.
+  constexpr std::int64_t max_keys_to_map = 32;
+  constexpr std::int64_t min_values_to_map = 1000000;
   auto found = detail::search_results<Kind>(sorted, wanted.view, compare);
+  if (sorted.n.bound <= max_keys_to_map && wanted.n.bound >= min_values_to_map)
+    return detail::map(check.policy(), found, target.view, wanted.n);
   detail::for_each_index(
       check.policy(), wanted.n,
       copy_where<decltype(found), decltype(target.view), repeat_view<bool>>{found, target.view, {true}});

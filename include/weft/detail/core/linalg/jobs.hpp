@@ -187,24 +187,44 @@ struct rank_update {
 
   [[nodiscard]] rank_update transposed() const { return {rank, scale, y, x, addend.transposed(), out.transposed()}; }
 
+  // The items of x and y that a row or a column needs.
+  struct items {
+    T x;
+    T y;
+  };
+
+  [[nodiscard]] WEFT_HOST_DEVICE items items_of_row(std::int64_t row) const {
+    return {reads(1) ? x.matrix(row, 0) : T(), reads(2) ? y.matrix(row, 0) : T()};
+  }
+
+  [[nodiscard]] WEFT_HOST_DEVICE items items_of_col(std::int64_t col) const {
+    return {reads(2) ? x.matrix(col, 0) : T(), reads(1) ? y.matrix(col, 0) : T()};
+  }
+
   // A copy with all scales loaded and multiplied into one. The methods below must be called on such a copy.
   [[nodiscard]] WEFT_HOST_DEVICE rank_update with_scales_loaded() const {
-    const bool skipped = rank == 0 || scale.with_scales_loaded().skips_operand() || x.with_scales_loaded().is_zero() ||
-                         y.with_scales_loaded().is_zero();
+    const coefficient<value_type> own = scale.with_scales_loaded();
+    const coefficient<value_type> of_x = x.read.scale.with_scales_loaded();
+    const coefficient<value_type> of_y = y.read.scale.with_scales_loaded();
+    const bool skipped = rank == 0 || own.skips_operand() || of_x.skips_operand() || of_y.skips_operand();
     return {skipped ? 0 : rank,
-            {skipped ? value_type() : scale(x.read.scale(y.read.scale.value()))},
+            {skipped ? value_type() : detail::times(own.factor, detail::times(of_x.factor, of_y.factor)), nullptr,
+             stored_as::itself, false},
             x,
             y,
             addend.with_scales_loaded(),
             out};
   }
 
-  [[nodiscard]] WEFT_HOST_DEVICE factors of_row(std::int64_t row) const {
-    return {rank > 0 ? scaled_x(row) : value_type(), rank > 1 ? mirror(y.unscaled(row)) : value_type()};
+  [[nodiscard]] WEFT_HOST_DEVICE factors of_row(std::int64_t row) const { return of_row(items_of_row(row)); }
+  [[nodiscard]] WEFT_HOST_DEVICE factors of_col(std::int64_t col) const { return of_col(items_of_col(col)); }
+
+  [[nodiscard]] WEFT_HOST_DEVICE factors of_row(items loaded) const {
+    return {rank > 0 ? scaled(loaded.x) : value_type(), rank > 1 ? mirror(y.read.unscaled(loaded.y)) : value_type()};
   }
 
-  [[nodiscard]] WEFT_HOST_DEVICE factors of_col(std::int64_t col) const {
-    return {rank > 0 ? y.unscaled(col) : value_type(), rank > 1 ? mirror(scaled_x(col)) : value_type()};
+  [[nodiscard]] WEFT_HOST_DEVICE factors of_col(items loaded) const {
+    return {rank > 0 ? y.read.unscaled(loaded.y) : value_type(), rank > 1 ? mirror(scaled(loaded.x)) : value_type()};
   }
 
   [[nodiscard]] WEFT_HOST_DEVICE T updated(T old, factors row, factors col, bool on_diagonal) const {
@@ -214,8 +234,11 @@ struct rank_update {
   }
 
  private:
-  [[nodiscard]] WEFT_HOST_DEVICE value_type scaled_x(std::int64_t i) const {
-    return detail::times(scale.factor, x.unscaled(i));
+  [[nodiscard]] WEFT_HOST_DEVICE value_type scaled(T of_x) const {
+    return detail::times(scale.factor, x.read.unscaled(of_x));
+  }
+  [[nodiscard]] WEFT_HOST_DEVICE bool reads(int least_rank) const {
+    return rank >= least_rank && !scale.skips_operand() && !x.is_zero() && !y.is_zero();
   }
   [[nodiscard]] WEFT_HOST_DEVICE value_type mirror(value_type value) const {
     return detail::conjugate(value, out.kind == structure::hermitian);

@@ -142,6 +142,7 @@ struct product_job {
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t rows() const { return a.matrix.rows; }
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t cols() const { return b.matrix.rows; }
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t k() const { return a.matrix.cols; }
+  [[nodiscard]] bool is_triangle() const { return output.written.diagonals() < rows() + cols() - 1; }
 
   // The job for `count` matrices of the batch, starting at index `first`.
   [[nodiscard]] product_job sub_batch(std::int64_t first, std::int64_t count) const {

@@ -73,6 +73,10 @@ struct epilogue {
     return {right_scale.with_scales_loaded().skips_operand() ? value_type() : left_scale(right_scale.value())};
   }
 
+  [[nodiscard]] WEFT_HOST_DEVICE bool has_scales_in_memory() const {
+    return left_scale.stored != nullptr || right_scale.stored != nullptr || addend.read.scale.stored != nullptr;
+  }
+
   // A copy with the scales in memory already loaded, and both of the product's scales multiplied into the left one.
   [[nodiscard]] WEFT_HOST_DEVICE epilogue with_scales_loaded() const {
     return {scale(), {}, addend.with_scales_loaded(), out};

@@ -3,12 +3,6 @@
 
 namespace weft::detail::device {
 
-__device__ inline int block_rank_in_cluster() {
-  int rank = 0;
-  asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
-  return rank;
-}
-
 // Waits for every thread of every block in the cluster. It orders no writes, since a fence for that takes half a
 // microsecond.
 __device__ inline void cluster_sync() {

@@ -113,6 +113,15 @@ __device__ T* opaque_address(T* address) {
   return static_cast<T*>(const_cast<void*>(hidden));
 }
 
+// The same, but the address is also computed here, and not later where it is used.
+template <class T>
+__device__ T* address_computed_here(T* address) {
+  const void* hidden = address;
+  asm volatile("" : "+l"(hidden));
+  __builtin_assume(::__isGlobal(hidden));
+  return static_cast<T*>(const_cast<void*>(hidden));
+}
+
 __device__ inline void prefetch_l2(const void* global) { asm volatile("prefetch.global.L2 [%0];" : : "l"(global)); }
 
 #if __CUDA_ARCH__ >= 900

@@ -24,17 +24,25 @@ enum class split_half : std::uint16_t {};
 // One wgmma takes 32 bytes of k from each row, so a k tile needs four.
 inline constexpr int wgmmas_per_k_tile = 4;
 
-// The matrix descriptor of the operand of a k tile's `step`-th wgmma. The operand's TMA tiles follow each other in
-// shared memory. Their rows run along k, or along m or n if the operand is `Transposed` (MN-major).
-template <bool Transposed>
-__device__ std::uint64_t wgmma_descriptor(const void* tma_tiles, int step) {
-  constexpr std::uint64_t swizzle_128_bytes = std::uint64_t{1} << 62;
-  constexpr std::uint64_t to_next_tma_tile = std::uint64_t{tma_tile_bytes / 16} << 16;
-  constexpr std::uint64_t to_next_8_rows = std::uint64_t{8 * tma_row_bytes / 16} << 32;
-  const unsigned first = shared_address(tma_tiles) % (1U << 18) / 16;
-  return swizzle_128_bytes | to_next_8_rows | to_next_tma_tile |
-         (first + step * ((Transposed ? tma_tile_bytes : tma_row_bytes) / wgmmas_per_k_tile / 16));
-}
+// The matrix descriptor of a wgmma's operand, whose TMA tiles follow each other in shared memory.
+struct wgmma_descriptor {
+  unsigned low_word;  // the address and the distance of the TMA tiles, in units of 16 bytes
+
+  __device__ static wgmma_descriptor of(const void* tma_tiles) {
+    return {tma_tile_bytes / 16 << 16 | shared_address(tma_tiles) % (1U << 18) / 16};
+  }
+
+  [[nodiscard]] __device__ wgmma_descriptor plus_bytes(unsigned bytes) const { return {low_word + bytes / 16}; }
+
+  // Of a k tile's `step`-th wgmma. The rows run along k, or along m or n if the operand is `Transposed` (MN-major).
+  template <bool Transposed>
+  [[nodiscard]] __device__ std::uint64_t at_step(int step) const {
+    constexpr std::uint64_t swizzle_128_bytes = std::uint64_t{1} << 62;
+    constexpr std::uint64_t to_next_8_rows = std::uint64_t{8 * tma_row_bytes / 16} << 32;
+    return swizzle_128_bytes | to_next_8_rows |
+           plus_bytes(step * (Transposed ? tma_tile_bytes : tma_row_bytes) / wgmmas_per_k_tile).low_word;
+  }
+};
 
 // Must precede a group of wgmmas if anything else has touched their accumulators.
 __device__ inline void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" : : : "memory"); }

@@ -46,7 +46,7 @@ gemm_problem problem_of(const Job& job) {
           .k = job.k(),
           .batch_count = job.batch_count,
           .sum_bytes = sizeof(typename Job::sum_type),
-          .is_triangle = job.output.written.diagonals() < job.rows() + job.cols() - 1,
+          .is_triangle = job.is_triangle(),
           .allows_split_k = Job::is_ordinary,
           .bytes = device::distinct_bytes(job.a, job.batch_count) + device::distinct_bytes(job.b, job.batch_count) +
                    (finish.addend.is_zero() ? 1 : 2) * output_bytes};
@@ -64,6 +64,7 @@ struct gemm_candidate {
   double fixed_cycles;
   double block_cycles;
   double packed_bytes = 0;
+  std::int64_t idle_sms = 0;
 };
 
 struct gemm_choice {
@@ -106,10 +107,11 @@ class gemm_cost_model {
   template <std::predicate<std::int64_t> Use>
   void for_each_split_count(const gemm_problem& problem, const gemm_candidate& kernel, Use use) const {
     if (!problem.allows_split_k || !kernel.may_split) return;
+    const std::int64_t sms = sm_count_ - kernel.idle_sms;
     std::int64_t wanted = 1;
-    for (std::int64_t per_sm = ceil_div(2 * kernel.blocks, sm_count_);
+    for (std::int64_t per_sm = ceil_div(2 * kernel.blocks, sms);
          per_sm <= max_split_k_waves_ * kernel.blocks_per_sm && wanted < kernel.steps; per_sm += ceil_div(per_sm, 3)) {
-      wanted = per_sm * sm_count_ / kernel.blocks;
+      wanted = per_sm * sms / kernel.blocks;
       if (!use(ceil_div(kernel.steps, ceil_div(kernel.steps, wanted)))) return;
     }
   }
@@ -149,7 +151,7 @@ class gemm_cost_model {
       return kernel.fixed_cycles + resident * kernel.block_cycles +
              static_cast<double>(steps) * blend(resident * kernel.busy_cycles, kernel.lone_cycles);
     };
-    const std::int64_t of_busiest_sm = ceil_div(blocks, sm_count_);
+    const std::int64_t of_busiest_sm = ceil_div(blocks, sm_count_ - kernel.idle_sms);
     const std::int64_t full_waves = of_busiest_sm / kernel.blocks_per_sm;
     const std::int64_t rest = of_busiest_sm % kernel.blocks_per_sm;
     return blend((full_waves > 0 ? static_cast<double>(full_waves) * wave_of(kernel.blocks_per_sm) : 0) +

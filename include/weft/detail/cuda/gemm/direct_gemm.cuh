@@ -165,8 +165,10 @@ __global__ void __launch_bounds__(direct_gemm_config<Policy, Output>::threads)
                          n << layout.slices.bits, sums);
   if constexpr (Config::divides_k) layout.slices.template add<Config::threads>(sums);
   if (!stores) return;
-  if (!Config::divides_k || split_count == 1)
-    return output_window(job.output, at.batch_index, at.row * n, at.col * n, n, n).store_all(sums);
+  if (!Config::divides_k || split_count == 1) {
+    const output_window window(job.output, at.batch_index, at.row * n, at.col * n, n, n);
+    return window.store_all(sums, window.template can_store_packets<n>());
+  }
 
   const matrix_ref<Sum> partial = device::partial_sums_of(job.output, splits, split, at.batch_index);
 #pragma unroll

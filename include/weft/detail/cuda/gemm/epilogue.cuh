@@ -2,11 +2,11 @@
 // rows at a time. So stores are coalesced whatever the core's layout, and a kernel has only one copy of this code.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/gemm/output_window.cuh>
 #include <weft/detail/cuda/gemm/tiled_output.cuh>
-#include <weft/detail/cuda/matrix/fetch.cuh>
 
 namespace weft::detail::device {
 
@@ -45,18 +45,47 @@ struct alignas(16) epilogue_subtile {
   }
 };
 
-// Stores one warp tile, in the output or in split-K's partial sums. A `Core` holds `rows` x `cols` accumulators, and
-// its `copy_to_epilogue(row, col, subtile)` copies the subtile that starts there to shared memory.
+// Calls `use(corner)` for each subtile of the first `rows` rows of a warp tile, when its sums are in `staged`. A `Core`
+// holds `rows` x `cols` accumulators, and its `copy_to_epilogue(row, col, subtile)` copies the subtile that starts
+// there.
+template <class Core, std::invocable<cell> Use>
+__device__ void for_each_subtile(const Core& core, typename Core::subtile& staged, int rows, const Use& use) {
+  using Subtile = typename Core::subtile;
+  constexpr int across = Core::cols / Subtile::cols;
+  constexpr int subtiles = Core::rows / Subtile::rows * across;
+#pragma unroll 1
+  for (int index = 0; index < subtiles; ++index) {
+    const cell corner{index / across * Subtile::rows, index % across * Subtile::cols};
+    if (corner.row >= rows) break;
+    __syncwarp();  // every lane has read the previous subtile
+#pragma unroll
+    for (int p = 0; p < subtiles; ++p) {  // registers can be indexed only by constants
+      if (p == index) core.copy_to_epilogue(p / across * Subtile::rows, p % across * Subtile::cols, staged);
+    }
+    __syncwarp();
+    use(corner);
+  }
+}
+
+// Stores a column of packets in split-K's partial sums, for the warp tile of this `size` at (`top`, `left`).
+template <class Sum, int Width, int Count>
+__device__ void store_partial_sums(const matrix_ref<Sum>& partial_sums, std::int64_t top, std::int64_t left, cell size,
+                                   const packet<Sum, Width> (&sums)[Count], cell first, int rows_apart) {
+  Sum* slot = device::opaque_address(&partial_sums(top + first.row, left + first.col));
+  const int rows = first.col < size.col ? size.row - first.row : 0;
+#pragma unroll
+  for (int p = 0; p < Count; ++p) {
+    if (p * rows_apart < rows) sums[p].store(slot + p * rows_apart * partial_sums.row_stride);
+  }
+}
+
+// Stores one warp tile, in the output or in split-K's partial sums. Constructing it does the work that needs no sums.
 template <cuda_policy Policy, class Core, class Output>
 class warp_epilogue {
   using Tuning = typename tuning_for<Policy>::gemm;
   using Sum = typename Output::sum_type;
   using Subtile = typename Core::subtile;
-  using Out = typename Output::element_type;
   static constexpr int width = sum_packet<Sum>::width;
-  static constexpr int halves_per_packet = 8;
-  static constexpr bool may_round_first = short_float<Out> && Output::accepts_any_cell && this_architecture >= 800 &&
-                                          requires(const Core& core) { core.pair_at(0, 0); };
 
  public:
   __device__ warp_epilogue(const tiled_output<Policy, Output>& target, const work_tile& work, cell corner)
@@ -65,104 +94,23 @@ class warp_epilogue {
         partial_sums_(device::partial_sums_of(target.output, target.splits, work.split, work.batch_index)) {}
 
   __device__ void store(const Core& core, Subtile& staged) const {
-    if constexpr (may_round_first) {
-      if (is_vectorised_ && partial_sums_.data == nullptr && !window_.ignores_sums &&
-          window_.template can_store_packets<halves_per_packet>())
-        return window_.output.finish.addend.is_zero() ? round_and_store<false>(core, staged)
-                                                      : round_and_store<true>(core, staged);
-    }
-    constexpr int across = Core::cols / Subtile::cols;
-    constexpr int subtiles = Core::rows / Subtile::rows * across;
-#pragma unroll 1
-    for (int index = 0; index < subtiles; ++index) {
-      const cell corner{index / across * Subtile::rows, index % across * Subtile::cols};
-      if (corner.row >= window_.written.rows) break;
-      __syncwarp();  // every lane has read the previous subtile
-#pragma unroll
-      for (int p = 0; p < subtiles; ++p) {  // registers can be indexed only by constants
-        if (p == index) core.copy_to_epilogue(p / across * Subtile::rows, p % across * Subtile::cols, staged);
-      }
-      __syncwarp();
+    device::for_each_subtile(core, staged, window_.written.rows, [&](cell corner) {
       if (window_.ignores_sums) staged.clear();
       const auto to_window = [&](const auto& sums, cell first, int apart) { window_.store(sums, first, apart); };
       if (partial_sums_.data != nullptr) {
-        staged.template distribute<Tuning, width>(
-            corner, [&](const auto& sums, cell first, int apart) { store_partial_sums(sums, first, apart); });
+        staged.template distribute<Tuning, width>(corner, [&](const auto& sums, cell first, int apart) {
+          device::store_partial_sums(partial_sums_, window_.top, window_.left,
+                                     {window_.written.rows, window_.written.cols}, sums, first, apart);
+        });
       } else if (is_vectorised_ && corner.row + Subtile::rows <= window_.written.rows) {
         staged.template distribute<Tuning, width>(corner, to_window);
       } else {
         staged.template distribute<Tuning, 1>(corner, to_window);
       }
-    }
+    });
   }
 
  private:
-  // A half type's results are computed in the registers. Rounded there, they take a quarter of the instructions to pass
-  // through shared memory, 16 rows at a time.
-  template <bool HasAddend>
-  __device__ void round_and_store(const Core& core, Subtile& staged) const {
-    constexpr int cols = Subtile::cols;
-    constexpr int lanes_across = cols / halves_per_packet;
-    constexpr int rows_apart = warp_size / lanes_across;
-    auto& pairs = reinterpret_cast<std::uint32_t (&)[16][cols / 2 + 4]>(staged);
-    const cell first{lane_id() / lanes_across, lane_id() % lanes_across * halves_per_packet};
-    const matrix_ref<Out>& out = window_.output.finish.out;
-    const auto rounded = [&](const float* sums, const std::uint32_t& staged_pair) {
-      const auto result = [&](int i, auto old) { return window_.output.result(accessor{}, 0, 0, sums[i], old); };
-      if constexpr (HasAddend) {
-        const auto old = packet<Out, 2>::load(reinterpret_cast<const Out*>(&staged_pair));
-        return device::rounded_pair<Out>(result(0, old[0]), result(1, old[1]));
-      } else {
-        return device::rounded_pair<Out>(result(0, none{}), result(1, none{}));
-      }
-    };
-#pragma unroll
-    for (int left = 0; left < Core::cols; left += cols) {
-      const int rows = left + first.col < window_.written.cols ? window_.written.rows - first.row : 0;
-      Out* target = out.data + first.row * out.row_stride + left + first.col;
-#pragma unroll
-      for (int top = 0; top < Core::rows; top += 16) {
-        if (top >= window_.written.rows) break;
-        __syncwarp();  // every lane has read the previous rows
-        if constexpr (HasAddend) {
-          const auto& addend = window_.output.finish.addend.matrix;
-          const Out* source = addend.data + (top + first.row) * addend.row_stride + left + first.col;
-#pragma unroll
-          for (int row = 0; row < 16;
-               row += rows_apart, source = device::opaque_address(source + rows_apart * addend.row_stride))
-            device::cp_async<max_vector_bytes>(&pairs[first.row + row][first.col / 2], source, top + row < rows);
-          wait_for_async_loads();
-          __syncwarp();
-        }
-#pragma unroll
-        for (int block = 0; block < 2 * cols / 8; ++block) {
-          std::uint32_t& pair = pairs[block % 2 * 8 + lane_id() / 4][block / 2 * 4 + lane_id() % 4];
-          pair = rounded(core.pair_at(top + block % 2 * 8, left + block / 2 * 8), pair);
-        }
-        __syncwarp();
-        packet<std::uint32_t, 4> mine[16 / rows_apart];
-#pragma unroll
-        for (int row = 0; row < 16; row += rows_apart)
-          mine[row / rows_apart] = packet<std::uint32_t, 4>::load(&pairs[first.row + row][first.col / 2]);
-#pragma unroll
-        for (int row = 0; row < 16;
-             row += rows_apart, target = device::opaque_address(target + rows_apart * out.row_stride)) {
-          if (top + row < rows) device::store_vector(target, mine[row / rows_apart]);
-        }
-      }
-    }
-  }
-
-  template <int Count>
-  __device__ void store_partial_sums(const packet<Sum, width> (&sums)[Count], cell first, int rows_apart) const {
-    Sum* slot = device::opaque_address(&partial_sums_(window_.top + first.row, window_.left + first.col));
-    const int rows = first.col < window_.written.cols ? window_.written.rows - first.row : 0;
-#pragma unroll
-    for (int p = 0; p < Count; ++p) {
-      if (p * rows_apart < rows) sums[p].store(slot + p * rows_apart * partial_sums_.row_stride);
-    }
-  }
-
   output_window<Output> window_;
   bool is_vectorised_;
   matrix_ref<Sum> partial_sums_;

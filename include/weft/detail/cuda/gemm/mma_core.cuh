@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <weft/detail/cuda/arch/ldmatrix.cuh>
 #include <weft/detail/cuda/arch/mma.cuh>
-#include <weft/detail/cuda/gemm/epilogue.cuh>
+#include <weft/detail/cuda/gemm/half_epilogue.cuh>
 #include <weft/detail/cuda/gemm/k_tile_loader.cuh>
 
 namespace weft::detail::device {

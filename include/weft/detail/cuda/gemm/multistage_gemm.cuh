@@ -180,6 +180,18 @@ struct multistage_schedule {
       (!short_float<T> || Tile::threads * Tile::blocks_per_sm <= tuning::max_early_epilogue_half_threads);
 
   static_assert(load_at_k < Tile::slice_k && (!loads_after_reading || Tile::slice_k > Core::k));
+
+  __device__ static int own_slice() { return Tile::k_slices > 1 ? warp_id() / Tile::slice_warps : 0; }
+
+  __device__ static int valid_k_in(int k_tiles_left, int last_tile_k) {
+    return k_tiles_left > 1 ? Tile::k : last_tile_k;
+  }
+
+  // FMA instructions are slow enough to leave out the second half of a k tile, if that is all padding.
+  __device__ static bool stops_at(int k, int valid_k) {
+    constexpr bool may_stop = uses_fma && !Tile::needs_packets && Tile::k_slices == 1 && Tile::k >= 16;
+    return may_stop && k == Tile::k / 2 && valid_k <= k;
+  }
 };
 
 // `Symmetry` is `none`, or says which operand is a `symmetric_operand`. The order that ptxas gives the largest tiles'
@@ -214,7 +226,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
   if (work.split == 0)
     device::prefetch_addend(target.output, work.batch_index, {work.top, work.left, Tile::rows, Tile::cols}, thread_id(),
                             Tile::threads);
-  const int slice = Tile::k_slices > 1 ? warp_id() / Tile::slice_warps : 0;
+  const int slice = schedule::own_slice();
   const int warp = warp_id() - slice * Tile::slice_warps;
   const cell corner{warp / Tile::warps_across * Core::rows, warp % Tile::warps_across * Core::cols};
   using Epilogue = warp_epilogue<Policy, Core, Output>;
@@ -241,8 +253,10 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
     device::for_all_k_tiles<schedule::k_tiles_between_combining>(core, k_tiles, [&](int begin, int end) {
 #pragma unroll 1
       for (int index = begin; index < end; ++index) {
+        const int valid_k = schedule::valid_k_in(k_tiles - index, last_tile_k);
 #pragma unroll schedule::unrolled
         for (int k = 0; k < Tile::slice_k; k += Core::k) {
+          if (schedule::stops_at(k, valid_k)) return;
           if (!schedule::loads_after_reading && k == schedule::load_at_k) load_k_tile(index + stages - 1, free_stage);
           if (k + Core::k == Tile::slice_k) {
             free_stage = stage;
@@ -252,7 +266,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
           const auto next = read(stage, (k + Core::k) % Tile::slice_k);
           if (schedule::loads_after_reading && k == 0) load_k_tile(index + stages - 1, free_stage);
           // A semiring's padding is not its zero, so it must not be multiplied.
-          if (Math::is_ordinary || index < k_tiles - 1 || k < last_tile_k) core.add_product(fragments);
+          if (Math::is_ordinary || k < valid_k) core.add_product(fragments);
           fragments = next;
         }
       }

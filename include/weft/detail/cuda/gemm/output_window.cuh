@@ -191,14 +191,14 @@ struct output_window {
     finish([&](int p, int k) { return old[p][k]; });
   }
 
-  // Stores all of a window that is one packet wide.
+  // Stores all of a window that is one packet wide. `is_vectorised` is `can_store_packets`.
   template <int Count, int Width>
-  __device__ void store_all(packet<Sum, Width> (&sums)[Count]) const {
+  __device__ void store_all(packet<Sum, Width> (&sums)[Count], bool is_vectorised) const {
 #pragma unroll
     for (int i = 0; i < Count * Width; ++i) {
       if (ignores_sums) sums[i / Width].set(i % Width, Sum());
     }
-    if (can_store_packets<Width>() && written.rows == Count) return store(sums, {0, 0}, 1);
+    if (is_vectorised && written.rows == Count) return store(sums, {0, 0}, 1);
 #pragma unroll 1
     for (int k = 0; k < Width; ++k) {
       packet<Sum, 1> column[Count];

@@ -39,7 +39,8 @@ struct untiled_work {
   math_unit unit;
   bool is_other_mn_major = false;  // the smaller operand
   int element_passes = 0;          // over the output and the addend, that are not coalesced
-  int own_runs = 0;                // if the kernel has no slices, and counts them itself
+  int min_slices = 1;
+  int own_runs = 0;  // if the kernel has no slices, and counts them itself
 
   [[nodiscard]] gemm_candidate candidate(const gemm_cost_model& model, const gemm_problem& problem,
                                          const untiled_costs& costs, int slices) const {
@@ -65,7 +66,7 @@ struct untiled_work {
   [[nodiscard]] gemm_choice choose(const gemm_cost_model& model, const gemm_problem& problem,
                                    const untiled_costs& costs) const {
     gemm_choice best;
-    for (int slices = 1; slices <= max_slices; slices *= 2) {
+    for (int slices = min_slices; slices <= max_slices; slices *= 2) {
       const gemm_candidate kernel = candidate(model, problem, costs, slices);
       best.keep_faster(slices, model.choose_splits(problem, kernel));
       if (kernel.steps <= 1) break;
@@ -179,6 +180,10 @@ struct direct_plan {
       const matrix_ref<const T> stored = operand.col_stride == 1 ? operand : operand.transposed();
       return device::has_rows_in_packets<Config::size>(stored) && stored.cols >= Config::size;
     };
+    // Threads that each read a part of a sector rely on L1 to keep the rest, and a full SM's threads overflow it.
+    constexpr int sector_items = 32 / sizeof(T);
+    const bool splits_sectors = Config::divides_k && sector_items > Config::size && job.k() >= 2 * sector_items &&
+                                device::is_mostly_k_major(job);
     const bool stores_packets = job.rows() >= Config::size && job.cols() % Config::size == 0 &&
                                 device::has_rows_in_packets<Config::size>(job.output.finish.out);
     return {.squares = ceil_div(job.rows(), Config::size) * ceil_div(job.cols(), Config::size),
@@ -193,7 +198,8 @@ struct direct_plan {
             .is_other_mn_major = device::is_smaller_mn_major(job),
             .element_passes = stores_packets                       ? 0
                               : job.output.finish.addend.is_zero() ? 1
-                                                                   : 2};
+                                                                   : 2,
+            .min_slices = splits_sectors ? sector_items / Config::size : 1};
   }
 
   template <class Job>
@@ -298,13 +304,24 @@ bool can_run_sm90_gemm(tile_list<Tiles...> /*tiles*/, const gemm_problem& proble
          (was_compiled_with_wgmma<Policy, Tiles, Output>() && ...);
 }
 
+// Wide clusters read less, but use fewer SMs, so the cost model compares the best of each limit.
+inline constexpr int max_cluster_sizes[] = {2, 4};
+
 // The sm90 kernel, on a half type or on float as TF32. It requires `can_run_sm90_gemm`.
 template <class Tiles>
 struct sm90_plan : tiled_plan {
+  cluster_shape cluster;
+
   template <class Job>
-  sm90_plan(const gemm_cost_model& model, const Job& job)
-      : tiled_plan{Tiles::choose(model, device::problem_of(job), [&](auto tile) { return loads_of(tile, job); }),
-                   {packing_of(job.a), packing_of(job.b)}} {}
+  sm90_plan(const gemm_cost_model& model, const Job& job) : tiled_plan{{}, {packing_of(job.a), packing_of(job.b)}} {
+    for (const int max_cluster : max_cluster_sizes) {
+      const auto loads = [&](auto tile) { return loads_of(tile, job, max_cluster); };
+      const gemm_choice found = Tiles::choose(model, device::problem_of(job), loads);
+      if (found.cycles >= choice.cycles) continue;
+      choice = found;
+      Tiles::visit(choice.variant, [&](auto tile) { cluster = loads(tile).cluster; });
+    }
+  }
 
   template <class T>
   static packing packing_of(const gemm_operand<T>& operand) {
@@ -312,24 +329,32 @@ struct sm90_plan : tiled_plan {
     return short_float<T> && !operand.matrix.is_row_major() ? packing::mn_major : packing::k_major;
   }
 
+  // A line counts twice if it straddles two cache lines.
+  template <class T>
+  static int load_weight(const gemm_operand<T>& operand, int tile_rows) {
+    const matrix_ref<const T>& matrix = operand.matrix;
+    const bool is_k_major = matrix.col_stride == 1;
+    const auto lines = min<std::int64_t>(round_up(matrix.rows, is_k_major ? 8 : tma_tile_rows), tile_rows);
+    const bool straddles = (is_k_major ? matrix.row_stride : matrix.col_stride) * sizeof(T) % tma_row_bytes != 0;
+    return static_cast<int>(straddles ? 2 * lines : lines);
+  }
+
   template <class Tile, class Job>
-  static operand_loads loads_of(Tile /*tile*/, const Job& job) {
-    // All blocks contend for the few cache lines of a thin MN-major operand, which TMA reads in many small requests.
-    const auto is_thin = [](const auto& operand) {
-      return operand.is_shared() && operand.matrix.col_stride != 1 && operand.matrix.rows < tma_tile_rows;
-    };
-    const int cluster = device::cluster_for<Tile>(job);
-    const bool is_slow = (Tile::cols > tma_tile_rows && cluster == 1) || is_thin(job.a) || is_thin(job.b);
+  static operand_loads loads_of(Tile /*tile*/, const Job& job, int max_cluster) {
+    const load_weights weights{load_weight(job.a, Tile::rows), load_weight(job.b, Tile::cols)};
+    const cluster_shape cluster = device::cluster_for<Tile>(device::problem_of(job), max_cluster, weights);
     return {.packed_bytes = device::packed_bytes(job, {packing_of(job.a), packing_of(job.b)}),
-            .share_of_slow_loads = is_slow ? 1.0 : 0.0,
-            .cluster = cluster};
+            .share_of_slow_loads = weights.in(cluster) / (2.0 * (Tile::rows + Tile::cols)),
+            .cluster = cluster,
+            .are_possible = max_cluster == 2 || cluster.size() > 2};
   }
 
   template <cuda_policy Policy, class Job>
   void run(const Policy& policy, Job job) const {
     const auto packed = device::pack(policy, job, packings, {});
-    Tiles::visit(choice.variant,
-                 [&]<class Tile>(Tile /*tile*/) { device::launch_sm90_gemm<Tile>(policy, job, choice.splits, {}); });
+    Tiles::visit(choice.variant, [&]<class Tile>(Tile /*tile*/) {
+      device::launch_sm90_gemm<Tile>(policy, job, choice.splits, cluster, {});
+    });
   }
 };
 

@@ -1,258 +1,110 @@
-// The GEMM kernel for sm_90a, which is persistent and warp-specialised. A producer thread fills a pipeline of stages by
-// TMA, and one or two consumer warpgroups multiply them by wgmma, each for 64 rows of the tile. Two blocks whose tiles
-// lie one above the other may form a cluster. Each then loads half of the b that they share, and multicasts it.
+// The GEMM kernel for sm_90a, which is persistent and warp-specialised. A producer thread for each operand fills a
+// pipeline of stages by TMA, and one or two consumer warpgroups multiply them by wgmma, each for 64 rows of the tile.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <weft/detail/cuda/arch/bulk_store.cuh>
 #include <weft/detail/cuda/arch/cluster.cuh>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
-#include <weft/detail/cuda/arch/mbarrier.cuh>
-#include <weft/detail/cuda/arch/named_barrier.cuh>
-#include <weft/detail/cuda/arch/throughput.hpp>
-#include <weft/detail/cuda/arch/tma.cuh>
-#include <weft/detail/cuda/arch/wgmma.cuh>
-#include <weft/detail/cuda/gemm/mma_core.cuh>
+#include <weft/detail/cuda/gemm/consumer_main_loop.cuh>
 #include <weft/detail/cuda/gemm/tma_operand.cuh>
-#include <weft/detail/cuda/matrix/alignment.cuh>
-#include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail::device {
 
-// This kernel runs only on Hopper, so it reads Hopper's table whatever else the file is compiled for.
-using sm90_table = tuning_table<900>;
-
-// One warp's accumulators.
-template <int Cols>
-struct wgmma_core {
-  static constexpr int rows = 16;
-  static constexpr int cols = Cols;
-  using subtile = epilogue_subtile<float, 8, Cols % 128 == 0 ? 128 : 64>;
-  float sums[Cols / 2];
-
-  [[nodiscard]] __device__ const float* pair_at(int row, int col) const { return &sums[col / 8 * 4 + row / 4]; }
-
-  __device__ void copy_to_epilogue(int row, int col, subtile& staged) const {
-#pragma unroll
-    for (int j = 0; j < subtile::cols / 8; ++j) {
-      const float* two = pair_at(row, col + 8 * j);
-      device::store_fragment(staged, j, two[0], two[1]);
-    }
-  }
-};
-
-// The `Index`-th tile of a section of Hopper's tuning table, and what follows from it for elements of type `T`.
-template <class T, class Section, int Index>
-struct sm90_tile {
-  using element = T;
-  using tuning = sm90_table::sm90_gemm;
-  static constexpr auto shape = Section::tiles[Index];
-  static constexpr math_unit unit = std::same_as<T, float> ? math_unit::tensor_tf32 : math_unit::tensor_fp16;
-  // Under `precision::split`, each matrix of an operand is a plane of high halves and then a plane of low halves.
-  static constexpr int parts = std::same_as<T, split_half> ? 2 : 1;
-  static constexpr int consumers = shape.consumers;
-  static constexpr int consumer_warps = consumers * warpgroup_threads / warp_size;
-  static constexpr int rows = consumers * tma_tile_rows;
-  static constexpr int cols = shape.cols;
-  static constexpr int k = tma_row_bytes / sizeof(T);
-  static constexpr int blocks_per_sm = shape.blocks_per_sm;
-  // Only a whole warpgroup can give its registers to the consumers. Otherwise the producer needs just one warp.
-  static constexpr bool reallocates_registers = cols >= tuning::min_cols_to_reallocate;
-  static constexpr int threads = consumer_warps * warp_size + (reallocates_registers ? warpgroup_threads : warp_size);
-  using core = wgmma_core<cols>;
-
-  struct stage {
-    std::byte a[parts][consumers][tma_tile_bytes];
-    std::byte b[parts][cols / tma_tile_rows][tma_tile_bytes];
-  };
-  static constexpr int stages = tuning::pipeline_bytes_per_sm / blocks_per_sm / sizeof(stage);
-
-  struct shared {
-    stage pipeline[stages];
-    typename core::subtile staged[consumer_warps];
-    mbarrier full[stages];
-    mbarrier empty[stages];
-  };
-};
-
-template <int Stages>
-struct pipeline_state {
-  int stage = 0;
-  int phase = 0;  // the parity of the stages' mbarriers, which flips on each pass through the pipeline
-
-  __device__ void advance() {
-    if (++stage < Stages) return;
-    stage = 0;
-    phase ^= 1;
-  }
-};
-
 template <cuda_policy Policy, class T, class Output>
 struct sm90_gemm_params {
-  tma_operand<T> a;
-  tma_operand<T> b;
+  tma_operand<T> operands[2];  // a and b
+  cluster_shape cluster;
+  int stages;
+  bool has_pointers;                    // in either operand
   tiled_output<Policy, Output> target;  // its tiles are those of a whole cluster
-  int cluster;                          // 1 or 2 blocks
+
+  // Whether TMA can load both operands of this matrix of the batch. If not, the consumers fill the stages.
+  [[nodiscard]] __device__ bool is_aligned(std::int64_t batch_index) const {
+    if (!has_pointers) return true;
+    const auto low_bits_of = [&](const batch<const T>& batching) {  // both loads are issued before either is used
+      return batching.pointers == nullptr
+                 ? 0
+                 : reinterpret_cast<std::uintptr_t>(batching.pointers[batch_index] + batching.origin);
+    };
+    return (low_bits_of(operands[0].source.batching) | low_bits_of(operands[1].source.batching)) % max_vector_bytes ==
+           0;
+  }
+
+  template <class Tile>
+  [[nodiscard]] __device__ work_tile tile_of_cluster(unsigned index) const {
+    return target.work(index, Tile::rows << cluster.down_bits, Tile::cols << cluster.across_bits);
+  }
+
+  template <class Tile>
+  [[nodiscard]] __device__ work_tile first_tile() const {
+    return tile_of_cluster<Tile>(blockIdx.x >> cluster.size_bits());
+  }
 
   // The persistent loop over this block's tiles.
   template <class Tile, class Use>
-  __device__ void for_each_tile(Use use) const {
+  __device__ void for_each_tile(work_tile work, Use use) const {
     if (!target.predicate.holds()) return;
 #pragma unroll 1
-    for (unsigned index = blockIdx.x >> (cluster - 1); index < target.scheduler.count;
-         index += gridDim.x >> (cluster - 1)) {
-      work_tile work = target.work(index, cluster * Tile::rows, Tile::cols);
-      if (!target.writes_any(work, cluster * Tile::rows, Tile::cols)) continue;
-      work.top += block_rank_in_cluster() * Tile::rows;
-      use(work);
+    for (unsigned index = blockIdx.x >> cluster.size_bits();; work = tile_of_cluster<Tile>(index)) {
+      if (target.writes_any(work, Tile::rows << cluster.down_bits, Tile::cols << cluster.across_bits)) {
+        work.top += cluster.own_row() * Tile::rows;
+        work.left += cluster.own_col() * Tile::cols;
+        use(work);
+      }
+      index += gridDim.x >> cluster.size_bits();
+      if (index >= target.scheduler.count) return;
     }
   }
 };
 
+// The blocks that share the operand's k tiles take their boxes in turn.
 template <class Tile, class Params>
-__device__ void run_producer(typename Tile::shared& shared, const Params& params) {
-  pipeline_state<Tile::stages> state;
-  params.template for_each_tile<Tile>([&](const work_tile& work) {
-    const tma_plane of_a = params.a.plane_of(work.batch_index * Tile::parts);
-    const tma_plane of_b = params.b.plane_of(work.batch_index * Tile::parts);
-    // TMA tiles that lie wholly outside their matrix are left out, as their products are not stored. For such a tile
-    // TMA reads the tensor map's first address, which all blocks would contend for, and which pointers do not have.
-    const bool is_aligned = of_a.is_aligned && of_b.is_aligned;  // if not, the consumers fill the stages
-    const int tiles_of_a = is_aligned ? params.a.tiles_within(work.top, Tile::rows) : 0;
-    const int tiles_of_b = is_aligned ? params.b.tiles_within(work.left, Tile::cols) : 0;
-    const int bytes = Tile::parts * (tiles_of_a * params.a.tile_bytes + tiles_of_b * params.b.tile_bytes);
+__device__ void run_producer(typename Tile::shared& shared, const Params& params, bool is_b, const work_tile& first) {
+  const auto& operand = params.operands[is_b ? 1 : 0];
+  const cluster_shape& cluster = params.cluster;
+  const int rows = is_b ? Tile::cols : Tile::rows;
+  const int sharers = is_b ? cluster.down() : cluster.across();
+  const int multicast = sharers == 1 ? 0 : is_b ? cluster.ranks_in_own_col() : cluster.ranks_in_own_row();
+  const int first_line = (is_b ? cluster.own_row() : cluster.own_col()) * operand.box_lines;
+  std::byte* const in_first_stage = is_b ? shared.pipeline[0].b[0][0] : shared.pipeline[0].a[0][0];
+  pipeline_state state{params.stages};
+  params.template for_each_tile<Tile>(first, [&](const work_tile& work) {
+    const std::int64_t row = is_b ? work.left : work.top;
+    const int lines = params.is_aligned(work.batch_index) ? operand.lines_within(row, rows) : 0;
+    const tma_plane plane = operand.plane_of(work.batch_index * Tile::parts);
+    const auto end = static_cast<int>(work.k_range.end);
 #pragma unroll 1
-    for (std::int64_t k = work.k_range.begin; k < work.k_range.end; k += Tile::k, state.advance()) {
-      typename Tile::stage& stage = shared.pipeline[state.stage];
+    for (auto k = static_cast<int>(work.k_range.begin); k < end; k += Tile::k, state.advance()) {
+      std::byte* const k_tile = in_first_stage + state.stage * sizeof(typename Tile::stage);
       mbarrier& full = shared.full[state.stage];
       shared.empty[state.stage].wait(state.phase ^ 1);
-      full.arrive_and_expect_tx(bytes);
-#pragma unroll
-      for (int part = 0; part < Tile::parts; ++part) {
-#pragma unroll
-        for (int i = 0; i < Tile::consumers; ++i) {
-          if (i >= tiles_of_a) break;
-          device::tma_load(stage.a[part][i], params.a.map,
-                           params.a.coordinates(work.top + i * tma_tile_rows, k, of_a, part), full, false);
-        }
+      full.arrive_and_expect_tx(Tile::parts * lines * tma_row_bytes);
 #pragma unroll 1
-        for (int i = block_rank_in_cluster(); i < tiles_of_b; i += params.cluster) {
-          device::tma_load(stage.b[part][i], params.b.map,
-                           params.b.coordinates(work.left + i * tma_tile_rows, k, of_b, part), full,
-                           params.cluster > 1);
+      for (int line = first_line; line < lines; line += sharers * operand.box_lines) {
+#pragma unroll
+        for (int part = 0; part < Tile::parts; ++part) {
+          device::tma_load(k_tile + (part * rows + line) * tma_row_bytes, operand.map,
+                           operand.coordinates(static_cast<int>(row), k, line, plane, part), full, multicast);
         }
       }
     }
   });
+  // The block must outlive the other blocks' arrivals at its barriers. A cluster barrier could overtake those.
+#pragma unroll 1
+  for (int i = 0; i < params.stages && cluster.size() > 1; ++i, state.advance())
+    shared.empty[state.stage].wait(state.phase ^ 1);
 }
-
-// The main loop of one consumer warpgroup.
-template <class Tile>
-class consumer_main_loop {
-  using T = typename Tile::element;
-  using accumulators = float[Tile::cols / 2];
-
- public:
-  __device__ consumer_main_loop(typename Tile::shared& shared, int warpgroup, int cluster)
-      : shared_(shared), warpgroup_(warpgroup), cluster_(cluster) {}
-
-  // A stage is released only after the next stage's wgmmas are issued, so that the tensor cores are never idle.
-  template <bool TransposedA, bool TransposedB>
-  __device__ void multiply(accumulators& sums, int k_tiles) {
-    int previous = 0;
-#pragma unroll 1
-    for (int k_tile = 0; k_tile < k_tiles; ++k_tile, state_.advance()) {
-      shared_.full[state_.stage].wait(state_.phase);
-      wgmma_fence();
-      issue<TransposedA, TransposedB>(sums, {0, wgmmas_per_k_tile}, 0, 0, k_tile);
-      wgmma_commit();
-      wgmma_wait<1>();
-      if (k_tile > 0) release(previous);
-      previous = state_.stage;
-    }
-    wgmma_wait<0>();
-    device::fence_accumulators(sums);
-    release(previous);
-  }
-
-  // For matrices of a batch that TMA cannot load. `fill(stage)` stores this thread's part of the next K-major k tile.
-  template <std::invocable<typename Tile::stage&> Fill>
-  __device__ void load_and_multiply(accumulators& sums, int k_tiles, Fill fill) {
-#pragma unroll 1
-    for (int k_tile = 0; k_tile < k_tiles; ++k_tile, state_.advance()) {
-      shared_.full[state_.stage].wait(state_.phase);
-      fill(shared_.pipeline[state_.stage]);
-      fence_for_bulk_store();
-      device::named_barrier_sync(1, Tile::consumer_warps * warp_size);
-      wgmma_fence();
-      issue<false, false>(sums, {0, wgmmas_per_k_tile}, 0, 0, k_tile);
-      wgmma_commit();
-      wgmma_wait<0>();
-      device::fence_accumulators(sums);
-      release(state_.stage);
-    }
-  }
-
-  // Computes low * high + high * low + high * high, for `precision::split`. Tensor cores round toward zero, so they
-  // only compute short sums. FP32 additions accumulate those, while the other consumer uses the tensor cores.
-  __device__ void multiply_parts(accumulators& sums, int k_tiles) {
-    constexpr int wgmmas_per_short_sum = 2;  // for each of the three products; more would lose accuracy
-#pragma unroll
-    for (float& sum : sums) sum = 0;
-    accumulators short_sums = {};
-#pragma unroll 1
-    for (int k_tile = 0; k_tile < k_tiles; ++k_tile, state_.advance()) {
-      shared_.full[state_.stage].wait(state_.phase);
-#pragma unroll
-      for (int first = 0; first < wgmmas_per_k_tile; first += wgmmas_per_short_sum) {
-        const index_range<int> steps{first, first + wgmmas_per_short_sum};
-        wgmma_fence();
-        issue<false, false>(short_sums, steps, 1, 0, 0);
-        issue<false, false>(short_sums, steps, 0, 1, 1);
-        issue<false, false>(short_sums, steps, 0, 0, 1);
-        wgmma_commit();
-        wgmma_wait<0>();
-        device::fence_accumulators(short_sums);
-        if (steps.end == wgmmas_per_k_tile) release(state_.stage);
-#pragma unroll
-        for (int i = 0; i < Tile::cols / 2; ++i) sums[i] += short_sums[i];
-      }
-    }
-  }
-
- private:
-  // Issues some of the current stage's wgmmas. If `accumulate` is 0, the first of them overwrites the sums.
-  template <bool TransposedA, bool TransposedB>
-  __device__ void issue(accumulators& sums, index_range<int> steps, int part_of_a, int part_of_b, int accumulate) {
-    const typename Tile::stage& stage = shared_.pipeline[state_.stage];
-#pragma unroll
-    for (int step = steps.begin; step < steps.end; ++step) {
-      device::wgmma_async<T, TransposedA, TransposedB>(
-          sums, device::wgmma_descriptor<TransposedA>(stage.a[part_of_a][warpgroup_], step),
-          device::wgmma_descriptor<TransposedB>(stage.b[part_of_b], step), step == steps.begin ? accumulate : 1);
-    }
-  }
-
-  // In a cluster, multicast fills this stage from both blocks, so this signals the empty barriers of both.
-  __device__ void release(int stage) {
-    const int rank = thread_id() % warpgroup_threads / warp_size;
-    if (lane_id() == 0 && rank < cluster_) shared_.empty[stage].arrive_in_block(rank);
-  }
-
-  typename Tile::shared& shared_;
-  int warpgroup_;
-  int cluster_;
-  pipeline_state<Tile::stages> state_;
-};
 
 template <class Tile, cuda_policy Policy, class Output>
 __device__ void run_consumer(typename Tile::shared& shared,
                              const sm90_gemm_params<Policy, typename Tile::element, Output>& params, int warp) {
-  consumer_main_loop<Tile> loop(shared, warp * warp_size / warpgroup_threads, params.cluster);
-  params.template for_each_tile<Tile>([&](const work_tile& work) {
+  consumer_main_loop<Tile> loop(shared, warp * warp_size / warpgroup_threads, params.cluster, params.stages);
+  const auto& a = params.operands[0];
+  const auto& b = params.operands[1];
+  params.template for_each_tile<Tile>(params.template first_tile<Tile>(), [&](const work_tile& work) {
     const auto k_tiles = static_cast<int>(ceil_div(work.k_range.size(), Tile::k));
+    const bool is_aligned = params.is_aligned(work.batch_index);
     // The epilogue is set up first, which overlaps that work with the loading of the first stage.
     const warp_epilogue<Policy, typename Tile::core, Output> output(params.target, work, {warp * Tile::core::rows, 0});
     if (work.split == 0)
@@ -263,20 +115,19 @@ __device__ void run_consumer(typename Tile::shared& shared,
       loop.multiply_parts(core.sums, k_tiles);
     } else if constexpr (!short_float<typename Tile::element>) {
       loop.template multiply<false, false>(core.sums, k_tiles);
-    } else if (!params.a.plane_of(work.batch_index).is_aligned || !params.b.plane_of(work.batch_index).is_aligned) {
+    } else if (!is_aligned) {
       constexpr int threads = Tile::consumer_warps * warp_size;
       loop.load_and_multiply(core.sums, k_tiles, [&, k = work.k_range.begin](typename Tile::stage& stage) mutable {
-        params.a.template load_by_threads<threads>(stage.a[0][0], work.batch_index, {work.top, k, Tile::rows, Tile::k});
-        params.b.template load_by_threads<threads>(stage.b[0][0], work.batch_index,
-                                                   {work.left, k, Tile::cols, Tile::k});
+        a.template load_by_threads<threads>(stage.a[0][0], work.batch_index, {work.top, k, Tile::rows, Tile::k});
+        b.template load_by_threads<threads>(stage.b[0][0], work.batch_index, {work.left, k, Tile::cols, Tile::k});
         k += Tile::k;
       });
-    } else if (params.a.is_transposed) {
-      params.b.is_transposed ? loop.template multiply<true, true>(core.sums, k_tiles)
-                             : loop.template multiply<true, false>(core.sums, k_tiles);
+    } else if (a.is_transposed) {
+      b.is_transposed ? loop.template multiply<true, true>(core.sums, k_tiles)
+                      : loop.template multiply<true, false>(core.sums, k_tiles);
     } else {
-      params.b.is_transposed ? loop.template multiply<false, true>(core.sums, k_tiles)
-                             : loop.template multiply<false, false>(core.sums, k_tiles);
+      b.is_transposed ? loop.template multiply<false, true>(core.sums, k_tiles)
+                      : loop.template multiply<false, false>(core.sums, k_tiles);
     }
     output.store(core, shared.staged[warp]);
   });
@@ -290,29 +141,31 @@ __global__ void __launch_bounds__(has_wgmma ? Tile::threads : warp_size, Tile::b
     extern __shared__ __align__(1024) unsigned char weft_swizzled_bytes[];
     auto& shared = *reinterpret_cast<typename Tile::shared*>(weft_swizzled_bytes);
     const int warp = uniform(warp_id());
-    const bool is_producer = thread_id() == Tile::consumer_warps * warp_size;
+    const int producer = warp - Tile::consumer_warps;
+    const bool is_producer = producer >= 0 && producer < Tile::producers;
+    work_tile first{};
     if (is_producer) {
-      device::prefetch_tensor_map(params.a.map);
-      device::prefetch_tensor_map(params.b.map);
-    }
-    if (thread_id() < Tile::stages) {
-      shared.full[thread_id()].init(1);
-      shared.empty[thread_id()].init(Tile::consumers * params.cluster);
+      if (elect_one()) device::prefetch_tensor_map(params.operands[producer].map);
+      first = params.template first_tile<Tile>();
+    } else if (warp < 2 && elect_one()) {
+      const int signals = Tile::consumers * params.cluster.size();
+#pragma unroll
+      for (int stage = 0; stage < Tile::max_stages; ++stage)
+        (warp == 0 ? shared.full : shared.empty)[stage].init(warp == 0 ? Tile::producers : signals);
       mbarrier::fence_init();
     }
     __syncthreads();
-    if (params.cluster > 1) cluster_sync();
+    if (params.cluster.size() > 1) cluster_sync();
     pdl_launch_dependents();
     pdl_wait();
 
-    if (warp >= Tile::consumer_warps) {
+    if (producer >= 0) {
       if constexpr (Tile::reallocates_registers) decrease_registers<Tile::tuning::producer_registers>();
-      if (is_producer) device::run_producer<Tile>(shared, params);
+      if (is_producer && elect_one()) device::run_producer<Tile>(shared, params, producer == 1, first);
     } else {
       if constexpr (Tile::reallocates_registers) increase_registers<Tile::tuning::consumer_registers>();
       device::run_consumer<Tile>(shared, params, warp);
     }
-    if (params.cluster > 1) cluster_sync();  // the other block may still arrive at this block's mbarriers
   }
 }
 
@@ -337,35 +190,41 @@ bool was_compiled_with_wgmma() {
   return attributes.maxThreadsPerBlock >= Tile::threads;
 }
 
-// A cluster needs two TMA tiles of b to share, and pays only if k goes through the pipeline more than once. With an odd
-// number of rows of tiles, the last cluster of each column has an idle block.
-template <class Tile, class Job>
-int cluster_for(const Job& job) {
-  const std::int64_t down = ceil_div(job.rows(), Tile::rows);
-  const bool has_spare_sms = down > 1 && (down + 1) * ceil_div(job.cols(), Tile::cols) * job.batch_count <= sm_count();
-  const bool multicasts = Tile::cols > tma_tile_rows && job.k() > Tile::k * Tile::stages &&
-                          (down % 2 == 0 || down >= Tile::tuning::min_odd_tiles_to_multicast || has_spare_sms);
-  return multicasts ? 2 : 1;
+// A cluster lies within one GPC, so those of four blocks leave some SMs unused.
+inline std::int64_t sms_for_clusters(cluster_shape cluster) {
+  const std::int64_t percent = cluster.size() > 2 ? sm90_table::sm90_gemm::percent_of_sms_for_wide_clusters : 100;
+  return max<std::int64_t>(sm_count() * percent / 100 / cluster.size(), 1) * cluster.size();
 }
 
 // Both operands must satisfy `can_load_by_tma`.
 template <class Tile, cuda_policy Policy, class T, class Output>
 void launch_sm90_gemm(const Policy& policy, const product_job<T, Output>& job, std::int64_t splits,
-                      launch_predicate predicate) {
-  const int cluster = device::cluster_for<Tile>(job);
+                      cluster_shape cluster, launch_predicate predicate) {
   const auto launch_on = [&](const tiled_output<Policy, Output>& target) {
-    const auto clusters = min<std::int64_t>(target.scheduler.count, sm_count() * Tile::blocks_per_sm / cluster);
-    device::launch(policy, sm90_gemm_address<Policy, Tile, Output>,
-                   {.blocks = clusters * cluster,
-                    .threads = Tile::threads,
-                    .shared_bytes = sizeof(typename Tile::shared),
-                    .dependent_launch = true,
-                    .cluster = cluster},
-                   sm90_gemm_params<Policy, T, Output>{device::make_tma_operand<Tile::parts>(job.a, job.batch_count),
-                                                       device::make_tma_operand<Tile::parts>(job.b, job.batch_count),
-                                                       target, cluster});
+    const std::int64_t sms = device::sms_for_clusters(cluster);
+    const std::int64_t tiles = std::int64_t{target.scheduler.count} * cluster.size();
+    const std::int64_t blocks = min(tiles, sms * Tile::blocks_per_sm);
+    // Stages hide the latency of loads, so a block that is alone on its SM takes them all.
+    const int most = Tile::max_stages / (blocks <= sms ? 1 : Tile::blocks_per_sm);
+    const auto stages = static_cast<int>(
+        tiles > blocks ? most : clamp<std::int64_t>(ceil_div(target.splits.k_per_split, Tile::k), 2, most));
+    device::launch(
+        policy, sm90_gemm_address<Policy, Tile, Output>,
+        {.blocks = blocks,
+         .threads = Tile::threads,
+         .shared_bytes = sizeof(typename Tile::shared) - (Tile::max_stages - stages) * sizeof(typename Tile::stage),
+         .dependent_launch = true,
+         .cluster = cluster.size()},
+        sm90_gemm_params<Policy, T, Output>{
+            {device::make_tma_operand<Tile::parts>(job.a, job.batch_count, Tile::rows / cluster.across()),
+             device::make_tma_operand<Tile::parts>(job.b, job.batch_count, Tile::cols / cluster.down())},
+            cluster,
+            stages,
+            job.a.batching.pointers != nullptr || job.b.batching.pointers != nullptr,
+            target});
   };
-  device::with_tiled_output(policy, job, predicate, {cluster * Tile::rows, Tile::cols, Tile::k}, splits, launch_on);
+  device::with_tiled_output(policy, job, predicate,
+                            {cluster.down() * Tile::rows, cluster.across() * Tile::cols, Tile::k}, splits, launch_on);
 }
 
 }  // namespace weft::detail::device

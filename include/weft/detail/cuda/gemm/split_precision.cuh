@@ -253,7 +253,8 @@ class split_precision_plan {
       });
     } else if constexpr (may_have_wgmma<Policy>) {
       Sm90Tiles::visit(choice_.variant, [&]<class Tile>(Tile /*tile*/) {
-        device::launch_sm90_gemm<Tile>(policy, job_on(split_half{}, pitch_), choice_.splits, if_accurate);
+        device::launch_sm90_gemm<Tile>(policy, job_on(split_half{}, pitch_), choice_.splits,
+                                       device::cluster_for<Tile>(device::problem_of(job), 2), if_accurate);
       });
     }
     fallback_.run(policy, job, {errors, job.k(), false});

@@ -24,9 +24,10 @@ bool try_symmetric_gemm(const Policy& policy, const product_job<T, Output>& job,
     }
     const auto address = reinterpret_cast<std::uintptr_t>((symmetry.is_a ? job.a : job.b).matrix.data);
     const std::int64_t width = symmetry.is_a ? job.cols() : job.rows();
-    // These loads are slower than plain ones. With a wide output, that costs more than to expand the matrix once.
-    if (width > device::tuning_for<Policy>::gemm::max_mirrored_width || address % sizeof(T) != 0 ||
-        job.k() > std::numeric_limits<int>::max() / 2)
+    // These loads are slower than plain ones. With a wide output, that costs more than to expand a large matrix once.
+    using Tuning = typename device::tuning_for<Policy>::gemm;
+    if ((width > Tuning::max_mirrored_width && job.k() > Tuning::max_always_mirrored_order) ||
+        address % sizeof(T) != 0 || job.k() > std::numeric_limits<int>::max() / 2)
       return false;
 
     using Tiles = device::multistage_tiles<Policy, T>;

@@ -48,11 +48,13 @@ __device__ matrix_ref<Sum> partial_sums_of(const Output& output, const split_k_p
 template <cuda_policy Policy, class Output>
 struct tiled_output {
   using Sum = typename Output::sum_type;
-  Output output;
+  // What a block needs before its first load lies together, since each line of parameters is a cache miss.
+  tile_scheduler<tuning_for<Policy>::gemm::swizzle_rows> scheduler;
+  std::int64_t k;
   split_k_plan<sum_packet<Sum>> splits;
   launch_predicate predicate;
-  std::int64_t k;
-  tile_scheduler<tuning_for<Policy>::gemm::swizzle_rows> scheduler;
+  bool is_triangle;
+  Output output;
 
   [[nodiscard]] __device__ work_tile work(unsigned index, int height, int width) const {
     const tile_coordinates at = scheduler[index];
@@ -65,8 +67,8 @@ struct tiled_output {
 
   // False for a tile that lies wholly outside the triangle that is written.
   [[nodiscard]] __device__ bool writes_any(const work_tile& tile, int height, int width) const {
-    return tile.left - tile.top + width > output.written.lowest &&
-           tile.left - tile.top - height < output.written.highest;
+    return !is_triangle || (tile.left - tile.top + width > output.written.lowest &&
+                            tile.left - tile.top - height < output.written.highest);
   }
 };
 
@@ -78,30 +80,31 @@ struct split_k_epilogue {
   Output output;
   launch_predicate predicate;
 
-  struct packet_position {
-    unsigned batch_index;
-    std::int64_t row;
-    std::int64_t col;
+  struct packet_store {
+    output_window<Output> window;
+    bool is_wanted;
+    bool is_vectorised;
+
+    __device__ void operator()(sum_packet<Sum> total) const {
+      packet<Sum, width> sums[] = {packet<Sum, width>::load(total.sums)};
+      window.store_all(sums, is_vectorised);
+    }
   };
 
+  [[nodiscard]] __device__ bool reads_to_prepare() const {
+    return predicate.errors != nullptr || output.finish.has_scales_in_memory() || output.batching.pointers != nullptr;
+  }
+
   // Only small outputs use split-K, so 32-bit divisions are enough.
-  [[nodiscard]] __device__ packet_position position_of(std::int64_t i) const {
+  [[nodiscard]] __device__ packet_store store_for(std::int64_t i) const {
     const auto across = static_cast<unsigned>(ceil_div(output.written.cols, width));
     const unsigned batch_row = static_cast<unsigned>(i) / across;
     const unsigned batch_index = batch_row / static_cast<unsigned>(output.written.rows);
-    return {batch_index, batch_row - batch_index * output.written.rows, (i - std::int64_t{batch_row} * across) * width};
-  }
-
-  [[nodiscard]] __device__ bool wants(std::int64_t i) const {
-    const packet_position at = position_of(i);
-    return predicate.holds() && output.written.columns_of(at.row).within({at.col, at.col + width}).size() > 0;
-  }
-
-  __device__ void operator()(std::int64_t i, sum_packet<Sum> total) const {
-    if (!predicate.holds()) return;
-    const packet_position at = position_of(i);
-    packet<Sum, width> sums[] = {packet<Sum, width>::load(total.sums)};
-    output_window(output, at.batch_index, at.row, at.col, 1, width).store_all(sums);
+    output_window window(output, batch_index, batch_row - batch_index * output.written.rows,
+                         (i - std::int64_t{batch_row} * across) * width, 1, width);
+    window.output.finish.out.data = device::address_computed_here(window.output.finish.out.data);
+    return {window, predicate.holds() && window.written.columns_of(0).size() > 0,
+            device::opaque_count(window.template can_store_packets<width>() ? 1 : 0) != 0};
   }
 };
 
@@ -145,7 +148,7 @@ void with_tiled_output(const Policy& policy, const Job& job, launch_predicate pr
   const std::int64_t across = ceil_div(job.cols(), size.cols);
   device::with_partial_sums<Job::is_ordinary>(policy, job, predicate, wanted_splits, size.k, [&](const auto& splits) {
     launch(tiled_output<Policy, decltype(job.output)>{
-        job.output, splits, predicate, job.k(), {down, across, splits.count, job.batch_count}});
+        {down, across, splits.count, job.batch_count}, job.k(), splits, predicate, job.is_triangle(), job.output});
   });
 }
 

@@ -15,16 +15,16 @@ namespace weft::detail::device {
 // How a tile gets its operands.
 struct operand_loads {
   double packed_bytes = 0;
-  double share_of_slow_loads = 0;  // by element and not in packets, or by TMA without multicast or in short rows
-  int cluster = 1;
+  double share_of_slow_loads = 0;  // by element and not in packets, or the share of `load_weights` after multicast
+  cluster_shape cluster{};
   bool are_possible = true;
 };
 
 template <class Tile>
 gemm_candidate candidate_for(const gemm_cost_model& model, const gemm_problem& problem, operand_loads loads) {
   constexpr tile_costs costs = Tile::shape.costs;
-  const std::int64_t down = round_up(ceil_div(problem.rows, Tile::rows), loads.cluster);
-  const std::int64_t across = ceil_div(problem.cols, Tile::cols);
+  const std::int64_t down = round_up(ceil_div(problem.rows, Tile::rows), loads.cluster.down());
+  const std::int64_t across = round_up(ceil_div(problem.cols, Tile::cols), loads.cluster.across());
   const double per_step = Tile::k * (1 + loads.share_of_slow_loads * costs.slow_load_penalty);
   return {
       .blocks = problem.batch_count * (problem.is_triangle ? (down * across + max(down, across)) / 2 : down * across),
@@ -35,7 +35,41 @@ gemm_candidate candidate_for(const gemm_cost_model& model, const gemm_problem& p
       .lone_cycles = per_step * costs.lone_cycles,
       .fixed_cycles = costs.fixed_cycles,
       .block_cycles = costs.block_cycles,
-      .packed_bytes = loads.packed_bytes};
+      .packed_bytes = loads.packed_bytes,
+      .idle_sms = loads.cluster.size() > 2 ? sm_count() - device::sms_for_clusters(loads.cluster) : 0};
+}
+
+// What the k tiles of a and of b cost a block of the sm90 kernel without multicast, in lines that it reads from L2.
+struct load_weights {
+  int of_a;
+  int of_b;
+
+  [[nodiscard]] int in(cluster_shape cluster) const {
+    return (of_a >> cluster.across_bits) + (of_b >> cluster.down_bits);
+  }
+};
+
+// The cluster of up to `max_size` blocks that reads the least. Those of four leave SMs idle, so they get only one wave.
+template <class Tile>
+cluster_shape cluster_for(const gemm_problem& problem, int max_size, load_weights weights = {Tile::rows, Tile::cols}) {
+  using Tuning = typename Tile::tuning;
+  if (ceil_div(problem.k, Tile::k) < Tuning::min_k_tiles_to_multicast) return {};
+  const std::int64_t down = ceil_div(problem.rows, Tile::rows);
+  const std::int64_t across = ceil_div(problem.cols, Tile::cols);
+  const auto waves_of = [&](cluster_shape cluster) {
+    return ceil_div(round_up(down, cluster.down()) * round_up(across, cluster.across()) * problem.batch_count,
+                    device::sms_for_clusters(cluster));
+  };
+  const std::int64_t waves = waves_of({});
+  cluster_shape best;
+  for (const cluster_shape cluster : cluster_shapes) {
+    const bool is_mostly_busy = 2 * down > cluster.down() && 2 * across > cluster.across();
+    if (cluster.size() > max_size || !is_mostly_busy || weights.in(cluster) >= weights.in(best)) continue;
+    const std::int64_t most = cluster.size() > 2 ? min<std::int64_t>(waves, Tile::blocks_per_sm)
+                                                 : waves + waves * Tuning::max_percent_of_added_waves / 100;
+    if (waves_of(cluster) <= most) best = cluster;
+  }
+  return best;
 }
 
 template <class... Tiles>

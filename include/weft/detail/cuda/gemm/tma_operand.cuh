@@ -4,6 +4,7 @@
 // of 16 bytes, so a matrix's address gives its coordinates there.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -17,35 +18,39 @@ namespace weft::detail::device {
 // Where the address space starts for that tensor map, which must not be at null.
 inline constexpr std::uintptr_t first_tma_address = 256;
 
-// The last two coordinates of one matrix. Only a matrix in a batch of pointers can be misaligned.
+// The last two coordinates of one matrix.
 struct tma_plane {
   int low;
   int high;
-  bool is_aligned;
 };
 
 template <class T>
 struct tma_operand {
   CUtensorMap map;
   bool is_transposed;  // MN-major, and not K-major
-  int tile_bytes;      // that a load brings
+  int box_lines;
   gemm_operand<T> source;
 
-  // How many of the TMA tiles of `count` rows from `first` on have any rows of the operand.
-  [[nodiscard]] __device__ int tiles_within(std::int64_t first, int count) const {
-    return static_cast<int>(ceil_div(clamp<std::int64_t>(source.matrix.rows - first, 0, count), tma_tile_rows));
+  // A k tile is a series of *lines* in shared memory: the operand's rows, or if it is transposed, a TMA tile of values
+  // of k for each 64 rows. Returns how many are loaded for `count` rows from `first` on. Boxes that lie wholly past the
+  // last row are left out, as their products are not stored. For such a box TMA reads the tensor map's first address,
+  // which all blocks would contend for, and which a batch of pointers does not have.
+  [[nodiscard]] __device__ int lines_within(std::int64_t first, int count) const {
+    const auto rows = static_cast<int>(clamp<std::int64_t>(source.matrix.rows - first, 0, count));
+    const int multiple = is_transposed ? tma_tile_rows : box_lines;
+    return rows <= multiple ? (rows > 0 ? multiple : 0) : (rows + multiple - 1) & -multiple;
   }
 
   [[nodiscard]] __device__ tma_plane plane_of(std::int64_t index) const {
-    if (source.batching.pointers == nullptr)
-      return {source.batching.stride == 0 ? 0 : static_cast<int>(index), 0, true};
+    if (source.batching.pointers == nullptr) return {source.batching.stride == 0 ? 0 : static_cast<int>(index), 0};
     const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(source.at_batch(index).data) - first_tma_address;
-    return {static_cast<int>(static_cast<std::uint32_t>(offset) / max_vector_bytes), static_cast<int>(offset >> 32),
-            offset % max_vector_bytes == 0};
+    return {static_cast<int>(static_cast<std::uint32_t>(offset) / max_vector_bytes), static_cast<int>(offset >> 32)};
   }
 
-  [[nodiscard]] __device__ int4 coordinates(std::int64_t row, std::int64_t k, tma_plane plane, int part) const {
-    return {static_cast<int>(is_transposed ? row : k), static_cast<int>(is_transposed ? k : row), plane.low + part,
+  // Of the box that starts at `line` of the k tile at (`row`, `k`).
+  [[nodiscard]] __device__ int4 coordinates(int row, int k, int line, tma_plane plane, int part) const {
+    const int along_k = line & (tma_tile_rows - 1);
+    return {is_transposed ? row + line - along_k : k, is_transposed ? k + along_k : row + line, plane.low + part,
             plane.high};
   }
 
@@ -90,8 +95,9 @@ bool can_load_by_tma(const gemm_operand<T>& operand) {
           (short_float<T> && operand.matrix.col_stride != 1 && has_tma_rows(operand.matrix.transposed())));
 }
 
+// `lines_per_block` is a block's share of a k tile's lines.
 template <int Parts, class T>
-tma_operand<T> make_tma_operand(const gemm_operand<T>& operand, std::int64_t batch_count) {
+tma_operand<T> make_tma_operand(const gemm_operand<T>& operand, std::int64_t batch_count, int lines_per_block) {
   constexpr cuuint64_t low_addresses = cuuint64_t{1} << 32;
   const bool is_transposed = operand.matrix.col_stride != 1;
   const matrix_ref<const T> stored = is_transposed ? operand.matrix.transposed() : operand.matrix;
@@ -110,10 +116,13 @@ tma_operand<T> make_tma_operand(const gemm_operand<T>& operand, std::int64_t bat
     array.strides[1] = max_vector_bytes;
     array.sizes[3] = std::numeric_limits<int>::max();
   }
-  // Rows out of bounds take TMA as long as real ones. Only those along k are needed, as zeros.
-  const auto tile_rows =
-      static_cast<int>(is_transposed ? tma_tile_rows : min<std::int64_t>(stored.rows, tma_tile_rows));
-  return {make_tensor_map(array, tile_rows), is_transposed, tile_rows * tma_row_bytes, operand};
+  // Rows out of bounds take TMA as long as real ones. Only those along k are needed, as zeros, and a batch of pointers
+  // can have those only in a box that starts within bounds.
+  const bool needs_whole_tiles = is_transposed && operand.batching.pointers != nullptr;
+  const auto share = static_cast<int>(std::bit_floor(static_cast<unsigned>(lines_per_block)));
+  const int most = needs_whole_tiles ? tma_tile_rows : min(share, tma_tile_rows);
+  const auto box_lines = static_cast<int>(is_transposed ? most : min<std::int64_t>(stored.rows, most));
+  return {make_tensor_map(array, box_lines), is_transposed, box_lines, operand};
 }
 
 }  // namespace weft::detail::device

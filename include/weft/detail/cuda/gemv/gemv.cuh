@@ -46,10 +46,12 @@ struct batched_rows : Job {
 
   __device__ auto* x_data(std::int64_t row) const { return this->x_batch.matrix_at(this->x, batch_index_of(row)).data; }
 
-  // Stores the finished sum of a row.
-  __device__ void operator()(std::int64_t row, typename Job::sum_type sum) const {
+  [[nodiscard]] __device__ bool reads_to_prepare() const { return device::reads_to_prepare(this->store); }
+
+  // Returns a function that stores the finished sum of a row.
+  __device__ auto store_for(std::int64_t row) const {  // NOLINT(modernize-use-nodiscard)
     const std::int64_t batch_index = batch_index_of(row);
-    this->store(batch_index, row - batch_index * this->a.rows, sum);
+    return device::store_for_row(this->store, batch_index, row - batch_index * this->a.rows);
   }
 };
 
@@ -68,7 +70,7 @@ struct gemv_params {
 
   __device__ void store(std::int64_t row, typename Job::sum_type sum) const {
     if (splits.count == 1) {
-      rows(row, sum);
+      rows.store_for(row)(sum);
     } else {
       splits.partial(split(), row) = sum;
     }

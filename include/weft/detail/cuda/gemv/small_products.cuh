@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/linalg/jobs.hpp>
+#include <weft/detail/cuda/matrix/element_store.cuh>
 #include <weft/detail/cuda/matrix/small_sums.cuh>
 
 namespace weft::detail {
@@ -16,15 +17,16 @@ struct small_row_sums {
   using sum_type = typename Job::sum_type;
   Job job;
 
-  [[nodiscard]] __device__ sum_type sum(sum_position at, auto slice) const {
+  __device__ auto terms_of(sum_position at) const {  // NOLINT(modernize-use-nodiscard)
     using terms = strided_terms<typename Job::element_type>;
-    return slice.template fold<sum_type>(
-        {0, static_cast<int>(job.a.cols)},
-        terms{&job.a_batch.matrix_at(job.a, at.batch_index)(at.row, 0), job.a.col_stride},
-        terms{job.x_batch.matrix_at(job.x, at.batch_index).data, job.x.row_stride}, job.add);
+    return device::terms_in({0, static_cast<int>(job.a.cols)},
+                            terms(&job.a_batch.matrix_at(job.a, at.batch_index)(at.row, 0), job.a.col_stride),
+                            terms(job.x_batch.matrix_at(job.x, at.batch_index).data, job.x.row_stride), job.add);
   }
 
-  __device__ void store(sum_position at, sum_type sum) const { job.store(at.batch_index, at.row, sum); }
+  __device__ auto store_for(sum_position at) const {  // NOLINT(modernize-use-nodiscard)
+    return device::store_for_row(job.store, at.batch_index, at.row);
+  }
 };
 
 // Each column of x is a member of the batch. Positions past the last row are padding. One loop takes the stored, the
@@ -47,17 +49,17 @@ class small_band_product {
 
   [[nodiscard]] int terms() const { return min(used_.cols, used_.diagonals()); }
 
-  [[nodiscard]] __device__ sum_type sum(sum_position at, auto slice) const {
+  __device__ auto terms_of(sum_position at) const {  // NOLINT(modernize-use-nodiscard)
     const auto row = static_cast<int>(at.row);
     const bool is_unit = a_.matrix.kind == structure::unit_diagonal;
     const bool is_hermitian = complex<T> && a_.matrix.kind == structure::hermitian;
     const load_transform<T> read = a_.read.with_scales_loaded();
-    const auto is_mirrored = [&](int k) { return k - row < stored_.lowest || k - row > stored_.highest; };
-    const auto element_at = [&](int k) {
+    const auto is_mirrored = [this, row](int k) { return k - row < stored_.lowest || k - row > stored_.highest; };
+    const auto element_at = [=, this](int k) {
       const T* element = &a_.matrix(is_mirrored(k) ? k : row, is_mirrored(k) ? row : k);
       return is_unit && k == row ? T() : *element;
     };
-    const auto add = [&](sum_type sum, T element, T x, int k) {
+    const auto add = [=, this](sum_type sum, T element, T x, int k) {
       const sum_type factor = detail::conjugate(static_cast<sum_type>(x), conjugates_x_);
       sum_type scaled = detail::conjugate(read(element), is_hermitian && is_mirrored(k));
       if (is_hermitian && k == row) scaled = sum_type(detail::real_part(scaled));
@@ -66,12 +68,15 @@ class small_band_product {
                                                                 : detail::multiply_add(scaled, factor, sum);
     };
     const index_range<int> diagonal{row, is_unit && row < used_.rows ? row + 1 : row};
-    return slice.template fold<sum_type>(read.scale.skips_operand() ? diagonal : used_.columns_of(row), element_at,
-                                         strided_terms<T>{&x_(0, at.batch_index), x_.row_stride}, add);
+    return device::terms_in(read.scale.skips_operand() ? diagonal : used_.columns_of(row), element_at,
+                            strided_terms<T>(&x_(0, at.batch_index), x_.row_stride), add);
   }
 
-  __device__ void store(sum_position at, sum_type sum) const {
-    if (at.row < finish_.out.rows) finish_(at.row, at.batch_index, sum);
+  __device__ auto store_for(sum_position at) const {  // NOLINT(modernize-use-nodiscard)
+    const bool exists = at.row < finish_.out.rows;
+    return [exists, store = element_store<T>({finish_}, 0, exists ? at.row : 0, at.batch_index)](sum_type sum) {
+      if (exists) store(sum);
+    };
   }
 
  private:

@@ -66,7 +66,11 @@ struct band_mv_partials {
     return by_row.template thread_sum<InFlight>(row, slice) + by_col.template thread_sum<InFlight>(row, slice);
   }
 
-  __device__ void store(std::int64_t row, Sum sum) const { product.store(row, sum); }
+  __device__ static bool reads_to_prepare() { return false; }
+
+  __device__ auto store_for(std::int64_t row) const {  // NOLINT(modernize-use-nodiscard)
+    return [this, row](Sum sum) { product.store(row, sum); };
+  }
 };
 
 template <cuda_policy Policy, class T>

@@ -2,12 +2,13 @@
 // has only a few terms of one sum, and indices have 32 bits.
 //
 // A `Job` has a `sum_type`, and for the sum at a `sum_position`:
-//   sum(at, slice)      adds up the terms of this `k_slice`
-//   store(at, total)    stores the result, once the whole block has read its terms
+//   terms_of(at)     its `sum_terms`
+//   store_for(at)    a function that stores its total, which is called once the whole block has read its terms
 #pragma once
 
 #include <bit>
 #include <cstdint>
+#include <utility>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/matrix/fast_divmod.cuh>
@@ -23,46 +24,78 @@ struct sum_position {
   unsigned col;
 };
 
-// Every `step`-th term of a sum.
-template <int InFlight>
-struct k_slice {
-  int first;
-  int step;
+// A sum folds `add(sum, a_at(k), b_at(k))` over the range. `add` may take k as well.
+template <class LoadA, class LoadB, class Add>
+struct sum_terms {
+  index_range<int> range;
+  LoadA a_at;
+  LoadB b_at;
+  Add add;
+};
 
-  // Folds `add(sum, a_at(k), b_at(k))` over the slice's part of `range`. `add` may take k as well.
-  template <class Sum, class LoadA, class LoadB, class Add>
-  [[nodiscard]] __device__ Sum fold(index_range<int> range, LoadA a_at, LoadB b_at, const Add& add) const {
+template <class LoadA, class LoadB, class Add>
+__device__ sum_terms<LoadA, LoadB, Add> terms_in(index_range<int> range, LoadA a_at, LoadB b_at, Add add) {
+  return {range, a_at, b_at, add};
+}
+
+// One slice of a sum: every `step`-th term. Constructing it issues the loads of the first few.
+template <int InFlight, class Terms>
+class k_slice {
+ public:
+  __device__ k_slice(const Terms& terms, int first, int step)
+      : terms_(terms), k_(terms.range.begin + first), step_(step) {
+    load();
+  }
+
+  template <class Sum>
+  [[nodiscard]] __device__ Sum fold() {
+    const int end = device::opaque_count(terms_.range.end);
     Sum sum = Sum();
 #pragma unroll 1
-    for (int k = range.begin + first; k < range.end; k += InFlight * step) {
-      auto a = zero_bytes<packet<decltype(a_at(k)), InFlight>>();
-      auto b = zero_bytes<packet<decltype(b_at(k)), InFlight>>();
+    for (;; load()) {
 #pragma unroll
-      for (int i = 0; i < InFlight; ++i) {
-        if (k + i * step >= range.end) continue;
-        a.set(i, a_at(k + i * step));
-        b.set(i, b_at(k + i * step));
-      }
-      const int end = opaque_count(range.end);
-#pragma unroll
-      for (int i = 0; i < InFlight; ++i) {
-        if (k + i * step >= end) continue;
-        if constexpr (requires { add(sum, a[i], b[i], k); }) {
-          sum = add(sum, a[i], b[i], k + i * step);
+      for (int i = 0; i < InFlight; ++i, k_ += step_) {
+        if (k_ >= end) return sum;
+        if constexpr (requires { terms_.add(sum, a_[i], b_[i], k_); }) {
+          sum = terms_.add(sum, a_[i], b_[i], k_);
         } else {
-          sum = add(sum, a[i], b[i]);
+          sum = terms_.add(sum, a_[i], b_[i]);
         }
       }
+      if (k_ >= end) return sum;
     }
-    return sum;
   }
+
+ private:
+  using of_a = packet<decltype(std::declval<Terms>().a_at(0)), InFlight>;
+  using of_b = packet<decltype(std::declval<Terms>().b_at(0)), InFlight>;
+
+  __device__ void load() {
+#pragma unroll
+    for (int i = 0; i < InFlight; ++i) {
+      if (k_ + i * step_ >= terms_.range.end) break;
+      a_.set(i, terms_.a_at(k_ + i * step_));
+      b_.set(i, terms_.b_at(k_ + i * step_));
+    }
+  }
+
+  Terms terms_;
+  int k_;
+  int step_;
+  of_a a_ = zero_bytes<of_a>();
+  of_b b_ = zero_bytes<of_b>();
 };
 
 template <class T>
-struct strided_terms {
-  const T* first;
-  std::int64_t stride;
-  __device__ T operator()(int k) const { return first[k * stride]; }
+class strided_terms {
+ public:
+  __device__ strided_terms(const T* first, std::int64_t stride)
+      : first_(device::opaque_address(first)), stride_(stride) {}
+  __device__ T operator()(int k) const { return first_[static_cast<unsigned>(k) * stride_]; }
+
+ private:
+  const T* first_;
+  std::int64_t stride_;
 };
 
 struct small_sums_shape {
@@ -94,11 +127,14 @@ __global__ void __launch_bounds__(tuning_for<Policy>::small_sums::threads)
   at.batch_index = layout.rows.divide(at.row);
   pdl_wait();
 
+  k_slice<Tuning::terms_in_flight, decltype(job.terms_of(at))> slice(job.terms_of(at), layout.slices.own(),
+                                                                     1 << layout.slices.bits);
+  const auto store = job.store_for(at);  // while the first terms are on their way
   packet<Sum, 1> sum[1];
-  sum[0].set(0, job.sum(at, k_slice<Tuning::terms_in_flight>{layout.slices.own(), 1 << layout.slices.bits}));
+  sum[0].set(0, slice.template fold<Sum>());
   layout.slices.template add<Tuning::threads>(sum);
   __syncthreads();
-  if (layout.slices.own() == 0 && index < layout.sums) job.store(at, sum[0][0]);
+  if (layout.slices.own() == 0 && index < layout.sums) store(sum[0][0]);
 }
 
 // The slices that leave a thread one step's terms, as far as the GPU has threads for that, and that coalesce the loads.

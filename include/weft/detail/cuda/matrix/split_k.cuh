@@ -2,6 +2,7 @@
 // kernel adds them in a fixed order. Atomics would not give the same bits on every run.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <weft/detail/cuda/access/packet.cuh>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
@@ -38,7 +39,7 @@ struct partial_sums {
   template <int InFlight>
   [[nodiscard]] __device__ Sum thread_sum(std::int64_t i, std::int64_t splits, strided_slice slice) const {
     Sum sum = Sum();
-    const Sum* next = data + slice.first * sums + i;
+    const Sum* next = device::opaque_address(data + slice.first * sums + i);
 #pragma unroll 1
     for (auto remaining = static_cast<int>(splits) - slice.first; remaining > 0;) {
       Sum loaded[InFlight] = {};  // all loads are issued before any is used
@@ -54,27 +55,36 @@ struct partial_sums {
   }
 };
 
-// For each sum i, `threads_per_sum` threads each compute `partials.thread_sum(i, slice)`, and their total goes to
-// `partials.store(i, total)`. `threads_per_sum` is a power of two.
+// For each sum i, `1 << sharing_bits` threads each compute `partials.thread_sum(i, slice)`, and their total goes to the
+// function that `partials.store_for(i)` returns. That may have a member `is_wanted`, which is false if no block has
+// written partial sums for i. Unless `partials.reads_to_prepare()`, it is set up while the previous kernel still runs.
 template <cuda_policy Policy, class Partials>
-__global__ void __launch_bounds__(tuning_for<Policy>::split_k_reduce::threads)
-    split_k_reduce(Partials partials, std::int64_t sums, int threads_per_sum) {
+__global__ void __launch_bounds__(tuning_for<Policy>::split_k_reduce::threads,
+                                  tuning_for<Policy>::split_k_reduce::min_blocks_per_sm)
+    split_k_reduce(Partials partials, std::int64_t sums, int sharing_bits) {
   using Sum = typename Partials::Sum;
   using Config = split_k_reduce_config<Policy, Sum>;
   __shared__ packet<Sum, Config::threads> thread_sums;
-  const int sums_per_block = Config::threads / threads_per_sum;
-  const std::int64_t i = block_id() * sums_per_block + thread_id() % sums_per_block;
   pdl_launch_dependents();
+  const int sums_per_block = Config::threads >> sharing_bits;
+  const std::int64_t index = block_id() * sums_per_block + (thread_id() & (sums_per_block - 1));
+  const std::int64_t i = min(index, sums - 1);
+  const strided_slice slice{(thread_id() << sharing_bits) / Config::threads, 1 << sharing_bits};
+  if (partials.reads_to_prepare()) pdl_wait();
+  const auto store = partials.store_for(i);
+  bool is_wanted = index < sums;
+  if constexpr (requires { store.is_wanted; }) is_wanted = is_wanted && store.is_wanted;
   pdl_wait();
 
-  Sum sum = i < sums ? partials.template thread_sum<Config::loads_in_flight>(
-                           i, {thread_id() / sums_per_block, threads_per_sum})
-                     : Sum();
-  thread_sums[thread_id()] = sum;
-  __syncthreads();
-  if (thread_id() >= sums_per_block || i >= sums) return;
-  for (int t = 1; t < threads_per_sum; ++t) sum = sum + thread_sums[t * sums_per_block + thread_id()];
-  partials.store(i, sum);
+  Sum sum = is_wanted ? partials.template thread_sum<Config::loads_in_flight>(i, slice) : Sum();
+  if (sharing_bits > 0) {
+    thread_sums[thread_id()] = sum;
+    __syncthreads();
+    if (slice.first > 0) return;
+#pragma unroll 4
+    for (int t = 1; t < slice.stride; ++t) sum = sum + thread_sums[t * sums_per_block + thread_id()];
+  }
+  if (is_wanted) store(sum);
 }
 
 // This is a programmatic dependent launch, so it must directly follow the kernel that writes the partial sums.
@@ -89,7 +99,7 @@ void reduce_partials(const Policy& policy, const Partials& partials, std::int64_
                  {.blocks = ceil_div(sums * threads_per_sum, Config::threads),
                   .threads = Config::threads,
                   .dependent_launch = true},
-                 partials, sums, threads_per_sum);
+                 partials, sums, std::countr_zero(static_cast<unsigned>(threads_per_sum)));
 }
 
 // How k is split among blocks, for a product that has too few outputs to fill the GPU.
@@ -101,17 +111,13 @@ struct split_k_plan {
 };
 
 // What `split_k_reduce` needs to finish a split-K product.
-template <class Total, class Store>
-struct split_k_partials {
+template <class Total, class Epilogue>
+struct split_k_partials : Epilogue {
   using Sum = Total;
   split_k_plan<Sum> splits;
-  Store store;
 
   template <int InFlight>
   [[nodiscard]] __device__ Sum thread_sum(std::int64_t i, strided_slice slice) const {
-    if constexpr (requires { store.wants(i); }) {
-      if (!store.wants(i)) return Sum();  // no block wrote partial sums for it
-    }
     return splits.partial.template thread_sum<InFlight>(i, splits.count, slice);
   }
 };
@@ -124,9 +130,9 @@ struct split_k_request {
 };
 
 // Calls `product(splits)`, which must launch exactly one kernel. If there is one split, that kernel stores the results.
-// Otherwise it writes partial sums, and a second kernel calls `store(i, total)` for each sum.
-template <class Sum, cuda_policy Policy, class Store, class Product>
-void with_split_k(const Policy& policy, split_k_request request, const Store& store, const Product& product) {
+// Otherwise it writes partial sums, and a second kernel calls `epilogue.store_for(i)(total)` for each sum.
+template <class Sum, cuda_policy Policy, class Epilogue, class Product>
+void with_split_k(const Policy& policy, split_k_request request, const Epilogue& epilogue, const Product& product) {
   const auto k = max<std::int64_t>(request.k, 1);
   const std::int64_t k_per_split =
       round_up(ceil_div(k, max<std::int64_t>(request.wanted_splits, 1)), request.k_multiple);
@@ -134,7 +140,8 @@ void with_split_k(const Policy& policy, split_k_request request, const Store& st
   const auto storage = detail::scratch<Sum>(policy, count > 1 ? count * request.sums : 0);
   const split_k_plan<Sum> splits{count, k_per_split, {storage.data(), request.sums}};
   product(splits);
-  if (count > 1) device::reduce_partials(policy, split_k_partials<Sum, Store>{splits, store}, request.sums, count);
+  if (count > 1)
+    device::reduce_partials(policy, split_k_partials<Sum, Epilogue>{epilogue, splits}, request.sums, count);
 }
 
 }  // namespace weft::detail::device

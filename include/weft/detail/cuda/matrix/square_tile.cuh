@@ -6,6 +6,7 @@
 #include <weft/detail/core/linalg/matrix_ref.hpp>
 #include <weft/detail/cuda/access/packet.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
+#include <weft/detail/cuda/matrix/element_access.cuh>
 
 namespace weft::detail::device {
 
@@ -38,7 +39,7 @@ struct square_tile {
   __device__ void load(matrix_ref<const T> matrix, std::int64_t top, std::int64_t left) {
     const bool row_major = matrix.is_row_major();
     visit(row_major ? matrix : matrix.transposed(), row_major ? top : left, row_major ? left : top,
-          [&](int k, const T& element) { items[k] = element; });
+          [&](int k, const T& element) { items[k] = device::load_element(&element); });
   }
 
   // Transposes the items if the matrix is column-major. The whole block must call this after it has loaded the tile.

@@ -79,6 +79,7 @@ __global__ void __launch_bounds__(rank_update_config<Policy, T>::threads)
   visit_stored(update.out, [&](int i, int k, T& element) { device::store_element(&element, values[i][k]); });
 }
 
+// Loads start first, so that the scales are worked out while they are in flight.
 template <class T>
 struct update_element {
   rank_update<T> job;
@@ -87,9 +88,12 @@ struct update_element {
     const std::int64_t row = i / job.out.cols;
     const std::int64_t col = i - row * job.out.cols;
     if (!job.out.stored().columns_of(row).holds(col)) return;
+    const T old = job.addend.is_zero() ? T() : device::load_element(&job.addend.matrix(row, col));
+    const auto of_row = job.items_of_row(row);
+    const auto of_col = job.items_of_col(col);
+    T* const target = device::address_computed_here(&job.out(row, col));
     const rank_update<T> update = job.with_scales_loaded();
-    const T old = update.addend.is_zero() ? T() : update.addend.matrix(row, col);
-    update.out(row, col) = update.updated(old, update.of_row(row), update.of_col(col), row == col);
+    device::store_element(target, update.updated(old, update.of_row(of_row), update.of_col(of_col), row == col));
   }
 };
 

@@ -5,6 +5,7 @@
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/linalg/jobs.hpp>
 #include <weft/detail/cuda/map/map.cuh>
+#include <weft/detail/cuda/matrix/element_access.cuh>
 
 namespace weft::detail {
 namespace device {
@@ -27,6 +28,21 @@ struct update_packet_pair {
   }
 };
 
+template <class T, class Change>
+struct update_element_pair {
+  pair_update<T, Change> job;
+
+  __device__ void operator()(std::int64_t i) const {
+    T* const of_x = &job.x[i];
+    T* const of_y = &job.y[i];
+    T x = device::load_element(of_x);
+    T y = device::load_element(of_y);
+    job.change.with_scales_loaded()(x, y);
+    device::store_element(of_y, y);
+    device::store_element(of_x, x);
+  }
+};
+
 }  // namespace device
 
 template <cuda_policy Policy, class T, class Change>
@@ -42,7 +58,7 @@ void update_pairs(const Policy& policy, pair_update<T, Change> job) {
     const std::int64_t remaining = job.x.size() - done;
     job = {{job.x.data + done, 1, remaining, 0, 1}, {job.y.data + done, 1, remaining, 0, 1}, job.change};
   }
-  detail::for_each_index(policy, {job.x.size()}, job);
+  detail::for_each_index(policy, {job.x.size()}, device::update_element_pair<T, Change>{job});
 }
 
 }  // namespace weft::detail

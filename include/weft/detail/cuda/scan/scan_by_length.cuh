@@ -7,6 +7,7 @@
 #include <weft/detail/cuda/collective/published_value.cuh>
 #include <weft/detail/cuda/reduce/block_reduce.cuh>
 #include <weft/detail/cuda/scan/scan.cuh>
+#include <weft/detail/cuda/segments/input_prefetch.cuh>
 #include <weft/detail/cuda/segments/offsets.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
 
@@ -30,6 +31,7 @@ struct scan_by_length_job {
   bool block_per_segment;  // and not a warp
   bool are_all_own;        // valid, and short enough for that
   In in;
+  input_prefetch prefetch;
   Out out;
   maybe<T> initial;
   combiner<T, Op> op;
@@ -38,6 +40,7 @@ struct scan_by_length_job {
   __device__ void run() const {
     const std::int64_t own = block_per_segment ? block_id() : block_id() * Config::warps + warp_id();
     const item_range range = own < list.size() ? list[own] : item_range{0, 0};
+    words.zero_stale();
     const int max_own_items = block_per_segment ? Config::max_whole_items : Config::max_short_items;
     piece next{range.count() <= max_own_items && list.is_within_bound(range) ? range : item_range{0, 0},
                block_per_segment};
@@ -88,8 +91,34 @@ struct scan_by_length_job {
   // NOLINTNEXTLINE(modernize-use-nodiscard): with -rdc, the host compiler sees this function as returning void
   __device__ auto load(item_range rest, bool in_block) const {
     const item_range share = share_of(rest, in_block);
-    return device::read_strided<per_lane>(in, share.begin + lane_id() * per_lane, 1,
-                                          static_cast<int>(share.count()) - lane_id() * per_lane);
+    return device::read_strided<per_lane>(in, share.begin + lane_id(), warp_size,
+                                          static_cast<int>(share.count()) - lane_id());
+  }
+
+  // Loads and stores are coalesced, and pass through this to give each lane consecutive items.
+  __device__ static packet<T, (per_lane + 1) * warp_size>& staged() {
+    __shared__ packet<T, (per_lane + 1) * warp_size> of_warps[Config::warps];
+    return of_warps[warp_id()];
+  }
+
+  __device__ static int striped_slot(int k) {
+    return k * warp_size + lane_id() + (k * warp_size + lane_id()) / per_lane;
+  }
+  __device__ static int consecutive_slot(int k) { return lane_id() * (per_lane + 1) + k; }
+
+  __device__ static auto as_consecutive(const auto& loaded) {
+    if constexpr (per_lane == 1) {
+      return loaded;
+    } else {
+      __syncwarp();
+#pragma unroll
+      for (int k = 0; k < per_lane; ++k) staged().set(striped_slot(k), device::convert<T>(loaded[k]));
+      __syncwarp();
+      packet<T, per_lane> items;
+#pragma unroll
+      for (int k = 0; k < per_lane; ++k) items.set(k, staged()[consecutive_slot(k)]);
+      return items;
+    }
   }
 
   // Each step's loads are issued during the step before it.
@@ -98,7 +127,7 @@ struct scan_by_length_job {
     maybe<T> prefix = initial;
 #pragma unroll 1
     for (item_range rest = work.items; rest.count() > 0; rest.begin += step) {
-      const auto items = next;
+      const auto items = as_consecutive(next);
       if (rest.count() > step) next = load({rest.begin + step, rest.end}, work.in_block);
       const item_range share = share_of(rest, work.in_block);
       const int count = static_cast<int>(share.count()) - lane_id() * per_lane;
@@ -128,7 +157,6 @@ struct scan_by_length_job {
     }
   }
 
-  // The results pass through shared memory, so that the stores are coalesced.
   __device__ void write(const auto& items, item_range share, maybe<T> running) const {
     const auto count = static_cast<int>(share.count());
     const auto result_at = [&](int k) {
@@ -139,18 +167,15 @@ struct scan_by_length_job {
     if constexpr (per_lane == 1) {
       if (lane_id() < count) device::write(out, share.begin + lane_id(), result_at(0));
     } else {
-      __shared__ packet<T, (per_lane + 1) * warp_size> of_warps[Config::warps];
-      auto& staged = of_warps[warp_id()];
-      __syncwarp();
 #pragma unroll
       for (int k = 0; k < per_lane; ++k) {
-        if (lane_id() * per_lane + k < count) staged.set(lane_id() * (per_lane + 1) + k, result_at(k));
+        if (lane_id() * per_lane + k < count) staged().set(consecutive_slot(k), result_at(k));
       }
       __syncwarp();
 #pragma unroll
       for (int k = 0; k < per_lane; ++k) {
-        const unsigned i = k * warp_size + lane_id();
-        if (static_cast<int>(i) < count) device::write(out, share.begin + i, staged[i + i / per_lane]);
+        if (k * warp_size + lane_id() < count)
+          device::write(out, share.begin + k * warp_size + lane_id(), staged()[striped_slot(k)]);
       }
     }
   }
@@ -231,8 +256,8 @@ struct scan_by_length_job {
 template <cuda_policy Policy, class Job>
 __global__ void __launch_bounds__(tuning_for<Policy>::scan_by_length::threads) scan_by_length(Job job) {
   pdl_launch_dependents();
+  job.prefetch.start(job.in);
   pdl_wait();
-  job.words.zero_stale();
   job.run();
 }
 
@@ -256,14 +281,14 @@ bool try_scan_by_length(const Policy& policy, const char* call, const In& in, le
 
   zeroed_storage words(policy, are_all_own ? 0 : counter_words + parts * published_value<T>::words);
   const std::int64_t owners = block_per_segment ? segments : ceil_div(segments, Config::warps);
+  const std::int64_t blocks = max(owners, min(owners + parts, Config::max_blocks_per_sm * sm_count()));
   device::launch(policy, scan_by_length<Policy, Job>,
-                 {.blocks = max(owners, min(owners + parts, Config::max_blocks_per_sm * sm_count())),
-                  .threads = Config::threads,
-                  .dependent_launch = true},
+                 {.blocks = blocks, .threads = Config::threads, .dependent_launch = true},
                  Job{{policy, call, offsets, segments, n, words.data()},
                      block_per_segment,
                      are_all_own,
                      in,
+                     device::input_prefetch_for<Policy, In, Offsets>(n, blocks),
                      out,
                      initial,
                      {op},

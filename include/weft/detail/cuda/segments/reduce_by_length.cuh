@@ -9,6 +9,7 @@
 #include <weft/detail/cuda/collective/block.cuh>
 #include <weft/detail/cuda/map/zeroed_words.cuh>
 #include <weft/detail/cuda/matrix/thread_group.cuh>
+#include <weft/detail/cuda/segments/input_prefetch.cuh>
 #include <weft/detail/cuda/segments/offsets.cuh>
 #include <weft/detail/cuda/segments/range_reducer.cuh>
 
@@ -40,28 +41,34 @@ struct length_classes {
 template <class Config, class T, class In, class Offsets, class Out, class Op>
 struct reduction_by_length {
   In in;
+  input_prefetch prefetch;
   segment_list<Offsets> list;
   Out out;
   T init;
   combiner<T, Op> op;
   length_classes classes;
-  T* part_totals;        // a segment whose first part is in range a has the part in range b at a + b
-  unsigned* parts_done;  // at a
+  T* part_totals;                      // a segment whose first part is in range a has the part in range b at a + b
+  unsigned* parts_done;                // at a
+  const std::int64_t* longest_of_all;  // from `find_longest_segment`, or null if each block reads all the offsets
   zeroed_words words;
 
   template <bool AllShort>
   __device__ void run() const {
     const std::int64_t own = (block_id() * Config::threads + thread_id()) >> (__ffs(classes.lanes) - 1);
     item_range range = own < list.size() ? list[own] : item_range{0, 0};
+    if constexpr (!AllShort) words.zero_stale();
     const bool is_leader = own < list.size() && (thread_id() & (classes.lanes - 1)) == 0;
-    if (!AllShort && classes.prefetches && classes.lanes > warp_size && thread_id() == 0 && list.is_within_bound(range))
+    if (!AllShort && classes.prefetches && prefetch.items == 0 && classes.lanes > warp_size && thread_id() == 0 &&
+        list.is_within_bound(range))
       device::prefetch_arrays(
           in, range.begin,
           static_cast<int>(min(range.count(), classes.max_own_items,
                                std::int64_t{Config::tuning::max_prefetched_bytes / Config::bytes})));
     std::int64_t longest = 0;
     if (!AllShort && !classes.are_all_own)
-      longest = classes.are_known_valid ? list[0].count() : list.template longest_in_share<Config::threads>();
+      longest = classes.are_known_valid     ? list[0].count()
+                : longest_of_all != nullptr ? *longest_of_all
+                                            : list.template longest_in_share<Config::threads>();
     const bool are_all_own = AllShort || classes.are_all_own || device::block_all(longest <= classes.max_own_items);
     const bool is_short = AllShort || (classes.lanes <= warp_size && range.count() <= classes.max_own_items);
     if (!are_all_own) {
@@ -145,9 +152,24 @@ struct reduction_by_length {
 template <cuda_policy Policy, class Config, class Job, bool AllShort>
 __global__ void __launch_bounds__(Config::threads, Config::blocks_per_sm) reduce_by_length(Job job) {
   pdl_launch_dependents();
+  if constexpr (!AllShort) job.prefetch.start(job.in);
   pdl_wait();
-  if constexpr (!AllShort) job.words.zero_stale();
   job.template run<AllShort>();
+}
+
+// One block stores the greatest `longest_in_share`.
+template <cuda_policy Policy, class Offsets>
+__global__ void __launch_bounds__(tuning_for<Policy>::reduce_by_length::checking_threads)
+    find_longest_segment(segment_list<Offsets> list, std::int64_t* longest) {
+  __shared__ std::uint64_t of_warps[warp_size];
+  constexpr int threads = tuning_for<Policy>::reduce_by_length::checking_threads;
+  pdl_launch_dependents();
+  pdl_wait();
+  const std::uint64_t of_warp = device::warp_max(static_cast<std::uint64_t>(list.template longest_in_share<threads>()));
+  if (lane_id() == 0) of_warps[warp_id()] = of_warp;
+  __syncthreads();
+  const std::uint64_t of_all = device::warp_max(of_warps[lane_id() % (threads / warp_size)]);
+  if (thread_id() == 0) *longest = static_cast<std::int64_t>(of_all);
 }
 
 template <class Config>
@@ -214,14 +236,23 @@ void launch_reduce_by_length(const Policy& policy, const char* call, const In& i
   const auto part_totals = detail::scratch<T>(policy, 2 * ranges);
   zeroed_storage words(policy, is_valid && ranges == 0 ? 0 : 1 + ceil_div(ranges, 2));
   const segment_list<Offsets> list(policy, call, offsets, segments, n, is_valid ? nullptr : words.data());
+  const std::int64_t blocks = max(ranges, ceil_div(segments * classes.lanes, Config::threads));
+  const bool checks_first =
+      !evenly_spaced<Offsets> && blocks * segments > Config::tuning::max_repeated_checks_per_sm * sm_count();
+  const auto longest_of_all = detail::scratch<std::int64_t>(policy, checks_first ? 1 : 0);
+  if constexpr (!evenly_spaced<Offsets>) {
+    device::launch(
+        policy, find_longest_segment<Policy, Offsets>,
+        {.blocks = checks_first ? 1 : 0, .threads = Config::tuning::checking_threads, .dependent_launch = true}, list,
+        longest_of_all.data());
+  }
   device::launch(policy,
                  classes.are_all_own && classes.lanes <= warp_size
                      ? reduce_by_length<Policy, Config, Job, evenly_spaced<Offsets>>
                      : reduce_by_length<Policy, Config, Job, false>,
-                 {.blocks = max(ranges, ceil_div(segments * classes.lanes, Config::threads)),
-                  .threads = Config::threads,
-                  .dependent_launch = true},
+                 {.blocks = blocks, .threads = Config::threads, .dependent_launch = true},
                  Job{in,
+                     device::input_prefetch_for<Policy, In, Offsets>(n, blocks),
                      list,
                      out,
                      init,
@@ -229,6 +260,7 @@ void launch_reduce_by_length(const Policy& policy, const char* call, const In& i
                      classes,
                      part_totals.data(),
                      ranges > 0 ? reinterpret_cast<unsigned*>(words.data() + 1) : nullptr,
+                     checks_first ? longest_of_all.data() : nullptr,
                      words.for_kernel()});
 }
 

@@ -12,6 +12,7 @@
 #include <weft/detail/cuda/sort/lsd_sort.cuh>
 #include <weft/detail/cuda/sort/plan.cuh>
 #include <weft/detail/cuda/sort/rank_merge.cuh>
+#include <weft/detail/cuda/sort/rank_sort.cuh>
 #include <weft/detail/cuda/sort/workspace.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
 
@@ -49,8 +50,11 @@ class radix_plan {
  public:
   radix_plan(const Policy& policy, const Items& items, length n, wanted_positions wanted)
       : policy_(policy), items_(items), n_(n) {
-    if (device::suits_one_leaf<Items>(n.bound)) return;
-    if (device::suits_rank_merge(items, n.bound)) {
+    if (rank_sort_plan<Policy, Items>::suits(items, n.bound)) {
+      ranks_.emplace(policy, items, n);
+    } else if (device::suits_one_leaf<Items>(n.bound)) {
+      return;
+    } else if (device::suits_rank_merge(items, n.bound)) {
       merge_.emplace(policy, items, n);
     } else if (device::suits_lsd(items, n.bound)) {
       lsd_.emplace(policy, items, n);
@@ -61,6 +65,7 @@ class radix_plan {
   }
 
   void lay_out(scratch_layout& layout) {
+    if (ranks_) ranks_->lay_out(layout);
     if (merge_) merge_->lay_out(layout);
     if (msd_) msd_->lay_out(layout);
     if (lsd_ && !msd_) lsd_->lay_out(layout);
@@ -68,6 +73,7 @@ class radix_plan {
   }
 
   void run() const {
+    if (ranks_) return ranks_->run();
     if (merge_) return merge_->run();
     if (!msd_) return lsd_ ? lsd_->run() : device::sort_as_one_leaf(policy_, items_, n_);
     const auto fallback = lsd_ ? lsd_->state() : lsd_state<Items>{};
@@ -79,6 +85,7 @@ class radix_plan {
   Policy policy_;
   Items items_;
   length n_;
+  std::optional<rank_sort_plan<Policy, Items>> ranks_;
   std::optional<rank_merge_plan<Policy, Items>> merge_;
   std::optional<lsd_plan<Policy, Items>> lsd_;
   std::optional<sort_workspace<Policy, Items>> msd_;
@@ -87,6 +94,8 @@ class radix_plan {
 // Sorts keys of 8 or 16 bits that have no values or ties to keep.
 template <cuda_policy Policy, class Items>
 void sort_small_keys(const Policy& policy, const Items& items, length n) {
+  if (rank_sort_plan<Policy, Items>::suits(items, n.bound))
+    return device::allocate_and_run(policy, rank_sort_plan(policy, items, n));
   if constexpr (sizeof(typename Items::key) == 2) {
     if (device::suits_one_leaf<Items>(n.bound)) return device::sort_as_one_leaf(policy, items, n);
     if (device::suits_rank_merge(items, n.bound))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
@@ -103,16 +104,25 @@ class segmented_radix_plan {
         offsets_(offsets),
         segments_(segments),
         workspace_(policy, items, n.bound, false, {}) {
+    const std::int64_t longest = detail::max_segment_length(offsets, n);
+    is_one_kernel_ =
+        longest <= max_short_segment<tuning_for<Policy>> && detail::are_known_valid(call, offsets, segments, n);
+    if (!is_one_kernel_ && rank_sort_plan<Policy, Items>::suits_segments(n.bound, segments)) {
+      ranks_.emplace(policy, items, n, segments);
+      return;
+    }
     constexpr int most = max_leaf_threads<Items>;
     const int threads[leaf_sizes] = {List::tiny_leaf_threads, List::small_leaf_threads, List::medium_leaf_threads,
                                      most / 2, most};
     int smaller = max_short_segment<tuning_for<Policy>>;
-    const std::int64_t longest = detail::max_segment_length(offsets, n);
-    // The sizes' kernels run one after another, so leaves too few to fill the GPU all go to one.
-    const bool are_few = std::min(segments, n.bound / smaller) <= List::max_leaves_per_sm_of_one_size * sm_count();
+    // The sizes' kernels run one after another, so leaves too few to fill the GPU go to only one or two.
+    const std::int64_t leaves_per_sm = ceil_div(std::min(segments, n.bound / smaller), sm_count());
+    const int sizes_apart = leaves_per_sm <= List::max_leaves_per_sm_of_one_size    ? leaf_sizes
+                            : leaves_per_sm <= List::max_leaves_per_sm_of_two_sizes ? 3
+                                                                                    : 1;
     for (int size = 0; size < leaf_sizes && smaller < longest; ++size) {
       const int capacity = device::leaf_capacity<Items>(threads[size]);
-      if (capacity <= smaller || (are_few && capacity < longest && size < leaf_sizes - 1)) continue;
+      if (capacity <= smaller || (capacity < longest && (leaf_sizes - 1 - size) % sizes_apart != 0)) continue;
       if (!evenly_spaced<Offsets> || longest <= capacity)
         lists_.by_size[size] =
             leaf_list{.capacity = capacity, .max_leaves = std::min(segments, n.bound / (smaller + 1))};
@@ -122,6 +132,7 @@ class segmented_radix_plan {
   }
 
   void lay_out(scratch_layout& layout) {
+    if (ranks_) return ranks_->lay_out(layout);
     rejected_ = layout.take<std::uint64_t>(1);
     lists_.any_short = layout.take<unsigned>(1);
     for (leaf_list& list : lists_.by_size) list.count = layout.take<unsigned>(1);
@@ -132,12 +143,11 @@ class segmented_radix_plan {
   }
 
   void run() const {
+    if (ranks_) return ranks_->run(call_, offsets_, segments_);
+    if (is_one_kernel_) return launch_short(Segments(policy_, call_, offsets_, segments_, n_, nullptr), nullptr);
     const Items& items = lists_.state.items;
     const bool may_be_short =
         !evenly_spaced<Offsets> || detail::max_segment_length(offsets_, n_) <= max_short_segment<tuning_for<Policy>>;
-    if (may_be_short && detail::are_known_valid(call_, offsets_, segments_, n_))
-      return launch_short(Segments(policy_, call_, offsets_, segments_, n_, nullptr), nullptr);
-
     const Segments segments(policy_, call_, offsets_, segments_, n_, rejected_);
     auto* const counters = reinterpret_cast<uint4*>(rejected_);
     const std::int64_t counter_words =
@@ -170,6 +180,8 @@ class segmented_radix_plan {
   std::int64_t segments_;
   sort_workspace<Policy, Items> workspace_;
   segment_lists<Items> lists_{};
+  std::optional<rank_sort_plan<Policy, Items>> ranks_;
+  bool is_one_kernel_ = false;  // of subwarps
   bool has_long_ = false;
   std::uint64_t* rejected_ = nullptr;
 };

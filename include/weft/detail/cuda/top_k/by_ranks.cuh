@@ -2,29 +2,11 @@
 // warp counts those of one key's segment that belong before it. The time depends neither on k nor on the keys' values.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
-#include <weft/detail/core/bisect.hpp>
 #include <weft/detail/core/key_order.hpp>
-#include <weft/detail/cuda/segments/offsets.cuh>
-#include <weft/detail/cuda/top_k/small_k.cuh>
+#include <weft/detail/cuda/segments/find_segment.cuh>
 
 namespace weft::detail::device {
-
-struct segment_of_key {
-  std::int64_t index;
-  item_range items;  // empty if the key is in no segment
-};
-
-__device__ inline segment_of_key find_segment(const one_segment& whole, int /*key*/) { return {0, whole[0]}; }
-
-template <class Offsets>
-__device__ segment_of_key find_segment(const segment_list<Offsets>& list, int key) {
-  const std::int64_t index =
-      detail::bisect(0, list.size() - 1, [&](std::int64_t i) { return list.offset(i + 1) <= key; });
-  const item_range items = list[index];
-  return {index, key >= items.begin && key < items.end ? items : item_range{0, 0}};
-}
 
 template <cuda_policy Policy, class Key, class Keys, class Segments, class Out>
 __global__ void __launch_bounds__(tuning_for<Policy>::top_k::max_threads)
@@ -38,9 +20,7 @@ __global__ void __launch_bounds__(tuning_for<Policy>::top_k::max_threads)
   const auto n = static_cast<int>(bound.read());
   const auto loaded =
       device::read_strided<Tuning::max_ranked_keys / threads>(keys, thread_id(), threads, n - thread_id());
-  if constexpr (!std::same_as<Segments, one_segment>) {
-    if (!segments.template check_in_block<threads>(segments.template longest_in_share<threads>())) return;
-  }
+  if (!device::check_segments_in_block<threads>(segments)) return;
 #pragma unroll
   for (int i = 0; i < Tuning::max_ranked_keys; i += threads) {
     if (i + thread_id() < n) ordered[i + thread_id()] = order.of(device::convert<Key>(loaded[i / threads]));
@@ -49,7 +29,7 @@ __global__ void __launch_bounds__(tuning_for<Policy>::top_k::max_threads)
 
   const int own = static_cast<int>(blockIdx.x) * (threads / warp_size) + warp_id();
   if (own >= n) return;
-  const segment_of_key segment = device::find_segment(segments, own);
+  const segment_of_item segment = device::find_segment(segments, own);
   const auto mine = ordered[own];
   unsigned before = 0;
 #pragma unroll 4

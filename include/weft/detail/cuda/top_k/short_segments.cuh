@@ -1,5 +1,6 @@
-// Top-k of short segments of numbers: a subwarp sorts each in registers, and writes only its first k. The kernel lists
-// any longer segments for `select_top_k`.
+// Top-k of short segments of numbers: a subwarp sorts each in registers, and writes only its first k. For the
+// top few of very short ones, one thread inserts the keys into a sorted list. Both list any longer segments for
+// `select_top_k`.
 #pragma once
 
 #include <cstdint>
@@ -82,6 +83,58 @@ struct top_of_short_segments {
   }
 };
 
+template <class Tuning, class Key, class Keys, class Segments, class Out>
+struct top_few_of_segment {
+  static constexpr int max_k = Tuning::top_k::max_inserted_k;
+  static constexpr int in_flight = Tuning::top_k::inserted_keys_in_flight;
+
+  Keys keys;
+  length n;
+  Segments segments;
+  int k;
+  Out out;
+  direction way;
+  long_segment_list others;
+
+  __device__ void operator()(std::int64_t segment) const {
+    const item_range range = segments[segment];
+    if (segments.is_rejected()) return;
+    if (range.count() > max_short_segment<Tuning>) {
+      others.add(segment, n);
+      return;
+    }
+    const auto count = static_cast<int>(range.count());
+    const auto order = detail::order_of<Key, true>(way);
+    using bits = typename decltype(order)::ordered_bits;
+    indexed_bits<bits> best[max_k];
+#pragma unroll
+    for (auto& slot : best) slot = {~0U, ~bits{0}};
+#pragma unroll 1
+    for (int first = 0; first < count; first += in_flight) {
+      const auto loaded = device::read_strided<in_flight>(keys, range.begin + first, 1, count - first);
+#pragma unroll
+      for (int i = 0; i < in_flight; ++i) {
+        if (first + i >= count) break;
+        indexed_bits<bits> moving{static_cast<unsigned>(first + i), order.of(device::convert<Key>(loaded[i]))};
+#pragma unroll
+        for (auto& slot : best) {
+          const auto held = slot;
+          const bool precedes = moving < held;
+          slot = precedes ? moving : held;
+          moving = precedes ? held : moving;
+        }
+      }
+    }
+#pragma unroll
+    for (int rank = 0; rank < max_k; ++rank) {
+      if (rank >= min(k, count)) break;
+      const std::int64_t index = best[rank].source;
+      device::write(out.keys, segment * k + rank, device::convert<Key>(device::read(keys, range.begin + index)));
+      if constexpr (Out::has_values) device::write(out.values, segment * k + rank, index);
+    }
+  }
+};
+
 template <cuda_policy Policy, class Tuning, class Job, class Segments>
 __global__ void __launch_bounds__(Tuning::sort_short_segments::warps* warp_size)
     select_from_short_segments(Job job, Segments segments, int per_warp, length n, long_segment_list others) {
@@ -103,6 +156,12 @@ template <class Key, cuda_policy Policy, class Keys, class Segments, class Out>
 void launch_short_top_k(const Policy& policy, const Keys& keys, length n, const Segments& segments, std::int64_t k,
                         const Out& out, direction way, long_segment_list others) {
   using Job = top_of_short_segments<Key, Keys, Out>;
+  using Few = top_few_of_segment<tuning_for<Policy>, Key, Keys, Segments, Out>;
+  using Tuning = typename tuning_for<Policy>::top_k;
+  if (k <= Few::max_k && segments.size() >= max(n.bound / Tuning::max_inserted_mean_length,
+                                                Tuning::min_inserting_segments_per_sm * sm_count()))
+    return detail::for_each_index(policy, {segments.size()},
+                                  Few{keys, n, segments, static_cast<int>(k), out, way, others});
   const subwarp_grid grid = device::subwarp_grid_for<tuning_for<Policy>>(segments.size());
   device::launch(policy, select_from_short_segments<Policy, tuning_for<Policy>, Job, Segments>,
                  {.blocks = grid.blocks, .threads = grid.threads, .dependent_launch = true}, Job{keys, k, out, way},

@@ -5,19 +5,13 @@
 #include <cstdint>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/segments/find_segment.cuh>
 #include <weft/detail/cuda/segments/offsets.cuh>
 #include <weft/detail/cuda/top_k/group_maxima.cuh>
 #include <weft/detail/cuda/top_k/threshold_filter.cuh>
 #include <weft/detail/memory/buffer.hpp>
 
 namespace weft::detail::device {
-
-// The whole input, as a list of one segment.
-struct one_segment {
-  length n;
-  [[nodiscard]] __device__ static bool is_rejected() { return false; }
-  [[nodiscard]] __device__ item_range operator[](std::int64_t /*segment*/) const { return {0, n.read()}; }
-};
 
 // The segments to select from: those listed, or without a list the first `count`.
 struct wanted_segments {

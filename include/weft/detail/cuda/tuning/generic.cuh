@@ -159,6 +159,10 @@ struct generic_tuning {
     static constexpr std::int64_t max_parts = 512;
   };
 
+  struct input_prefetch {
+    static constexpr std::int64_t max_bytes_per_sm = 32768;  // of those that get a block
+  };
+
   // The merge path tiles of `segmented_reduce` and `for_each_in_segments`. A step is an item or the end of a segment.
   struct segment_tiles {
     static constexpr std::int64_t min_steps_per_tile = 1024;
@@ -182,6 +186,9 @@ struct generic_tuning {
   struct reduce_by_length {
     static constexpr int threads = 256;
     static constexpr int max_checked_segments = 8192;  // each block checks them all
+    // If the segments times the blocks are more than this, one larger block checks them first.
+    static constexpr std::int64_t max_repeated_checks_per_sm = 16384;
+    static constexpr int checking_threads = 1024;
     // Past these sizes, segments that may be skewed or that straddle packets are left to the tiles, which balance them.
     static constexpr std::int64_t max_irregular_bytes_per_sm = 262144;
     static constexpr std::int64_t max_bytes_per_sm_in_few = 1048576;  // up to `max_few_segments`
@@ -350,6 +357,20 @@ struct generic_tuning {
     static constexpr int overfilling_key_weight = 2;
   };
 
+  // The sort of the shortest inputs, in which each key is compared with all of its segment.
+  struct rank_sort {
+    static constexpr int threads = 1024;
+    static constexpr std::int64_t threads_per_sm = 1024;
+    static constexpr int min_keys_per_lane = 8;
+    static constexpr int chunk_items = 4096;  // in shared memory; a multiple of `threads`
+    static constexpr int copies_in_flight = 4;
+    static constexpr int max_lone_items = 256;     // up to this many, one block sorts them in place
+    static constexpr int max_narrow_items = 4096;  // with keys of 9 to 16 bits
+    static constexpr int max_segmented_items = 12288;
+    static constexpr int max_segments = 4096;                       // each block checks them all
+    static constexpr std::int64_t max_comparisons_per_sm = 131072;  // if the segments' lengths are equal
+  };
+
   // The sort of a few tiles, by sort_leaves and merge_by_ranks.
   struct rank_merge {
     static constexpr int min_items = 11000;  // up to this many, one block sorts them
@@ -367,7 +388,6 @@ struct generic_tuning {
     // The most threads of a block and of an SM, for keys and values of up to 4 bytes and for wider ones.
     static constexpr int threads = 1024;
     static constexpr int wide_threads = 896;
-    static constexpr int max_ranked_items = 256;  // up to this many, each item's thread compares it with all others
   };
 
   // How both kernels sort a leaf.
@@ -397,7 +417,8 @@ struct generic_tuning {
     static constexpr int tiny_leaf_threads = 32;
     static constexpr int small_leaf_threads = 96;
     static constexpr int medium_leaf_threads = 224;
-    static constexpr int max_leaves_per_sm_of_one_size = 2;  // up to this many, only the largest blocks are used
+    static constexpr int max_leaves_per_sm_of_one_size = 2;   // up to this many, only the largest blocks are used
+    static constexpr int max_leaves_per_sm_of_two_sizes = 8;  // and up to this many, also the small ones
     static constexpr int threads = 256;
     static constexpr int segments_per_thread = 4;
   };
@@ -453,6 +474,8 @@ struct generic_tuning {
     static constexpr int digit_bits = 11;
     static constexpr int max_packets_in_flight = 4;
     static constexpr int min_keys_per_block = 2048;
+    static constexpr int min_keys_per_listed_key = 32;
+    static constexpr int staged_keys = 1024;  // of the list, for each block, which appends them with one atomic
   };
 
   // The selection of top-k, select_top_k.
@@ -470,7 +493,12 @@ struct generic_tuning {
     static constexpr int max_ranked_keys =
         4096;  // up to this many, each is compared with all; a multiple of `max_threads`
     static constexpr int max_reduced_keys_per_sm = 16384;  // up to this many, the top 1 is a segmented reduction
-    static constexpr int max_filtered_k = 128;             // the threshold filter makes about (2 k)^2 comparisons
+    // One thread takes a whole segment if k is this small, and the segments are so short and so many.
+    static constexpr int max_inserted_k = 4;
+    static constexpr int max_inserted_mean_length = 24;
+    static constexpr std::int64_t min_inserting_segments_per_sm = 256;
+    static constexpr int inserted_keys_in_flight = 4;
+    static constexpr int max_filtered_k = 128;  // the threshold filter makes about (2 k)^2 comparisons
     // A large k starts from the group maxima if there are so many keys, and more groups than this for each of k. The
     // limits are higher for numbers, which radix select can take instead.
     static constexpr int min_pruned_keys = 50000;
@@ -570,7 +598,8 @@ struct generic_tuning {
   // The kernel that adds the partial sums of split-K and of `tiled_band_mv`, in matrix/split_k.cuh.
   struct split_k_reduce {
     static constexpr int threads = 256;
-    static constexpr int loads_in_flight = 16;       // partial sums for each thread, for sums of up to 8 bytes
+    static constexpr int min_blocks_per_sm = 3;  // without this bound, ptxas saves registers by serialising the loads
+    static constexpr int loads_in_flight = 16;   // partial sums for each thread, for sums of up to 8 bytes
     static constexpr int loads_in_flight_large = 8;  // for larger sums
     static constexpr int max_threads_per_sum = 32;   // a power of two that divides `threads`
   };
@@ -603,8 +632,8 @@ struct generic_tuning {
     // Fewer rows or columns than these would leave most of a tile empty.
     static constexpr int min_tiled_rows = 16;
     static constexpr int min_tiled_cols = 16;
-    static constexpr int rows_in_flight = 4;                  // for each thread, with fewer rows
-    static constexpr std::int64_t max_untiled_per_sm = 2048;  // up to this many elements, each gets a thread
+    static constexpr int rows_in_flight = 4;                 // for each thread, with fewer rows
+    static constexpr std::int64_t max_untiled_per_sm = 512;  // up to this many elements, each gets a thread
   };
 
   // ---- BLAS level 3
@@ -629,18 +658,19 @@ struct generic_tuning {
         4;  // for packets of over 8 bytes, in warp tiles under 128 columns wide
     // A tile that needs packing is only a little faster than the others, which is not worth more scratch than this.
     static constexpr std::int64_t max_optional_packing_bytes = 2147483648;
-    // symm mirrors its triangle while loading it if the output has no more columns than this.
+    // symm mirrors its triangle while loading it if the output has no more columns than this, or the triangle is small.
     static constexpr std::int64_t max_mirrored_width = 512;
+    static constexpr std::int64_t max_always_mirrored_order = 160;
     // A batch whose matrices may overlap runs in sub-batches, whose operands have at most this many bytes.
     static constexpr std::int64_t max_sub_batch_bytes = 536870912;
   };
 
   // The part of the GEMM's cost model that does not depend on the tile.
   struct gemm_costs {
-    static constexpr double launch_cycles = 4940;             // for each further kernel: packing, or split-K's sum
-    static constexpr double operand_bandwidth_share = 0.677;  // of global memory's peak
-    static constexpr double packing_bandwidth_share = 1;
-    static constexpr double split_k_bandwidth_share = 1.54;  // over 1, since partial sums stay in L2
+    static constexpr double launch_cycles = 3800;             // for each further kernel: packing, or split-K's sum
+    static constexpr double operand_bandwidth_share = 0.665;  // of global memory's peak
+    static constexpr double packing_bandwidth_share = 1.07;
+    static constexpr double split_k_bandwidth_share = 1.58;  // over 1, since partial sums stay in L2
     static constexpr int max_split_k_waves = 4;              // split-K makes at most this many waves of blocks
 
     // A product whose three matrices have no more elements than this is planned with the estimated bandwidth.
@@ -712,30 +742,30 @@ struct generic_tuning {
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 2, .needs_packets = true,
-       .costs = {.busy_cycles = 164, .lone_cycles = 81.7, .fixed_cycles = 5620, .block_cycles = 103,
+       .costs = {.busy_cycles = 158, .lone_cycles = 82.7, .fixed_cycles = 4430, .block_cycles = 1100,
                  .slow_load_penalty = 0}},
       {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 6, .needs_packets = false,
-       .costs = {.busy_cycles = 41.5, .lone_cycles = 64.3, .fixed_cycles = 5950, .block_cycles = 0.973,
-                 .slow_load_penalty = 0.175}},
+       .costs = {.busy_cycles = 42.6, .lone_cycles = 64.8, .fixed_cycles = 4910, .block_cycles = 0.572,
+                 .slow_load_penalty = 0.135}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 16, .needs_packets = false,
-       .costs = {.busy_cycles = 13.8, .lone_cycles = 32.4, .fixed_cycles = 4320, .block_cycles = 25.1,
-                 .slow_load_penalty = 0.342}},
-      {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 64, .k_slices = 4, .max_stages = 3,
-       .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 14.1, .lone_cycles = 5.92, .fixed_cycles = 4490, .block_cycles = 481,
-                 .slow_load_penalty = 0.393}},
+       .costs = {.busy_cycles = 14.3, .lone_cycles = 40.6, .fixed_cycles = 3740, .block_cycles = 0.671,
+                 .slow_load_penalty = 0.216}},
+      {.warp_rows = 16, .warp_cols = 32, .warps_down = 2, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 10, .needs_packets = false,
+       .costs = {.busy_cycles = 16.3, .lone_cycles = 24.8, .fixed_cycles = 2670, .block_cycles = 2.32,
+                 .slow_load_penalty = 0.177}},
     };
     static constexpr untiled_costs outer_products =
-      {.busy_cycles = 10.9, .lone_cycles = 508, .fixed_cycles = 1590, .block_cycles = 172,
-       .slow_load_penalty = 0, .run_cycles = 20.2, .slice_cycles = 0, .store_cycles = 0};
+      {.busy_cycles = 194, .lone_cycles = 533, .fixed_cycles = 1940, .block_cycles = 57.2,
+       .slow_load_penalty = 0, .run_cycles = 4.49, .slice_cycles = 0, .store_cycles = 0};
     static constexpr untiled_costs small =
-      {.busy_cycles = 218, .lone_cycles = 918, .fixed_cycles = 1290, .block_cycles = 56.4,
-       .slow_load_penalty = 0, .run_cycles = 6.47, .slice_cycles = 64.4, .store_cycles = 0};
+      {.busy_cycles = 122, .lone_cycles = 882, .fixed_cycles = 852, .block_cycles = 87.4,
+       .slow_load_penalty = 0, .run_cycles = 4.42, .slice_cycles = 72.4, .store_cycles = 0};
     static constexpr untiled_costs direct =
-      {.busy_cycles = 138, .lone_cycles = 928, .fixed_cycles = 2530, .block_cycles = 0.765,
-       .slow_load_penalty = 0.443, .run_cycles = 8.84, .slice_cycles = 89, .store_cycles = 157};
+      {.busy_cycles = 5.2, .lone_cycles = 976, .fixed_cycles = 2340, .block_cycles = 0.375,
+       .slow_load_penalty = 0.379, .run_cycles = 15.9, .slice_cycles = 97.2, .store_cycles = 596};
   };
 
   // double, on mma.sync.
@@ -744,34 +774,34 @@ struct generic_tuning {
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 32, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 2, .needs_packets = true,
-       .costs = {.busy_cycles = 60.8, .lone_cycles = 29.4, .fixed_cycles = 5040, .block_cycles = 596,
+       .costs = {.busy_cycles = 61.5, .lone_cycles = 34.4, .fixed_cycles = 5470, .block_cycles = 337,
                  .slow_load_penalty = 0}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 3, .needs_packets = false,
-       .costs = {.busy_cycles = 31.9, .lone_cycles = 31.7, .fixed_cycles = 4220, .block_cycles = 430,
-                 .slow_load_penalty = 0.0988}},
+       .costs = {.busy_cycles = 31.7, .lone_cycles = 35, .fixed_cycles = 4470, .block_cycles = 312,
+                 .slow_load_penalty = 0.0745}},
       {.warp_rows = 16, .warp_cols = 16, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 13.3, .lone_cycles = 13.8, .fixed_cycles = 3670, .block_cycles = 278,
-                 .slow_load_penalty = 0.21}},
+       .costs = {.busy_cycles = 13.5, .lone_cycles = 14.4, .fixed_cycles = 3500, .block_cycles = 221,
+                 .slow_load_penalty = 0.247}},
       {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 64, .k_slices = 4, .max_stages = 3,
        .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 5.79, .lone_cycles = 6.21, .fixed_cycles = 3290, .block_cycles = 616,
-                 .slow_load_penalty = 0.0676}},
+       .costs = {.busy_cycles = 5.7, .lone_cycles = 7.56, .fixed_cycles = 2640, .block_cycles = 722,
+                 .slow_load_penalty = 0.0553}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 8, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 12, .needs_packets = false,
-       .costs = {.busy_cycles = 15.3, .lone_cycles = 66.2, .fixed_cycles = 4250, .block_cycles = 17.6,
-                 .slow_load_penalty = 0.185}},
+       .costs = {.busy_cycles = 15.1, .lone_cycles = 67.4, .fixed_cycles = 4230, .block_cycles = 20.3,
+                 .slow_load_penalty = 0.265}},
     };
     static constexpr untiled_costs outer_products =
-      {.busy_cycles = 9.9, .lone_cycles = 835, .fixed_cycles = 1970, .block_cycles = 2.74,
-       .slow_load_penalty = 0, .run_cycles = 15.6, .slice_cycles = 0, .store_cycles = 0};
+      {.busy_cycles = 128, .lone_cycles = 882, .fixed_cycles = 2080, .block_cycles = 1.64,
+       .slow_load_penalty = 0, .run_cycles = 7.25, .slice_cycles = 0, .store_cycles = 0};
     static constexpr untiled_costs small =
-      {.busy_cycles = 263, .lone_cycles = 1000, .fixed_cycles = 1790, .block_cycles = 29.8,
-       .slow_load_penalty = 0, .run_cycles = 6.44, .slice_cycles = 46.6, .store_cycles = 0};
+      {.busy_cycles = 191, .lone_cycles = 1070, .fixed_cycles = 1310, .block_cycles = 2.65,
+       .slow_load_penalty = 0, .run_cycles = 6.72, .slice_cycles = 71.7, .store_cycles = 0};
     static constexpr untiled_costs direct =
-      {.busy_cycles = 246, .lone_cycles = 1380, .fixed_cycles = 3120, .block_cycles = 8.27,
-       .slow_load_penalty = 0.254, .run_cycles = 14.2, .slice_cycles = 178, .store_cycles = 688};
+      {.busy_cycles = 301, .lone_cycles = 1420, .fixed_cycles = 3180, .block_cycles = 1.93,
+       .slow_load_penalty = 0.235, .run_cycles = 20.1, .slice_cycles = 153, .store_cycles = 681};
   };
 
   // Complex float, on FMA instructions.
@@ -780,30 +810,30 @@ struct generic_tuning {
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 2, .needs_packets = true,
-       .costs = {.busy_cycles = 150, .lone_cycles = 105, .fixed_cycles = 5330, .block_cycles = 31.9,
+       .costs = {.busy_cycles = 149, .lone_cycles = 119, .fixed_cycles = 5610, .block_cycles = 15.8,
                  .slow_load_penalty = 0}},
       {.warp_rows = 16, .warp_cols = 32, .warps_down = 2, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 6, .needs_packets = false,
-       .costs = {.busy_cycles = 41.3, .lone_cycles = 70.9, .fixed_cycles = 6230, .block_cycles = 1.05,
-                 .slow_load_penalty = 0.0674}},
+       .costs = {.busy_cycles = 42, .lone_cycles = 67.4, .fixed_cycles = 5260, .block_cycles = 0.401,
+                 .slow_load_penalty = 0.0815}},
       {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 14, .needs_packets = false,
-       .costs = {.busy_cycles = 12.6, .lone_cycles = 34.4, .fixed_cycles = 5090, .block_cycles = 0.905,
-                 .slow_load_penalty = 0.2}},
+       .costs = {.busy_cycles = 12.5, .lone_cycles = 35.8, .fixed_cycles = 4580, .block_cycles = 0.224,
+                 .slow_load_penalty = 0.213}},
       {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 4, .max_stages = 3,
        .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 12, .lone_cycles = 14, .fixed_cycles = 4840, .block_cycles = 244,
-                 .slow_load_penalty = 0.167}},
+       .costs = {.busy_cycles = 11.7, .lone_cycles = 13.1, .fixed_cycles = 4570, .block_cycles = 82.2,
+                 .slow_load_penalty = 0.183}},
     };
     static constexpr untiled_costs outer_products =
-      {.busy_cycles = 633, .lone_cycles = 1040, .fixed_cycles = 1820, .block_cycles = 16.8,
-       .slow_load_penalty = 0, .run_cycles = 0.516, .slice_cycles = 0, .store_cycles = 0};
+      {.busy_cycles = 334, .lone_cycles = 971, .fixed_cycles = 2180, .block_cycles = 5.85,
+       .slow_load_penalty = 0, .run_cycles = 15.3, .slice_cycles = 0, .store_cycles = 0};
     static constexpr untiled_costs small =
-      {.busy_cycles = 333, .lone_cycles = 1100, .fixed_cycles = 1580, .block_cycles = 1.02,
-       .slow_load_penalty = 0, .run_cycles = 9.9, .slice_cycles = 72.1, .store_cycles = 0};
+      {.busy_cycles = 246, .lone_cycles = 958, .fixed_cycles = 1150, .block_cycles = 0.42,
+       .slow_load_penalty = 0, .run_cycles = 7.54, .slice_cycles = 93.9, .store_cycles = 0};
     static constexpr untiled_costs direct =
-      {.busy_cycles = 515, .lone_cycles = 1930, .fixed_cycles = 3460, .block_cycles = 1.97,
-       .slow_load_penalty = 0.277, .run_cycles = 19.6, .slice_cycles = 168, .store_cycles = 720};
+      {.busy_cycles = 580, .lone_cycles = 1960, .fixed_cycles = 3600, .block_cycles = 3.73,
+       .slow_load_penalty = 0.229, .run_cycles = 15.9, .slice_cycles = 99.9, .store_cycles = 576};
   };
 
   // Complex double, on mma.sync.
@@ -812,34 +842,34 @@ struct generic_tuning {
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 2, .needs_packets = true,
-       .costs = {.busy_cycles = 115, .lone_cycles = 98.1, .fixed_cycles = 4080, .block_cycles = 1950,
+       .costs = {.busy_cycles = 111, .lone_cycles = 91.8, .fixed_cycles = 3340, .block_cycles = 2770,
                  .slow_load_penalty = 0}},
       {.warp_rows = 16, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 3, .needs_packets = false,
-       .costs = {.busy_cycles = 63.1, .lone_cycles = 42.3, .fixed_cycles = 4250, .block_cycles = 555,
+       .costs = {.busy_cycles = 60.3, .lone_cycles = 41.9, .fixed_cycles = 4440, .block_cycles = 669,
                  .slow_load_penalty = 0.3}},
       {.warp_rows = 16, .warp_cols = 16, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 33.9, .lone_cycles = 43.8, .fixed_cycles = 3510, .block_cycles = 326,
+       .costs = {.busy_cycles = 32.6, .lone_cycles = 42.3, .fixed_cycles = 3420, .block_cycles = 303,
                  .slow_load_penalty = 0.3}},
-      {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 4, .max_stages = 2,
-       .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 7.34, .lone_cycles = 45.2, .fixed_cycles = 2630, .block_cycles = 641,
+      {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 4, .max_stages = 3,
+       .blocks_per_sm = 3, .needs_packets = false,
+       .costs = {.busy_cycles = 10.3, .lone_cycles = 17.7, .fixed_cycles = 3870, .block_cycles = 260,
                  .slow_load_penalty = 0.3}},
       {.warp_rows = 16, .warp_cols = 16, .warps_down = 1, .warps_across = 1, .k = 8, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 12, .needs_packets = false,
-       .costs = {.busy_cycles = 13.7, .lone_cycles = 70.6, .fixed_cycles = 3680, .block_cycles = 44.3,
+       .costs = {.busy_cycles = 13.2, .lone_cycles = 66.6, .fixed_cycles = 3350, .block_cycles = 69.2,
                  .slow_load_penalty = 0.3}},
     };
     static constexpr untiled_costs outer_products =
-      {.busy_cycles = 177, .lone_cycles = 1100, .fixed_cycles = 1670, .block_cycles = 4.04,
-       .slow_load_penalty = 0, .run_cycles = 19.3, .slice_cycles = 0, .store_cycles = 0};
+      {.busy_cycles = 337, .lone_cycles = 1190, .fixed_cycles = 2020, .block_cycles = 1.87,
+       .slow_load_penalty = 0, .run_cycles = 8.87, .slice_cycles = 0, .store_cycles = 0};
     static constexpr untiled_costs small =
-      {.busy_cycles = 437, .lone_cycles = 1390, .fixed_cycles = 1540, .block_cycles = 2.46,
-       .slow_load_penalty = 0, .run_cycles = 8.9, .slice_cycles = 97.8, .store_cycles = 0};
+      {.busy_cycles = 433, .lone_cycles = 1070, .fixed_cycles = 1290, .block_cycles = 1.6,
+       .slow_load_penalty = 0, .run_cycles = 9.92, .slice_cycles = 130, .store_cycles = 0};
     static constexpr untiled_costs direct =
-      {.busy_cycles = 96.2, .lone_cycles = 1270, .fixed_cycles = 2460, .block_cycles = 0.793,
-       .slow_load_penalty = 0.00845, .run_cycles = 6.29, .slice_cycles = 90.9, .store_cycles = 95.9};
+      {.busy_cycles = 30.5, .lone_cycles = 1260, .fixed_cycles = 3000, .block_cycles = 0.385,
+       .slow_load_penalty = 0.135, .run_cycles = 8.4, .slice_cycles = 70.7, .store_cycles = 134};
   };
 
   // Half types, on mma.sync.
@@ -849,38 +879,38 @@ struct generic_tuning {
     static constexpr multistage_gemm_shape tiles[] = {
       {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 2, .needs_packets = true,
-       .costs = {.busy_cycles = 11.8, .lone_cycles = 12, .fixed_cycles = 2200, .block_cycles = 2850,
+       .costs = {.busy_cycles = 13.9, .lone_cycles = 10.8, .fixed_cycles = 3700, .block_cycles = 1840,
                  .slow_load_penalty = 0}},
       {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 2, .needs_packets = false,
-       .costs = {.busy_cycles = 10.4, .lone_cycles = 16.8, .fixed_cycles = 3540, .block_cycles = 2190,
-                 .slow_load_penalty = 6.84}},
+       .costs = {.busy_cycles = 13.9, .lone_cycles = 14.2, .fixed_cycles = 4070, .block_cycles = 1780,
+                 .slow_load_penalty = 5.68}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 4,
        .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 5.39, .lone_cycles = 10.3, .fixed_cycles = 4200, .block_cycles = 503,
-                 .slow_load_penalty = 2.63}},
+       .costs = {.busy_cycles = 6.19, .lone_cycles = 10.4, .fixed_cycles = 4430, .block_cycles = 420,
+                 .slow_load_penalty = 2.43}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 4, .k = 64, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 3, .needs_packets = false,
-       .costs = {.busy_cycles = 6.65, .lone_cycles = 8.04, .fixed_cycles = 4660, .block_cycles = 337,
-                 .slow_load_penalty = 2.74}},
+       .costs = {.busy_cycles = 6.95, .lone_cycles = 8.16, .fixed_cycles = 3850, .block_cycles = 557,
+                 .slow_load_penalty = 2.92}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 1, .max_stages = 3,
        .blocks_per_sm = 12, .needs_packets = false,
-       .costs = {.busy_cycles = 2.64, .lone_cycles = 14.4, .fixed_cycles = 4780, .block_cycles = 66.9,
-                 .slow_load_penalty = 2.39}},
+       .costs = {.busy_cycles = 2.99, .lone_cycles = 15.2, .fixed_cycles = 4190, .block_cycles = 73.6,
+                 .slow_load_penalty = 2.41}},
       {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 128, .k_slices = 4, .max_stages = 3,
        .blocks_per_sm = 4, .needs_packets = false,
-       .costs = {.busy_cycles = 2.21, .lone_cycles = 3.8, .fixed_cycles = 4980, .block_cycles = 502,
-                 .slow_load_penalty = 3.04}},
+       .costs = {.busy_cycles = 2.7, .lone_cycles = 4.06, .fixed_cycles = 5110, .block_cycles = 477,
+                 .slow_load_penalty = 2.37}},
     };
     static constexpr untiled_costs outer_products =
-      {.busy_cycles = 336, .lone_cycles = 447, .fixed_cycles = 2030, .block_cycles = 64.9,
-       .slow_load_penalty = 0, .run_cycles = 0.0691, .slice_cycles = 0, .store_cycles = 0};
+      {.busy_cycles = 252, .lone_cycles = 486, .fixed_cycles = 2190, .block_cycles = 139,
+       .slow_load_penalty = 0, .run_cycles = 9.77, .slice_cycles = 0, .store_cycles = 0};
     static constexpr untiled_costs small =
-      {.busy_cycles = 275, .lone_cycles = 851, .fixed_cycles = 1690, .block_cycles = 10.3,
-       .slow_load_penalty = 0, .run_cycles = 4.04, .slice_cycles = 39.6, .store_cycles = 0};
+      {.busy_cycles = 187, .lone_cycles = 780, .fixed_cycles = 1260, .block_cycles = 94.6,
+       .slow_load_penalty = 0, .run_cycles = 1.34, .slice_cycles = 59.9, .store_cycles = 0};
     static constexpr untiled_costs direct =
-      {.busy_cycles = 184, .lone_cycles = 1040, .fixed_cycles = 2820, .block_cycles = 0.193,
-       .slow_load_penalty = 0.238, .run_cycles = 5.54, .slice_cycles = 67.6, .store_cycles = 130};
+      {.busy_cycles = 137, .lone_cycles = 1160, .fixed_cycles = 2730, .block_cycles = 0.0973,
+       .slow_load_penalty = 0.168, .run_cycles = 6.7, .slice_cycles = 80.5, .store_cycles = 460};
   };
 
   // `precision::split`, on mma.sync. An element is the high and the low halves of two floats.

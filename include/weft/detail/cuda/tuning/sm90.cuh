@@ -16,9 +16,10 @@ struct tuning_table<900> : generic_tuning<900> {
     // The registers of each thread after that. Both are multiples of 8, and the block's total must not grow.
     static constexpr int producer_registers = 40;
     static constexpr int consumer_registers = 232;
-    // With an odd number of rows of tiles, the last cluster of each column has an idle block. With fewer rows than
-    // this, that costs more than multicast gains.
-    static constexpr int min_odd_tiles_to_multicast = 15;
+    static constexpr int percent_of_sms_for_wide_clusters = 91;  // of four blocks
+    static constexpr int min_k_tiles_to_multicast = 3;
+    // The idle blocks that fill up the clusters may add this many percent to the waves.
+    static constexpr int max_percent_of_added_waves = 4;
   };
 
   // One tile of that kernel. Its costs mean what those of a `multistage_gemm_shape` do. The costs for half types were
@@ -35,17 +36,20 @@ struct tuning_table<900> : generic_tuning<900> {
   struct sm90_gemm_half {
     static constexpr sm90_gemm_shape tiles[] = {
       {.consumers = 2, .cols = 256, .blocks_per_sm = 1,
-       .costs = {.busy_cycles = 13.3, .lone_cycles = 4.87, .fixed_cycles = 4990, .block_cycles = 1160,
-                 .slow_load_penalty = 0.106}},
+       .costs = {.busy_cycles = 10.9, .lone_cycles = 4.7, .fixed_cycles = 4890, .block_cycles = 1160,
+                 .slow_load_penalty = 0.487}},
       {.consumers = 2, .cols = 192, .blocks_per_sm = 1,
-       .costs = {.busy_cycles = 9.93, .lone_cycles = 4.69, .fixed_cycles = 4550, .block_cycles = 1030,
-                 .slow_load_penalty = 0.105}},
+       .costs = {.busy_cycles = 6.6, .lone_cycles = 4.08, .fixed_cycles = 4420, .block_cycles = 1030,
+                 .slow_load_penalty = 0.868}},
       {.consumers = 2, .cols = 128, .blocks_per_sm = 1,
-       .costs = {.busy_cycles = 6.96, .lone_cycles = 4.42, .fixed_cycles = 3350, .block_cycles = 1040,
-                 .slow_load_penalty = 0.146}},
+       .costs = {.busy_cycles = 3.67, .lone_cycles = 2.97, .fixed_cycles = 3260, .block_cycles = 1030,
+                 .slow_load_penalty = 1.35}},
       {.consumers = 1, .cols = 64, .blocks_per_sm = 2,
-       .costs = {.busy_cycles = 4.07, .lone_cycles = 3.89, .fixed_cycles = 3560, .block_cycles = 0.461,
-                 .slow_load_penalty = 0.456}},
+       .costs = {.busy_cycles = 2.1, .lone_cycles = 0.109, .fixed_cycles = 3370, .block_cycles = 0.336,
+                 .slow_load_penalty = 1.58}},
+      {.consumers = 1, .cols = 128, .blocks_per_sm = 1,
+       .costs = {.busy_cycles = 1.93, .lone_cycles = 1.35, .fixed_cycles = 3400, .block_cycles = 202,
+                 .slow_load_penalty = 2.4}},
     };
   };
 
