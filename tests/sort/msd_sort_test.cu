@@ -44,7 +44,7 @@ TEST_F(MsdSort, AroundEachMultipleOfAWarpsItems) {
       }
     }
   }
-  for (const int n : {2, 33, tuning::rank_sort::max_lone_items, tuning::rank_sort::max_lone_items + 1})
+  for (const int n : {2, 33, tuning::sort_leaves::max_ranked_items, tuning::sort_leaves::max_ranked_items + 1})
     check(random_integers<std::uint32_t>(n, 0, 40));
 }
 

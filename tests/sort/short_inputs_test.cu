@@ -44,12 +44,10 @@ TEST_F(RankMergeSort, ALengthOnTheGpuFarBelowItsBound) {
 
 class RankSort : public gpu_sort_test {};
 
-TEST_F(RankSort, EveryDistributionInOneBlockOrMany) {
+TEST_F(RankSort, NarrowKeysOfEveryDistribution) {
   for (const distribution& each : distributions) {
     SCOPED_TRACE(each.name);
-    for (const std::size_t n : {3, 256, 257, 1031, tuning::rank_sort::max_narrow_items})
-      check(each.keys<std::int16_t>(n));
-    check(each.keys<double>(255));
+    for (const std::size_t n : {256, 257, 1031, tuning::rank_sort::max_narrow_items}) check(each.keys<std::int16_t>(n));
   }
 }
 

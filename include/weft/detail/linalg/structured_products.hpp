@@ -251,7 +251,9 @@ void set_to_solutions(const linalg_checks<Policy>& check, named<band_term<T>> a,
   if (x.value.empty()) return;
   if (b.value.is_zero()) return detail::write_sum(check.policy(), matrix_sum<T>{b.value, term<T>::nothing(), x.value});
   check.require_disjoint_input(a, x);
-  if (x.value.cols == 1 && b.value.read.scale.stored == nullptr) return detail::set_to_solution(check, a, b, x);
+  constexpr std::int64_t min_vector_rows = 17;  // trsv's kernel has a higher fixed cost than that of a small triangle
+  if (x.value.cols == 1 && x.value.rows >= min_vector_rows && b.value.read.scale.stored == nullptr)
+    return detail::set_to_solution(check, a, b, x);
   const auto unpacked = detail::unpack(check.policy(), a.value);
   detail::write_triangle_times(check.policy(), a.value, true, b.value, x.value, term<T>::nothing(), x.value,
                                options.precision);

@@ -73,7 +73,9 @@ class radix_plan {
   }
 
   void run() const {
-    if (ranks_) return ranks_->run();
+    if constexpr (Items::stable) {  // other keys that reach this plan are too wide for it
+      if (ranks_) return ranks_->run();
+    }
     if (merge_) return merge_->run();
     if (!msd_) return lsd_ ? lsd_->run() : device::sort_as_one_leaf(policy_, items_, n_);
     const auto fallback = lsd_ ? lsd_->state() : lsd_state<Items>{};
@@ -94,9 +96,9 @@ class radix_plan {
 // Sorts keys of 8 or 16 bits that have no values or ties to keep.
 template <cuda_policy Policy, class Items>
 void sort_small_keys(const Policy& policy, const Items& items, length n) {
-  if (rank_sort_plan<Policy, Items>::suits(items, n.bound))
-    return device::allocate_and_run(policy, rank_sort_plan(policy, items, n));
   if constexpr (sizeof(typename Items::key) == 2) {
+    if (rank_sort_plan<Policy, Items>::suits(items, n.bound))
+      return device::allocate_and_run(policy, rank_sort_plan(policy, items, n));
     if (device::suits_one_leaf<Items>(n.bound)) return device::sort_as_one_leaf(policy, items, n);
     if (device::suits_rank_merge(items, n.bound))
       return device::allocate_and_run(policy, rank_merge_plan(policy, items, n));

@@ -136,7 +136,7 @@ class rank_sort_plan {
   // does it then take longer than radix passes would.
   static bool suits(const Items& items, std::int64_t n) {
     const bool is_narrow = Items::stable ? items.compared_digits() == 2 : sizeof(typename Items::key) == 2;
-    return n <= (is_narrow ? Tuning::max_narrow_items : Tuning::max_lone_items);
+    return is_narrow && n > Items::tuning::sort_leaves::max_ranked_items && n <= Tuning::max_narrow_items;
   }
 
   static bool suits_segments(std::int64_t n, std::int64_t segments) {
@@ -147,7 +147,7 @@ class rank_sort_plan {
   void lay_out(scratch_layout& layout) { items_.take_spares(layout, blocks() > 1 ? n_.bound : 0); }
 
   void run() const {
-    zeroed_storage words(policy_, blocks() > 1 ? 2 : 0);
+    zeroed_storage words(policy_, 2);
     launch(one_segment{n_}, words);
   }
 
@@ -162,11 +162,8 @@ class rank_sort_plan {
 
   template <class Segments>
   void launch(const Segments& segments, zeroed_storage& words) const {
-    // A block needs all its threads to check offsets. Without those, it needs one for each key that it loads.
-    const bool is_trimmed = std::same_as<Segments, one_segment> && blocks() == 1;
-    const auto threads = static_cast<int>(is_trimmed ? round_up(n_.bound * lanes_, warp_size) : Tuning::threads);
     device::launch(policy_, rank_sort<Policy, Items, Segments>,
-                   {.blocks = blocks(), .threads = threads, .dependent_launch = true}, items_, n_, segments,
+                   {.blocks = blocks(), .threads = Tuning::threads, .dependent_launch = true}, items_, n_, segments,
                    std::countr_zero(static_cast<unsigned>(lanes_)), words.for_kernel());
   }
 

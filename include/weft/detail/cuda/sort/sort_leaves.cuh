@@ -89,6 +89,28 @@ __global__ void __launch_bounds__(max_leaf_threads<Items>)
   }
 }
 
+// Sorts an input with a thread for each item, which counts the items that belong before its own.
+template <cuda_policy Policy, class Items>
+__global__ void sort_by_ranks(Items items, length n) {
+  auto* const ordered = &dynamic_shared<typename Items::ordered_bits>();
+  const auto count = static_cast<int>(n.read());
+  const int index = thread_id();
+  typename Items::key key{};
+  [[maybe_unused]] typename Items::value value{};
+  if (index < count) {
+    key = items.keys.original[index];
+    if constexpr (Items::has_values) value = items.values.original[index];
+  }
+  const auto mine = ordered[index] = items.order(key);
+  __syncthreads();
+  if (index >= count) return;
+  int rank = 0;
+#pragma unroll 4
+  for (int i = 0; i < count; ++i) rank += (i < index ? ordered[i] <= mine : ordered[i] < mine) ? 1 : 0;
+  items.keys.original[rank] = key;
+  if constexpr (Items::has_values) items.values.original[rank] = value;
+}
+
 // How many items a leaf can have in a block of up to `threads`, within the current GPU's shared memory.
 template <class Items>
 int leaf_capacity(int threads = max_leaf_threads<Items>) {
@@ -111,7 +133,11 @@ void launch_leaves(const Policy& policy, const Items& items, const leaf_list& li
 // An input that fits one leaf needs one launch, and no scratch.
 template <cuda_policy Policy, class Items>
 void sort_as_one_leaf(const Policy& policy, const Items& items, length n) {
-  device::launch_leaves(policy, items, leaf_list{.capacity = static_cast<int>(n.bound), .max_leaves = 1}, n);
+  if (n.bound > Items::tuning::sort_leaves::max_ranked_items)
+    return device::launch_leaves(policy, items, leaf_list{.capacity = static_cast<int>(n.bound), .max_leaves = 1}, n);
+  const auto threads = static_cast<int>(round_up(n.bound, warp_size));
+  device::launch(policy, sort_by_ranks<Policy, Items>, {1, threads, threads * sizeof(typename Items::ordered_bits)},
+                 items, n);
 }
 
 }  // namespace weft::detail::device

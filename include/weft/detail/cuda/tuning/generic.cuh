@@ -388,6 +388,7 @@ struct generic_tuning {
     // The most threads of a block and of an SM, for keys and values of up to 4 bytes and for wider ones.
     static constexpr int threads = 1024;
     static constexpr int wide_threads = 896;
+    static constexpr int max_ranked_items = 256;  // up to this many, each item's thread compares it with all others
   };
 
   // How both kernels sort a leaf.
