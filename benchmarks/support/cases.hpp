@@ -22,7 +22,7 @@ struct comparison {
   std::map<std::string, double> counters{};  // NOLINT(readability-redundant-member-init): other figures to report
 };
 
-enum class clock : std::uint8_t { device, wall };
+enum class clock : std::uint8_t { device, wall, host };  // `host` times only the queueing of the call
 
 struct case_info {
   std::string name;  // "group/what", which the report keeps

@@ -37,6 +37,14 @@ double device_seconds(const action& call) {
   return weft::seconds_between(start, stop);
 }
 
+double host_seconds(const action& call) {
+  constexpr int calls = 32;  // too few to fill the driver's queue
+  weft::gpu.synchronize();
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < calls; ++i) call();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
+}
+
 double wall_seconds(const action& call) {
   flush_l2();
   weft::gpu.synchronize();
@@ -62,6 +70,7 @@ struct timed_call {
 std::pair<double, double> median_seconds(const comparison& calls, const case_info& info) {
   const auto seconds_of = [&](const action& call) {
     calls.reset();
+    if (info.timing == clock::host) return host_seconds(call);
     return info.timing == clock::device ? device_seconds(call) : wall_seconds(call);
   };
   const auto warmed_up = [&](const action& call) { return std::min(seconds_of(call), seconds_of(call)); };
@@ -134,6 +143,7 @@ void add_short_calls(const std::string& call, const std::string& peer,
                      const std::function<comparison(extent)>& prepare) {
   for (const std::int64_t n : {1001, 10007, 30011, 100003, 300007, 1000003, 3000017, 10000019})
     add_case({"short-calls/" + call + ", " + std::to_string(n), peer}, [=] { return prepare({n}); });
+  add_case({"host-time/" + call, peer, clock::host}, [=] { return prepare({10007}); });
 }
 
 action copy_moving(std::size_t bytes) {

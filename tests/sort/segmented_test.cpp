@@ -60,10 +60,23 @@ TYPED_TEST(SegmentedSort, ManyShortSegments) {
   }
 }
 
-// On a GPU these take one kernel. Some segments cross the borders of the chunks that it holds in shared memory.
+// On a GPU so few segments all get the largest blocks, which have a thread for each key of the shorter ones.
+TYPED_TEST(SegmentedSort, AFewSegmentsOfHundredsOfKeys) {
+  const auto offsets = offsets_for({257, 300, 511, 512, 513, 895, 896, 897, 1023, 1024, 1025, 12000}, 1);
+  const std::size_t n = offsets.back();
+  for (const distribution& each : distributions) {
+    SCOPED_TRACE(each.name);
+    this->check_keys(each.keys<std::uint64_t>(n), offsets);
+    this->check_pairs(each.keys<std::int32_t>(n), positions(n), offsets);
+  }
+}
+
+// On a GPU these take one kernel. Some segments cross the borders of the chunks that it holds in shared memory,
+// and those of up to 256 keys belong to the block in which they start.
 TYPED_TEST(SegmentedSort, ShortInputs) {
   for (const auto& offsets :
        {offsets_for({0, 1, 2, 0, 7, 100, 0}, 3), offsets_for(random_integers<std::int64_t>(900, 0, 9)),
+        offsets_for({255, 256, 0, 1, 256, 256, 31, 0, 256}, 254), offsets_for({255, 257, 9, 256}, 1),
         offsets_for({3, 4088, 2, 0, 4101, 1, 5, 300, 0, 17, 3001, 1}, 2)}) {
     const std::size_t n = offsets.back() + 5;
     this->check_keys(random_values<std::uint32_t>(n), offsets);

@@ -41,15 +41,21 @@ struct untiled_work {
   int element_passes = 0;          // over the output and the addend, that are not coalesced
   int min_slices = 1;
   int own_runs = 0;  // if the kernel has no slices, and counts them itself
+  // A block that reads only part of each sector waits for L2 to send the rest too.
+  int squares_per_sector = 1;
+  int runs_per_unused_sector = 0;
 
   [[nodiscard]] gemm_candidate candidate(const gemm_cost_model& model, const gemm_problem& problem,
                                          const untiled_costs& costs, int slices) const {
     // `runs` counts the places, far apart, at which one load of a warp reads each operand.
     const int squares_side_by_side = group_size_for(is_k_major ? 1 : squares, min(warp_size, threads / slices));
     const int slices_in_warp = min(slices, warp_size / squares_side_by_side);
-    const int runs = own_runs > 0 ? own_runs
-                                  : (is_k_major ? warp_size / slices_in_warp : slices_in_warp) +
-                                        (is_other_mn_major ? slices_in_warp : 0);
+    const auto in_sector = static_cast<double>(min<std::int64_t>(squares, squares_per_sector));
+    const double unused = is_k_major ? 0 : max(1 - squares_side_by_side / in_sector, 0.0);
+    const double runs = own_runs > 0 ? own_runs
+                                     : (is_k_major ? warp_size / slices_in_warp : slices_in_warp) +
+                                           (is_other_mn_major ? slices_in_warp : 0) +
+                                           runs_per_unused_sector * unused * slices_in_warp;
     const double per_step = loads_by_element ? 1 + costs.slow_load_penalty : 1;
     return {
         .blocks = ceil_div(problem.batch_count * squares, threads / slices),
@@ -101,7 +107,9 @@ struct small_plan {
             .max_slices = is_small ? Tuning::threads : 0,
             .may_split = false,
             .unit = math_unit_of<T, core_kind::fma>,
-            .is_other_mn_major = device::is_smaller_mn_major(job)};
+            .is_other_mn_major = device::is_smaller_mn_major(job),
+            .squares_per_sector = 32 / sizeof(T),
+            .runs_per_unused_sector = Tuning::runs_per_unused_sector};
   }
 
   template <class Job>

@@ -174,6 +174,9 @@ __global__ void __launch_bounds__(has_wgmma ? Tile::threads : warp_size, Tile::b
 WEFT_DETAIL_BEGIN_PER_LIBRARY
 template <cuda_policy Policy, class Tile, class Output>
 inline auto* sm90_gemm_address = sm90_gemm<Policy, Tile, Output>;
+
+template <cuda_policy Policy, class Tile, class Output>
+inline per_context<bool> sm90_gemm_has_wgmma;
 WEFT_DETAIL_END_PER_LIBRARY
 
 // Whether this file is compiled for sm_90 or sm_90a, which the host cannot tell apart at compile time.
@@ -185,9 +188,11 @@ inline constexpr bool may_have_wgmma<Policy<PerThread, Architectures...>> = ((Ar
 
 template <cuda_policy Policy, class Tile, class Output>
 bool was_compiled_with_wgmma() {
-  cudaFuncAttributes attributes{};
-  detail::check(::cudaFuncGetAttributes(&attributes, sm90_gemm_address<Policy, Tile, Output>), "loading kernels");
-  return attributes.maxThreadsPerBlock >= Tile::threads;
+  return sm90_gemm_has_wgmma<Policy, Tile, Output>.get([] {
+    cudaFuncAttributes attributes{};
+    detail::check(::cudaFuncGetAttributes(&attributes, sm90_gemm_address<Policy, Tile, Output>), "loading kernels");
+    return attributes.maxThreadsPerBlock >= Tile::threads;
+  });
 }
 
 // A cluster lies within one GPC, so those of four blocks leave some SMs unused.

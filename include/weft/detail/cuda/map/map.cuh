@@ -24,6 +24,10 @@ struct map_config {
   static constexpr int tile_items = threads * items_per_packet;
 };
 
+// Whether a short input can get a thread for each item, whose few instructions take less time to fetch.
+template <class Config, class In>
+inline constexpr bool has_short_form = Config::items_per_packet > 1 && !random_numbers<In>;
+
 // Each thread moves one packet of the tile, or striped single items if the tile is partial or unaligned.
 template <class Config, class In, class Out>
 __device__ void map_tile(const In& in, const Out& out, std::int64_t first, std::int64_t n) {
@@ -48,6 +52,13 @@ __global__ void __launch_bounds__(Config::threads) map_tiles(In in, Out out, len
   pdl_wait();
   pdl_launch_dependents();
   const std::int64_t n = bound.read();
+  if constexpr (has_short_form<Config, In>) {
+    if (bound.bound <= std::int64_t{gridDim.x} * Config::threads) {
+      const int i = static_cast<int>(blockIdx.x) * Config::threads + thread_id();
+      if (i < n) device::write(out, i, device::read(in, i));
+      return;
+    }
+  }
   std::int64_t first = block_id() * Config::tile_items;
 #pragma unroll 1
   do {
@@ -105,7 +116,9 @@ void for_each(const Policy& policy, View view, length n, Function function) {
 template <cuda_policy Policy, class In, class Out>
 void map(const Policy& policy, const In& in, Out out, length n) {
   using Config = device::map_config<Policy, std::max(device::access<In>::item_bytes, device::access<Out>::item_bytes)>;
-  std::int64_t blocks = ceil_div(n.bound, Config::tile_items);
+  const bool is_short =
+      device::has_short_form<Config, In> && n.bound <= Config::tuning::max_short_items_per_sm * device::sm_count();
+  std::int64_t blocks = ceil_div(n.bound, is_short ? Config::threads : Config::tile_items);
   if constexpr (device::random_numbers<In>) {
     blocks = min(blocks, max(blocks / Config::tuning::max_random_tiles_per_block,
                              Config::tuning::min_random_blocks_per_sm * device::sm_count()));

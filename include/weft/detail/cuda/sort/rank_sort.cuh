@@ -63,6 +63,39 @@ __device__ int count_preceding(const Items& items, int n, item_range segment, in
   return count;
 }
 
+// Sorts, in place, the segments that start among this block's `share` of the positions. Neither that share nor any
+// segment may be longer than a quarter of the block, which then has two threads for each of their items.
+template <class Items, class Segments>
+__device__ void sort_own_segments(const Items& items, int n, const Segments& segments, int share) {
+  using Tuning = typename Items::tuning::rank_sort;
+  using bits = typename Items::ordered_bits;
+  constexpr int lanes = 2;
+  __shared__ alignas(max_vector_bytes) bits window[Tuning::threads / lanes];
+  const int first = static_cast<int>(blockIdx.x) * share;
+  const int index = thread_id() / lanes;
+  typename Items::key key{};
+  [[maybe_unused]] typename Items::value value{};
+  item_range segment{0, 0};
+  if (first + index < n) {
+    key = items.keys.original[first + index];
+    if constexpr (Items::has_values) value = items.values.original[first + index];
+    segment = device::find_segment(segments, first + index).items;
+  }
+  const bits mine = items.order(key);
+  if (thread_id() % lanes == 0) window[index] = mine;
+  __syncthreads();
+  const auto begin = static_cast<int>(segment.begin) - first;
+  const auto end = static_cast<int>(segment.end) - first;
+  const bool is_own = begin >= 0 && begin < min(share, end);
+  int before = is_own ? device::count_share(window, begin, index, lanes, [&](bits other) { return other <= mine; }) +
+                            device::count_share(window, index, end, lanes, [&](bits other) { return other < mine; })
+                      : 0;
+  before += shuffle_xor(before, 1);
+  if (!is_own || thread_id() % lanes != 0) return;
+  items.keys.original[segment.begin + before] = key;
+  if constexpr (Items::has_values) items.values.original[segment.begin + before] = value;
+}
+
 template <class Items>
 __device__ void copy_back_from_spare(const Items& items, int n) {
   constexpr int threads = Items::tuning::rank_sort::threads;
@@ -82,7 +115,8 @@ __device__ void copy_back_from_spare(const Items& items, int n) {
   }
 }
 
-// A lone block sorts in place. Several write to the spare buffer, and the last to finish copies that back.
+// A lone block sorts in place, as do blocks with only short segments. Others write to the spare buffer, and the last to
+// finish copies that back.
 template <cuda_policy Policy, class Items, class Segments>
 __global__ void __launch_bounds__(Items::tuning::rank_sort::threads)
     rank_sort(Items items, length bound, Segments segments, int lane_bits, zeroed_words words) {
@@ -99,7 +133,12 @@ __global__ void __launch_bounds__(Items::tuning::rank_sort::threads)
     key = items.keys.original[own];
     if constexpr (Items::has_values) value = items.values.original[own];
   }
-  if (!device::check_segments_in_block<threads>(segments)) return;
+  if constexpr (!std::same_as<Segments, one_segment>) {
+    const std::int64_t longest = segments.template longest_in_share<threads>();
+    if (!segments.template check_in_block<threads>(longest)) return;
+    if (device::block_all(longest <= threads / 4))
+      return device::sort_own_segments(items, n, segments, threads >> lane_bits);
+  }
 
   const item_range segment = own < n ? device::find_segment(segments, own).items : item_range{0, 0};
   int before = device::count_preceding(items, n, segment, own, items.order(key), lanes);
@@ -121,6 +160,7 @@ __global__ void __launch_bounds__(Items::tuning::rank_sort::threads)
 template <cuda_policy Policy, class Items>
 class rank_sort_plan {
   using Tuning = typename Items::tuning::rank_sort;
+  static constexpr int min_lanes = 4;  // for `sort_own_segments`
 
  public:
   rank_sort_plan(const Policy& policy, const Items& items, length n, std::int64_t segments = 1)
@@ -129,7 +169,7 @@ class rank_sort_plan {
         n.bound <= Tuning::max_lone_items ? Tuning::threads : Tuning::threads_per_sm * sm_count();
     const auto fitting =
         static_cast<int>(std::bit_floor(static_cast<unsigned>(clamp<std::int64_t>(threads / n.bound, 1, warp_size))));
-    lanes_ = device::group_size_for(n.bound / segments / Tuning::min_keys_per_lane, fitting);
+    lanes_ = max(device::group_size_for(n.bound / segments / Tuning::min_keys_per_lane, fitting), min_lanes);
   }
 
   // A leaf is a little faster on a few thousand keys, but much slower if they are skewed. Only for keys of two digits
@@ -139,9 +179,11 @@ class rank_sort_plan {
     return is_narrow && n > Items::tuning::sort_leaves::max_ranked_items && n <= Tuning::max_narrow_items;
   }
 
-  static bool suits_segments(std::int64_t n, std::int64_t segments) {
+  // Other methods take more launches for segments whose lengths the host does not know.
+  static bool suits_segments(std::int64_t n, std::int64_t segments, bool are_even) {
+    const std::int64_t per_sm = are_even ? Tuning::max_even_comparisons_per_sm : Tuning::max_comparisons_per_sm;
     return n <= Tuning::max_segmented_items && segments <= Tuning::max_segments &&
-           n * n / segments <= Tuning::max_comparisons_per_sm * sm_count();
+           n * n / segments <= per_sm * sm_count();
   }
 
   void lay_out(scratch_layout& layout) { items_.take_spares(layout, blocks() > 1 ? n_.bound : 0); }

@@ -107,7 +107,7 @@ class segmented_radix_plan {
     const std::int64_t longest = detail::max_segment_length(offsets, n);
     is_one_kernel_ =
         longest <= max_short_segment<tuning_for<Policy>> && detail::are_known_valid(call, offsets, segments, n);
-    if (!is_one_kernel_ && rank_sort_plan<Policy, Items>::suits_segments(n.bound, segments)) {
+    if (!is_one_kernel_ && rank_sort_plan<Policy, Items>::suits_segments(n.bound, segments, evenly_spaced<Offsets>)) {
       ranks_.emplace(policy, items, n, segments);
       return;
     }
@@ -167,7 +167,7 @@ class segmented_radix_plan {
 
  private:
   void launch_short(const Segments& segments, const unsigned* any_short) const {
-    const subwarp_grid grid = device::subwarp_grid_for<tuning_for<Policy>>(segments_);
+    const subwarp_grid grid = device::subwarp_grid_for<tuning_for<Policy>>(n_.bound, segments_);
     device::launch(policy_, sort_short_segments<Policy, Items, Segments>,
                    {.blocks = grid.blocks, .threads = grid.threads, .dependent_launch = true}, lists_.state.items,
                    segments, grid.segments_per_warp, any_short);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
+#include <weft/detail/cuda/collective/search_merge_sort.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
 #include <weft/detail/cuda/sort/block_sort.cuh>
 #include <weft/detail/cuda/sort/items.cuh>
@@ -69,6 +70,21 @@ __device__ void sort_leaf(const Items& items, item_span leaf, item_span next, bo
   }
 }
 
+// For a leaf with a thread for each item. `sort_leaf` would leave it to one or two warps, which is quicker
+// only if it sorts the keys themselves as words.
+template <class Items>
+__device__ void sort_short_leaf(const Items& items, item_span leaf) {
+  const int index = min(thread_id(), leaf.count() - 1);
+  const auto key = items.keys.original[leaf.begin() + index];
+  [[maybe_unused]] typename Items::value value{};
+  if constexpr (Items::has_values) value = items.values.original[leaf.begin() + index];
+  const int rank = device::search_merge_sort(items.order(key), leaf.count(),
+                                             &dynamic_shared<typename Items::ordered_bits>(), by_value{});
+  if (thread_id() >= leaf.count()) return;
+  items.keys.original[leaf.begin() + rank] = key;
+  if constexpr (Items::has_values) items.values.original[leaf.begin() + rank] = value;
+}
+
 // A persistent kernel with a grid-stride loop over the list. Without a list, each block takes one tile of the `whole`
 // input, and if there are several, writes it to the spare buffer.
 template <cuda_policy Policy, class Items>
@@ -84,7 +100,11 @@ __global__ void __launch_bounds__(max_leaf_threads<Items>)
                              : item_span(first, clamp(static_cast<int>(whole.read()) - first, 0, list.capacity));
   for (unsigned i = blockIdx.x + gridDim.x; leaf.count() > 0; i += gridDim.x) {
     const item_span next = leaf_at(i);
-    device::sort_leaf(items, leaf, next, !is_listed, !is_listed && gridDim.x > 1);
+    if (Items::carries_index && is_listed && leaf.count() <= thread_count()) {
+      device::sort_short_leaf(items, leaf);
+    } else {
+      device::sort_leaf(items, leaf, next, !is_listed, !is_listed && gridDim.x > 1);
+    }
     leaf = next;
   }
 }

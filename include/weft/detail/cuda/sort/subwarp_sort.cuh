@@ -64,16 +64,18 @@ class subwarp_sorter {
   __device__ explicit subwarp_sorter(shared_state& shared) : shared_(shared) {}
 
   // Each lane passes one segment. Those of `min_length` to `max_length` items get subwarps, in as many rounds as that
-  // takes, and each round calls `use()`.
+  // takes, and each round calls `use()`. The longest go first, and shorter ones take any subwarps that they leave.
   template <std::invocable Use>
   __device__ void for_each_round(item_range mine, int min_length, Use use) {
     const bool is_short = mine.count() >= min_length && mine.count() <= max_length;
     const int my_log_lanes = is_short ? 32 - __clz((static_cast<int>(mine.count()) - 1) / per_lane) : -1;
     for (unsigned waiting = ballot(is_short); waiting != 0;) {
-      log_lanes_ = shuffle(my_log_lanes, __ffs(static_cast<int>(waiting)) - 1);
-      const unsigned alike = ballot(my_log_lanes == log_lanes_) & waiting;
-      const int subwarp = __popc(alike & lanemask_lt());
-      const bool chosen = (alike >> lane_id() & 1) != 0 && subwarp < warp_size >> log_lanes_;
+      const bool waits = (waiting >> lane_id() & 1) != 0;
+      log_lanes_ = static_cast<int>(warp_max(waits ? static_cast<unsigned>(my_log_lanes) : 0U));
+      const unsigned longest = ballot(my_log_lanes == log_lanes_) & waiting;
+      const int subwarp = my_log_lanes == log_lanes_ ? __popc(longest & lanemask_lt())
+                                                     : __popc(longest) + __popc(waiting & ~longest & lanemask_lt());
+      const bool chosen = waits && subwarp < warp_size >> log_lanes_;
       shared_.subwarps[lane_id()] = {};
       __syncwarp();
       if (chosen) shared_.subwarps[subwarp] = {mine, lane_id()};
@@ -139,10 +141,14 @@ struct subwarp_grid {
 };
 
 template <class Tuning>
-subwarp_grid subwarp_grid_for(std::int64_t segments) {
+subwarp_grid subwarp_grid_for(std::int64_t items, std::int64_t segments) {
   using Short = typename Tuning::sort_short_segments;
   const std::int64_t max_blocks = sm_count() * Short::max_blocks_per_sm;
-  const auto per_warp = static_cast<int>(clamp<std::int64_t>(segments / max_blocks, 1, warp_size));
+  // Short segments share warps even if that leaves the GPU few, since a round takes as long however full it is.
+  const std::int64_t least = Short::min_items_per_warp * segments / max<std::int64_t>(items, 1);
+  const std::int64_t sharing = clamp(segments / (sm_count() * Short::warps_per_sm), least,
+                                     least * max_short_segment<Tuning> / Short::min_items_per_warp);
+  const auto per_warp = static_cast<int>(clamp<std::int64_t>(max(segments / max_blocks, sharing), 1, warp_size));
   return {min(ceil_div(segments, per_warp * Short::warps), max_blocks), Short::warps * warp_size, per_warp};
 }
 

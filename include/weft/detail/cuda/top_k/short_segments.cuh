@@ -162,7 +162,7 @@ void launch_short_top_k(const Policy& policy, const Keys& keys, length n, const 
                                                 Tuning::min_inserting_segments_per_sm * sm_count()))
     return detail::for_each_index(policy, {segments.size()},
                                   Few{keys, n, segments, static_cast<int>(k), out, way, others});
-  const subwarp_grid grid = device::subwarp_grid_for<tuning_for<Policy>>(segments.size());
+  const subwarp_grid grid = device::subwarp_grid_for<tuning_for<Policy>>(n.bound, segments.size());
   device::launch(policy, select_from_short_segments<Policy, tuning_for<Policy>, Job, Segments>,
                  {.blocks = grid.blocks, .threads = grid.threads, .dependent_launch = true}, Job{keys, k, out, way},
                  segments, grid.segments_per_warp, n, others);

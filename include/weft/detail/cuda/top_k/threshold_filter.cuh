@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/cuda/collective/search_merge_sort.cuh>
 #include <weft/detail/cuda/top_k/tournament.cuh>
 
 namespace weft::detail::device {
@@ -75,6 +76,12 @@ class threshold_filter {
     if (lane == 0) partial_maxima[index] = best;
     if (thread_id() == 0) counter_ = 0;
     __syncthreads();
+    if constexpr (is_known_order<Less>) {
+      if (count > Tuning::max_rank_comparisons * lanes) {
+        device::search_merge_sort(key(partial_maxima[min(thread_id(), count - 1)]), count, partial_maxima, less_);
+        return partial_maxima[count - k_];
+      }
+    }
     unsigned rank = 0;
 #pragma unroll 8
     for (int other = lane; other < count && index < count; other += lanes) rank += less_(best, partial_maxima[other]);

@@ -42,7 +42,8 @@ struct generic_tuning {
 
   struct map {
     static constexpr int threads = 512;
-    static constexpr int large_item_threads = 128;  // for items wider than one vectorised access
+    static constexpr int large_item_threads = 128;      // for items wider than one vectorised access
+    static constexpr int max_short_items_per_sm = 512;  // up to this many, each item gets a thread
 
     // A block takes up to this many tiles of random numbers, to share the generator's key schedule, as long as an SM
     // still gets so many blocks.
@@ -366,9 +367,10 @@ struct generic_tuning {
     static constexpr int copies_in_flight = 4;
     static constexpr int max_lone_items = 256;     // up to this many, one block sorts them in place
     static constexpr int max_narrow_items = 4096;  // with keys of 9 to 16 bits
-    static constexpr int max_segmented_items = 12288;
+    static constexpr int max_segmented_items = 16384;
     static constexpr int max_segments = 4096;                       // each block checks them all
-    static constexpr std::int64_t max_comparisons_per_sm = 131072;  // if the segments' lengths are equal
+    static constexpr std::int64_t max_comparisons_per_sm = 524288;  // if the segments' lengths were equal
+    static constexpr std::int64_t max_even_comparisons_per_sm = 131072;
   };
 
   // The sort of a few tiles, by sort_leaves and merge_by_ranks.
@@ -429,6 +431,9 @@ struct generic_tuning {
     static constexpr int warps = 4;
     static constexpr int items_per_thread = 8;  // a power of two
     static constexpr int max_blocks_per_sm = 64;
+    // A warp takes segments with this many items in all, or up to a full round if an SM would have more warps.
+    static constexpr int min_items_per_warp = 64;
+    static constexpr int warps_per_sm = 32;
   };
 
   // Merges and the merge sort: sort_tiles, find_splits and merge_tiles.
@@ -528,7 +533,7 @@ struct generic_tuning {
     static constexpr int slots_per_thread = 2;   // at least 2
     static constexpr int max_passed_per_k = 48;  // more that pass the threshold filter are too many to sort
     static constexpr int partial_maxima_per_k = 2;
-    static constexpr int max_rank_comparisons = 32;  // for each thread; with more, a bitonic sort is quicker
+    static constexpr int max_rank_comparisons = 64;  // for each thread; with more, a sort is quicker
   };
 
   // ---- BLAS levels 1 and 2
@@ -545,6 +550,11 @@ struct generic_tuning {
     static constexpr int min_split_blocks_per_sm = 4;
     static constexpr int max_split_blocks_per_sm = 16;
     static constexpr int row_major_threads_per_sm = 384;
+    // While an SM keeps this many threads, groups shrink until each thread has so many iterations or they read so few
+    // bytes at once. A thread's first load is slow to start.
+    static constexpr int busy_threads_per_sm = 768;
+    static constexpr int busy_iterations = 8;
+    static constexpr int min_group_bytes = 64;
     static constexpr int min_col_major_group = 16;  // threads that read one column together, for coalescing
     // Those groups widen once the rows fill this many blocks. It balances the length of a coalesced read against the
     // number of splits. Split-K is what fills the GPU, so this does not grow with the SM count.
@@ -584,6 +594,7 @@ struct generic_tuning {
     // For GEMM's cost model.
     static constexpr int blocks_per_sm = 8;
     static constexpr std::int64_t max_products = 268435456;  // at most 2^30
+    static constexpr int runs_per_unused_sector = 6;
 
     // For other products.
     static constexpr std::int64_t threads_per_sm = 1024;  // more slices than fill these do not pay
