@@ -1,4 +1,4 @@
-// Runs the five pipelines of workloads/, and checks each against plain serial code. On a GPU, each is one graph.
+// Runs the pipelines of workloads/, and checks each against plain serial code. On a GPU, each is one graph.
 #include <exception>
 #include <iostream>
 #include <weft/weft.hpp>
@@ -9,6 +9,7 @@
 #include "workloads/nearest_neighbours.hpp"
 #include "workloads/splat_binning.hpp"
 #include "workloads/token_sampling.hpp"
+#include "workloads/tpch_queries.hpp"
 
 namespace {
 
@@ -37,6 +38,7 @@ int main() try {
     };
     report("Splat binning", splat_binning::is_right(ex, 100'000, launch));
     report("Group-by", group_by::is_right(ex, 500'000, 10'000, group_by::spread::zipf, launch));
+    report("TPC-H queries", tpch_queries::is_right(ex, 10'000, launch));
     report("Conjugate gradient", conjugate_gradient::is_right(ex, 32, 100, launch));
     report("Nearest neighbours", nearest_neighbours::is_right(ex, 10'000, 50, 10, launch));
     report("Token sampling", token_sampling::is_right(ex, 8, launch));

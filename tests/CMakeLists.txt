@@ -17,7 +17,7 @@ include(support/support.cmake)
 #   *_test.cu        gpu_tests
 # Files that are compiled in one batch instantiate what they have in common once, so related folders are neighbours.
 set(folders blas linalg streamed grid histogram random
-            sort sets search differential numbers
+            sort group sets search differential numbers
             reduce scan segments compact transform interop workloads collectives memory
             views execution robustness large)
 

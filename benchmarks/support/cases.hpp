@@ -49,6 +49,8 @@ void add_merge_cases();
 void add_segmented_sort_cases();
 void add_top_k_cases();
 void add_column_sort_cases();
+void add_grouping_cases();
+void add_join_cases();
 void add_suffix_array_case();
 void add_splat_binning_case();
 void add_group_by_cases();

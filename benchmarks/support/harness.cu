@@ -201,6 +201,8 @@ int main(int argc, char** argv) try {
   weft_bench::add_segmented_sort_cases();
   weft_bench::add_top_k_cases();
   weft_bench::add_column_sort_cases();
+  weft_bench::add_grouping_cases();
+  weft_bench::add_join_cases();
   weft_bench::add_suffix_array_case();
   weft_bench::add_splat_binning_case();
   weft_bench::add_group_by_cases();

@@ -39,6 +39,8 @@ WORKLOADS = {
     "merge_sort": "merge",
     "sets": "select_from_sets",
     "top_k": "group_maxima radix_select top_k",
+    "grouping": "grouping",
+    "join": "join expand_rows",
     "gemv": "gemv split_k_reduce",
     "band_mv": "narrow_band_mv tiled_band_mv",
     "trsv": "trsv",

@@ -11,6 +11,8 @@
 #include <iostream>
 #include <string_view>
 #include <vector>
+#include <weft/group.hpp>
+#include <weft/join.hpp>
 #include <weft/weft.hpp>
 
 namespace workloads {
@@ -276,6 +278,26 @@ void top_k(const auto& ex, timer& t) {
     weft::device_vector<float> best(k);
     at_each_length<float>(ex, 1 << 24,
                           [&](auto& in, auto& /*out*/) { t.measure(best, [&] { weft::top_k(ex, in, best); }); });
+  }
+}
+
+void grouping(const auto& ex, timer& t) {
+  weft::device_scalar<int64_t> groups;
+  for (const int64_t keys : {100, 100'003, 1 << 25}) {
+    at_each_length<int64_t>(ex, keys, [&](auto& in, auto& out) {
+      t.measure(out, [&] { weft::group_by(ex, in, in, weft::views::discard(), out, weft::into(groups)); });
+    });
+  }
+}
+
+// Each left key has at most one match.
+void join(const auto& ex, timer& t) {
+  weft::device_scalar<int64_t> pairs;
+  for (const int64_t keys : {100'003, 1 << 25}) {
+    at_each_length<int64_t>(ex, keys, [&](auto& in, auto& out) {
+      t.measure(out,
+                [&] { weft::join(ex, in, weft::views::iota(keys), weft::views::discard(), out, weft::into(pairs)); });
+    });
   }
 }
 

@@ -1,4 +1,4 @@
-// Group-by, beside the same steps on CUB, which needs two counts on the host.
+// Group-by, beside a filter, a sort and a reduction on CUB, which need two counts on the host.
 #include <thrust/execution_policy.h>
 #include <thrust/gather.h>
 #include <thrust/iterator/counting_iterator.h>
@@ -21,8 +21,23 @@
 namespace weft_bench {
 namespace {
 
-using group_by::sale;
 using group_by::totals;
+
+// The two lie together, so that following the sorted order takes one access for each row.
+struct alignas(16) sale {
+  double price;
+  double discount;
+};
+
+struct totals_of_one {
+  __host__ __device__ totals operator()(const sale& s) const { return {s.price, 1, s.discount}; }
+};
+
+struct combine {
+  __host__ __device__ totals operator()(const totals& a, const totals& b) const {
+    return {a.sum + b.sum, a.count + b.count, fmax(a.max, b.max)};
+  }
+};
 
 struct sale_at {
   const double* prices;
@@ -106,10 +121,10 @@ struct peer_query {
     });
 
     const auto in_order = thrust::make_transform_iterator(
-        thrust::make_permutation_iterator(sales.begin(), places.Current()), group_by::totals_of_one{});
+        thrust::make_permutation_iterator(sales.begin(), places.Current()), totals_of_one{});
     scratch.run([&](void* storage, std::size_t& bytes) {
       return cub::DeviceReduce::ReduceByKey(storage, bytes, sorted_keys.Current(), sorted_keys.Alternate(), in_order,
-                                            group_totals.begin(), count->data(), group_by::combine{}, kept);
+                                            group_totals.begin(), count->data(), combine{}, kept);
     });
     const std::uint32_t* best = best_of(await_count());
     thrust::gather(thrust::cuda::par_nosync, best, best + group_by::limit,

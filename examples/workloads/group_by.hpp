@@ -9,9 +9,8 @@
 #include <ranges>
 #include <utility>
 #include <vector>
-#include <weft/compact.hpp>
+#include <weft/group.hpp>
 #include <weft/random.hpp>
-#include <weft/reduce.hpp>
 #include <weft/sort.hpp>
 #include <weft/transform.hpp>
 #include <weft/vector.hpp>
@@ -22,12 +21,6 @@ namespace group_by {
 inline constexpr std::size_t limit = 100;
 inline constexpr double discount_cutoff = 0.08;
 
-// The two lie together, so that following the sorted order takes one access for each row.
-struct alignas(16) sale {
-  double price;
-  double discount;
-};
-
 struct totals {
   double sum;
   std::int64_t count;
@@ -36,49 +29,33 @@ struct totals {
   bool operator==(const totals&) const = default;
 };
 
-struct totals_of_one {
-  WEFT_HOST_DEVICE totals operator()(const sale& s) const { return {s.price, 1, s.discount}; }
-};
-
-struct combine {
-  WEFT_HOST_DEVICE totals operator()(const totals& a, const totals& b) const {
-    return {a.sum + b.sum, a.count + b.count, fmax(a.max, b.max)};
-  }
-};
-
 // Fills `top_keys` and `top_totals`, or as much of them as there are groups.
 template <class Policy, class Keys, class Column, class TopKeys, class TopTotals>
 void run(const Policy& ex, const Keys& keys, const Column& prices, const Column& discounts, TopKeys& top_keys,
          TopTotals& top_totals) {
   namespace views = weft::views;
   using weft::first, weft::into, weft::no_init;
-  const std::size_t n = keys.size();
-
-  auto kept_keys = weft::make_vector<std::int64_t>(ex, n, no_init);
-  auto sales = weft::make_vector<sale>(ex, n, no_init);
-  auto kept = weft::make_scalar<std::int64_t>(ex);
-  const auto as_sale = []
-      WEFT_HOST_DEVICE(const weft::tuple<double, double>& row) { return sale{weft::get<0>(row), weft::get<1>(row)}; };
-  const auto passes = [] WEFT_HOST_DEVICE(const weft::tuple<std::int64_t, sale>& row) {
-    return weft::get<1>(row).discount < discount_cutoff;
-  };
-  weft::copy_if(ex, views::zip(keys, views::transform(views::zip(prices, discounts), as_sale)),
-                views::zip(kept_keys, sales), passes, into(kept));
-
-  auto order = weft::make_vector<std::uint32_t>(ex, n, no_init);
-  weft::sequence(ex, first(order, kept));
-  weft::sort_by_key(ex, first(kept_keys, kept), order);
+  const std::int64_t n = std::ssize(keys);
 
   auto group_keys = weft::make_vector<std::int64_t>(ex, n, no_init);
-  auto group_totals = weft::make_vector<totals>(ex, n, no_init);
+  auto sums = weft::make_vector<double>(ex, n, no_init);
+  auto counts = weft::make_vector<std::int64_t>(ex, n, no_init);
+  auto maxima = weft::make_vector<double>(ex, n, no_init);
   auto groups = weft::make_scalar<std::int64_t>(ex);
-  weft::reduce_by_key(ex, first(kept_keys, kept), views::transform(views::gather(sales, order), totals_of_one{}),
-                      group_keys, group_totals, std::equal_to<>{}, combine{}, into(groups));
+  const auto passes = [] WEFT_HOST_DEVICE(double discount) { return discount < discount_cutoff; };
+  const auto greater = [] WEFT_HOST_DEVICE(double a, double b) { return fmax(a, b); };
+  weft::group_by(ex, keys, views::zip(prices, views::repeat(1, n), discounts), group_keys,
+                 views::zip(sums, counts, maxima), std::plus<>{}, std::plus<>{}, greater,
+                 weft::where(discounts, passes), into(groups));
 
   auto best = weft::make_vector<std::uint32_t>(ex, limit, no_init);
-  const auto sum_of = [] WEFT_HOST_DEVICE(const totals& group) { return group.sum; };
-  weft::top_k(ex, views::transform(first(group_totals, groups), sum_of), views::discard(limit), best);
-  weft::gather(ex, first(best, groups), views::zip(group_keys, group_totals), views::zip(top_keys, top_totals));
+  weft::top_k(ex, first(sums, groups), views::discard(limit), best);
+  const auto as_totals = [] WEFT_HOST_DEVICE(const weft::tuple<double, std::int64_t, double>& group) {
+    return totals{weft::get<0>(group), weft::get<1>(group), weft::get<2>(group)};
+  };
+  weft::gather(ex, first(best, groups),
+               views::zip(group_keys, views::transform(views::zip(sums, counts, maxima), as_totals)),
+               views::zip(top_keys, top_totals));
 }
 
 enum class spread : std::uint8_t { uniform, zipf };

@@ -37,7 +37,8 @@ WEFT_HOST_DEVICE auto apply_to(const checks<Policy>& check, set_rule rule, const
                                const Options&... options) {
   return detail::set_operation(check.policy(), rule, sets.left, sets.left_n, sets.right, sets.right_n, sets.out,
                                sets.comparator(detail::option_or(std::less<>{}, options...)),
-                               check.count_of({rule.max_outputs(sets.left_n.bound, sets.right_n.bound)}, options...));
+                               check.count_of({rule.max_outputs(sets.left_n.bound, sets.right_n.bound)}, options...),
+                               sets.room);
 }
 
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
@@ -64,9 +65,9 @@ WEFT_HOST_DEVICE auto combine_maps(const checks<Policy>& check, set_rule rule, c
 }  // namespace detail
 
 /// Writes the keys that are in either input, in order, and returns their number. The inputs are multisets sorted by
-/// `compare`. `out` must be as long as both inputs together, and overlap nothing. The options are
-/// `[, compare][, into]`. Waits for the count unless given `into`. Throws std::invalid_argument for a short output or
-/// overlap, and std::bad_alloc if there is no memory for scratch.
+/// `compare`. `out` needs room only for the result, and must overlap nothing. The options are `[, compare][, into]`.
+/// Waits for the count unless given `into`. Throws std::invalid_argument for overlap or a short output (on the GPU, at
+/// the next wait), and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
   requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto set_union(const Policy& policy, const Left& left, const Right& right, Out&& out,
@@ -75,9 +76,9 @@ WEFT_HOST_DEVICE auto set_union(const Policy& policy, const Left& left, const Ri
 }
 
 /// Writes the keys that are in both inputs, in order, and returns their number. The inputs are multisets sorted by
-/// `compare`. `out` must be as long as the shorter input, and overlap nothing. The options are `[, compare][, into]`.
-/// Waits for the count unless given `into`. Throws std::invalid_argument for a short output or overlap, and
-/// std::bad_alloc if there is no memory for scratch.
+/// `compare`. `out` needs room only for the result, and must overlap nothing. The options are `[, compare][, into]`.
+/// Waits for the count unless given `into`. Throws std::invalid_argument for overlap or a short output (on the GPU, at
+/// the next wait), and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
   requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto set_intersection(const Policy& policy, const Left& left, const Right& right, Out&& out,
@@ -87,9 +88,9 @@ WEFT_HOST_DEVICE auto set_intersection(const Policy& policy, const Left& left, c
 }
 
 /// Writes the keys of the left input that are not in the right, in order, and returns their number. The inputs are
-/// multisets sorted by `compare`. `out` must be as long as the left input, and overlap nothing. The options are
-/// `[, compare][, into]`. Waits for the count unless given `into`. Throws std::invalid_argument for a short output or
-/// overlap, and std::bad_alloc if there is no memory for scratch.
+/// multisets sorted by `compare`. `out` needs room only for the result, and must overlap nothing. The options are `[,
+/// compare][, into]`. Waits for the count unless given `into`. Throws std::invalid_argument for overlap or a short
+/// output (on the GPU, at the next wait), and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
   requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto set_difference(const Policy& policy, const Left& left, const Right& right, Out&& out,
@@ -99,9 +100,9 @@ WEFT_HOST_DEVICE auto set_difference(const Policy& policy, const Left& left, con
 }
 
 /// Writes the keys that are in only one of the inputs, in order, and returns their number. The inputs are multisets
-/// sorted by `compare`. `out` must be as long as both inputs together, and overlap nothing. The options are
-/// `[, compare][, into]`. Waits for the count unless given `into`. Throws std::invalid_argument for a short output or
-/// overlap, and std::bad_alloc if there is no memory for scratch.
+/// sorted by `compare`. `out` needs room only for the result, and must overlap nothing. The options are `[, compare][,
+/// into]`. Waits for the count unless given `into`. Throws std::invalid_argument for overlap or a short output (on the
+/// GPU, at the next wait), and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range Left, input_range Right, output_range Out, class... Options>
   requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto set_symmetric_difference(const Policy& policy, const Left& left, const Right& right, Out&& out,
@@ -112,9 +113,9 @@ WEFT_HOST_DEVICE auto set_symmetric_difference(const Policy& policy, const Left&
 
 /// Writes the keys that are in either input, with their values, in order, and returns their number. Of two keys that
 /// match, the left one is taken. The inputs are multisets sorted by `compare`, with a value for each key. Each output
-/// must be as long as both inputs together, and overlap nothing. The options are `[, compare][, into]`. Waits for the
-/// count unless given `into`. Throws std::invalid_argument for wrong lengths or overlap, and std::bad_alloc if there is
-/// no memory for scratch.
+/// needs room only for the result, and must overlap nothing. The options are `[, compare][, into]`. Waits for the count
+/// unless given `into`. Throws std::invalid_argument for wrong lengths, overlap or a short output (on the GPU, at the
+/// next wait), and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           input_range RightValues, output_range OutKeys, output_range OutValues, class... Options>
   requires detail::trailing_options<1, Options...>
@@ -127,9 +128,9 @@ WEFT_HOST_DEVICE auto set_union_by_key(const Policy& policy, const LeftKeys& lef
 
 /// Writes the keys that are in both inputs, with their values, in order, and returns their number. Of two keys that
 /// match, the left one is taken. The inputs are multisets sorted by `compare`, with a value for each left key. Each
-/// output must be as long as the shorter input, and overlap nothing. The options are `[, compare][, into]`. Waits for
-/// the count unless given `into`. Throws std::invalid_argument for wrong lengths or overlap, and std::bad_alloc if
-/// there is no memory for scratch.
+/// output needs room only for the result, and must overlap nothing. The options are `[, compare][, into]`. Waits for
+/// the count unless given `into`. Throws std::invalid_argument for wrong lengths, overlap or a short output (on the
+/// GPU, at the next wait), and std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           output_range OutKeys, output_range OutValues, class... Options>
   requires detail::trailing_options<1, Options...>
@@ -142,9 +143,10 @@ WEFT_HOST_DEVICE auto set_intersection_by_key(const Policy& policy, const LeftKe
 }
 
 /// Writes the keys of the left input that are not in the right, with their values, in order, and returns their number.
-/// The inputs are multisets sorted by `compare`, with a value for each key. Each output must be as long as the left
-/// input, and overlap nothing. The options are `[, compare][, into]`. Waits for the count unless given `into`. Throws
-/// std::invalid_argument for wrong lengths or overlap, and std::bad_alloc if there is no memory for scratch.
+/// The inputs are multisets sorted by `compare`, with a value for each key. Each output needs room only for the result,
+/// and must overlap nothing. The options are `[, compare][, into]`. Waits for the count unless given `into`. Throws
+/// std::invalid_argument for wrong lengths, overlap or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           input_range RightValues, output_range OutKeys, output_range OutValues, class... Options>
   requires detail::trailing_options<1, Options...>
@@ -157,9 +159,10 @@ WEFT_HOST_DEVICE auto set_difference_by_key(const Policy& policy, const LeftKeys
 }
 
 /// Writes the keys that are in only one of the inputs, with their values, in order, and returns their number. The
-/// inputs are multisets sorted by `compare`, with a value for each key. Each output must be as long as both inputs
-/// together, and overlap nothing. The options are `[, compare][, into]`. Waits for the count unless given `into`.
-/// Throws std::invalid_argument for wrong lengths or overlap, and std::bad_alloc if there is no memory for scratch.
+/// inputs are multisets sorted by `compare`, with a value for each key. Each output needs room only for the result, and
+/// must overlap nothing. The options are `[, compare][, into]`. Waits for the count unless given `into`. Throws
+/// std::invalid_argument for wrong lengths, overlap or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc if there is no memory for scratch.
 template <execution_policy Policy, input_range LeftKeys, input_range RightKeys, input_range LeftValues,
           input_range RightValues, output_range OutKeys, output_range OutValues, class... Options>
   requires detail::trailing_options<1, Options...>

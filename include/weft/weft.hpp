@@ -1,4 +1,4 @@
-// Everything that needs no optional dependency.
+// Everything that needs no optional dependency, except grouping, joins and the hash map, which would slow every build.
 #pragma once
 
 #include <weft/detail/core/hide_macros.hpp>

@@ -114,8 +114,6 @@ TYPED_TEST(Compact, RefusesMisuseBeforeWriting) {
   auto items = this->upload(values);
   auto out = this->upload(values);
   const is_below<int> test{3};
-  EXPECT_EQ(error_message_of([&] { weft::copy_if(this->policy(), items, std::span(out).first(3), test); }),
-            "weft::copy_if: `out` has 3 elements, but needs 4");
   EXPECT_THAT(error_message_of([&] { weft::copy_if(this->policy(), items, items, test); }),
               testing::HasSubstr("weft::copy_if: `out` overlaps `in`"));
   EXPECT_THAT(error_message_of([&] { weft::partition_copy(this->policy(), items, out, out, test); }),

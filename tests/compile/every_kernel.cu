@@ -2,6 +2,8 @@
 #include <cuda_bf16.h>
 
 #include <cstdint>
+#include <weft/group.hpp>
+#include <weft/join.hpp>
 #include <weft/weft.hpp>
 
 float use_primitives(weft::device_vector<float>& x) {
@@ -39,6 +41,11 @@ void use_sorting(weft::device_vector<float>& x, weft::device_vector<std::int64_t
   weft::sort(weft::gpu, z);
   weft::sort_by_key(weft::gpu, x, y, [] __device__(float a, float b) { return a * a < b * b; });
   weft::segmented_top_k(weft::gpu, x, y, 3, x, y);
+}
+
+void use_grouping(const weft::device_vector<std::int64_t>& x, weft::device_vector<std::int64_t>& y) {
+  weft::group_by(weft::gpu, x, x, y, y);
+  weft::join(weft::gpu, x, x, y, y);
 }
 
 void use_linalg(const weft::device_matrix<float>& a, weft::device_matrix<float>& c, const weft::device_vector<float>& x,

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "differential/groups.hpp"
 #include "differential/matrices.hpp"
 #include "differential/ranges.hpp"
 #include "differential/unusual_keys.hpp"
@@ -24,6 +25,8 @@ TYPED_TEST(Differential, RandomCasesAgreeWithIndependentAnswers) {
   differential::add_order_algorithms<differential::any_wrapper>("a wrapper of bfloat16", algorithms);
   differential::add_order_algorithms<differential::any_int128>("int128", algorithms);
   differential::add_order_algorithms<differential::any_row>("tuples with NaNs", algorithms);
+  differential::add_group_algorithms<std::uint32_t>("uint32", algorithms);
+  differential::add_group_algorithms<std::uint64_t>("uint64", algorithms);
   differential::add_matrix_algorithms<float>("float", algorithms);
   differential::add_matrix_algorithms<double>("double", algorithms);
 

@@ -86,5 +86,5 @@ void* operator new(std::size_t bytes, std::align_val_t alignment) {
   return block;
 }
 
-void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { std::free(block); }
+[[gnu::noinline]] void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { std::free(block); }
 #endif

@@ -45,19 +45,6 @@ TYPED_TEST(Sets, TakeTheSameItemsAsTheStandardLibrary) {
   }
 }
 
-TYPED_TEST(Sets, NeedRoomForTheMostThatThereCouldBe) {
-  const auto left = this->upload(multiset(5, 3, 0));
-  const auto right = this->upload(multiset(3, 3, 1));
-  auto out = this->template poisoned<std::int64_t>(2);
-  const auto& ex = this->policy();
-  EXPECT_EQ(error_message_of([&] { weft::set_union(ex, left, right, out, by_high_bits{}); }),
-            "weft::set_union: `out` has 2 elements, but needs 8");
-  EXPECT_EQ(error_message_of([&] { weft::set_intersection(ex, left, right, out, by_high_bits{}); }),
-            "weft::set_intersection: `out` has 2 elements, but needs 3");
-  EXPECT_EQ(error_message_of([&] { weft::set_difference(ex, left, right, out, by_high_bits{}); }),
-            "weft::set_difference: `out` has 2 elements, but needs 5");
-}
-
 // Too large to pass through shared memory.
 struct padded_key {
   std::int64_t key;

@@ -9,6 +9,8 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <weft/group.hpp>
+#include <weft/join.hpp>
 #include <weft/weft.hpp>
 
 #include "support/fixture.hpp"
@@ -123,6 +125,7 @@ std::vector<named_call<Policy>> every_algorithm(call_data<Policy>& data, Cut cut
   const auto places = beside(data.indices());
   const auto values = beside(data.items());
   const auto other = beside(data.other());
+  const auto cells = beside(data.keys());
   const auto all = data.items();
   const auto all_other = data.other();
   const auto all_keys = data.keys();
@@ -237,6 +240,12 @@ std::vector<named_call<Policy>> every_algorithm(call_data<Policy>& data, Cut cut
   WEFT_CALL(set_intersection_by_key, keys, other_keys, values, out, more_out, result);
   WEFT_CALL(set_difference_by_key, keys, other_keys, values, other, out, more_out, result);
   WEFT_CALL(set_symmetric_difference_by_key, keys, other_keys, values, other, out, more_out, result);
+  WEFT_CALL(group_by, in, other, out, more_out, result);
+  WEFT_CALL(distinct, in, out, weft::where(other), result);
+  WEFT_CALL(scatter_reduce, in, cells, out);
+  WEFT_CALL(join, keys, indices, out, more_out, weft::join_kind::full, result);
+  WEFT_CALL(join_size, keys, other_keys, result);
+  WEFT_CALL(is_in, in, other_keys, out);
   WEFT_CALL(sizes_to_offsets, sizes, out, result);
   const auto sources = weft::views::transform(indices, pointer_into{all.data()});
   const auto targets = weft::views::transform(indices, pointer_into{out.data()});

@@ -4,6 +4,7 @@
 #include "../../examples/workloads/nearest_neighbours.hpp"
 #include "../../examples/workloads/splat_binning.hpp"
 #include "../../examples/workloads/token_sampling.hpp"
+#include "../../examples/workloads/tpch_queries.hpp"
 #include "support/fixture.hpp"
 
 #ifdef __CUDACC__
@@ -50,6 +51,10 @@ TYPED_TEST(Workloads, GroupBy) {
           [&](auto ex, auto launch) { return group_by::is_right(ex, 170003 * this->scale, groups, how, launch); });
     }
   }
+}
+
+TYPED_TEST(Workloads, TpchQueries) {
+  this->check([&](auto ex, auto launch) { return tpch_queries::is_right(ex, 2003 * this->scale, launch); });
 }
 
 // CUDA itself waits once about a thousand launches are queued, so this stays below that.

@@ -9,10 +9,11 @@
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 
-/// Copies the items that satisfy `keep` to the front of `out`, in order, and returns how many there were. `out` must be
-/// at least as long as `in`, and must not overlap it.
+/// Copies the items that satisfy `keep` to the front of `out`, in order, and returns how many there were. `out` needs
+/// room only for the result, and must not overlap it.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
-/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
+/// unreachable memory, an `into` target that is too narrow or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Out, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto copy_if(const Policy& policy, const In& in, Out&& out, Predicate keep, Result count = {}) {
@@ -21,9 +22,10 @@ WEFT_HOST_DEVICE auto copy_if(const Policy& policy, const In& in, Out&& out, Pre
 
 /// `copy_if(policy, in, stencil, out[, keep][, into])` copies the items for which `keep(stencil[i])` to the front of
 /// `out`, in order, and returns how many there were. Without `keep`, the stencil holds flags. `stencil` must be as long
-/// as `in`. `out` must be at least as long, and must overlap neither.
+/// as `in`. `out` needs room only for the result, and must overlap neither.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
-/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
+/// unreachable memory, an `into` target that is too narrow or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, input_range Stencil, output_range Out, class... Options>
   requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto copy_if(const Policy& policy, const In& in, const Stencil& stencil, Out&& out,
@@ -33,9 +35,10 @@ WEFT_HOST_DEVICE auto copy_if(const Policy& policy, const In& in, const Stencil&
 }
 
 /// Copies the items that do not equal `value` to the front of `out`, in order, and returns how many it copied. `out`
-/// must be at least as long as `in`, and must not overlap it.
+/// needs room only for the result, and must not overlap it.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
-/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
+/// unreachable memory, an `into` target that is too narrow or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Out, class T,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_copy(const Policy& policy, const In& in, Out&& out, T value, Result count = {}) {
@@ -44,9 +47,10 @@ WEFT_HOST_DEVICE auto remove_copy(const Policy& policy, const In& in, Out&& out,
 }
 
 /// Copies the items that do not satisfy `drop` to the front of `out`, in order, and returns how many it copied. `out`
-/// must be at least as long as `in`, and must not overlap it.
+/// needs room only for the result, and must not overlap it.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
-/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
+/// unreachable memory, an `into` target that is too narrow or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Out, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, const In& in, Out&& out, Predicate drop, Result count = {}) {
@@ -55,9 +59,10 @@ WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, const In& in, Out&& o
 }
 
 /// Copies the items for which `drop(stencil[i])` is false to the front of `out`, in order, and returns how many it
-/// copied. `stencil` must be as long as `in`. `out` must be at least as long, and must overlap neither.
+/// copied. `stencil` must be as long as `in`. `out` needs room only for the result, and must overlap neither.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
-/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
+/// unreachable memory, an `into` target that is too narrow or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, input_range Stencil, output_range Out, detail::operation Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto remove_copy_if(const Policy& policy, const In& in, const Stencil& stencil, Out&& out,

@@ -23,7 +23,8 @@ WEFT_HOST_DEVICE auto partition_to_outputs(const checks<Policy>& check, const In
   const auto second = in.output(check, "others", others);
   second.require_disjoint_from(first);
   return detail::compact<placement::elsewhere>(check.policy(), in.inputs(), in.items.n, predicate, in.to(first.view),
-                                               in.to(second.view), check.count_of(in.items.n, result));
+                                               in.to(second.view), check.count_of(in.items.n, result), first.room,
+                                               second.room);
 }
 
 template <class T, class View>
@@ -86,9 +87,10 @@ WEFT_HOST_DEVICE auto partition_ends(const Result& result, Chosen chosen, Others
 }  // namespace detail
 
 /// Copies the items that satisfy `predicate` to `chosen`, and the rest to `others`, both in order. Returns the number
-/// chosen. Each output must be at least as long as `in`, and must overlap no other range.
+/// chosen. Each output needs room only for its items, and must overlap no other range.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
-/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
+/// unreachable memory, an `into` target that is too narrow or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Chosen, output_range Others,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, const In& in, Chosen&& chosen, Others&& others,
@@ -98,10 +100,11 @@ WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, const In& in, Chosen&
 }
 
 /// Copies `in[i]` to `chosen` where `predicate(stencil[i])`, and otherwise to `others`, both in order. Returns the
-/// number chosen. `stencil` must be as long as `in`. Each output must be at least as long, and must overlap no other
-/// range.
+/// number chosen. `stencil` must be as long as `in`. Each output needs room only for its items, and must overlap no
+/// other range.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
-/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
+/// unreachable memory, an `into` target that is too narrow or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, input_range Stencil, output_range Chosen, output_range Others,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, const In& in, const Stencil& stencil, Chosen&& chosen,
@@ -111,9 +114,10 @@ WEFT_HOST_DEVICE auto partition_copy(const Policy& policy, const In& in, const S
 }
 
 /// Copies the items that satisfy `predicate` to `chosen`, and the rest to `others`, both in order, as `partition_copy`
-/// does. Returns the number chosen. Each output must be at least as long as `in`, and must overlap no other range.
+/// does. Returns the number chosen. Each output needs room only for its items, and must overlap no other range.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
-/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
+/// unreachable memory, an `into` target that is too narrow or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, output_range Chosen, output_range Others,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, const In& in, Chosen&& chosen, Others&& others,
@@ -123,10 +127,11 @@ WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, const In& in, 
 }
 
 /// Copies `in[i]` to `chosen` where `predicate(stencil[i])`, and otherwise to `others`, both in order, as
-/// `partition_copy` does. Returns the number chosen. `stencil` must be as long as `in`. Each output must be at least as
-/// long, and must overlap no other range.
+/// `partition_copy` does. Returns the number chosen. `stencil` must be as long as `in`. Each output needs room only for
+/// its items, and must overlap no other range.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
-/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
+/// unreachable memory, an `into` target that is too narrow or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, input_range In, input_range Stencil, output_range Chosen, output_range Others,
           detail::operation Predicate, detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto stable_partition_copy(const Policy& policy, const In& in, const Stencil& stencil, Chosen&& chosen,

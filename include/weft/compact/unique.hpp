@@ -44,9 +44,10 @@ WEFT_HOST_DEVICE auto unique(const Policy& policy, Keys&& keys, Options... optio
 }
 
 /// `unique_copy(policy, keys, out[, equal][, into])` copies the first key of each run of equal keys to the front of
-/// `out`, in order, and returns the number of runs. `out` must be at least as long as `keys`, and must not overlap it.
+/// `out`, in order, and returns the number of runs. `out` needs room only for the result, and must not overlap it.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
-/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
+/// unreachable memory, an `into` target that is too narrow or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, output_range Out, class... Options>
   requires detail::trailing_options<1, Options...>
 WEFT_HOST_DEVICE auto unique_copy(const Policy& policy, const Keys& keys, Out&& out, Options... options) {
@@ -91,10 +92,11 @@ WEFT_HOST_DEVICE auto unique_by_key(const Policy& policy, Keys&& keys, Values&& 
 }
 
 /// `unique_by_key_copy(policy, keys, values, out_keys, out_values[, equal][, into])` copies the first key of each run
-/// of equal keys, and its value, in order, and returns the number of runs. `values` must be as long as `keys`, and the
-/// outputs at least as long. An output must overlap no other range.
+/// of equal keys, and its value, in order, and returns the number of runs. `values` must be as long as `keys`. An
+/// output needs room only for the result, and must overlap no other range.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
-/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
+/// unreachable memory, an `into` target that is too narrow or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, input_range Values, output_range OutKeys, output_range OutValues,
           class... Options>
   requires detail::trailing_options<1, Options...>
@@ -103,7 +105,8 @@ WEFT_HOST_DEVICE auto unique_by_key_copy(const Policy& policy, const Keys& keys,
   const detail::checks check(policy, "unique_by_key_copy");
   const auto pairs = detail::check_pairs(check, keys, values, out_keys, out_values);
   return detail::compact<detail::placement::elsewhere>(policy, pairs.in, pairs.n, detail::first_of_runs(options...),
-                                                       pairs.out, detail::none{}, check.count_of(pairs.n, options...));
+                                                       pairs.out, detail::none{}, check.count_of(pairs.n, options...),
+                                                       pairs.room);
 }
 
 // Iterator overloads, with Thrust's argument order and return values.

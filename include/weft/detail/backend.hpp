@@ -11,6 +11,7 @@
 // - A `length` is a bound that the host knows, and optionally the address of the true count. Nothing past the true
 //   count is read or written. A length may be 0.
 // - A `destination` gets the result: it is returned, which waits, or stored, which does not. Nothing else waits.
+// - Nothing is written past an `output_room`, and a result that needs more is a fault.
 // - All scratch is allocated before the first write, so a primitive that throws std::bad_alloc has changed nothing.
 // - Operators need only be associative, and get their operands in the input's order. The grouping of operands depends
 //   on the input's length and not on timing, so every run gives the same bits.
@@ -21,6 +22,7 @@
 #include <weft/common/concepts.hpp>
 #include <weft/common/into.hpp>
 #include <weft/detail/core/length.hpp>
+#include <weft/detail/core/output_room.hpp>
 #include <weft/detail/core/scan_kind.hpp>
 
 namespace weft::detail {
@@ -29,6 +31,9 @@ namespace weft::detail {
 enum class histogram_rule : std::uint8_t;
 enum class placement : std::uint8_t;
 struct set_rule;
+template <class Keys>
+struct join_side;
+struct row_matches;
 struct wanted_positions;
 template <class T, class Out, class Function>
 struct stencil_job;
@@ -110,7 +115,7 @@ void scan_by_key(const Policy& policy, const Items& items, const Out& out, lengt
 // number of runs. `out` is `columns`, and does not overlap the items.
 template <class Policy, class Items, class Out, class Equal, class Op, destination Result>
 auto reduce_by_key(const Policy& policy, const Items& items, const Out& out, length n, Equal equal, Op op,
-                   const Result& result) = delete;
+                   const Result& result, const output_room& room = {}) = delete;
 
 // ---- detail/backend/compact.hpp
 
@@ -119,7 +124,7 @@ auto reduce_by_key(const Policy& policy, const Items& items, const Out& out, len
 // the input.
 template <placement Place, class Policy, class Items, class Test, class Kept, class Dropped, destination Result>
 auto compact(const Policy& policy, const Items& items, length n, Test test, const Kept& kept, const Dropped& dropped,
-             const Result& result) = delete;
+             const Result& result, const output_room& kept_room = {}, const output_room& dropped_room = {}) = delete;
 
 // ---- detail/backend/segmented_reduce.hpp, segmented_scan.hpp and for_each_in_segments.hpp
 // Segment s is the items from `offsets[s]` up to `offsets[s + 1]`. Offsets that are negative, fall or pass `n` are a
@@ -213,11 +218,12 @@ void merge(const Policy& policy, const Left& left, length left_n, const Right& r
 
 // ---- detail/backend/sets.hpp
 
-// Writes the items of two sorted multisets that `rule` keeps, in order, and delivers their number. `out` has room for
-// `rule.max_outputs` items.
+// Writes the items of two sorted multisets that `rule` keeps, in order, and delivers their number. That is at most
+// `rule.max_outputs`.
 template <class Policy, class Left, class Right, class Out, class Compare, destination Result>
 auto set_operation(const Policy& policy, set_rule rule, const Left& left, length left_n, const Right& right,
-                   length right_n, const Out& out, Compare compare, const Result& result) = delete;
+                   length right_n, const Out& out, Compare compare, const Result& result,
+                   const output_room& room) = delete;
 
 // ---- detail/backend/top_k.hpp
 
@@ -231,6 +237,33 @@ void top_k(const Policy& policy, const Keys& keys, length n, std::int64_t k, con
 template <class Key, class Policy, class Keys, class Offsets, class Out, class Compare>
 void segmented_top_k(const Policy& policy, const Keys& keys, length n, const Offsets& offsets, std::int64_t segments,
                      std::int64_t k, const Out& out, const Compare& compare) = delete;
+
+// ---- detail/backend/reduce_groups.hpp
+
+enum class group_order : std::uint8_t { rising, any };
+
+// Calls `use(rank, key, total)` once for each distinct key among the rows whose flag is set, and delivers their number
+// unless `result` is `none`. The keys are ordered keys. The total of a key's values has the type `T`, which is `none`
+// if there are none. `op` must commute.
+template <group_order Order, class T, class Policy, class Items, class Flags, class Op, class Use, class Result>
+auto reduce_groups(const Policy& policy, const Items& items, const Flags& flags, length n, Op op, const Use& use,
+                   const output_room& room, const Result& result) = delete;
+
+// ---- detail/backend/match_rows.hpp
+
+// Finds each left row's representative among the right rows, and whether any right key repeats. If one does, and it
+// `wants_right`, the scratch that it returns has the right rows' representatives.
+template <class Policy, class Left, class Right>
+auto match_rows(const Policy& policy, const join_side<Left>& left, const join_side<Right>& right,
+                const row_matches& out, bool wants_right) = delete;
+
+// ---- detail/backend/expand_rows.hpp
+
+// Calls `body(row, rank, position)` for each of the `counts[row]` outputs of each row, which are 32-bit, and delivers
+// their total. Calls it for none if they do not all have room.
+template <class Policy, class Counts, class Body, destination Result>
+auto expand_rows(const Policy& policy, const Counts& counts, length n, const Body& body, const output_room& room,
+                 const Result& result) = delete;
 
 // ---- detail/backend/matrix_add.hpp
 // The jobs of linear algebra are described where they are defined, in detail/core/linalg/.

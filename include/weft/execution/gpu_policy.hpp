@@ -59,6 +59,8 @@ class basic_gpu_policy {
 
   friend device_memory memory_of(const basic_gpu_policy& policy) { return {policy.stream(), policy.resource_}; }
 
+  friend bool is_capturing_on(const basic_gpu_policy& policy) { return detail::is_capturing(policy.stream()); }
+
   friend fault_slot* fault_slot_of(const basic_gpu_policy& policy) { return detail::fault_slot_for(policy.stream()); }
 
  private:

@@ -13,9 +13,10 @@ namespace weft {
 
 /// `reduce_by_key(policy, keys, values, out_keys, out_values[, equal[, op]][, into])` writes the first key of each run
 /// of equal keys, and its values combined in order with the associative `op`. Returns the number of runs. `values` must
-/// be as long as `keys`, and the outputs at least as long. An output must overlap no other range.
+/// be as long as `keys`. An output needs room only for the result, and must overlap no other range.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
-/// unreachable memory or an `into` target that is too narrow, and std::bad_alloc for scratch.
+/// unreachable memory, an `into` target that is too narrow or a short output (on the GPU, at the next wait), and
+/// std::bad_alloc for scratch.
 template <execution_policy Policy, input_range Keys, input_range Values, output_range OutKeys, output_range OutValues,
           class... Options>
   requires detail::trailing_options<2, Options...>
@@ -24,11 +25,12 @@ WEFT_HOST_DEVICE auto reduce_by_key(const Policy& policy, const Keys& keys, cons
   const detail::checks check(policy, "reduce_by_key");
   const auto pairs = detail::check_pairs(check, keys, values, out_keys, out_values);
   return detail::reduce_by_key(policy, pairs.in, pairs.out, pairs.n, detail::option_or(std::equal_to<>{}, options...),
-                               detail::option_or<1>(std::plus<>{}, options...), check.count_of(pairs.n, options...));
+                               detail::option_or<1>(std::plus<>{}, options...), check.count_of(pairs.n, options...),
+                               pairs.room);
 }
 
 /// `run_length_encode(policy, keys, out_keys, lengths[, equal][, into])` writes the first key and the length of each
-/// run of equal keys, and returns the number of runs. The outputs must be at least as long as `keys` and overlap no
+/// run of equal keys, and returns the number of runs. The outputs need room only for the result, and must overlap no
 /// other range. The types of `lengths` and of an `into` target must be able to count all the keys.
 /// Waits for the result unless given `into`. Throws std::invalid_argument for a wrong length, forbidden overlap,
 /// unreachable memory or an output type that is too narrow, and std::bad_alloc for scratch.
@@ -38,8 +40,8 @@ WEFT_HOST_DEVICE auto run_length_encode(const Policy& policy, const Keys& keys, 
                                         Options... options) {
   const detail::checks check(policy, "run_length_encode");
   const auto from = check.input("keys", keys);
-  const auto to_keys = check.output("out_keys", out_keys, from.n);
-  const auto to_lengths = check.output("lengths", lengths, from.n);
+  const auto to_keys = check.output_up_to("out_keys", out_keys, from.n);
+  const auto to_lengths = check.output_up_to("lengths", lengths, from.n);
   to_keys.require_disjoint_from(from);
   to_lengths.require_disjoint_from(from, to_keys);
   using Length = detail::first_given_t<detail::value_t<decltype(to_lengths.view)>, std::int64_t>;
@@ -47,7 +49,7 @@ WEFT_HOST_DEVICE auto run_length_encode(const Policy& policy, const Keys& keys, 
   return detail::reduce_by_key(policy, detail::columns{from.view, detail::repeat_view<Length>{1}},
                                detail::columns{to_keys.view, to_lengths.view}, from.n,
                                detail::option_or(std::equal_to<>{}, options...), std::plus<>{},
-                               check.count_of(from.n, options...));
+                               check.count_of(from.n, options...), to_keys.room.or_smaller(to_lengths.room));
 }
 
 /// `reduce_by_key(policy, first, last, values, out_keys, out_values[, equal[, op]][, into])` writes the first key of

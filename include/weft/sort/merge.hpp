@@ -16,6 +16,8 @@ namespace detail {
 
 template <execution_policy Policy, class Sorted, comparator Compare>
 WEFT_HOST_DEVICE void merge_sorted(const Policy& policy, const Sorted& runs, const Compare& compare) {
+  const std::int64_t n = runs.left_n.bound + runs.right_n.bound;
+  if (runs.room.size < n) reject(runs.room.faults.argument_name, "has ", runs.room.size, " elements, but needs ", n);
   detail::merge(policy, runs.left, runs.left_n, runs.right, runs.right_n, runs.out, runs.comparator(compare));
 }
 

@@ -34,7 +34,7 @@ struct tested_items {
 
   template <execution_policy Policy, output_range Out>
   WEFT_HOST_DEVICE auto output(const checks<Policy>& check, const char* name, Out& out) const {
-    const auto target = check.output(name, out, items.n);
+    const auto target = check.output_up_to(name, out, items.n);
     target.require_disjoint_from(items);
     if constexpr (!std::is_same_v<Stencil, none>) target.require_disjoint_from(stencil);
     return target;
@@ -63,7 +63,8 @@ template <execution_policy Policy, input_range In, class Stencil, output_range O
 WEFT_HOST_DEVICE auto select_copy(const checks<Policy>& check, const In& range, const Stencil& stencil, Out& out,
                                   const Test& test, const Result& result) {
   const auto in = detail::tested_by(check, check.input("in", range), stencil);
-  const auto target = in.output(check, "out", out).view;
+  const auto checked = in.output(check, "out", out);
+  const auto target = checked.view;
   const auto count = check.count_of(in.items.n, result);
   // An output iterator has no length, so one that equals the input may be an empty range just before it. The call
   // cannot be refused, and compacting in place is right in either case.
@@ -75,7 +76,7 @@ WEFT_HOST_DEVICE auto select_copy(const checks<Policy>& check, const In& range, 
     }
   }
   return detail::compact<placement::elsewhere>(check.policy(), in.inputs(), in.items.n, test, in.to(target), none{},
-                                               count);
+                                               count, checked.room);
 }
 
 template <execution_policy Policy, output_range Range, class Stencil, class Test, destination Result>

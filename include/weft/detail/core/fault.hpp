@@ -19,6 +19,8 @@ enum class fault_kind : std::uint8_t {
   negative_size,
   too_many_items,  // the maximum of the offsets' type, and whether the total is only a lower bound
   overflow,        // the width of the target in bits, and whether it is signed
+  short_output,    // the size that it needs
+  full_map,        // the room that is left
   falling_edge,    // its index, and whether it is a number
 };
 
@@ -92,6 +94,11 @@ struct fault {
     case fault_kind::overflow:
       reject<std::overflow_error>(found.argument_name, "holds ", second != 0 ? "signed" : "unsigned", " integers of ",
                                   first, " bits, but the result is ", value);
+    case fault_kind::short_output:
+      reject(found.argument_name, "has ", value, " elements, but needs ", first);
+    case fault_kind::full_map:
+      reject(found.argument_name, "has ", value, " elements, but the map has room for ", first,
+             " and cannot grow in a graph; reserve more before recording it");
     default:
       reject(found.argument_name, "has ", second != 0 ? value : "an element", " at index ", first,
              ", which is less than the one before it");

@@ -63,15 +63,18 @@ WEFT_HOST_DEVICE std::int64_t for_each_run(const Policy& policy, const Items& it
 
 template <host_policy Policy, class Items, class Out, class Equal, class Op, destination Result>
 WEFT_HOST_DEVICE auto reduce_by_key(const Policy& policy, const Items& items, const Out& out, length n, Equal equal,
-                                    Op op, const Result& result) {
+                                    Op op, const Result& result, const output_room& room = {}) {
   using T = accumulator_t<none, value_t<decltype(items.values)>, value_t<decltype(out.values)>>;
   const auto reduce_part = [&](const host::run_part<T>& part) {
+    if (part.run >= room.size) return;
     if (!part.prefix.present()) host::accessor::write(out.keys, part.run, host::read(items.keys, part.begin));
     if (!part.is_last) return;
     host::fold_into(part.prefix, items.values, part.begin, part.end, op);
     host::accessor::write(out.values, part.run, part.prefix.value());
   };
-  return detail::deliver_value(result, host::for_each_run<T>(policy, items, n.read(), equal, op, reduce_part));
+  const std::int64_t runs = host::for_each_run<T>(policy, items, n.read(), equal, op, reduce_part);
+  room.require(runs);
+  return detail::deliver_value(result, runs);
 }
 
 template <scan_kind Kind, host_policy Policy, class Items, class Out, class Init, class Equal, class Op>

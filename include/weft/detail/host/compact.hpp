@@ -23,7 +23,8 @@ struct compaction_state {
 
 template <placement Place, host_policy Policy, class Items, class Test, class Kept, class Dropped, destination Result>
 WEFT_HOST_DEVICE auto compact(const Policy& policy, const Items& items, length n, Test test, const Kept& kept,
-                              const Dropped& dropped, const Result& result) {
+                              const Dropped& dropped, const Result& result, const output_room& kept_room = {},
+                              const output_room& dropped_room = {}) {
   const std::int64_t count = n.read();
   std::int64_t total = 0;
   [[maybe_unused]] bool run_has_ended = true;
@@ -37,18 +38,20 @@ WEFT_HOST_DEVICE auto compact(const Policy& policy, const Items& items, length n
     }
   };
   const auto scatter = [&](host::chunk piece, const host::compaction_state& state) {
-    const auto scatter_to = [&](const auto& out, bool flagged, std::int64_t next) {
+    const auto scatter_to = [&](const auto& out, [[maybe_unused]] const output_room& room, bool flagged,
+                                std::int64_t next) {
       state.kept.for_each(flagged, [&](std::int64_t i) {
         if constexpr (Place == placement::elsewhere) {
-          host::copy_item(items, i, out, next);
+          if (next < room.size) host::copy_item(items, i, out, next);
         } else if (!flagged || i != next) {
           host::move_item(items, i, out, next);
         }
         ++next;
       });
     };
-    if constexpr (!std::is_same_v<Dropped, none>) scatter_to(dropped, false, piece.begin - state.kept_before);
-    scatter_to(kept, true, state.kept_before);
+    if constexpr (!std::is_same_v<Dropped, none>)
+      scatter_to(dropped, dropped_room, false, piece.begin - state.kept_before);
+    scatter_to(kept, kept_room, true, state.kept_before);
   };
   // In place, a chunk writes where earlier chunks read, so the spine scatters them in order.
   const auto spine = [&](host::chunk piece, host::compaction_state& state) {
@@ -64,6 +67,8 @@ WEFT_HOST_DEVICE auto compact(const Policy& policy, const Items& items, length n
                                                  [&](host::chunk piece, host::compaction_state& state) {
                                                    if (Place == placement::elsewhere) scatter(piece, state);
                                                  });
+  kept_room.require(total);
+  dropped_room.require(count - total);
   return detail::deliver_value(result, total);
 }
 

@@ -53,15 +53,19 @@ path_point<std::int64_t> split_between_matches(run_of<Left> left, run_of<Right> 
 template <sequential_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
 WEFT_HOST_DEVICE auto set_operation(const Policy& /*policy*/, set_rule rule, const Left& left, length left_n,
                                     const Right& right, length right_n, const Out& out, Compare compare,
-                                    const Result& result) {
-  const auto put = [&](const auto& from, std::int64_t i, std::int64_t rank) { host::copy_item(from, i, out, rank); };
-  return detail::deliver_value(result, host::apply_rule(rule, host::run_of<Left>{left, 0, left_n.read()},
-                                                        host::run_of<Right>{right, 0, right_n.read()}, compare, put));
+                                    const Result& result, const output_room& room) {
+  const auto put = [&](const auto& from, std::int64_t i, std::int64_t rank) {
+    if (rank < room.size) host::copy_item(from, i, out, rank);
+  };
+  const std::int64_t total = host::apply_rule(rule, host::run_of<Left>{left, 0, left_n.read()},
+                                              host::run_of<Right>{right, 0, right_n.read()}, compare, put);
+  room.require(total);
+  return detail::deliver_value(result, total);
 }
 
 template <host_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
 auto set_operation(const Policy& policy, set_rule rule, const Left& left, length left_n, const Right& right,
-                   length right_n, const Out& out, Compare compare, const Result& result) {
+                   length right_n, const Out& out, Compare compare, const Result& result, const output_room& room) {
   const host::run_of<Left> all_left{left, 0, left_n.read()};
   const host::run_of<Right> all_right{right, 0, right_n.read()};
   const host::chunks pieces(all_left.end + all_right.end, host::min_merge_chunk_items, host::max_merge_chunks);
@@ -82,6 +86,7 @@ auto set_operation(const Policy& policy, set_rule rule, const Left& left, length
             [&](host::chunk piece) { starts[piece.index] = apply_to(piece.index, [](const auto&...) {}); });
   std::int64_t total = 0;
   for (std::int64_t& start : starts) total += std::exchange(start, total);
+  room.require(total);
   host::run(policy, pieces, [&](host::chunk piece) {
     apply_to(piece.index, [&](const auto& from, std::int64_t i, std::int64_t rank) {
       const std::int64_t place = starts[piece.index] + rank;

@@ -11,6 +11,7 @@
 #include <weft/detail/core/errors.hpp>
 #include <weft/detail/core/length.hpp>
 #include <weft/detail/core/options.hpp>
+#include <weft/detail/core/output_room.hpp>
 #include <weft/detail/core/pointers.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/core/trace.hpp>
@@ -95,6 +96,12 @@ struct checked_range {
                                                   others.n),
      ...);
   }
+};
+
+// An output that needs room only for the result.
+template <class View>
+struct limited_range : checked_range<View> {
+  output_room room;
 };
 
 // Only a call on the GPU has to track the memory that it uses.
@@ -221,6 +228,16 @@ class checks {
   template <output_range Range>
   WEFT_HOST_DEVICE auto output(const char* name, Range& range) const {
     return output(name, range, checked_length(range));
+  }
+
+  // Checks an output that gets at most `most` elements, and may be shorter than that.
+  template <output_range Range>
+  WEFT_HOST_DEVICE auto output_up_to(const char* name, Range& range, length most) const {
+    const std::int64_t size = detail::length_of(range).bound;
+    const bool may_be_short = size < most.bound && !is_unsized<Range>;
+    const auto checked = output(name, range, may_be_short ? most.at_most(size) : most);
+    return limited_range<decltype(checked.view)>{checked,
+                                                 may_be_short ? output_room{size, faults(name)} : output_room{}};
   }
 
   // Finds and checks the destination among a call's last arguments.

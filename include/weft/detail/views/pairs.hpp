@@ -33,21 +33,22 @@ struct checked_pairs {
   In in;
   Out out;
   length n;
+  output_room room;
 };
 
-// Checks a call that writes some of the pairs, or their totals, to outputs that have room for all of them.
+// Checks a call that writes some of the pairs, or their totals.
 template <execution_policy Policy, input_range Keys, input_range Values, output_range OutKeys, output_range OutValues>
 WEFT_HOST_DEVICE auto check_pairs(const checks<Policy>& check, const Keys& keys, const Values& values,
                                   OutKeys& out_keys, OutValues& out_values) {
   const auto from_keys = check.input("keys", keys);
   const auto from_values = check.input("values", values, from_keys);
-  const auto to_keys = check.output("out_keys", out_keys, from_keys.n);
-  const auto to_values = check.output("out_values", out_values, from_keys.n);
+  const auto to_keys = check.output_up_to("out_keys", out_keys, from_keys.n);
+  const auto to_values = check.output_up_to("out_values", out_values, from_keys.n);
   to_keys.require_disjoint_from(from_keys, from_values);
   to_values.require_disjoint_from(from_keys, from_values, to_keys);
   columns in{from_keys.view, from_values.view};
   columns out{to_keys.view, to_values.view};
-  return checked_pairs<decltype(in), decltype(out)>{in, out, from_keys.n};
+  return checked_pairs<decltype(in), decltype(out)>{in, out, from_keys.n, to_keys.room.or_smaller(to_values.room)};
 }
 
 }  // namespace weft::detail

@@ -16,6 +16,10 @@ class mbarrier {
   // Makes `init` visible to TMA and to the cluster's other blocks. A block or cluster barrier must follow.
   __device__ static void fence_init() { asm volatile("fence.mbarrier_init.release.cluster;" : : : "memory"); }
 
+  __device__ void arrive() {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" : : "r"(shared_address(this)) : "memory");
+  }
+
   __device__ void arrive_and_expect_tx(int bytes) {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
                  :

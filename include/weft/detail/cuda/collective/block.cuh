@@ -23,6 +23,12 @@ __device__ inline bool block_any(bool predicate) { return __syncthreads_or(stati
 __device__ inline bool block_all(bool predicate) { return __syncthreads_and(static_cast<int>(predicate)) != 0; }
 __device__ inline int block_count_if(bool predicate) { return __syncthreads_count(static_cast<int>(predicate)); }
 
+// Adds once for the whole warp, and gives every lane the old value. If ptxas knew that the address is uniform, it would
+// first sum the amounts of the active lanes, in about 25 instructions.
+__device__ inline unsigned warp_fetch_add(unsigned* counter, unsigned amount) {
+  return device::shuffle(lane_id() == 0 ? ::atomicAdd(counter + volatile_lane_id(), amount) : 0, 0);
+}
+
 // A thread group that collectives can run on: all of a block's threads.
 struct whole_block {
   __device__ static int rank() { return volatile_thread_id(); }
@@ -53,6 +59,48 @@ __device__ T block_exclusive_sum(T value, warp_slots<T>& slots) {
   if (volatile_lane_id() == warp_size - 1) slots[volatile_warp_id()] = inclusive;
   Group::sync();
   return device::warp_sum(volatile_lane_id() < volatile_warp_id() ? slots[volatile_lane_id()] : 0) + inclusive - value;
+}
+
+// Replaces `count` values in memory by their exclusive sums, and stores their total after them and returns it. A
+// barrier must precede this, and it ends with one.
+template <std::integral T>
+__device__ T block_exclusive_sum_in_place(T* values, int count) {
+  __shared__ warp_slots<T> slots;
+  const int per_thread = (count / thread_count() + 1) | 1;  // odd, to avoid bank conflicts
+  const int first = thread_id() * per_thread;
+  T sum = 0;
+#pragma unroll 1
+  for (int i = first; i < min(first + per_thread, count); ++i) sum += values[i];
+  sum = device::block_exclusive_sum(sum, slots);
+#pragma unroll 1
+  for (int i = first; i < min(first + per_thread, count + 1); ++i) {
+    const T value = i < count ? values[i] : 0;
+    values[i] = sum;
+    sum += value;
+  }
+  __syncthreads();
+  return values[count];
+}
+
+// The same for thousands of counters, four at a time. It returns their total, and stores nothing after them.
+__device__ inline unsigned block_exclusive_sum_in_place(uint4* quads, int count) {
+  __shared__ warp_slots<unsigned> slots;
+  const int per_thread = (count + thread_count() - 1) / thread_count() | 1;
+  const int first = volatile_thread_id() * per_thread;
+  const int end = min(first + per_thread, count);
+  unsigned own = 0;
+#pragma unroll 1
+  for (int i = first; i < end; ++i) own += quads[i].x + quads[i].y + quads[i].z + quads[i].w;
+  unsigned sum = device::block_exclusive_sum(own, slots);
+#pragma unroll 1
+  for (int i = first; i < end; ++i) {
+    const uint4 quad = quads[i];
+    quads[i] = {sum, sum + quad.x, sum + quad.x + quad.y, sum + quad.x + quad.y + quad.z};
+    sum += quad.x + quad.y + quad.z + quad.w;
+  }
+  const unsigned total = device::warp_sum(volatile_lane_id() < warp_count() ? slots[volatile_lane_id()] : 0);
+  __syncthreads();
+  return total;
 }
 
 template <class Group = whole_block, std::unsigned_integral T>

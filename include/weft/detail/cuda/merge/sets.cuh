@@ -139,7 +139,7 @@ class set_tile {
 template <cuda_policy Policy, class Config, class Sets, class Before, class Out, class Count>
 __global__ void __launch_bounds__(Config::threads, Config::blocks_per_sm)
     select_from_sets(Sets sets, Before before, set_rule rule, const path_point<std::int64_t>* split_points,
-                     std::uint64_t* counter, prefix_tree<std::int64_t> tree, Out out, Count* count) {
+                     std::uint64_t* counter, prefix_tree<std::int64_t> tree, Out out, output_room room, Count* count) {
   using key = typename Before::key;
   using tile_type = set_tile<Config, decltype(sets.read()), Before>;
   __shared__ alignas(key) unsigned char stage[Config::slots * sizeof(key)];
@@ -176,17 +176,19 @@ __global__ void __launch_bounds__(Config::threads, Config::blocks_per_sm)
   for (int level = 0; level < levels; ++level) first += level_counts[level];
 
   // Keys that are not sorted could overrun the output.
-  const std::int64_t room = rule.max_outputs(runs.left_count, runs.right_count);
-  const auto written = static_cast<int>(clamp<std::int64_t>(room - first, 0, total));
+  const std::int64_t most = rule.max_outputs(runs.left_count, runs.right_count);
+  const auto written = static_cast<int>(clamp<std::int64_t>(min(most, room.size) - first, 0, total));
 #pragma unroll 4
   for (int i = thread_id(); i < written; i += Config::threads) tile.write_slot(kept_slots[i], out, first + i);
-  if (index + 1 == static_cast<int>(gridDim.x) && thread_id() == 0)
-    *count = static_cast<Count>(min(first + total, room));
+  if (index + 1 == static_cast<int>(gridDim.x) && thread_id() == 0) {
+    room.require_in_kernel(min(first + total, most));
+    *count = static_cast<Count>(min(first + total, most));
+  }
 }
 
 template <class Config, cuda_policy Policy, class Sets, class Before, class Out, class Count>
 void launch_set_operation(const Policy& policy, set_rule rule, const Sets& sets, const Before& before, const Out& out,
-                          Count* count) {
+                          const output_room& room, Count* count) {
   using Tree = prefix_tree<std::int64_t>;
   const auto tiles = max<std::int64_t>(ceil_div(sets.left_n.bound + sets.right_n.bound, Config::tile), 1);
   const auto split_points = detail::scratch<path_point<std::int64_t>>(policy, tiles + 1);
@@ -194,14 +196,14 @@ void launch_set_operation(const Policy& policy, set_rule rule, const Sets& sets,
   detail::for_each_index(policy, {tiles + 1}, split_sets<Config, Sets, Before>{sets, before, split_points.data()});
   device::launch(policy, select_from_sets<Policy, Config, Sets, Before, Out, Count>,
                  {.blocks = tiles, .threads = Config::threads, .dependent_launch = true}, sets, before, rule,
-                 split_points.data(), words.data(), Tree(words.data() + counter_words, tiles), out, count);
+                 split_points.data(), words.data(), Tree(words.data() + counter_words, tiles), out, room, count);
 }
 
 }  // namespace device
 
 template <cuda_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
 auto set_operation(const Policy& policy, set_rule rule, const Left& left, length left_n, const Right& right,
-                   length right_n, const Out& out, Compare compare, const Result& result) {
+                   length right_n, const Out& out, Compare compare, const Result& result, const output_room& room) {
   const auto compute = [&](auto* count) {
     device::with_merge_inputs<device::tuning_for<Policy>, true>(
         left, left_n, right, right_n, out, compare,
@@ -209,7 +211,7 @@ auto set_operation(const Policy& policy, set_rule rule, const Left& left, length
           using Config =
               device::set_config<Policy, typename Before::key,
                                  std::is_same_v<device::tiled_key_t<device::tuning_for<Policy>, Left, Right>, none>>;
-          device::launch_set_operation<Config>(policy, rule, sets, before, target, count);
+          device::launch_set_operation<Config>(policy, rule, sets, before, target, room, count);
         });
   };
   return device::deliver<std::int64_t>(policy, result, compute, left_n, right_n);

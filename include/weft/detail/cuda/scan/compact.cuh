@@ -45,6 +45,8 @@ struct compaction_job {
   mutable Test test;
   Kept kept;
   Dropped dropped;
+  output_room kept_room;
+  output_room dropped_room;
   Count* count;
 
   [[nodiscard]] __device__ item_range items() const { return {0, n.read()}; }
@@ -71,6 +73,7 @@ struct compaction_job {
 
   __device__ void write_output(const warp_slice& slice, int kept_in_step, const maybe<aggregate>& prefix) const {
     std::int64_t done = prefix.value;
+    if (slice.first + slice.count > min(kept_room.size, dropped_room.size) && !fits(slice, kept_in_step, done)) return;
     for (int step = 0; step * step_items < slice.count; ++step) {
       const int first = step * step_items;
       const int kept_now = shuffle(kept_in_step, step);
@@ -88,6 +91,18 @@ struct compaction_job {
   __device__ auto keys_in(const warp_slice& slice) const { return device::staged_column_of(in.keys, slice); }
   __device__ auto values_in(const warp_slice& slice) const {
     return device::staged_column_of<staged_bytes<Keys>>(in.values, slice);
+  }
+
+  // Whether the outputs have room up to the end of the slice. The last slice reports it if they do not.
+  [[nodiscard]] __device__ bool fits(const warp_slice& slice, unsigned kept_in_step, std::int64_t kept_before) const {
+    const std::int64_t all_kept = kept_before + warp_sum(lane_id() * step_items < slice.count ? kept_in_step : 0U);
+    const std::int64_t all_dropped = slice.first + slice.count - all_kept;
+    if (slice.is_last && lane_id() == 0) {
+      *count = static_cast<Count>(all_kept);
+      kept_room.require_in_kernel(all_kept);
+      if constexpr (partitions) dropped_room.require_in_kernel(all_dropped);
+    }
+    return all_kept <= kept_room.size && all_dropped <= dropped_room.size;
   }
 
   // Returns in lane 0 whether the slice's first key starts a run. This reads the key before the slice, which is safe in
@@ -170,13 +185,13 @@ struct compaction_job {
 
 template <placement Place, cuda_policy Policy, class Items, class Test, class Kept, class Dropped, destination Result>
 auto compact(const Policy& policy, const Items& items, length n, Test test, const Kept& kept, const Dropped& dropped,
-             const Result& result) {
+             const Result& result, const output_room& kept_room = {}, const output_room& dropped_room = {}) {
   return device::deliver<std::int64_t>(
       policy, result,
       [&]<class Count>(Count* count) {
         using Job =
             device::compaction_job<typename device::tuning_for<Policy>::compact, Items, Test, Kept, Dropped, Count>;
-        device::run_single_pass(policy, Job{items, n, test, kept, dropped, count}, n);
+        device::run_single_pass(policy, Job{items, n, test, kept, dropped, kept_room, dropped_room, count}, n);
       },
       n);
 }

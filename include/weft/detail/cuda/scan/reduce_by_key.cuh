@@ -19,6 +19,7 @@ struct run_reduce_job : run_job<T, Op, Runs::item_bytes> {
   Runs runs;
   In in;
   Out out;
+  output_room room;
   Count* count;
 
   [[nodiscard]] __device__ item_range items() const { return runs.items(); }
@@ -46,14 +47,20 @@ struct run_reduce_job : run_job<T, Op, Runs::item_bytes> {
     const int inclusive = state.inclusive.tails();
     const int tails = shuffle(inclusive, warp_size - 1);
     const int slot_minus_rank = slice.lane_begin() - (inclusive - detail::popcount64(state.tails));
+    const int keys = slice.is_last ? tails - 1 : tails;
+    if (prefix.value.tails() + keys >= room.size) {
+      if (!slice.is_last || lane_id() != 0) return;
+      room.require_in_kernel(prefix.value.tails() + tails);
+      *count = static_cast<Count>(prefix.value.tails() + tails);
+      return;
+    }
 #pragma unroll 2
     for (int row = 0; row < tails; row += warp_size) {
       const int rank = row + lane_id();
       const int slot = rank + shuffle(slot_minus_rank, warp_upper_bound(inclusive, rank));
       const std::int64_t run = prefix.value.tails() + rank;
       if (rank < tails) device::write(out.values, run, totals[slot]);
-      if (rank < (slice.is_last ? tails - 1 : tails))
-        device::write(out.keys, run + 1, runs.staged_keys_of(slice)[slot]);
+      if (rank < keys) device::write(out.keys, run + 1, runs.staged_keys_of(slice)[slot]);
     }
     if (lane_id() != 0) return;
     if (slice.first == 0 && slice.count > 0) device::write(out.keys, 0, device::read(runs.keys, 0));
@@ -65,7 +72,7 @@ struct run_reduce_job : run_job<T, Op, Runs::item_bytes> {
 
 template <cuda_policy Policy, class Items, class Out, class Equal, class Op, destination Result>
 auto reduce_by_key(const Policy& policy, const Items& items, const Out& out, length n, Equal equal, Op op,
-                   const Result& result) {
+                   const Result& result, const output_room& room = {}) {
   using T = accumulator_t<none, value_t<decltype(items.values)>, value_t<decltype(out.values)>>;
   auto values = detail::typed_as<T>(items.values);
   using In = decltype(values);
@@ -74,7 +81,7 @@ auto reduce_by_key(const Policy& policy, const Items& items, const Out& out, len
       policy, result,
       [&]<class Count>(Count* count) {
         using Job = device::run_reduce_job<T, Runs, In, Out, Op, Count>;
-        device::run_single_pass(policy, Job{{{op}}, {items.keys, n, equal}, values, out, count}, n);
+        device::run_single_pass(policy, Job{{{op}}, {items.keys, n, equal}, values, out, room, count}, n);
       },
       n);
 }

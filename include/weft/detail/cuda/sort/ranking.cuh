@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <weft/detail/core/key_order.hpp>
 #include <weft/detail/cuda/access/packet.cuh>
-#include <weft/detail/cuda/arch/integer_instructions.cuh>
+#include <weft/detail/cuda/collective/match.cuh>
 #include <weft/detail/cuda/sort/warp_striped.cuh>
 
 namespace weft::detail::device {
@@ -58,13 +58,6 @@ class blocked_counters {
 
 // A stable ranking has a counter for each digit and warp, in that order. The odd stride avoids bank conflicts.
 __host__ __device__ constexpr int counters_per_digit(int warps) { return warps | 1; }
-
-// Returns the mask of the lanes whose `bits` agree with this lane's in the lowest four: a match-any built from ballots,
-// which is quicker than the instruction.
-__device__ inline unsigned match_four_bits(unsigned bits, unsigned among) {
-  return and3(and3(among, match_any_bit<0>(bits), match_any_bit<1>(bits)), match_any_bit<2>(bits),
-              match_any_bit<3>(bits));
-}
 
 // Replaces each item's digit by its slot, which is the next number from this warp's counter for the digit. Lanes with
 // equal digits take theirs in lane order, which atomics would not guarantee.
