@@ -8,7 +8,7 @@ TUNING = Path("weft/detail/cuda/tuning")
 SECTION = re.compile(r"^  struct (\w+)[^{\n]*\{\n(.*?)^  \};", re.MULTILINE | re.DOTALL)
 SCALAR = re.compile(r"static constexpr (?P<type>int|double|std::\w+) (?P<name>\w+) =\s+(?P<value>[^;{]+);")
 TILE = re.compile(r"(?:(?P<variable>\w+) =\s+)?\{\.(?:[^{}]|\{[^{}]*\})*\}")
-TILE_FIELD = re.compile(r"\.(?P<name>\w+) = (?P<value>[\d.]+)")
+TILE_FIELD = re.compile(r"\.(?P<name>\w+) = (?P<value>Architecture[^,]+|[\d.]+)")
 BY_ARCHITECTURE = re.compile(r"Architecture >= (\d+) \? (\S+) : (\S+)")
 
 
@@ -47,7 +47,7 @@ class Table:
             for found in TILE_FIELD.finditer(text, *tile.span()):
                 kind = "double" if found["name"].endswith(("_cycles", "_penalty")) else "int"
                 name = f"{tile['variable'] or f'tiles[{index}]'}.{found['name']}"
-                fields.append(Field(name, kind, float(found["value"]), file, found.span("value")))
+                fields.append(Field(name, kind, self._evaluate(found["value"]), file, found.span("value")))
         return fields
 
     def _evaluate(self, expression: str) -> float:

@@ -30,7 +30,8 @@ WORKLOADS = {
     "histogram": "histogram",
     "scan": "scan",
     "compact": "compact",
-    "segments": "scan_by_length segment_tiles segmented_reduce reduce_by_length input_prefetch for_each_in_segments",
+    "segments": "scan_by_length segment_tiles segmented_reduce reduce_by_length reduce_in_parts "
+    "longest_segment input_prefetch for_each_in_segments",
     "grid": "for_each_cell stencil",
     "radix_sort": "radix_sort radix_partition radix_gather block_sort",
     "lsd_sort": "lsd_sort choose_method rank_merge",

@@ -82,6 +82,15 @@ TYPED_TEST(GroupBy, KeysThatCollideUnderCommonHashes) {
   }
 }
 
+// No equal division of such keys' range spreads them.
+TYPED_TEST(GroupBy, TwoColumnsPackedInAWord) {
+  for (const std::size_t n : {std::size_t{50}, std::size_t{3000}, many_rows / 30, many_rows}) {
+    auto keys = random_integers<std::uint64_t>(n, 0, static_cast<int>(n / 2));
+    for (std::uint64_t& key : keys) key = key / 1000 << 32 | key % 1000 | key % 2 << 63;
+    this->check(keys);
+  }
+}
+
 // The sample misses the larger groups, so leaves that were to be sorted are hashed.
 TYPED_TEST(GroupBy, SomeLargerGroupsAmongDistinctKeys) {
   auto keys = keys_among<std::uint64_t>(many_rows, ~std::uint64_t{0});
@@ -179,6 +188,19 @@ TYPED_TEST(GroupBy, LargeValuesWithNoIdentity) {
   for (const std::uint64_t distinct : {5, 700, 1'000'000})
     this->check(keys_among<std::uint32_t>(many_rows / 10, distinct), random_affine_maps<33>(many_rows / 10),
                 multiply_scales{});
+}
+
+// These must fit in the shared memory of the smallest GPU too.
+TYPED_TEST(GroupBy, TheWidestKeysWithTheWidestValues) {
+  const auto keys = keys_among<std::uint64_t>(20'011, 9000);
+  const auto values = random_affine_maps<64>(keys.size());
+  static_assert(sizeof(values[0]) == 256);
+  const auto expected = grouped_by_map(keys, values, multiply_scales{});
+  const auto k = this->upload(keys);
+  auto totals = this->template poisoned<affine_map<64>>(expected.keys.size());
+  weft::group_by(this->policy(), weft::views::zip(k, k, k, k, k, k, k, k), this->upload(values), weft::views::discard(),
+                 totals, multiply_scales{});
+  EXPECT_TRUE(same_bits(totals.to_host(), expected.totals));
 }
 
 TYPED_TEST(GroupBy, SumsHaveTheSameBitsOnEveryRun) {

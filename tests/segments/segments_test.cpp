@@ -110,11 +110,15 @@ TYPED_TEST(Segments, EvenOffsetsGiveWhatStoredOnesDo) {
               testing::ContainsRegex("`offsets` (has|ends at) 6"));
 }
 
-// On a GPU, these get part of a warp, a warp, a block or several blocks each, or go to the tiles.
+// On a GPU, these get part of a warp, a warp, a block or several blocks each, or go to the tiles. Long ones in whole
+// packets have a kernel of their own.
 TYPED_TEST(Segments, EvenOffsetsOfAnyCountAndLength) {
   for (const auto& [count, length] : {std::pair{1, 1000003},
                                       {3, 40001},
                                       {300, 9001},
+                                      {300, 9000},
+                                      {70, 40004},
+                                      {3, 1000004},
                                       {700, 1026},
                                       {5000, 300},
                                       {40000, 8},
@@ -241,26 +245,27 @@ TYPED_TEST(Segments, ABadOffsetAmongManyIsNamed) {
   }
 }
 
-// On a GPU, a kernel of its own checks so many segments of a few thousand items.
+// On a GPU, a kernel of its own checks so many segments.
 TYPED_TEST(Segments, ThousandsOfMediumSegmentsWithALongOrABadOne) {
   for (const int longest : {3000, 900000}) {
-    auto sizes = random_integers<int>(3000, 2000, 3000);
-    sizes[1777] = longest;
-    auto offsets = offsets_of(1, sizes);
-    const auto values = random_values<unsigned>(offsets.back());
-    std::vector<unsigned> expected(sizes.size());
-    for (std::size_t s = 0; s < sizes.size(); ++s)
-      expected[s] = std::reduce(values.begin() + offsets[s], values.begin() + offsets[s + 1], 7U);
-    const auto items = this->upload(values);
-    auto out = this->template poisoned<unsigned>(sizes.size());
-    const auto& ex = this->policy();
-    weft::segmented_reduce(ex, items, this->upload(offsets), out, 7U);
-    EXPECT_EQ(out.to_host(), expected);
+    for (const int usual : {300, 2500}) {
+      auto sizes = random_integers<int>(usual > 1000 ? 1700 : 7000, usual / 2, 3 * usual / 2);
+      sizes[777] = longest;
+      auto offsets = offsets_of(1, sizes);
+      const auto values = random_values<unsigned>(offsets.back());
+      this->check(values, offsets, 7U, std::plus<>{}, 0);
 
-    offsets[2999] = 1;
-    EXPECT_THAT(fault_message_of(ex, [&] { weft::segmented_reduce(ex, items, this->upload(offsets), out, 0U); }),
-                testing::ContainsRegex("`offsets` has 1 .*2999"));
-    EXPECT_EQ(out.to_host(), expected);
+      offsets[1699] = 1;
+      auto items = this->upload(values);
+      auto out = this->upload(std::vector(sizes.size(), 9U));
+      const auto& ex = this->policy();
+      const auto bad = this->upload(offsets);
+      const auto is_named = testing::ContainsRegex("`offsets` has 1 .*1699");
+      EXPECT_THAT(fault_message_of(ex, [&] { weft::segmented_reduce(ex, items, bad, out, 0U); }), is_named);
+      EXPECT_THAT(fault_message_of(ex, [&] { weft::segmented_exclusive_scan(ex, items, bad, items, 7U); }), is_named);
+      EXPECT_EQ(out.to_host(), std::vector(sizes.size(), 9U));
+      EXPECT_TRUE(same_bits(items.to_host(), values));
+    }
   }
 }
 

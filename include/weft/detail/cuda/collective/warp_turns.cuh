@@ -19,9 +19,10 @@ class warp_turns {
   // The whole block calls this once, and a barrier must follow.
   __device__ static void set_up() {
 #if __CUDA_ARCH__ >= 900
-    if (thread_id() >= Warps) return;
-    state().barriers[thread_id()].init(warp_size);
-    state().parities[thread_id()] = 0;
+    if (thread_id() < Warps) state().parities[thread_id()] = 0;
+    if (thread_id() != 0) return;
+#pragma unroll
+    for (mbarrier& barrier : state().barriers) barrier.init(warp_size);
 #endif
   }
 

@@ -38,10 +38,12 @@ struct group_config {
                                                     : 128;
   static constexpr int warps = threads / warp_size;
   static constexpr int batch_rows = clamp(Tuning::batch_bytes / threads / row_bytes, 1, Tuning::max_batch_rows);
-  static constexpr int tile_rows = clamp(Tuning::tile_bytes / threads / row_bytes, 1, group_digits / warp_size);
+  static constexpr int tile_rows =
+      clamp((row_bytes <= 24 ? Tuning::tile_bytes : Tuning::wide_tile_bytes) / threads / row_bytes, 1,
+            group_digits / warp_size);
   static constexpr int sorted_rows = clamp(Tuning::sorted_bytes / threads / row_bytes, 1, 8192 / threads);
   static constexpr int counted_rows = clamp<int>(Tuning::counted_bytes_per_thread / sizeof(key), 1, tile_rows);
-  static constexpr int max_ways = sizeof(key) <= 16 ? no_digit : no_digit / 4;
+  static constexpr int max_ways = sizeof(key) <= 16 ? no_digit : no_digit / (row_bytes <= 256 ? 4 : 8);
   static constexpr int page_rows = row_bytes <= 24 ? warp_size : 4;
 };
 

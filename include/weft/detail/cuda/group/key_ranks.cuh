@@ -4,7 +4,8 @@
 #include <concepts>
 #include <cstdint>
 #include <weft/detail/core/bit_counts.hpp>
-#include <weft/detail/cuda/collective/sorting_network.cuh>
+#include <weft/detail/cuda/collective/search_merge_sort.cuh>
+#include <weft/detail/cuda/group/config.cuh>
 #include <weft/detail/cuda/group/key_table.cuh>
 
 namespace weft::detail::device {
@@ -40,52 +41,105 @@ __device__ int first_varying_word(const key_table<Key>& table) {
   return index;
 }
 
-// Calls `visit(rank, number)` for each key. A counting sort puts the keys in bins by value, and each then counts the
-// smaller ones in its bin. If any bin has over `MaxBinKeys`, a bitonic sort runs instead. This overwrites the table's
-// slots, and a barrier must precede it.
-template <int MaxBinKeys, class Key, std::invocable<int, unsigned> Visit>
-__device__ void for_each_key_by_rank(const key_table<Key>& table, Visit visit) {
-  using word = decltype(detail::word_at(table[0], 0));
-  __shared__ warp_slots<word> lows;
-  __shared__ warp_slots<word> highs;
-  const int count = table.size();
-  const int bins = min(1 << (31 - ::__clz(table.capacity() + table.capacity() / 2)), 2 << (31 - ::__clz(count | 2)));
-  auto* const order = reinterpret_cast<std::uint16_t*>(table.slots());
-  unsigned* const bin_ends = table.slots() + table.capacity() / 2;
-  const auto for_each_own = [&](int end, auto step) {
+// A counting sort puts the keys of a table in bins, and each then counts the smaller ones in its bin. It overwrites the
+// table's slots, and a barrier must precede it.
+template <class Key>
+class key_ranks {
+  using word = decltype(detail::word_at(Key(), 0));
+
+ public:
+  __device__ explicit key_ranks(const key_table<Key>& table) : table_(table), count_(table.size()) {}
+
+  // Calls `visit(rank, number)` for each key.
+  template <int MaxBinKeys, std::invocable<int, unsigned> Visit>
+  __device__ void for_each(Visit visit) const {
+    int bins = min(1 << (31 - ::__clz(table_.capacity())), 2 << (31 - ::__clz(count_ | 2)));
+    if (!try_to_bin_by_value<MaxBinKeys>(bins)) bins = bin_by_sample();
+    device::block_exclusive_sum_in_place(reinterpret_cast<uint4*>(bin_ends()), bins / 4);
+    for_each_own(count_, [&](int i) { order()[::atomicAdd(bin_ends() + bin_of()[i], 1U)] = i; });
+    __syncthreads();
+#pragma unroll 1
+    for (int i = volatile_thread_id(); i < count_; i += thread_count()) {
+      const unsigned number = order()[i];
+      const Key key = table_[number];
+      const unsigned bin = bin_of()[number];
+      int rank = bin == 0 ? 0 : static_cast<int>(bin_ends()[bin - 1]);
+#pragma unroll 1
+      for (unsigned other = rank, end = bin_ends()[bin]; other < end; ++other)
+        rank += table_[order()[other]] < key ? 1 : 0;
+      visit(rank, number);
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ std::uint16_t* order() const { return reinterpret_cast<std::uint16_t*>(table_.slots()); }
+  [[nodiscard]] __device__ std::uint16_t* bin_of() const { return order() + table_.capacity(); }
+  [[nodiscard]] __device__ unsigned* bin_ends() const { return table_.slots() + table_.capacity(); }
+
+  template <std::invocable<int> Step>
+  __device__ static void for_each_own(int end, Step step) {
 #pragma unroll 2
     for (int i = volatile_thread_id(); i < end; i += thread_count()) step(i);
-  };
-
-  const int index = device::first_varying_word(table);
-  interval<word> range;
-  for_each_own(count, [&](int i) { range.include(detail::word_at(table[i], index)); });
-  for_each_own(bins, [&](int bin) { bin_ends[bin] = 0; });
-  range = device::block_min_max(range, lows, highs);
-  const auto cells = linear_cells<word>::of(range.low, range.high, bins);
-  const auto bin_of = [&](unsigned number) { return cells(detail::word_at(table[number], index)); };
-
-  bool is_crowded = false;
-  for_each_own(count, [&](int i) { is_crowded |= ::atomicAdd(bin_ends + bin_of(i), 1U) >= MaxBinKeys; });
-  is_crowded = device::block_any(is_crowded);
-  device::block_exclusive_sum_in_place(reinterpret_cast<uint4*>(bin_ends), bins / 4);
-  for_each_own(count, [&](int i) { order[::atomicAdd(bin_ends + bin_of(i), 1U)] = i; });
-  __syncthreads();
-  if (is_crowded) device::bitonic_sort(order, count, [&](unsigned a, unsigned b) { return table[a] < table[b]; });
-
-#pragma unroll 1
-  for (int i = volatile_thread_id(); i < count; i += thread_count()) {
-    const unsigned number = order[i];
-    int rank = i;
-    if (!is_crowded) {
-      const Key key = table[number];
-      const unsigned bin = bin_of(number);
-      rank = bin == 0 ? 0 : static_cast<int>(bin_ends[bin - 1]);
-#pragma unroll 1
-      for (unsigned other = rank, end = bin_ends[bin]; other < end; ++other) rank += table[order[other]] < key ? 1 : 0;
-    }
-    visit(rank, number);
   }
+
+  // Counts the keys in equal ranges. Returns false if any has over `MaxBinKeys`.
+  template <int MaxBinKeys>
+  [[nodiscard]] __device__ bool try_to_bin_by_value(int bins) const {
+    __shared__ warp_slots<word> lows;
+    __shared__ warp_slots<word> highs;
+    const int index = device::first_varying_word(table_);
+    interval<word> range;
+    for_each_own(count_, [&](int i) { range.include(detail::word_at(table_[i], index)); });
+    for_each_own(bins, [&](int bin) { bin_ends()[bin] = 0; });
+    range = device::block_min_max(range, lows, highs);
+    const auto cells = linear_cells<word>::of(range.low, range.high, bins);
+    bool is_crowded = false;
+    for_each_own(count_, [&](int i) {
+      bin_of()[i] = cells(detail::word_at(table_[i], index));
+      is_crowded |= ::atomicAdd(bin_ends() + bin_of()[i], 1U) >= MaxBinKeys;
+    });
+    return !device::block_any(is_crowded);
+  }
+
+  // Counts the keys between those of a random sample, and returns the number of bins.
+  [[nodiscard]] __device__ int bin_by_sample() const {
+    const int bins = 1 << (31 - ::__clz(min(count_ / 4, thread_count())));
+    const auto row = device::sampled_row(min(volatile_thread_id(), bins - 2), bins - 1, count_, table_.salt());
+    std::uint16_t* const splitters = order();
+    for_each_own(bins, [&](int bin) { bin_ends()[bin] = 0; });
+    device::search_merge_sort(static_cast<std::uint16_t>(row), bins - 1, splitters,
+                              [&](unsigned a, unsigned b) { return table_[a] < table_[b]; });
+    constexpr int batch = sizeof(Key) <= sizeof(std::uint64_t) ? 4 : 1;
+#pragma unroll 1
+    for (int first = volatile_thread_id(); first < count_; first += batch * thread_count()) {
+      Key keys[batch];
+      unsigned found[batch] = {};
+#pragma unroll
+      for (int k = 0; k < batch; ++k) keys[k] = table_[min(first + k * thread_count(), count_ - 1)];
+#pragma unroll 1
+      for (unsigned step = bins / 2; step > 0; step /= 2) {
+#pragma unroll
+        for (int k = 0; k < batch; ++k) found[k] += keys[k] < table_[splitters[found[k] + step - 1]] ? 0 : step;
+      }
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        if (first + k * thread_count() >= count_) break;
+        bin_of()[first + k * thread_count()] = found[k];
+        ::atomicAdd(bin_ends() + found[k], 1U);
+      }
+    }
+    __syncthreads();
+    return bins;
+  }
+
+  const key_table<Key>& table_;
+  int count_;
+};
+
+template <int MaxBinKeys, class Key, std::invocable<int, unsigned> Visit>
+__device__ void for_each_key_by_rank(const key_table<Key>& table, Visit visit) {
+  static_assert(MaxBinKeys >= 16, "a sample needs enough keys for four bins");
+  key_ranks<Key>(table).template for_each<MaxBinKeys>(visit);
 }
 
 }  // namespace weft::detail::device

@@ -37,6 +37,7 @@ class key_table {
   [[nodiscard]] __device__ int capacity() const { return capacity_; }
   [[nodiscard]] __device__ static int size() { return static_cast<int>(static_cast<volatile unsigned&>(counter())); }
   [[nodiscard]] __device__ bool has_overflowed() const { return size() > capacity_; }
+  [[nodiscard]] __device__ unsigned salt() const { return hash_.quick(keys()[0]); }  // differs from call to call
   __device__ const Key& operator[](unsigned number) const { return keys()[number]; }
 
   // Once all keys are in, the slots' memory is free for other uses. It has at least two words for each key.

@@ -71,10 +71,12 @@ class group_workspace {
  public:
   group_workspace(std::int64_t n, int shared_bytes) : n_(n) {
     group_sizes& sizes = state_.sizes;
-    sizes.table_keys = max_table_keys(group_totals<Config, Op>::min_bytes_per_group, shared_bytes);
+    sizes.table_keys = max_table_keys(n, group_totals<Config, Op>::min_bytes_per_group, shared_bytes);
     sizes.table_bytes =
         max(shared_bytes, sizes.table_keys * (table::bytes_per_key + group_totals<Config, Op>::min_bytes_per_group));
-    sizes.sampled_keys = max_table_keys(bytes_per_sampled_key, shared_bytes - static_cast<int>(sizeof(unsigned)));
+    const std::int64_t samples = min(n, max<std::int64_t>(n / Tuning::min_rows_per_sample, Tuning::min_samples));
+    sizes.sampled_keys =
+        max_table_keys(samples, bytes_per_sampled_key, shared_bytes - static_cast<int>(sizeof(unsigned)));
     sizes.frequent_keys = min(sizes.table_keys, Tuning::max_frequent_keys);
     sizes.tile =
         clamp(shared_bytes / (scatter::bytes_per_row * Config::threads), 1, Config::tile_rows) * Config::threads;
@@ -127,10 +129,11 @@ class group_workspace {
  private:
   [[nodiscard]] std::int64_t max_chunks() const { return ceil_div(n_, state_.sizes.tile); }
 
-  [[nodiscard]] int max_table_keys(int more_bytes_per_key, int shared_bytes) const {
+  [[nodiscard]] static int max_table_keys(std::int64_t wanted, int more_bytes_per_key, int shared_bytes) {
     constexpr int step = 64;
     const int fitting = shared_bytes / (table::bytes_per_key + more_bytes_per_key) / step * step;
-    return static_cast<int>(clamp<std::int64_t>(min<std::int64_t>(round_up(n_, step), fitting), step, table::max_keys));
+    return static_cast<int>(
+        clamp<std::int64_t>(min<std::int64_t>(round_up(wanted, step), fitting), step, table::max_keys));
   }
 
   std::int64_t n_;

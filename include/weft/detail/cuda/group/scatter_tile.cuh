@@ -18,6 +18,8 @@ class tile_scatter {
   static constexpr int rows = Config::tile_rows;
   using key = typename Config::stored_key;
   using value = typename Config::value;
+  using value_word = typename packet<value, 1>::word;
+  static constexpr int value_words = Config::value_bytes / sizeof(value_word);
 
  public:
   static constexpr int counter_bytes = Config::warps * group_digits * sizeof(std::uint16_t);
@@ -65,14 +67,14 @@ class tile_scatter {
     for (int digit = volatile_thread_id(); digit < no_digit; digit += Config::threads)
       starts[digit] = sum_over_warps(digit);
     __syncthreads();
-    const auto count = static_cast<int>(device::block_exclusive_sum_in_place(starts, no_digit));
+    const unsigned count = device::block_exclusive_sum_in_place(starts, no_digit);
     for (int digit = volatile_thread_id(); digit < no_digit; digit += Config::threads)
       shifts[digit] = place(digit, starts) - starts[digit];
 #pragma unroll
     for (unsigned& tag : digits) tag += (starts[tag & 0xffff] + counters_of(volatile_warp_id())[tag & 0xffff]) << 16;
     __syncthreads();
 
-    auto* const values = &dynamic_shared<value>();
+    [[maybe_unused]] auto* const values = &dynamic_shared<value>();
     auto* const keys = reinterpret_cast<key*>(&dynamic_shared<std::byte>() + state.sizes.tile * Config::value_bytes);
     auto* const staged_digits = reinterpret_cast<std::uint16_t*>(keys + state.sizes.tile);
 #pragma unroll
@@ -85,10 +87,16 @@ class tile_scatter {
     }
     __syncthreads();
 #pragma unroll 4
-    for (int i = volatile_thread_id(); i < count; i += Config::threads) {
+    for (unsigned i = volatile_thread_id(); i < count; i += Config::threads) {
       const std::int64_t position = shifts[staged_digits[i]] + i;
       state.rows.keys[position] = keys[i];
-      if constexpr (Config::has_values) device::write(state.rows.values, position, values[i]);
+      if constexpr (value_words == 1) copy_word(state, position, i);
+    }
+    // A warp stores consecutive words of wider values, so that it fills whole sectors.
+    if constexpr (value_words > 1) {
+#pragma unroll 4
+      for (unsigned i = volatile_thread_id(); i < count * value_words; i += Config::threads)
+        copy_word(state, shifts[staged_digits[i / value_words]] * value_words + i, i);
     }
     __syncthreads();
   }
@@ -96,6 +104,10 @@ class tile_scatter {
  private:
   __device__ static std::uint16_t* counters_of(int warp) {
     return &dynamic_shared<std::uint16_t>() + warp * group_digits;
+  }
+
+  __device__ static void copy_word(const group_state<Config>& state, std::int64_t to, unsigned from) {
+    reinterpret_cast<value_word*>(state.rows.values)[to] = (&dynamic_shared<value_word>())[from];
   }
 
   // Replaces the warps' counts by their exclusive sums.

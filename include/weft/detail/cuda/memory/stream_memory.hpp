@@ -15,7 +15,7 @@ namespace weft::detail {
 // Two buffers of words. A kernel uses one, and meanwhile zeroes what the kernel before it left in the other.
 class alternating_words {
  public:
-  static constexpr int max_words = 4096;
+  static constexpr int max_words = 16384;
 
   explicit alternating_words(std::uint64_t* buffers) : buffers_(buffers) {}
 

@@ -35,6 +35,7 @@ struct scan_job {
   using aggregate = T;
   using lane_state = T;  // the inclusive scan of the lanes' totals
   static constexpr std::size_t item_bytes = sizeof(T);
+  static constexpr bool is_plain_scan = true;
   static constexpr std::int64_t max_items_per_lane = std::numeric_limits<int>::max();
   static constexpr int width = items_per_access(item_bytes);
 

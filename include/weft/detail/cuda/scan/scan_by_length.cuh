@@ -1,4 +1,4 @@
-// A segmented scan of little data in one kernel, which also checks the offsets. A warp scans a short segment, and a
+// A segmented scan of little data in few segments. A warp scans a short segment, and a
 // block a medium one. A long one is cut into *parts* at multiples of a block's step. Blocks claim those in order, and
 // each waits for the totals of the earlier parts of its segment.
 #pragma once
@@ -8,28 +8,32 @@
 #include <weft/detail/cuda/reduce/block_reduce.cuh>
 #include <weft/detail/cuda/scan/scan.cuh>
 #include <weft/detail/cuda/segments/input_prefetch.cuh>
-#include <weft/detail/cuda/segments/offsets.cuh>
+#include <weft/detail/cuda/segments/longest_segment.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail::device {
 
-template <cuda_policy Policy, class T, class Op>
+// With `LongSteps` a lane takes twice the items, which only narrow ones leave it the registers for.
+template <cuda_policy Policy, class T, class Op, bool LongSteps = false>
 struct scan_by_length_config : tuning_for<Policy>::scan_by_length {
   using tuning = typename tuning_for<Policy>::scan_by_length;
   static constexpr bool is_cheap = cheap_operator<combiner<T, Op>> && sizeof(T) <= sizeof(double);
-  static constexpr int per_lane = is_cheap ? tuning::cheap_operator_items_per_lane : 1;
+  static constexpr int per_lane = is_cheap ? tuning::cheap_operator_items_per_lane * (LongSteps ? 2 : 1) : 1;
   static constexpr int warps = tuning::threads / warp_size;
   static constexpr int warp_step = per_lane * warp_size;
   static constexpr int part_items = per_lane * tuning::threads;
-  static constexpr int max_short_items = tuning::max_warp_steps * warp_step;
   static constexpr int max_whole_items = tuning::max_block_steps * part_items;
 };
 
 template <class Config, scan_kind Kind, class T, class Offsets, class In, class Out, class Op>
 struct scan_by_length_job {
+  static constexpr int min_blocks_per_sm = Config::is_cheap ? Config::cheap_operator_blocks_per_sm : 0;
+
   segment_list<Offsets> list;
   bool block_per_segment;  // and not a warp
   bool are_all_own;        // valid, and short enough for that
+  int max_own_items;
+  longest_segment check;
   In in;
   input_prefetch prefetch;
   Out out;
@@ -40,12 +44,12 @@ struct scan_by_length_job {
   __device__ void run() const {
     const std::int64_t own = block_per_segment ? block_id() : block_id() * Config::warps + warp_id();
     const item_range range = own < list.size() ? list[own] : item_range{0, 0};
-    words.zero_stale();
-    const int max_own_items = block_per_segment ? Config::max_whole_items : Config::max_short_items;
     piece next{range.count() <= max_own_items && list.is_within_bound(range) ? range : item_range{0, 0},
                block_per_segment};
     auto items = load(next.items, next.in_block);  // during the check
-    const std::int64_t longest = are_all_own ? 0 : list.template longest_in_share<Config::threads>();
+    check.wait_for_check();
+    words.zero_stale();
+    const std::int64_t longest = are_all_own ? 0 : check.in_share<Config::threads>(list);
     const bool has_others = !are_all_own && device::block_any(longest > max_own_items);
     bool has_long = false;
     if (has_others) {
@@ -254,11 +258,53 @@ struct scan_by_length_job {
 };
 
 template <cuda_policy Policy, class Job>
-__global__ void __launch_bounds__(tuning_for<Policy>::scan_by_length::threads) scan_by_length(Job job) {
+__global__ void __launch_bounds__(tuning_for<Policy>::scan_by_length::threads, Job::min_blocks_per_sm)
+    scan_by_length(Job job) {
   pdl_launch_dependents();
   job.prefetch.start(job.in);
-  pdl_wait();
+  job.check.wait_for_input();
   job.run();
+}
+
+template <class Config, scan_kind Kind, cuda_policy Policy, class In, class Offsets, class Out, class T, class Op>
+bool try_scan_with(const Policy& policy, const char* call, const In& in, length n, const Offsets& offsets,
+                   std::int64_t segments, const Out& out, const maybe<T>& initial, const Op& op) {
+  using Job = scan_by_length_job<Config, Kind, T, Offsets, In, Out, Op>;
+  const bool is_valid = detail::are_known_valid(call, offsets, segments, n);
+  const std::int64_t longest = detail::max_segment_length(offsets, n);
+  const std::int64_t mean = min(longest, n.bound / segments);
+  const bool has_spare_blocks = segments <= Config::few_segments_per_sm * sm_count();
+  const std::int64_t usual = is_valid ? mean : 2 * mean;
+  const auto max_short_items =
+      min<std::int64_t>((Config::warp_steps + segments / sm_count()) * Config::warp_step, Config::max_whole_items);
+  const bool block_per_segment = has_spare_blocks ? (mean + usual) / 2 > Config::warp_step : usual > max_short_items;
+  const bool are_all_own = is_valid && longest <= Config::max_whole_items;
+  const std::int64_t parts = longest > Config::max_whole_items ? ceil_div(n.bound, Config::part_items) : 0;
+  const bool is_little = are_all_own || n.bound <= Config::max_bytes_per_sm * sm_count() / std::int64_t{sizeof(T)};
+  if (segments > Config::max_segments_per_sm * sm_count() || !is_little || mean > Config::max_whole_items ||
+      parts > Config::max_parts)
+    return false;
+
+  zeroed_storage words(policy, are_all_own ? 0 : counter_words + parts * published_value<T>::words);
+  const std::int64_t owners = block_per_segment ? segments : ceil_div(segments, Config::warps);
+  const std::int64_t blocks = max(owners, min(owners + parts, Config::max_blocks_per_sm * sm_count()));
+  const segment_list<Offsets> list(policy, call, offsets, segments, n, words.data());
+  const longest_segment_search search(policy, list, blocks, Config::max_repeated_checks_per_sm);
+  device::launch(
+      policy, scan_by_length<Policy, Job>, {.blocks = blocks, .threads = Config::threads, .dependent_launch = true},
+      Job{list,
+          block_per_segment,
+          are_all_own,
+          block_per_segment ? Config::max_whole_items
+                            : static_cast<int>(max<std::int64_t>(usual, Config::warp_steps * Config::warp_step)),
+          search.for_kernel(),
+          in,
+          device::input_prefetch_for<Policy, In, Offsets>(n, blocks),
+          out,
+          initial,
+          {op},
+          words.for_kernel()});
+  return true;
 }
 
 // Runs the scan and returns true, if it will finish sooner this way.
@@ -266,34 +312,12 @@ template <scan_kind Kind, cuda_policy Policy, class In, class Offsets, class Out
 bool try_scan_by_length(const Policy& policy, const char* call, const In& in, length n, const Offsets& offsets,
                         std::int64_t segments, const Out& out, const maybe<T>& initial, const Op& op) {
   using Config = scan_by_length_config<Policy, T, Op>;
-  using Job = scan_by_length_job<Config, Kind, T, Offsets, In, Out, Op>;
-  const bool is_valid = detail::are_known_valid(call, offsets, segments, n);
-  const std::int64_t longest = detail::max_segment_length(offsets, n);
-  const std::int64_t mean = min(longest, n.bound / segments);
-  const bool has_spare_blocks = segments <= Config::few_segments_per_sm * sm_count();
-  const bool block_per_segment =
-      (is_valid ? mean : mean + mean / 2) > (has_spare_blocks ? Config::warp_step : Config::max_short_items);
-  const bool are_all_own = is_valid && longest <= Config::max_whole_items;
-  const std::int64_t parts = longest > Config::max_whole_items ? ceil_div(n.bound, Config::part_items) : 0;
-  if (segments > (are_all_own ? Config::max_segments_per_sm * sm_count() : Config::max_checked_segments) ||
-      mean > Config::max_whole_items || parts > Config::max_parts)
-    return false;
-
-  zeroed_storage words(policy, are_all_own ? 0 : counter_words + parts * published_value<T>::words);
-  const std::int64_t owners = block_per_segment ? segments : ceil_div(segments, Config::warps);
-  const std::int64_t blocks = max(owners, min(owners + parts, Config::max_blocks_per_sm * sm_count()));
-  device::launch(policy, scan_by_length<Policy, Job>,
-                 {.blocks = blocks, .threads = Config::threads, .dependent_launch = true},
-                 Job{{policy, call, offsets, segments, n, words.data()},
-                     block_per_segment,
-                     are_all_own,
-                     in,
-                     device::input_prefetch_for<Policy, In, Offsets>(n, blocks),
-                     out,
-                     initial,
-                     {op},
-                     words.for_kernel()});
-  return true;
+  if constexpr (Config::is_cheap && sizeof(T) == sizeof(float)) {
+    if (n.bound / segments >= Config::part_items)
+      return device::try_scan_with<scan_by_length_config<Policy, T, Op, true>, Kind>(policy, call, in, n, offsets,
+                                                                                     segments, out, initial, op);
+  }
+  return device::try_scan_with<Config, Kind>(policy, call, in, n, offsets, segments, out, initial, op);
 }
 
 }  // namespace weft::detail::device

@@ -109,11 +109,16 @@ single_pass_plan plan_single_pass(std::int64_t n, std::int64_t max_dynamic_share
     const std::int64_t narrow_rows = rows * tuning::items_per_lane_in_row / width;
     return n <= tiles * clamp<std::int64_t>(narrow_rows, 1, min(rows, max_rows)) * row_items;
   };
-  const std::int64_t min_tiles = holds(1, tuning::max_rows_for_one_tile) ? 1
-                                 : holds(warp_size, tuning::max_rows_for_one_level)
-                                     ? min<std::int64_t>(sms, warp_size)
-                                     : sms * (n > sms * max_rows * row_items ? tuning::persistent_above_waves + 1 : 1);
-  const std::int64_t rows = std::min(max_rows, ceil_div(n, row_items * min_tiles) | 1);
+  // A plain scan does so little with an item that its blocks become persistent as soon as two waves would be needed.
+  const auto min_tiles = [&]() -> std::int64_t {
+    if (holds(1, tuning::max_rows_for_one_tile)) return 1;
+    if (holds(warp_size, tuning::max_rows_for_one_level)) return min<std::int64_t>(sms, warp_size);
+    if (n > sms * max_rows * row_items * (requires { Job::is_plain_scan; } ? 1 : tuning::persistent_above_waves))
+      return sms * (tuning::persistent_above_waves + 1);
+    const auto lone_rows = clamp<std::int64_t>(tuning::max_lone_tile_items_per_lane / width, 1, max_rows);
+    return n > sms * lone_rows * row_items ? sms * tuning::persistent_above_waves : sms;
+  };
+  const std::int64_t rows = std::min(max_rows, ceil_div(n, row_items * min_tiles()) | 1);
   const std::int64_t tiles = std::max<std::int64_t>(ceil_div(n, rows * row_items), 1);
   require_grid_size_in_limit(2 * tiles);  // each block also claims tile indices past the end
   if (tiles > prefix_tree<typename Job::aggregate>::max_tiles)

@@ -10,7 +10,7 @@
 #include <weft/detail/cuda/map/zeroed_words.cuh>
 #include <weft/detail/cuda/matrix/thread_group.cuh>
 #include <weft/detail/cuda/segments/input_prefetch.cuh>
-#include <weft/detail/cuda/segments/offsets.cuh>
+#include <weft/detail/cuda/segments/longest_segment.cuh>
 #include <weft/detail/cuda/segments/range_reducer.cuh>
 
 namespace weft::detail::device {
@@ -47,28 +47,29 @@ struct reduction_by_length {
   T init;
   combiner<T, Op> op;
   length_classes classes;
-  T* part_totals;                      // a segment whose first part is in range a has the part in range b at a + b
-  unsigned* parts_done;                // at a
-  const std::int64_t* longest_of_all;  // from `find_longest_segment`, or null if each block reads all the offsets
+  T* part_totals;        // a segment whose first part is in range a has the part in range b at a + b
+  unsigned* parts_done;  // at a
+  longest_segment check;
   zeroed_words words;
 
   template <bool AllShort>
   __device__ void run() const {
     const std::int64_t own = (block_id() * Config::threads + thread_id()) >> (__ffs(classes.lanes) - 1);
     item_range range = own < list.size() ? list[own] : item_range{0, 0};
-    if constexpr (!AllShort) words.zero_stale();
     const bool is_leader = own < list.size() && (thread_id() & (classes.lanes - 1)) == 0;
-    if (!AllShort && classes.prefetches && prefetch.items == 0 && classes.lanes > warp_size && thread_id() == 0 &&
-        list.is_within_bound(range))
-      device::prefetch_arrays(
-          in, range.begin,
-          static_cast<int>(min(range.count(), classes.max_own_items,
-                               std::int64_t{Config::tuning::max_prefetched_bytes / Config::bytes})));
     std::int64_t longest = 0;
-    if (!AllShort && !classes.are_all_own)
-      longest = classes.are_known_valid     ? list[0].count()
-                : longest_of_all != nullptr ? *longest_of_all
-                                            : list.template longest_in_share<Config::threads>();
+    if constexpr (!AllShort) {
+      const bool is_early = classes.lanes > warp_size ? classes.prefetches : check.of_all != nullptr;
+      if (is_early && prefetch.items == 0 && is_leader && list.is_within_bound(range))
+        device::prefetch_arrays(
+            in, range.begin,
+            static_cast<int>(min(range.count(), classes.max_own_items,
+                                 std::int64_t{Config::tuning::max_prefetched_bytes / Config::bytes})));
+      check.wait_for_check();
+      words.zero_stale();
+      if (!classes.are_all_own)
+        longest = classes.are_known_valid ? list[0].count() : check.in_share<Config::threads>(list);
+    }
     const bool are_all_own = AllShort || classes.are_all_own || device::block_all(longest <= classes.max_own_items);
     const bool is_short = AllShort || (classes.lanes <= warp_size && range.count() <= classes.max_own_items);
     if (!are_all_own) {
@@ -153,23 +154,8 @@ template <cuda_policy Policy, class Config, class Job, bool AllShort>
 __global__ void __launch_bounds__(Config::threads, Config::blocks_per_sm) reduce_by_length(Job job) {
   pdl_launch_dependents();
   if constexpr (!AllShort) job.prefetch.start(job.in);
-  pdl_wait();
+  AllShort ? pdl_wait() : job.check.wait_for_input();
   job.template run<AllShort>();
-}
-
-// One block stores the greatest `longest_in_share`.
-template <cuda_policy Policy, class Offsets>
-__global__ void __launch_bounds__(tuning_for<Policy>::reduce_by_length::checking_threads)
-    find_longest_segment(segment_list<Offsets> list, std::int64_t* longest) {
-  __shared__ std::uint64_t of_warps[warp_size];
-  constexpr int threads = tuning_for<Policy>::reduce_by_length::checking_threads;
-  pdl_launch_dependents();
-  pdl_wait();
-  const std::uint64_t of_warp = device::warp_max(static_cast<std::uint64_t>(list.template longest_in_share<threads>()));
-  if (lane_id() == 0) of_warps[warp_id()] = of_warp;
-  __syncthreads();
-  const std::uint64_t of_all = device::warp_max(of_warps[lane_id() % (threads / warp_size)]);
-  if (thread_id() == 0) *longest = static_cast<std::int64_t>(of_all);
 }
 
 template <class Config>
@@ -198,11 +184,17 @@ length_classes length_classes_for(std::int64_t n, std::int64_t segments, std::in
       max(ceil_div(mean, per_lane), are_known_valid ? min(mean, spare_lanes) : spare_lanes), warp_size);
   const std::int64_t step = lanes * per_lane;
   const bool has_spare_blocks = (!are_known_valid || mean > step) && spare_lanes >= Config::threads;
-  if (has_spare_blocks ||
+  if (has_spare_blocks || mean > items_in(tuning::max_short_bytes) ||
       usual > min(step * (tuning::max_steps +
                           segments / (sm_count() * (Config::interleaves ? tuning::summed_segments_per_step : 1))),
                   max_whole))
-    return {Config::threads, max_whole, max_whole, part_items, are_known_valid, are_whole, prefetches};
+    return {Config::threads,
+            max_whole,
+            max_whole,
+            part_items,
+            are_known_valid,
+            are_whole,
+            prefetches || mean <= items_in(tuning::max_prefetched_bytes)};
   return {lanes,           min(max(usual, step * tuning::max_steps), max_whole),
           max_whole,       part_items,
           are_known_valid, are_whole,
@@ -217,9 +209,7 @@ bool suits_reduce_by_length(const char* call, const Offsets& offsets, std::int64
     return n.bound <= bytes_per_sm * sm_count() / std::int64_t{Config::bytes};
   };
   if (!detail::are_known_valid(call, offsets, segments, n))
-    return segments <= tuning::max_few_segments
-               ? is_within(tuning::max_bytes_per_sm_in_few)
-               : is_within(tuning::max_irregular_bytes_per_sm) && segments <= tuning::max_checked_segments;
+    return is_within(tuning::max_irregular_bytes_per_sm) && segments <= tuning::max_checked_segments;
   const std::int64_t items = detail::max_segment_length(offsets, n);
   return Config::interleaves || is_within(tuning::max_straddling_bytes_per_sm) || items % Config::width == 0 ||
          items >= tuning::min_straddling_steps * warp_size * Config::items_per_lane;
@@ -237,15 +227,7 @@ void launch_reduce_by_length(const Policy& policy, const char* call, const In& i
   zeroed_storage words(policy, is_valid && ranges == 0 ? 0 : 1 + ceil_div(ranges, 2));
   const segment_list<Offsets> list(policy, call, offsets, segments, n, is_valid ? nullptr : words.data());
   const std::int64_t blocks = max(ranges, ceil_div(segments * classes.lanes, Config::threads));
-  const bool checks_first =
-      !evenly_spaced<Offsets> && blocks * segments > Config::tuning::max_repeated_checks_per_sm * sm_count();
-  const auto longest_of_all = detail::scratch<std::int64_t>(policy, checks_first ? 1 : 0);
-  if constexpr (!evenly_spaced<Offsets>) {
-    device::launch(
-        policy, find_longest_segment<Policy, Offsets>,
-        {.blocks = checks_first ? 1 : 0, .threads = Config::tuning::checking_threads, .dependent_launch = true}, list,
-        longest_of_all.data());
-  }
+  const longest_segment_search search(policy, list, blocks, Config::tuning::max_repeated_checks_per_sm);
   device::launch(policy,
                  classes.are_all_own && classes.lanes <= warp_size
                      ? reduce_by_length<Policy, Config, Job, evenly_spaced<Offsets>>
@@ -260,7 +242,7 @@ void launch_reduce_by_length(const Policy& policy, const char* call, const In& i
                      classes,
                      part_totals.data(),
                      ranges > 0 ? reinterpret_cast<unsigned*>(words.data() + 1) : nullptr,
-                     checks_first ? longest_of_all.data() : nullptr,
+                     search.for_kernel(),
                      words.for_kernel()});
 }
 

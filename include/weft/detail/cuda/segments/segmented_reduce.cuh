@@ -10,6 +10,7 @@
 #include <weft/detail/cuda/reduce/block_reduce.cuh>
 #include <weft/detail/cuda/runtime/scratch_layout.cuh>
 #include <weft/detail/cuda/segments/reduce_by_length.cuh>
+#include <weft/detail/cuda/segments/reduce_in_parts.cuh>
 #include <weft/detail/cuda/segments/tile_reducer.cuh>
 
 namespace weft::detail {
@@ -86,6 +87,12 @@ bool try_reduce_by_length(const Policy& policy, const char* call, const In& in, 
     device::launch_reduce_by_length<Config>(policy, call, in, n, offsets, segments, out, init, op);
     return true;
   };
+  if constexpr (evenly_spaced<Offsets>) {
+    if (detail::are_known_valid(call, offsets, segments, n) &&
+        device::try_reduce_in_parts(policy, in, offsets.function(offsets.source.first), segments, offsets.function.step,
+                                    out, init, op))
+      return true;
+  }
   if constexpr (evenly_spaced<Offsets> && interleaved_sum<T, In, Op>) {
     using InOrder = by_length_config<Policy, T, In, false>;
     using tuning = typename InOrder::tuning;
@@ -96,7 +103,7 @@ bool try_reduce_by_length(const Policy& policy, const char* call, const In& in, 
       return true;
     }
     // Much data in whole packets, which warps can take, is faster with vectorised loads.
-    if (each % InOrder::width == 0 && each <= tuning::max_whole_bytes / std::int64_t{InOrder::bytes} &&
+    if (each % InOrder::width == 0 && each <= tuning::max_vectorised_bytes / std::int64_t{InOrder::bytes} &&
         n.bound > tuning::min_vectorised_bytes_per_sm * sm_count() / std::int64_t{InOrder::bytes})
       return try_with(InOrder{});
   }

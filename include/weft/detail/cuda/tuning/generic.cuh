@@ -132,6 +132,8 @@ struct generic_tuning {
 
     // Blocks are persistent if the tiles make more waves than this. Otherwise each block takes one tile.
     static constexpr int persistent_above_waves = 2;
+    // If one tile for each SM gave a lane more items than this, an SM gets two, and so twice the warps.
+    static constexpr int max_lone_tile_items_per_lane = 16;
 
     // How far ahead persistent blocks prefetch, as a share of L2. If it is much further, writes evict the lines before
     // they are read.
@@ -151,13 +153,19 @@ struct generic_tuning {
   struct scan_by_length {
     static constexpr int threads = 256;
     static constexpr int cheap_operator_items_per_lane = 8;  // in each step
-    static constexpr int max_warp_steps = 4;                 // of a short segment
-    static constexpr int max_block_steps = 4;                // of a medium one
-    static constexpr std::int64_t few_segments_per_sm = 2;   // up to this many get a block rather than a second step
-    static constexpr std::int64_t max_blocks_per_sm = 2;     // with those that only take parts
+    static constexpr int cheap_operator_blocks_per_sm = 3;   // a launch bound
+    static constexpr int warp_steps = 4;       // of a short segment, and one more for each segment that an SM has
+    static constexpr int max_block_steps = 4;  // of a medium one
+    static constexpr std::int64_t few_segments_per_sm = 2;  // up to this many get a block rather than a second step
+    static constexpr std::int64_t max_blocks_per_sm = 2;    // with those that only take parts
     static constexpr std::int64_t max_segments_per_sm = 64;
-    static constexpr std::int64_t max_checked_segments = 3072;  // each block checks them all
-    static constexpr std::int64_t max_parts = 512;
+    static constexpr std::int64_t max_bytes_per_sm = 163840;          // of segments that may be skewed
+    static constexpr std::int64_t max_repeated_checks_per_sm = 8192;  // segments times blocks; more get a kernel
+    static constexpr std::int64_t max_parts = 4096;
+  };
+
+  struct longest_segment {
+    static constexpr int threads = 1024;
   };
 
   struct input_prefetch {
@@ -186,14 +194,10 @@ struct generic_tuning {
   // The segmented reduction of evenly spaced or few segments.
   struct reduce_by_length {
     static constexpr int threads = 256;
-    static constexpr int max_checked_segments = 8192;  // each block checks them all
-    // If the segments times the blocks are more than this, one larger block checks them first.
-    static constexpr std::int64_t max_repeated_checks_per_sm = 16384;
-    static constexpr int checking_threads = 1024;
+    static constexpr int max_checked_segments = 8192;                  // one block checks them all
+    static constexpr std::int64_t max_repeated_checks_per_sm = 16384;  // segments times blocks; more get a kernel
     // Past these sizes, segments that may be skewed or that straddle packets are left to the tiles, which balance them.
-    static constexpr std::int64_t max_irregular_bytes_per_sm = 262144;
-    static constexpr std::int64_t max_bytes_per_sm_in_few = 1048576;  // up to `max_few_segments`
-    static constexpr int max_few_segments = 4096;
+    static constexpr std::int64_t max_irregular_bytes_per_sm = 1048576;
     static constexpr std::int64_t max_straddling_bytes_per_sm = 65536;
     static constexpr int min_straddling_steps = 4;  // but not even ones that take a warp this many steps
 
@@ -208,7 +212,7 @@ struct generic_tuning {
     static constexpr std::int64_t max_whole_bytes = 262144;
     static constexpr std::int64_t min_whole_segments_per_sm = 2;
 
-    // A block prefetches the start of its segment during the check, unless the input is larger than this.
+    // A block prefetches the start of its segment during the check, if the input or the segment is this short.
     static constexpr std::int64_t max_prefetching_bytes_per_sm = 131072;
     static constexpr std::int64_t max_prefetched_bytes = 32768;
     static constexpr int max_prefetched_steps = 4;  // of a warp that keeps its operands in order
@@ -219,6 +223,7 @@ struct generic_tuning {
 
     // A short segment has up to this many steps, and one more for each segment that an SM has.
     static constexpr int max_steps = 2;
+    static constexpr std::int64_t max_short_bytes = 16384;  // of the mean segment
     static constexpr int threads_per_sm = 256;
 
     // Sums of numbers, whose lanes take interleaved items.
@@ -226,7 +231,17 @@ struct generic_tuning {
     static constexpr int sum_blocks_per_sm = Architecture >= 800 ? 5 : 4;
     static constexpr int summed_segments_per_step = 4;  // that an SM has, for a short segment to get one more
     static constexpr std::int64_t min_vectorised_bytes_per_sm = 65536;  // from here, even segments keep their order
+    static constexpr std::int64_t max_vectorised_bytes = 16384;         // if they are no longer than this
     static constexpr int max_mapped_items = 4;                          // even segments this short are summed by `map`
+  };
+
+  // Long, evenly spaced segments.
+  struct reduce_in_parts {
+    static constexpr std::int64_t min_segment_bytes = 32768;
+    static constexpr std::int64_t min_bytes_per_sm = 65536;
+    static constexpr std::int64_t max_whole_bytes = 65536;
+    static constexpr std::int64_t part_bytes = 32768;  // of a longer segment
+    static constexpr int max_serial_parts = 32;        // that one thread combines
   };
 
   struct for_each_in_segments {
@@ -547,9 +562,14 @@ struct generic_tuning {
     static constexpr int batch_bytes = 73728;
     static constexpr int max_batch_rows = 8;
     static constexpr int tile_bytes = 98304;
+    static constexpr int wide_tile_bytes = 131072;  // with 512 threads or fewer, which have more registers
     static constexpr int flags_per_lane = 16;
     static constexpr int counted_bytes_per_thread = 32;
     static constexpr int counting_blocks_per_sm = Architecture >= 800 ? 2 : 1;
+
+    // One block draws the sample, so a short input gets a small one.
+    static constexpr int min_samples = 1536;
+    static constexpr int min_rows_per_sample = 256;
 
     // A key is frequent if the sample has it so often, and has some key `overfilling_samples` times.
     static constexpr int frequent_samples = 4;
@@ -570,7 +590,7 @@ struct generic_tuning {
     static constexpr int unchecked_rounds = 4;  // of batches, before the first check for an overflow
     static constexpr int check_growth = 8;
     static constexpr int max_shared_runs = 255;  // the runs of more tiles are listed in global memory
-    static constexpr int max_bin_keys = 128;     // in the counting sort of a table's keys
+    static constexpr int max_bin_keys = 40;      // in the counting sort of a table's keys
 
     // Leaves whose groups have few rows are sorted.
     static constexpr int max_sorted_group_rows = 6;  // the mean
@@ -933,8 +953,8 @@ struct generic_tuning {
   struct gemm_complex_double {
     static constexpr core_kind core = core_kind::tensor;
     static constexpr multistage_gemm_shape tiles[] = {
-      {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
-       .blocks_per_sm = 2, .needs_packets = true,
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = Architecture >= 800 ? 16 : 8,
+       .k_slices = 1, .max_stages = 4, .blocks_per_sm = 2, .needs_packets = true,
        .costs = {.busy_cycles = 111, .lone_cycles = 91.8, .fixed_cycles = 3340, .block_cycles = 2770,
                  .slow_load_penalty = 0}},
       {.warp_rows = 16, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 8, .k_slices = 1, .max_stages = 4,
