@@ -72,6 +72,10 @@ def sort_sizes_table(timings: list[Timing]) -> str:
     return grid("Keys", by_series(timings), {"{}, µs": lambda t: microseconds(t.ours_us), "Ratio": ratio})
 
 
+def linear_layers_table(timings: list[Timing]) -> str:
+    return grid("Batch", by_series(timings), {"{}, µs": lambda t: microseconds(t.ours_us), "Ratio": ratio})
+
+
 def errors(timing: Timing) -> str:
     if timing.errors is None:
         raise ReportError(f"{timing.case} has no errors to report")
@@ -123,6 +127,10 @@ TABLES = {
     "short-calls": short_calls_table,
     "sort-sweep": sort_sweep_table,
     "split-errors": error_table,
+    "double-errors": error_table,
+    "double-errors-in-units": error_table,
+    "fp8-errors": error_table,
+    "linear-layers": linear_layers_table,
 }
 
 
@@ -135,7 +143,8 @@ def rewrite(page: str, runs: list[Run]) -> str:
     groups = {t.group for t in timings}
     parts = {group: TABLES.get(group, table)(in_group(timings, group)) for group in groups}
     if SWEEP in groups:
-        parts["sweep-worst"] = table(sorted(in_group(timings, SWEEP), key=lambda t: t.ratio)[:WORST_CASES])
+        worst = sorted(in_group(timings, SWEEP), key=lambda t: t.ratio)[:WORST_CASES]
+        parts["sweep-worst"] = table([replace(t, scratch_share=None) for t in worst])
     parts["machine"] = describe_machine(runs)
     wanted = {match[2] for match in PART.finditer(page)}
     if unplaced := sorted(parts.keys() - wanted):

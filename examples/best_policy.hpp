@@ -4,6 +4,10 @@
 #include <iostream>
 #include <weft/execution.hpp>
 
+#ifdef WEFT_HAS_GPU_POLICY
+#include <weft/graph.hpp>
+#endif
+
 #ifdef _OPENMP
 #include <omp.h>
 
@@ -38,5 +42,19 @@ template <class Program>
 int run_on_best_policy(Program program) {
   std::cout << "Built without nvcc. ";
   return run_on_cpu(program);
+}
+#endif
+
+// Runs `work(ex)`, on a GPU as one graph.
+template <class Policy, class Work>
+void run_whole(const Policy& ex, const Work& work) {
+  work(ex);
+}
+
+#ifdef WEFT_HAS_GPU_POLICY
+template <class Work>
+void run_whole(const weft::gpu_policy& ex, const Work& work) {
+  const weft::graph recorded(ex, work);
+  recorded.replay(ex);
 }
 #endif

@@ -11,23 +11,6 @@
 #include "workloads/token_sampling.hpp"
 #include "workloads/tpch_queries.hpp"
 
-namespace {
-
-template <class Policy, class Work>
-void run_whole(const Policy& ex, const Work& work) {
-  work(ex);
-}
-
-#ifdef WEFT_HAS_GPU_POLICY
-template <class Work>
-void run_whole(const weft::gpu_policy& ex, const Work& work) {
-  const weft::graph recorded(ex, work);
-  recorded.replay(ex);
-}
-#endif
-
-}  // namespace
-
 int main() try {
   return run_on_best_policy([](const auto& ex) {
     const auto launch = [&](const auto& work) { run_whole(ex, work); };

@@ -67,7 +67,7 @@ if(NOT WEFT_NO_CUDA)
   add_subdirectory(mocks)
 endif()
 
-foreach(example add blur device_query shortest_paths sparse_product workloads)
+foreach(example add blur device_query mixture_of_experts shortest_paths sparse_product workloads)
   if(TARGET ${example})
     add_test(NAME Example.${example} COMMAND ${example})
     set_tests_properties(Example.${example} PROPERTIES LABELS host)

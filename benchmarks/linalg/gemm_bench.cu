@@ -1,12 +1,8 @@
 // The product of two matrices, beside cuBLAS.
-#include <cmath>
-
 #include "support/gemm_harness.cuh"
 
 namespace weft_bench {
 namespace {
-
-using weft::precision;
 
 template <class T>
 std::string element_name() {
@@ -17,34 +13,9 @@ std::string element_name() {
   }
 }
 
-template <class T, class... Precision>
-comparison product_comparison(const product_shape& s, Precision... wanted) {
-  const numbers<T> a(s.size_of_a() * (s.shares_a ? 1 : s.count), 1);
-  const numbers<T> b(s.size_of_b() * s.count, 2);
-  const numbers<T> c(s.size_of_c() * s.count, 3);
-  const bool in_tf32 = ((wanted == precision::tf32) || ...);
-  const product<T> operands(s, a.data(), b.data(), c.data(), in_tf32);
-  const auto agree = [=] {
-    // Sums grow with the root of their length. Their roundings grow no faster than the length.
-    const double rounding = std::numeric_limits<real_of<sum_of<T>>>::epsilon();
-    const double tolerance = 8 * rounding * s.k + (sizeof(T) == 2 ? 0x1p-5 : in_tf32 ? 0x1p-8 : 0) * std::sqrt(s.k);
-    const numbers<T> expected(s.size_of_c() * s.count, 3);
-    product<T>(s, a.data(), b.data(), expected.data(), in_tf32).by_cublas();
-    operands.by_weft(wanted...);
-    return nearly_equal(c.parts, expected.parts, tolerance);
-  };
-  return {[=] { operands.by_weft(wanted...); }, operands.peers(), agree};
-}
-
 template <class T>
 void add_gemm(const product_shape& s, const std::string& group = "gemm") {
   add_case({group + "/gemm " + s.name() + " " + element_name<T>(), "cuBLAS"}, [=] { return product_comparison<T>(s); });
-}
-
-void add_gemm_in(precision wanted, const product_shape& s) {
-  const bool splits = wanted == precision::split;
-  add_case({"gemm/gemm " + s.name() + (splits ? " float, split" : " float, tf32"), splits ? "SGEMM" : "cuBLAS"},
-           [=] { return product_comparison<float>(s, wanted); });
 }
 
 product_shape draw_product(draws& random, bool is_batch) {
@@ -96,8 +67,9 @@ void add_gemm_cases() {
   for (const int side : {1024, n, 4097, 8192}) add_gemm<__nv_bfloat16>({side, side, side});
   add_gemm<__nv_bfloat16>({8192, 8192, 512});
   add_gemm<__half>({n, n, n, "TN"});
-  add_gemm_in(precision::tf32, {n, n, n, "TN"});
-  for (const int side : {1024, n, 8192}) add_gemm_in(precision::split, {side, side, side});
+  const product_shape square{n, n, n, "TN"};
+  add_case({"gemm/gemm " + square.name() + " float, tf32", "cuBLAS"},
+           [=] { return product_comparison<float>(square, weft::precision::tf32); });
   for (const int side : {1024, 8192}) add_gemm<float>({side, side, side});
   for (const int side : {1024, n}) add_gemm<double>({side, side, side});
   add_gemm<std::complex<float>>({n, n, n});

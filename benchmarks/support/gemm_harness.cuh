@@ -4,6 +4,10 @@
 #include <cublasLt.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
+
+#include <cmath>
+#include <optional>
 
 #include "support/blas_harness.cuh"
 
@@ -37,6 +41,9 @@ struct product_shape {
 template <class T>
 inline constexpr cudaDataType cuda_type = std::is_same_v<T, __half>                ? CUDA_R_16F
                                           : std::is_same_v<T, __nv_bfloat16>       ? CUDA_R_16BF
+                                          : std::is_same_v<T, __nv_fp8_e4m3>       ? CUDA_R_8F_E4M3
+                                          : std::is_same_v<T, std::int8_t>         ? CUDA_R_8I
+                                          : std::is_same_v<T, std::int32_t>        ? CUDA_R_32I
                                           : std::is_same_v<T, float>               ? CUDA_R_32F
                                           : std::is_same_v<T, double>              ? CUDA_R_64F
                                           : std::is_same_v<T, std::complex<float>> ? CUDA_C_32F
@@ -51,6 +58,56 @@ struct member_of_batch {
   T* first;
   std::int64_t stride;
   __device__ T* operator()(std::int64_t i) const { return first + i * stride; }
+};
+
+// A product or a strided batch in cuBLASLt.
+class lt_product {
+ public:
+  lt_product(const product_shape& s, cublasComputeType_t sums, cudaDataType scalar, cudaDataType in, cudaDataType out)
+      : a_(layout(in, s, s.lda(), s.size_of_a(), s.stride_of_a())),
+        b_(layout(in, s, s.ldb(), s.size_of_b(), s.size_of_b())),
+        c_(layout(out, s, s.m, s.size_of_c(), s.size_of_c())) {
+    require(cublasLtMatmulDescInit(&operation_, sums, scalar));
+    set(CUBLASLT_MATMUL_DESC_TRANSA, cublas_op(s.ops[0]));
+    set(CUBLASLT_MATMUL_DESC_TRANSB, cublas_op(s.ops[1]));
+  }
+
+  template <class Value>
+  void set(cublasLtMatmulDescAttributes_t attribute, Value value) {
+    require(cublasLtMatmulDescSetAttribute(&operation_, attribute, static_cast<const void*>(&value), sizeof(Value)));
+  }
+
+  // The call with the best heuristic, if there is one. The scalars are on the host, and must outlive it.
+  [[nodiscard]] std::optional<action> best(const void* alpha, const void* a, const void* b, const void* beta, void* c) {
+    auto* const handle = reinterpret_cast<cublasLtHandle_t>(cublas());
+    cublasLtMatmulPreferenceOpaque_t preference{};
+    const std::size_t room = cublas_workspace().bytes();
+    require(cublasLtMatmulPreferenceInit(&preference));
+    require(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &room,
+                                                 sizeof(room)));
+    cublasLtMatmulHeuristicResult_t chosen{};
+    int found = 0;
+    cublasLtMatmulAlgoGetHeuristic(handle, &operation_, &a_, &b_, &c_, &c_, &preference, 1, &chosen, &found);
+    if (found == 0) return std::nullopt;
+    return [=, *this]() mutable {
+      require(cublasLtMatmul(handle, &operation_, alpha, a, &a_, b, &b_, beta, c, &c_, c, &c_, &chosen.algo,
+                             cublas_workspace().begin(), room, nullptr));
+    };
+  }
+
+ private:
+  static cublasLtMatrixLayoutOpaque_t layout(cudaDataType type, const product_shape& s, int rows, std::int64_t size,
+                                             std::int64_t stride) {
+    cublasLtMatrixLayoutOpaque_t made{};
+    require(cublasLtMatrixLayoutInit(&made, type, rows, size / rows, rows));
+    require(cublasLtMatrixLayoutSetAttribute(&made, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &s.count, sizeof(s.count)));
+    require(
+        cublasLtMatrixLayoutSetAttribute(&made, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride, sizeof(stride)));
+    return made;
+  }
+
+  cublasLtMatmulDescOpaque_t operation_{};
+  cublasLtMatrixLayoutOpaque_t a_, b_, c_;
 };
 
 // The operands of a product or a batch, which the caller owns.
@@ -111,7 +168,9 @@ class product {
   // cuBLAS in both pointer modes, and cuBLASLt's best heuristic if it has one.
   [[nodiscard]] std::vector<action> peers() const {
     auto calls = in_both_pointer_modes<sum_of<T>>([*this](S given) { by_cublas(given); });
-    if (!s_.has_pointers) add_cublaslt(calls);
+    if (s_.has_pointers) return calls;
+    lt_product described(s_, sums_, cuda_type<sum_of<T>>, type, type);
+    if (const auto best = described.best(S::on_host().alpha, a_, b_, beta_in(S::on_host()), c_)) calls.push_back(*best);
     return calls;
   }
 
@@ -119,46 +178,29 @@ class product {
   [[nodiscard]] T** pointers(int operand) const { return pointers_.begin() + std::int64_t{operand} * s_.count; }
   [[nodiscard]] const sum_of<T>* beta_in(S given) const { return s_.adds_to_c ? given.beta : given.zero; }
 
-  [[nodiscard]] cublasLtMatrixLayoutOpaque_t layout(int rows, std::int64_t size, std::int64_t stride) const {
-    cublasLtMatrixLayoutOpaque_t made{};
-    require(cublasLtMatrixLayoutInit(&made, type, rows, size / rows, rows));
-    require(cublasLtMatrixLayoutSetAttribute(&made, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &s_.count, sizeof(s_.count)));
-    require(
-        cublasLtMatrixLayoutSetAttribute(&made, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride, sizeof(stride)));
-    return made;
-  }
-
-  void add_cublaslt(std::vector<action>& calls) const {
-    auto* const handle = reinterpret_cast<cublasLtHandle_t>(cublas());
-    cublasLtMatmulDescOpaque_t operation{};
-    require(cublasLtMatmulDescInit(&operation, sums_, cuda_type<sum_of<T>>));
-    for (const int i : {0, 1}) {
-      const cublasOperation_t op = cublas_op(s_.ops[i]);
-      require(cublasLtMatmulDescSetAttribute(
-          &operation, i == 0 ? CUBLASLT_MATMUL_DESC_TRANSA : CUBLASLT_MATMUL_DESC_TRANSB, &op, sizeof(op)));
-    }
-    auto a = layout(s_.lda(), s_.size_of_a(), s_.stride_of_a());
-    auto b = layout(s_.ldb(), s_.size_of_b(), s_.size_of_b());
-    auto c = layout(s_.m, s_.size_of_c(), s_.size_of_c());
-    cublasLtMatmulPreferenceOpaque_t preference{};
-    const std::size_t room = cublas_workspace().bytes();
-    require(cublasLtMatmulPreferenceInit(&preference));
-    require(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &room,
-                                                 sizeof(room)));
-    cublasLtMatmulHeuristicResult_t best{};
-    int found = 0;
-    cublasLtMatmulAlgoGetHeuristic(handle, &operation, &a, &b, &c, &c, &preference, 1, &best, &found);
-    if (found == 0) return;
-    calls.emplace_back([=, *this]() mutable {
-      require(cublasLtMatmul(handle, &operation, S::on_host().alpha, a_, &a, b_, &b, beta_in(S::on_host()), c_, &c, c_,
-                             &c, &best.algo, cublas_workspace().begin(), room, nullptr));
-    });
-  }
-
   product_shape s_;
   T *a_, *b_, *c_;
   array<T*> pointers_;
   cublasComputeType_t sums_;
 };
+
+template <class T, class... Precision>
+comparison product_comparison(const product_shape& s, Precision... wanted) {
+  const numbers<T> a(s.size_of_a() * (s.shares_a ? 1 : s.count), 1);
+  const numbers<T> b(s.size_of_b() * s.count, 2);
+  const numbers<T> c(s.size_of_c() * s.count, 3);
+  const bool in_tf32 = ((wanted == weft::precision::tf32) || ...);
+  const product<T> operands(s, a.data(), b.data(), c.data(), in_tf32);
+  const auto agree = [=] {
+    // Sums grow with the root of their length. Their roundings grow no faster than the length.
+    const double rounding = std::numeric_limits<real_of<sum_of<T>>>::epsilon();
+    const double tolerance = 8 * rounding * s.k + (sizeof(T) == 2 ? 0x1p-5 : in_tf32 ? 0x1p-8 : 0) * std::sqrt(s.k);
+    const numbers<T> expected(s.size_of_c() * s.count, 3);
+    product<T>(s, a.data(), b.data(), expected.data(), in_tf32).by_cublas();
+    operands.by_weft(wanted...);
+    return nearly_equal(c.parts, expected.parts, tolerance);
+  };
+  return {[=] { operands.by_weft(wanted...); }, operands.peers(), agree};
+}
 
 }  // namespace weft_bench

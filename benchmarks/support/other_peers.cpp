@@ -11,7 +11,9 @@ void add_cases_of_other_peers() {
   add_matrix_add_cases();
   add_blas2_cases();
   add_gemm_cases();
-  add_split_error_cases();
+  add_narrow_cases();
+  add_grouped_gemm_cases();
+  add_split_cases();
   add_blas3_cases();
   add_start_up_case();
   add_host_gemm_cases();

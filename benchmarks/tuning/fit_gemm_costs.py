@@ -10,7 +10,7 @@
 import argparse
 import math
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,27 +20,33 @@ from tables import Field, Table
 
 Array = NDArray[np.float64]
 
-TYPES = ("half", "half", "float", "double", "complex_float", "complex_double")
+TYPES = ("half", "half", "float", "double", "complex_float", "complex_double", "int8", "fp8")
+BYTE_TYPES = ("int8", "fp8")
 SHARED_COSTS = ("launch_cycles", "operand_bandwidth_share", "packing_bandwidth_share", "split_k_bandwidth_share")
 MAX_ELEMENTS = 2**26
 MAX_PRODUCTS = 2**36
 
 
-def random_products(seed: int) -> Iterator[str]:
+def random_products(seed: int, types: Sequence[str]) -> Iterator[str]:
     """Draws as the benchmarks' sweep does, but with more of the large products, which the sweep draws seldom."""
     draw = random.Random(seed)
     while True:
         low = 256 if draw.random() < 0.08 else 1
         long_side = draw.randrange(4) if draw.random() < 0.2 else None
         sides = [int(low * ((2**22 if i == long_side else 2**13) / low) ** draw.random()) for i in range(4)]
-        if draw.random() < 0.5:
+        element = draw.choice(types)
+        is_usual = element in BYTE_TYPES and draw.random() < 0.7  # most products of bytes are single, aligned and TN
+        if is_usual:
+            sides = [16 * math.ceil(sides[0] / 16), sides[1], 16 * math.ceil(sides[2] / 16), 1]
+        elif draw.random() < 0.5:
             sides = [side if side <= 4 else 8 * math.ceil(side / 8) for side in sides]
         m, n, k, count = *sides[:3], sides[3] if draw.random() < 0.65 and low == 1 else 1
         if count * max(m * n, m * k, n * k) > MAX_ELEMENTS or count * m * n * k > MAX_PRODUCTS:
             continue
         if count > 1 or min(m, n) > 1:  # the others are products with a vector
             flags = " ".join(str(int(draw.random() < share)) for share in (0.4, 0.2, 0.25))
-            yield f"{draw.choice(TYPES)} {m} {n} {k} {draw.choice(('NN', 'NT', 'TN', 'TT'))} {count} {flags}"
+            ops = "TN" if is_usual else draw.choice(("NN", "NT", "TN", "TT"))
+            yield f"{element} {m} {n} {k} {ops} {count} {flags}"
 
 
 class Timings:
@@ -95,7 +101,9 @@ class Timings:
 
 def fit(times: Timings, start: Mapping[str, float]) -> dict[str, float]:
     """Least squares on the logarithms. A row weighs more the closer it is, or is thought, to being the fastest."""
-    names = [name for name, value in start.items() if value > 0]
+    # The costs that all types share stay as they are unless every type was timed.
+    has_all_types = all(f"gemm_{element}.direct" in times.entries for element in TYPES)
+    names = [name for name, value in start.items() if value > 0 and (has_all_types or "gemm_costs." not in name)]
     empty_call = 0.8 * times.cycles.min()
 
     def costs_at(logarithms: Array) -> dict[str, float]:
@@ -128,12 +136,13 @@ def main() -> None:
     shapes = commands.add_parser("shapes", help="print random products")
     shapes.add_argument("--count", type=int, default=2000)
     shapes.add_argument("--seed", type=int, default=1)
+    shapes.add_argument("--types", nargs="+", choices=TYPES, default=TYPES)
     fitting = commands.add_parser("fit", help="fit the costs")
     fitting.add_argument("times", type=Path)
     fitting.add_argument("folder", type=Path)
     arguments = parser.parse_args()
     if arguments.command == "shapes":
-        for _, product in zip(range(arguments.count), random_products(arguments.seed), strict=False):
+        for _, product in zip(range(arguments.count), random_products(arguments.seed, arguments.types), strict=False):
             print(product)
         return
 

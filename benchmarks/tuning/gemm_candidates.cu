@@ -1,6 +1,7 @@
 // Times each way in which the GPU can run the products that standard input lists, for fit_gemm_costs.py.
 // A line of input is "type m n k ops count has_pointers shares_a adds_to_c". The output is CSV.
 #include <cuda_bf16.h>
+#include <cuda_fp8.h>
 
 #include <algorithm>
 #include <array>
@@ -100,10 +101,12 @@ class candidate_timer {
  private:
   template <class Tile, class Plan>
   void time_tile(const std::string& entry, Plan plan) {
+    device::gemm_problem problem = problem_;
+    if constexpr (requires { Plan::problem_in_quads(job_); }) problem = Plan::problem_in_quads(job_);
     const auto time_with = [&](const device::operand_loads& loads) {
       if (!loads.are_possible) return;
       if constexpr (requires { plan.cluster; }) plan.cluster = loads.cluster;
-      time_splits(entry, plan, device::candidate_for<Tile>(model_, problem_, loads),
+      time_splits(entry, plan, device::candidate_for<Tile>(model_, problem, loads),
                   {Tile::k, model_.slowdown(Tile::unit), loads.share_of_slow_loads});
     };
     if constexpr (requires { plan.cluster; }) {
@@ -165,56 +168,69 @@ struct member_of_batch {
 template <class Real>
 struct random_real {
   __device__ Real operator()(std::int64_t i) const {
-    return static_cast<Real>(static_cast<double>(i * (i + std::uint64_t{1}) * 0x9e3779b97f4a7c15) * 0x1p-63 - 1);
+    const double value = static_cast<double>(i * (i + std::uint64_t{1}) * 0x9e3779b97f4a7c15) * 0x1p-63 - 1;
+    return static_cast<Real>(std::integral<Real> ? 127 * value : value);
   }
 };
 
 template <class Tiles>
 using multistage_plan = device::multistage_plan<Policy, Tiles>;
 
-template <class Given, class Real = Given>
+template <class Tiles>
+using quad_plan = device::quad_plan<Policy, Tiles>;
+
+template <class Given, class Real = Given, class Out = Given>
 void time_product(int index, const product_shape& s) {
-  using T = detail::element_t<Given>;
+  using T = detail::element_t<detail::operand_t<Given, Out>>;
   constexpr std::int64_t parts = std::same_as<Given, Real> ? 1 : 2;
   const std::array strides{s.shares_a ? 0 : s.m * s.k, s.k * s.n, s.m * s.n};
   const std::array starts{std::int64_t{0}, detail::round_up(s.m * s.k * s.count, 256),
                           detail::round_up(s.m * s.k * s.count, 256) + detail::round_up(s.k * s.n * s.count, 256)};
-  weft::device_vector<Real> storage(parts * (starts[2] + strides[2] * s.count), weft::no_init);
+  weft::device_vector<Real> storage(parts * (starts[2] + strides[2] * s.count * sizeof(Out) / sizeof(Given)),
+                                    weft::no_init);
   weft::tabulate(weft::gpu, storage, random_real<Real>{});
   const auto matrix = [&](int i) { return reinterpret_cast<Given*>(storage.data()) + starts.at(i); };
-  weft::device_vector<T*> pointers(3 * s.count);
-  const auto batch_of = [&](int i) -> detail::batch<T> {
-    if (s.count == 1) return {};
-    if (!s.has_pointers) return {.stride = strides.at(i)};
-    T** const first = pointers.data() + i * s.count;
+  weft::device_vector<void*> pointers(3 * s.count);
+  const auto set_batch = [&]<class Element>(detail::batch<Element>& batching, int i) {
+    if (s.count == 1) return;
+    batching.stride = s.has_pointers ? 0 : strides.at(i);
+    if (!s.has_pointers) return;
+    auto** const first = reinterpret_cast<Element**>(reinterpret_cast<char*>(pointers.data() + i * s.count));
     weft::tabulate(weft::gpu, first, first + s.count,
-                   member_of_batch<T>{reinterpret_cast<T*>(matrix(i)), strides.at(i)});
-    return {.pointers = first};
+                   member_of_batch<Element>{reinterpret_cast<Element*>(matrix(i)), strides.at(i)});
+    batching.pointers = first;
   };
 
   const auto op_of = [&](int i) { return s.ops.at(i) == 'N' ? weft::blas::op::none : weft::blas::op::trans; };
   const detail::blas_call call(weft::gpu, "gemm", weft::layout::col_major);
-  const auto [a, b] = detail::gemm_operands(call, op_of(0), op_of(1), s.m, s.n, s.k, 1, matrix(0),
-                                            s.ops[0] == 'N' ? s.m : s.k, matrix(1), s.ops[1] == 'N' ? s.k : s.n);
-  const auto c = call.dense("c", s.m, s.n, matrix(2), {"ldc", s.m});
+  const auto [a, b] = detail::gemm_operands(call, op_of(0), op_of(1), s.m, s.n, s.k, 1,
+                                            detail::as_operand<Out>(matrix(0)), s.ops[0] == 'N' ? s.m : s.k,
+                                            detail::as_operand<Out>(matrix(1)), s.ops[1] == 'N' ? s.k : s.n);
+  const auto c = call.dense("c", s.m, s.n, reinterpret_cast<Out*>(matrix(2)), {"ldc", s.m});
   auto job = detail::job_for(a.value, b.value, (s.adds_to_c ? detail::output_as_addend(c) : detail::no_addend(c)).value,
                              detail::as_band(c.value), detail::product_options<>{});
   job.batch_count = s.count;
-  job.a.batching = {batch_of(0).stride, batch_of(0).pointers};
-  job.b.batching = {batch_of(1).stride, batch_of(1).pointers};
-  job.output.batching = batch_of(2);
+  set_batch(job.a.batching, 0);
+  set_batch(job.b.batching, 1);
+  set_batch(job.output.batching, 2);
 
   using Section = device::gemm_section<Policy, T>;
   const std::string section = "gemm_" + s.type;
   candidate_timer timer(index, job.as_row_major());
-  timer.template time_untiled<device::small_plan<Policy>>(section + ".small", Section::small);
-  timer.template time_untiled<device::outer_products_plan<Policy>>(section + ".outer_products",
-                                                                   Section::outer_products);
-  if constexpr (detail::short_float<T> && device::may_have_wgmma<Policy>) {
-    if (device::can_run_sm90_gemm<Policy, decltype(job.output)>(device::sm90_tiles<T>{}, device::problem_of(job)))
-      timer.template time_tiles<device::sm90_plan>("sm90_gemm_half", device::sm90_tiles<T>{});
+  if constexpr (!detail::byte_operand<T>) {
+    timer.template time_untiled<device::small_plan<Policy>>(section + ".small", Section::small);
+    timer.template time_untiled<device::outer_products_plan<Policy>>(section + ".outer_products",
+                                                                     Section::outer_products);
   }
-  timer.template time_tiles<multistage_plan>(section, device::multistage_tiles<Policy, T>{});
+  if constexpr (sizeof(T) <= 2 && device::may_have_wgmma<Policy>) {
+    if (device::can_run_sm90_gemm<Policy, decltype(job.output)>(device::sm90_tiles<T>{}, device::problem_of(job)))
+      timer.template time_tiles<device::sm90_plan>("sm90_" + section, device::sm90_tiles<T>{});
+  }
+  if constexpr (detail::byte_operand<T>) {
+    timer.template time_tiles<quad_plan>(section, device::multistage_quad_tiles<Policy, T>{});
+  } else {
+    timer.template time_tiles<multistage_plan>(section, device::multistage_tiles<Policy, T>{});
+  }
   timer.template time_untiled<device::direct_plan<Policy>>(section + ".direct", Section::direct);
 }
 
@@ -228,6 +244,10 @@ int main() try {
   for (int index = 0; std::cin >> s; ++index) {
     if (s.type == "half")
       time_product<__nv_bfloat16>(index, s);
+    else if (s.type == "int8")
+      time_product<std::int8_t, std::int8_t, std::int32_t>(index, s);
+    else if (s.type == "fp8")
+      time_product<__nv_fp8_e4m3, __nv_fp8_e4m3, __nv_bfloat16>(index, s);
     else if (s.type == "float")
       time_product<float>(index, s);
     else if (s.type == "double")

@@ -54,6 +54,9 @@ WORKLOADS = {
     "gemm_half": "gemm_half sm90_gemm sm90_gemm_half",
     "gemm_split": "split_precision gemm_split sm90_gemm_split",
     "gemm_tf32": "gemm_tf32 sm90_gemm_tf32",
+    "gemm_modular": "modular_split",
+    "gemm_fp8": "gemm_fp8 sm90_gemm_fp8",
+    "gemm_int8": "gemm_int8 sm90_gemm_int8",
     "gemm_int32": "gemm_other_4_bytes",
     "gemm_int64": "gemm_other_8_bytes",
 }

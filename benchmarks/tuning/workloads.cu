@@ -2,6 +2,7 @@
 // prints a checksum of all outputs, and the microseconds of each case. Inputs are small integers, whose sums are exact
 // in any order, so every correct table of tuned numbers gives the same checksum.
 #include <cuda_bf16.h>
+#include <cuda_fp8.h>
 
 #include <algorithm>
 #include <complex>
@@ -74,7 +75,7 @@ weft::device_vector<T> random(const auto& ex, int64_t n, int64_t limit = 2) {
   const auto integers = weft::views::uniform(n, weft::seed{1, 0}, int64_t{0}, limit);
   if constexpr (std::is_integral_v<T>) {
     weft::copy(ex, integers, values);
-  } else if constexpr (std::is_floating_point_v<T> || sizeof(T) == 2) {
+  } else if constexpr (std::is_floating_point_v<T> || sizeof(T) <= 2) {
     weft::transform(ex, integers, values, convert_to<T>{});
   } else {
     using Real = typename T::value_type;
@@ -349,7 +350,7 @@ void matrix_update(const auto& ex, timer& t) {
 }
 
 // Squares, a thin product, one with a long k, and a tiny one.
-template <class T>
+template <class T, class Out = T>
 void multiply(const auto& ex, timer& t, auto... options) {
   struct shape {
     int64_t m, n, k;
@@ -358,7 +359,7 @@ void multiply(const auto& ex, timer& t, auto... options) {
        {shape{1001, 1001, 1001}, {4096, 4096, 4096}, {64, 4096, 4096}, {128, 128, 65536}, {16, 16, 8}}) {
     const auto a = workloads::random<T>(ex, m * k);
     const auto b = workloads::random<T>(ex, k * n);
-    weft::device_vector<T> c(m * n);
+    weft::device_vector<Out> c(m * n);
     t.measure(c, [&, m = m, n = n, k = k] {
       blas::gemm(ex, col_major, blas::op::none, blas::op::none, m, n, k, 1, a.data(), m, b.data(), k, 0, c.data(), m,
                  options...);
@@ -373,6 +374,9 @@ void gemm_complex_double(const auto& ex, timer& t) { multiply<std::complex<doubl
 void gemm_half(const auto& ex, timer& t) { multiply<__nv_bfloat16>(ex, t); }
 void gemm_split(const auto& ex, timer& t) { multiply<float>(ex, t, weft::precision::split); }
 void gemm_tf32(const auto& ex, timer& t) { multiply<float>(ex, t, weft::precision::tf32); }
+void gemm_modular(const auto& ex, timer& t) { multiply<std::complex<float>>(ex, t, weft::precision::split); }
+void gemm_fp8(const auto& ex, timer& t) { multiply<__nv_fp8_e4m3, __nv_bfloat16>(ex, t); }
+void gemm_int8(const auto& ex, timer& t) { multiply<std::int8_t, std::int32_t>(ex, t); }
 void gemm_int32(const auto& ex, timer& t) { multiply<std::int32_t>(ex, t); }
 void gemm_int64(const auto& ex, timer& t) { multiply<int64_t>(ex, t); }
 
@@ -407,6 +411,9 @@ void all(const auto& ex, timer& t) {
                                                             gemm_half,
                                                             gemm_split,
                                                             gemm_tf32,
+                                                            gemm_modular,
+                                                            gemm_fp8,
+                                                            gemm_int8,
                                                             gemm_int32,
                                                             gemm_int64})
     run(ex, t);

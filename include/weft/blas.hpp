@@ -8,6 +8,7 @@
 
 #include <weft/blas/batched_gemm.hpp>
 #include <weft/blas/batched_gemv.hpp>
+#include <weft/blas/grouped_gemm.hpp>
 #include <weft/blas/level1.hpp>
 #include <weft/blas/level2.hpp>
 #include <weft/blas/level3.hpp>

@@ -83,9 +83,9 @@ float make_a_mistake() {
 #elif defined(MISTAKE_mixed_elements)                   // "the same element type in all operands"
   weft::host_vector<double> y(3);
   weft::linalg::matrix_vector_product(weft::seq, a, y, x);
-#elif defined(MISTAKE_precision_of_doubles)             // "a precision is only for the ordinary product of floats"
-  weft::host_matrix<double> b(3, 3);
-  weft::linalg::matrix_product(weft::seq, b, b, b, weft::precision::tf32);
+#elif defined(MISTAKE_precision_of_integers)            // "a precision is only for the ordinary product of floats"
+  weft::host_matrix<int> b(3, 3);
+  weft::linalg::matrix_product(weft::seq, b, b, b, weft::precision::split);
 #elif defined(MISTAKE_device_scale_on_the_host)         // "a host policy cannot reach a device container"
   const weft::device_scalar<float> far;
   weft::blas::scal(weft::seq, 3, far, x.data(), 1);

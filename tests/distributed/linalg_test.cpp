@@ -96,5 +96,17 @@ TYPED_TEST(DistributedLinalg, MatrixProduct) {
   });
 }
 
+TYPED_TEST(DistributedLinalg, SumsInt8InInt32) {
+  this->on_every_rank([](const auto& all) {
+    using weft::linalg::scaled;
+    constexpr std::int64_t side = 9;
+    const auto a =
+        scattered(all, std::vector<std::int8_t>(side * side, 100), weft::shards::even(side, all.ranks()), side);
+    auto c = weft::make_matrix<std::int32_t>(all, side, side);
+    weft::linalg::matrix_product(all, scaled(-130, a), scaled(2, scaled(70, a)), c);
+    EXPECT_EQ(weft::to_host(all, c), std::vector<std::int32_t>(side * side, -130 * 140 * 100 * 100 * side));
+  });
+}
+
 }  // namespace
 }  // namespace weft_test

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cublas_v2.h>
+#include <cuda_fp8.h>
 #include <thrust/copy.h>
 #include <thrust/device_vector.h>
 

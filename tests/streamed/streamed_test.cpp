@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstdint>
 #include <functional>
 #include <numeric>
@@ -177,6 +178,14 @@ TYPED_TEST(Streamed, RoundsHalfTypesOnce) {
 }
 #endif
 
+TYPED_TEST(Streamed, SumsInt8InInt32) {
+  constexpr std::int64_t k = 600001;
+  const weft::host_matrix<std::int8_t> a(3, k, std::vector<std::int8_t>(3 * k, 3));
+  weft::host_matrix<std::int32_t> c(3, 3);
+  weft::linalg::matrix_product(this->small(), weft::linalg::scaled(-300, a), weft::linalg::transposed(a), c);
+  EXPECT_EQ(c.to_host(), std::vector<std::int32_t>(9, -2700 * k));
+}
+
 TYPED_TEST(Streamed, TakesNothingBeyondItsBudget) {
   rationed_resource resource(this->policy(), 1);
   auto keys = random_values<std::uint32_t>(this->lengths.back());
@@ -262,6 +271,15 @@ TEST_F(StreamedOnGpu, CopiesPinnedDataDirectly) {
   weft::linalg::matrix_product(policy(), a, weft::linalg::transposed(a), expected);
   policy().synchronize();
   EXPECT_EQ(c.to_host(), expected.to_host());
+}
+
+TEST_F(StreamedOnGpu, LeavesRoomForTheResiduesOfSplit) {
+  constexpr std::int64_t side = 3000;
+  using number = std::complex<float>;
+  const weft::host_matrix<number> a(side, side, std::vector(side * side, number(1, 2)));
+  weft::host_matrix<number> c(side, side);
+  weft::linalg::matrix_product(weft::streamed(policy(), {.budget = 1 << 28}), a, a, c, weft::precision::split);
+  EXPECT_EQ(std::ranges::count(c, number(-3 * side, 4 * side)), side * side);
 }
 
 TEST_F(StreamedOnGpu, RefusesDataThatIsOnTheGpu) {

@@ -17,22 +17,25 @@ template <execution_policy Policy, class T, class Out, class Options>
 auto job_for_batch(const blas_call<Policy>& call, const std::array<named<term<T>>, 2>& operands,
                    scalar_for<Policy, Out> beta, Out* c, std::int64_t ldc, std::int64_t count, const Options& options) {
   const auto& [left, right] = operands;
-  const auto out = call.dense("c", left.value.matrix.rows, right.value.matrix.cols, c, {"ldc", ldc});
+  const auto out =
+      call.dense("c", left.value.matrix.rows,
+                 right.value.matrix.cols / columns_per_output<decltype(options.user_epilogue)>, c, {"ldc", ldc});
   call.require_size("count", count);
   call.template require_span<Out>("count", count, out.value.size());
-  auto job = detail::job_for(left.value, right.value, detail::output_as_addend(out, call.scale("beta", beta)).value,
-                             detail::as_band(out.value), options);
+  auto job = detail::job_for<Out, member_place>(left.value, right.value,
+                                                detail::output_as_addend(out, call.scale("beta", beta)).value,
+                                                detail::as_band(out.value), options);
   job.batch_count = out.value.empty() ? 0 : count;
   return job;
 }
 
 template <execution_policy Policy, class T, class Output>
-void require_batch_apart(const blas_call<Policy>& call, const product_job<T, Output>& job) {
+void require_batch_apart(const blas_call<Policy>& call, const product_job<T, Output>& job, std::int64_t output_count) {
   using Out = typename Output::element_type;
   const auto& finish = job.output.finish;
-  const strided_batch<Out> outputs{finish.out, job.output.batching.stride, job.batch_count};
+  const strided_batch<Out> outputs{finish.out, job.output.batching.stride, output_count};
   call.require_reachable("c", finish.out.data);
-  if (detail::overlap(strided_batch<Out>{finish.out, 0, 1}, outputs.after_first())) {
+  if (output_count > 1 && detail::overlap(strided_batch<Out>{finish.out, 0, 1}, outputs.after_first())) {
     reject(call.argument_name("stride_c"), "is ", outputs.stride, ", so the outputs overlap each other");
   }
   for (const auto& scale : std::array{finish.left_scale, finish.addend.read.scale}) {
@@ -52,7 +55,7 @@ void require_batch_apart(const blas_call<Policy>& call, const product_job<T, Out
 // matrix-vector products, unless it shares its matrix.
 template <execution_policy Policy, class T, class Output, class Precision>
 void multiply_strided_batch(const Policy& policy, const product_job<T, Output>& job, Precision wanted) {
-  if constexpr (short_float<T>) {
+  if constexpr (short_float<T> && !Output::has_epilogue) {
     constexpr std::int64_t min_k = 32;
     constexpr std::int64_t min_elements = 1500000;
     const bool is_one_row = job.rows() == 1;
@@ -80,43 +83,48 @@ namespace blas {
 
 /// Computes `C = alpha * op(A) * op(B) + beta * C` for a batch of `count` products, where op(A) is m x k and op(B) is
 /// k x n. Each operand's matrices are its stride apart, in elements, and a stride of 0 shares one input among them all.
-/// No C may overlap another C, or any A or B.
+/// No C may overlap another C, or any A or B. The types and the options are those of `gemm`, but for a semiring.
 /// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, or forbidden
 /// overlap, and std::bad_alloc if scratch cannot be allocated.
-template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out,
-          detail::precision_option... Precision>
+template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out, detail::batch_option... Options>
 void gemm_strided_batched(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, std::int64_t n,
                           std::int64_t k, detail::scalar_for<Policy, Out> alpha, const T* a, std::int64_t lda,
                           std::int64_t stride_a, const detail::as<T>* b, std::int64_t ldb, std::int64_t stride_b,
                           detail::scalar_for<Policy, Out> beta, Out* c, std::int64_t ldc, std::int64_t stride_c,
-                          std::int64_t count, Precision... wanted) {
+                          std::int64_t count, Options... given) {
   const detail::blas_call call(policy, "blas::gemm_strided_batched", order);
-  const auto options = detail::checked_options<T>(call, wanted...);
-  auto job = detail::job_for_batch(call, detail::gemm_operands(call, op_a, op_b, m, n, k, alpha, a, lda, b, ldb), beta,
-                                   c, ldc, count, options);
+  const auto options = detail::checked_options<detail::operand_t<T, Out>>(call, given...);
+  auto job = detail::job_for_batch(call,
+                                   detail::gemm_operands(call, op_a, op_b, m, n, k, alpha, detail::as_operand<Out>(a),
+                                                         lda, detail::as_operand<Out>(b), ldb),
+                                   beta, c, ldc, count, options);
   if (job.batch_count == 0) return;
   job.a.batching.stride = call.template batch_stride<T>("stride_a", count, stride_a);
   job.b.batching.stride = call.template batch_stride<T>("stride_b", count, stride_b);
   job.output.batching.stride = call.template batch_stride<Out>("stride_c", count, stride_c);
-  detail::require_batch_apart(call, job);
-  detail::multiply_strided_batch(policy, job.as_row_major().with_rows_stacked(), options.precision);
+  detail::require_batch_apart(call, job, count);
+  detail::apply_options(call, job, options);
+  const auto by_rows = job.as_row_major();
+  detail::multiply_strided_batch(
+      policy, (detail::precision_option<Options> && ...) ? by_rows.with_rows_stacked() : by_rows, options.precision);
 }
 
 /// Computes `C[i] = alpha * op(A[i]) * op(B[i]) + beta * C[i]` for each i below `count`, where op(A[i]) is m x k and
 /// op(B[i]) is k x n. The arrays of pointers lie in the policy's memory. No output may overlap any other matrix, and
-/// that is not checked.
+/// that is not checked. The types and the options are those of `gemm`, but for a semiring.
 /// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, and
 /// std::bad_alloc if scratch cannot be allocated.
-template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out,
-          detail::precision_option... Precision>
+template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out, detail::batch_option... Options>
 void gemm_batched(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, std::int64_t n, std::int64_t k,
                   detail::scalar_for<Policy, Out> alpha, const T* const* a, std::int64_t lda,
                   const detail::as<T>* const* b, std::int64_t ldb, detail::scalar_for<Policy, Out> beta, Out* const* c,
-                  std::int64_t ldc, std::int64_t count, Precision... wanted) {
-  using In = const detail::element_t<T>;
+                  std::int64_t ldc, std::int64_t count, Options... given) {
+  using Operand = detail::operand_t<T, Out>;
+  using In = const detail::element_t<Operand>;
   const detail::blas_call call(policy, "blas::gemm_batched", order);
-  const auto options = detail::checked_options<T>(call, wanted...);
-  const auto operands = detail::gemm_operands<Policy, T>(call, op_a, op_b, m, n, k, alpha, nullptr, lda, nullptr, ldb);
+  const auto options = detail::checked_options<detail::operand_t<T, Out>>(call, given...);
+  const auto operands =
+      detail::gemm_operands<Policy, Operand>(call, op_a, op_b, m, n, k, alpha, nullptr, lda, nullptr, ldb);
   auto job = detail::job_for_batch(call, operands, beta, static_cast<Out*>(nullptr), ldc, count, options);
   if (job.batch_count == 0) return;
   call.require_reachable("c", static_cast<const void*>(c));
@@ -126,6 +134,7 @@ void gemm_batched(const Policy& policy, layout order, op op_a, op op_b, std::int
     job.a.batching.pointers = reinterpret_cast<In* const*>(a);
     job.b.batching.pointers = reinterpret_cast<In* const*>(b);
   }
+  detail::apply_options(call, job, options);
   detail::gemm(policy, job.as_row_major(), options.precision);
 }
 

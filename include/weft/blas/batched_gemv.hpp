@@ -79,7 +79,7 @@ namespace blas {
 /// float.
 /// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, an `lda`
 /// that is too small, forbidden overlap, or a null or unreachable pointer, and std::bad_alloc for scratch.
-template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out>
+template <execution_policy Policy, detail::blas_element T, detail::vector_output_for<T> Out>
 void gemv_strided_batched(const Policy& policy, layout order, op op_a, std::int64_t m, std::int64_t n,
                           detail::scalar_for<Policy, T> alpha, const T* a, std::int64_t lda, std::int64_t stride_a,
                           const detail::as<T>* x, std::int64_t incx, std::int64_t stride_x,
@@ -100,7 +100,7 @@ void gemv_strided_batched(const Policy& policy, layout order, op op_a, std::int6
 /// may be float.
 /// Does not wait for the GPU. Throws std::invalid_argument for a bad enum, a negative size, a zero increment, an `lda`
 /// that is too small, or a null or unreachable array, and std::bad_alloc for scratch.
-template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out>
+template <execution_policy Policy, detail::blas_element T, detail::vector_output_for<T> Out>
 void gemv_batched(const Policy& policy, layout order, op op_a, std::int64_t m, std::int64_t n,
                   detail::scalar_for<Policy, T> alpha, const T* const* a, std::int64_t lda,
                   const detail::as<T>* const* x, std::int64_t incx, detail::scalar_for<Policy, T> beta, Out* const* y,

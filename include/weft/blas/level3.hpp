@@ -9,6 +9,7 @@
 #include <weft/blas/arguments.hpp>
 #include <weft/detail/linalg/blas_call.hpp>
 #include <weft/detail/linalg/matrix_product.hpp>
+#include <weft/linalg/scales.hpp>
 
 namespace weft {
 namespace detail {
@@ -49,8 +50,9 @@ void geam(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, 
 }
 
 /// Computes `C = alpha * op(A) * op(B) + beta * C`, where op(A) is m x k and op(B) is k x n. C must not overlap A or B.
-/// Half types may write a float C. The options are a `weft::precision`, a `linalg::epilogue` and a `linalg::semiring`,
-/// which needs an `alpha` of 1 and a `beta` of 0 or 1.
+/// Half types may write a float C, int8 an int32 one, and FP8 one of float or a half type. The options are a
+/// `weft::precision`, a `linalg::epilogue` or `linalg::gated`, `linalg::scales`, and a `linalg::semiring`, which needs
+/// an `alpha` of 1 and a `beta` of 0 or 1.
 /// Does not wait for the GPU. Throws std::invalid_argument for a bad size, enum or leading dimension, or forbidden
 /// overlap, and std::bad_alloc if scratch cannot be allocated.
 template <execution_policy Policy, detail::blas_element T, detail::output_for<T> Out, detail::product_option... Options>
@@ -58,8 +60,9 @@ void gemm(const Policy& policy, layout order, op op_a, op op_b, std::int64_t m, 
           detail::scalar_for<Policy, Out> alpha, const T* a, std::int64_t lda, const detail::as<T>* b, std::int64_t ldb,
           detail::scalar_for<Policy, Out> beta, Out* c, std::int64_t ldc, Options... options) {
   const detail::blas_call call(policy, "blas::gemm", order);
-  const auto [left, right] = detail::gemm_operands(call, op_a, op_b, m, n, k, alpha, a, lda, b, ldb);
-  const auto out = call.dense("c", m, n, c, {"ldc", ldc});
+  const auto [left, right] = detail::gemm_operands(call, op_a, op_b, m, n, k, alpha, detail::as_operand<Out>(a), lda,
+                                                   detail::as_operand<Out>(b), ldb);
+  const auto out = call.dense("c", m, n / detail::columns_per_output<Options...>, c, {"ldc", ldc});
   detail::set_to_matrix_product<Out>(call, left, right, detail::output_as_addend(out, call.scale("beta", beta)), out,
                                      options...);
 }

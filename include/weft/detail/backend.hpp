@@ -51,6 +51,7 @@ template <class T>
 struct triangular_system;
 template <class T, class Output>
 struct product_job;
+struct row_groups;
 struct symmetric_operand;
 
 // ---- detail/backend/map.hpp
@@ -308,9 +309,14 @@ void solve(const Policy& policy, const triangular_system<T>& system) = delete;
 // ---- detail/backend/gemm.hpp
 
 // Multiplies two matrices, or two batches of them. The output is not empty, and is row-major unless the product may not
-// commute. `Precision` is `none` if the caller gave none.
+// commute or is gated. `Precision` is `none` if the caller gave none.
 template <class Policy, class T, class Output, class Precision>
 void gemm(const Policy& policy, const product_job<T, Output>& job, Precision wanted) = delete;
+
+// Multiplies each group of the rows of a by its own matrix of the batch b. The job's `batch_count` is the number of
+// groups, and its a and its output are single matrices in any layout. Bad offsets are a fault, and nothing is written.
+template <class Policy, class T, class Output>
+void grouped_gemm(const Policy& policy, const product_job<T, Output>& job, const row_groups& groups) = delete;
 
 // The scratch that `gemm` needs for these arguments, as a size for `with_reserved_scratch`. It depends on the operands'
 // shapes, strides and addresses, but reads no element, and allocates and runs nothing. A routine of several products

@@ -21,7 +21,8 @@ template <any_shard Local>
 struct scaled_shards {
   using value_type = typename Local::value_type;
   const distributed<Local>& whole;
-  math_t<value_type> alpha;
+  // A product of int8 may have an int32 output, so its scale must not wrap yet.
+  std::conditional_t<std::same_as<value_type, std::int8_t>, std::int32_t, math_t<value_type>> alpha;
 
   [[nodiscard]] auto local() const { return linalg::scaled(alpha, whole.local()); }
 };

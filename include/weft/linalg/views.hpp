@@ -19,8 +19,12 @@ auto scaled(const Scale& alpha, const X& x) {
   const auto view = detail::describe(x);
   const auto product = detail::product_of_scales(
       argument_name, detail::scalar_argument<detail::math_t<T>>(alpha).checked(argument_name), view.read.scale);
+  std::uint32_t wide_factor = view.wide_factor;
+  if constexpr (std::same_as<T, std::int8_t> && !detail::stored_scalar<Scale>)
+    wide_factor *= static_cast<std::uint32_t>(detail::plain(alpha));
   return detail::linalg_view<const T, View::shape, View::on_device || detail::is_scalar_on_device<Scale>,
-                             decltype(View::lazy)>{view.matrix, {product, view.read.conjugated}, view.lazy};
+                             decltype(View::lazy)>{
+      view.matrix, {product, view.read.conjugated}, view.lazy, wide_factor};
 }
 
 /// Returns a read-only view of `alpha * x`, where `alpha` is an expression of scalars in the policy's memory, as in
@@ -57,7 +61,7 @@ auto transposed(A&& a) {
   constexpr auto shape = View::shape == matrix ? matrix : View::shape == packed_upper ? packed_lower : packed_upper;
   const auto view = detail::describe(a);
   return detail::linalg_view<typename View::element_type, shape, View::on_device, decltype(View::lazy)>{
-      view.matrix.transposed(), view.read, view.lazy};
+      view.matrix.transposed(), view.read, view.lazy, view.wide_factor};
 }
 
 /// Returns a view of the conjugate transpose of the matrix `a`, as an operand for weft::linalg. It is read-only for

@@ -50,14 +50,14 @@ class streamed_product {
 
  public:
   streamed_product(streaming_context<Policy>& context, const term<T>& a, const term<T>& b, const term<Out>& e,
-                   matrix_ref<Out> c)
+                   matrix_ref<Out> c, bool is_split)
       : context_(context),
         a_(a.with_scales_loaded()),
         b_(b.with_scales_loaded()),
         e_(e.with_scales_loaded()),
         c_(c),
         k_(a_.is_zero() || b_.is_zero() ? 0 : a.matrix.cols),
-        tile_(largest_tile()),
+        tile_(largest_tile(is_split)),
         tiles_per_row_(ceil_div(c.cols, tile_.cols)),
         panels_(max<std::int64_t>(ceil_div(k_, tile_.k), 1)),
         a_slots_(context.local(), 2, tile_.rows * tile_.k),
@@ -81,7 +81,7 @@ class streamed_product {
   }
 
  private:
-  [[nodiscard]] product_tile largest_tile() const {
+  [[nodiscard]] product_tile largest_tile(bool is_split) const {
     const auto max_workspace = static_cast<double>(detail::max_gemm_workspace(context_.local()));
     const auto bytes_for_tile = [&](product_tile tile) {
       const auto real = [](std::int64_t count) { return static_cast<double>(count); };
@@ -89,7 +89,13 @@ class streamed_product {
       const double inputs = real(tile.rows + tile.cols) * real(tile.k) * sizeof(T);
       const double repacked = 2 * real(tile.rows + tile.cols + 64) * real(tile.k + 64) * sizeof(T);
       const double partial_sums = min(max_workspace, outputs * sizeof(Sum) * real(tile.k / 8 + 1));
-      return 2 * inputs + repacked + partial_sums +
+      // Except for float, `split` keeps up to two residues for each byte of a padded tile's operands and sums.
+      const double residues = is_split && !std::same_as<T, float> && tile.k >= min_k_for_split_precision
+                                  ? 2 * sizeof(T) *
+                                        (real(tile.rows + tile.cols + 512) * real(tile.k + 256) +
+                                         real(tile.rows + 256) * real(tile.cols + 256))
+                                  : 0;
+      return 2 * inputs + repacked + max(partial_sums, residues) +
              outputs * ((e_.is_zero() ? 2 : 4) * sizeof(Out) + (has_wider_sums ? sizeof(Sum) : 0));
     };
     product_tile tile{c_.rows, c_.cols, max<std::int64_t>(k_, 1)};
@@ -197,11 +203,12 @@ template <execution_policy Policy, detail::matrix_operand A, detail::matrix_oper
           detail::matrix_operand C, detail::precision_option... Options>
 void matrix_product(const streamed_policy<Policy>& policy, const A& a, const B& b, const E& e, C&& c,
                     Options... options) {
-  using In = std::conditional_t<detail::output_for<detail::operand_value_t<C>, detail::operand_value_t<A>>, const A, C>;
+  using Out = detail::operand_value_t<C>;
+  using In = std::conditional_t<detail::output_for<Out, detail::operand_value_t<A>>, const A, C>;
   const auto inputs = detail::call_on<In>(seq, "linalg::matrix_product");
   const auto call = detail::call_on<C>(seq, "linalg::matrix_product");
-  const auto left = inputs.in("a", a);
-  const auto right = inputs.in("b", b);
+  const auto left = inputs.template factor<Out>("a", a);
+  const auto right = inputs.template factor<Out>("b", b);
   const auto addend = call.in("e", e);
   const auto out = call.out("c", c);
   const bool changes = detail::check_matrix_product(call, left, right, detail::whole(addend), detail::whole(out));
@@ -211,7 +218,9 @@ void matrix_product(const streamed_policy<Policy>& policy, const A& a, const B& 
   detail::require_streamable(context, "e", addend.value.matrix);
   detail::require_streamable(context, "c", out.value);
   context.run_call([&] {
-    if (changes) detail::streamed_product(context, left.value, right.value, addend.value, out.value).run(options...);
+    const bool is_split = !detail::host_policy<Policy> && ((options == precision::split) || ...);
+    if (changes)
+      detail::streamed_product(context, left.value, right.value, addend.value, out.value, is_split).run(options...);
   });
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 #include <utility>
+#include <weft/detail/core/linalg/byte_operands.hpp>
 #include <weft/detail/linalg/checks.hpp>
 #include <weft/detail/linalg/strided.hpp>
 #include <weft/linalg/tags.hpp>
@@ -25,6 +26,7 @@ struct linalg_view {
   band_ref<element_t<T>> matrix;
   load_transform<element_t<value_type>> read{};
   Lazy lazy{};  // an optional expression of scalars, which the call evaluates into the scale's number in memory
+  std::uint32_t wide_factor = 1;  // for int8, the scale's factor before it wrapped, for a product in int32
 };
 
 template <class X>
@@ -93,6 +95,22 @@ class linalg_call : public linalg_checks<Policy> {
   named<term<T>> in(const char* name, const X& x) const {
     const auto view = checked_view(x);
     return {name, {view.matrix.frame(), view.read}};
+  }
+
+  // An operand of a product whose output has elements of type `Out`.
+  template <class Out, dense_operand X>
+  auto factor(const char* name, const X& x) const {
+    const named<term<T>> narrow = in(name, x);
+    if constexpr (int8_to_int32<T, Out>) {
+      if (narrow.value.read.scale.stored != nullptr)
+        reject(this->argument_name(name), "has an int8 scale in memory; give an int32 `alpha` to `blas::gemm` instead");
+      const auto [data, rows, cols, row_stride, col_stride] = narrow.value.matrix;
+      const auto scale = static_cast<std::int32_t>(detail::describe(x).wide_factor);
+      return named<term<summed_int8>>{name,
+                                      {{detail::as_operand<Out>(data), rows, cols, row_stride, col_stride}, {{scale}}}};
+    } else {
+      return narrow;
+    }
   }
 
   template <dense_operand X>

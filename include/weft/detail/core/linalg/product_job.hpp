@@ -15,6 +15,7 @@ template <class T>
 struct gemm_operand {
   matrix_ref<const T> matrix;
   bool conjugated = false;
+  std::conditional_t<may_have_scales<T>, operand_scales, none> scales{};
   batch<const T> batching{};
 
   [[nodiscard]] WEFT_HOST_DEVICE matrix_ref<const T> at_batch(std::int64_t index) const {
@@ -65,30 +66,51 @@ struct arithmetic<Sum, none> {
   }
 };
 
-// Calls a user's epilogue function, converting the value to and from `Given`, the user's own type for it.
-template <class Given, class Epilogue>
-struct epilogue_call {
-  mutable Epilogue user_epilogue;
+// Which matrix of a batch or which group an output is, and at which of the caller's rows it starts.
+struct member_place {
+  std::int64_t member = 0;
+  std::int64_t first_row = 0;
+};
 
-  template <class Accessor, class Value>
-  WEFT_HOST_DEVICE Value operator()(Accessor /*accessor*/, std::int64_t row, std::int64_t col, Value value) const {
+// Calls a user's epilogue function, converting the values to and from `Given`, the user's own type for them. `Place` is
+// `member_place` if the function takes the member.
+template <class Given, class Epilogue, class Place = none>
+struct epilogue_call {
+  static constexpr bool is_gated = is_gated_epilogue<Epilogue>;
+  mutable Epilogue user_epilogue;
+  Place place{};
+
+  WEFT_HOST_DEVICE void advance([[maybe_unused]] member_place by) {
+    if constexpr (!std::same_as<Place, none>) place = {place.member + by.member, place.first_row + by.first_row};
+  }
+
+  template <class Accessor, class Value, std::same_as<Value>... Second>
+  WEFT_HOST_DEVICE Value operator()(Accessor /*accessor*/, std::int64_t row, std::int64_t col, Value value,
+                                    Second... second) const {
     if constexpr (std::same_as<Epilogue, none>) {
       return value;
+    } else if constexpr (std::same_as<Place, none>) {
+      const auto result = static_cast<Given>(Accessor::call(
+          user_epilogue.function, row, col, __builtin_bit_cast(Given, value), __builtin_bit_cast(Given, second)...));
+      return __builtin_bit_cast(Value, result);
     } else {
       const auto result =
-          static_cast<Given>(Accessor::call(user_epilogue.function, row, col, __builtin_bit_cast(Given, value)));
+          static_cast<Given>(Accessor::call(user_epilogue.function, place.member, place.first_row + row, col,
+                                            __builtin_bit_cast(Given, value), __builtin_bit_cast(Given, second)...));
       return __builtin_bit_cast(Value, result);
     }
   }
 };
 
 // The output of a product, and the epilogue that turns each sum into an element of it. In a batch, the addend must be
-// the output.
+// the output. If it `is_gated`, two neighbouring sums make one element, so `written` has twice the columns of `out`.
 template <class Out, class Semiring, class EpilogueCall>
 struct product_output {
   using element_type = Out;
   using sum_type = math_t<Out>;
   static constexpr bool has_epilogue = !std::same_as<EpilogueCall, epilogue_call<none, none>>;
+  static constexpr bool is_gated = EpilogueCall::is_gated;
+  static constexpr bool is_grouped = false;
   // Whether `result` may be called for cells that are not written. A user's code must not see those.
   static constexpr bool accepts_any_cell = std::same_as<Semiring, none> && !has_epilogue;
 
@@ -110,7 +132,19 @@ struct product_output {
     epilogue<Out> mine = finish.with_scales_loaded();
     mine.addend.matrix = batching.matrix_at(mine.addend.matrix, index);
     mine.out = batching.matrix_at(mine.out, index);
-    return {mine, written, has_real_diagonal, math, user_epilogue, {}, is_transposed};
+    product_output one{mine, written, has_real_diagonal, math, user_epilogue, {}, is_transposed};
+    one.user_epilogue.advance({index, 0});
+    return one;
+  }
+
+  [[nodiscard]] WEFT_HOST_DEVICE const band<std::int64_t>& written_in(std::int64_t /*batch_index*/) const {
+    return written;
+  }
+
+  // The value to store for the sums in columns `2 * col` and `2 * col + 1`.
+  [[nodiscard]] WEFT_HOST_DEVICE sum_type gated_result(auto accessor, std::int64_t row, std::int64_t col,
+                                                       sum_type first, sum_type second) const {
+    return user_epilogue(accessor, row, col, finish.left_scale(first), finish.left_scale(second));
   }
 
   // The value to store for `sum`. `old` is the addend's element, or `none` if the addend is zero.
@@ -157,12 +191,17 @@ struct product_job {
     advance(some.a.batching, some.a.matrix);
     advance(some.b.batching, some.b.matrix);
     advance(some.output.batching, some.output.finish.out, some.output.finish.addend.matrix);
+    if constexpr (may_have_scales<T>) {
+      some.a.scales = a.scales.at_batch(first);
+      some.b.scales = b.scales.at_batch(first);
+    }
+    some.output.user_epilogue.advance({first, 0});
     some.batch_count = count;
     return some;
   }
 
   // If the batch shares b, and the rows of its other matrices follow one another evenly, it is one taller product. The
-  // output must be a whole matrix without an epilogue.
+  // output must be a whole matrix, and there must be no epilogue or scales.
   [[nodiscard]] product_job with_rows_stacked() const {
     const auto continues = [](const auto& batching, const auto& matrix) {
       return batching.pointers == nullptr && batching.stride > 0 &&
@@ -186,10 +225,25 @@ struct product_job {
     return one;
   }
 
-  // An equivalent job with a row-major output, by (a * b)^T = b^T * a^T. A semiring may not commute, so its job stays.
+  // An equivalent job with a row-major output, by (a * b)^T = b^T * a^T. A semiring may not commute, and a gated
+  // epilogue needs its columns, so their jobs stay.
   [[nodiscard]] product_job as_row_major() const {
-    if (!is_ordinary || output.finish.out.is_row_major()) return *this;
+    if (!is_ordinary || Output::is_gated || output.finish.out.is_row_major()) return *this;
     return {b, a, output.transposed(), batch_count};
+  }
+};
+
+inline constexpr std::int64_t max_row_groups = 1 << 20;
+
+// Consecutive ranges of the rows of a and of the output. The offsets are in the policy's memory, and not yet checked.
+struct row_groups {
+  const char* call;
+  const void* offsets;
+  bool has_wide_offsets;  // of 64 bits, and not 32
+
+  WEFT_HOST_DEVICE std::int64_t operator()(std::int64_t i) const {
+    return has_wide_offsets ? static_cast<const std::int64_t*>(offsets)[i]
+                            : static_cast<const std::int32_t*>(offsets)[i];
   }
 };
 

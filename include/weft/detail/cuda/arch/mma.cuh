@@ -1,12 +1,12 @@
 // mma.sync: the tensor core instructions for one warp. Each adds a product to 16 x 8 accumulators, four in each lane.
 //
-// All have one fragment layout, if a pair of halves counts as one element: lane 4g + t holds
+// All have one fragment layout, if a pair of halves or four bytes count as one element: lane 4g + t holds
 // a(g + 8(r % 2), t + 4(r / 2)) and b(t + 4r, g) in its r-th registers.
 #pragma once
 
 #include <concepts>
 #include <cstdint>
-#include <weft/detail/core/linalg/numbers.hpp>
+#include <weft/detail/core/linalg/byte_operands.hpp>
 #include <weft/detail/cuda/arch/architecture.cuh>
 
 namespace weft::detail::device {
@@ -33,6 +33,12 @@ struct half_pair {
 struct alignas(8) split_pair {
   half_pair high;
   half_pair low;
+};
+
+// Four elements of one byte that are neighbours along k.
+template <byte_operand Byte>
+struct byte_quad {
+  std::uint32_t bits;
 };
 
 // NOLINTBEGIN(bugprone-branch-clone): the check does not look inside asm
@@ -85,6 +91,68 @@ struct mma<split_pair> {
     add_parts(&split_pair::high, &split_pair::high);
 #pragma unroll
     for (int i = 0; i < 4; ++i) c[i] += sums[i];
+  }
+};
+
+template <>
+struct mma<byte_quad<summed_int8>> {
+  using quad = byte_quad<summed_int8>;
+  static constexpr int min_architecture = 750;
+  static constexpr int k = 8;
+
+  __device__ static void add(std::int32_t (&c)[4], const quad (&a)[4], const quad (&b)[2]) {
+    if constexpr (this_architecture >= 800) {
+      asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
+          "%3};"
+          : WEFT_MMA_SUMS("+r", c)
+          : "r"(a[0].bits), "r"(a[1].bits), "r"(a[2].bits), "r"(a[3].bits), "r"(b[0].bits), "r"(b[1].bits));
+    } else {
+#pragma unroll
+      for (int r = 0; r < 4; ++r) {
+        asm("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
+            : "+r"(c[r % 2 * 2]), "+r"(c[r % 2 * 2 + 1])
+            : "r"(a[r].bits), "r"(b[r / 2].bits));
+      }
+    }
+  }
+};
+
+// Before sm_89, the elements become FP16, which holds them all.
+template <fp8 Byte>
+struct mma<byte_quad<Byte>> {
+  using quad = byte_quad<Byte>;
+  static constexpr int min_architecture = 750;
+  static constexpr int k = 8;
+
+  __device__ static void add(float (&c)[4], const quad (&a)[4], const quad (&b)[2]) {
+    if constexpr (this_architecture < 890) {
+#pragma unroll
+      for (int i = 0; i < 2; ++i) {
+        mma<float16>::add(c, {halves(a[0], i), halves(a[1], i), halves(a[2], i), halves(a[3], i)},
+                          {halves(b[0], i), halves(b[1], i)});
+      }
+    } else if constexpr (std::same_as<Byte, e4m3>) {
+      WEFT_MMA_ON_WORDS("m16n8k32.row.col.f32.e4m3.e4m3.f32", c, a[0].bits, a[1].bits, a[2].bits, a[3].bits, b[0].bits,
+                        b[1].bits);
+    } else {
+      WEFT_MMA_ON_WORDS("m16n8k32.row.col.f32.e5m2.e5m2.f32", c, a[0].bits, a[1].bits, a[2].bits, a[3].bits, b[0].bits,
+                        b[1].bits);
+    }
+  }
+
+ private:
+  // Elements `first` and `first + 2`. An E5M2 is the high byte of an FP16. An E4M3 gets a fifth bit of exponent, which
+  // is set only in a NaN, and is then multiplied by 256 for the difference of the biases.
+  __device__ static half_pair halves(quad four, int first) {
+    const std::uint32_t high_bytes = four.bits << (8 - 8 * first) & 0xff00ff00;
+    if constexpr (std::same_as<Byte, e5m2>) {
+      return {high_bytes};
+    } else {
+      const std::uint32_t magnitudes = high_bytes >> 1 & 0x3f803f80;
+      half_pair scaled{(high_bytes & 0x80008000) | ((magnitudes + 0x00800080) & 0x40004000) | magnitudes};
+      asm("mul.rn.f16x2 %0, %0, %1;" : "+r"(scaled.bits) : "r"(0x5c005c00));
+      return scaled;
+    }
   }
 };
 
@@ -154,3 +222,6 @@ struct mma<complex_number<double>> {
 // NOLINTEND(bugprone-branch-clone)
 
 }  // namespace weft::detail::device
+
+template <weft::detail::fp8 Byte>
+inline constexpr bool weft::detail::may_have_scales<weft::detail::device::byte_quad<Byte>> = true;

@@ -26,15 +26,17 @@ struct tma_array {
   cuuint64_t strides[3];  // of the others, in bytes
 };
 
-// Makes the tensor map that loads boxes of `array` with the 128-byte swizzle, and with zeros out of bounds.
-inline CUtensorMap make_tensor_map(const tma_array& array, cuuint32_t box_rows) {
+// Makes the tensor map that loads boxes of `array` with the 128-byte swizzle, and with zeros out of bounds. If it
+// `reads_ahead`, L2 fetches 256 bytes of a row at once.
+inline CUtensorMap make_tensor_map(const tma_array& array, cuuint32_t box_rows, bool reads_ahead) {
   static auto* const encode = driver_function<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
   const cuuint32_t box[] = {tma_row_bytes / array.element_bytes, box_rows, 1, 1};
   const cuuint32_t element_strides[] = {1, 1, 1, 1};
   CUtensorMap map{};
   const CUresult status = encode(&map, array.type, 4, const_cast<void*>(array.data), array.sizes, array.strides, box,
                                  element_strides, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-                                 CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+                                 reads_ahead ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+                                 CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   check(static_cast<cudaError_t>(status), "describing a matrix to the tensor copy engine");
   return map;
 }

@@ -4,7 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
-#include <weft/detail/core/accumulator.hpp>
+#include <weft/detail/core/linalg/byte_operands.hpp>
 #include <weft/detail/cuda/arch/cp_async.cuh>
 #include <weft/detail/cuda/arch/tma.cuh>
 
@@ -61,6 +61,12 @@ __device__ void fence_accumulators(float (&sums)[Count]) {
   for (float& sum : sums) asm volatile("" : "+f"(sum) : : "memory");
 }
 
+template <int Count>
+__device__ void fence_accumulators(std::int32_t (&sums)[Count]) {
+#pragma unroll
+  for (std::int32_t& sum : sums) asm volatile("" : "+r"(sum) : : "memory");
+}
+
 // These two set the number of registers of each thread. A whole warpgroup must call them together.
 template <int Count>
 __device__ void decrease_registers() {
@@ -88,33 +94,39 @@ __device__ void increase_registers() {
   WEFT_NAMES_96                                                                                     \
   ", %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114" \
   ", %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127, %128, %129, %130"
-#define WEFT_SUMS_4(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
-#define WEFT_SUMS_16(i) WEFT_SUMS_4(i), WEFT_SUMS_4((i) + 4), WEFT_SUMS_4((i) + 8), WEFT_SUMS_4((i) + 12)
-#define WEFT_SUMS_32(i) WEFT_SUMS_16(i), WEFT_SUMS_16((i) + 16)
-#define WEFT_SUMS_64(i) WEFT_SUMS_32(i), WEFT_SUMS_32((i) + 32)
-#define WEFT_SUMS_96(i) WEFT_SUMS_64(i), WEFT_SUMS_32((i) + 64)
-#define WEFT_SUMS_128(i) WEFT_SUMS_64(i), WEFT_SUMS_64((i) + 64)
+#define WEFT_SUMS_4(c, i) c(sums[i]), c(sums[(i) + 1]), c(sums[(i) + 2]), c(sums[(i) + 3])
+#define WEFT_SUMS_16(c, i) WEFT_SUMS_4(c, i), WEFT_SUMS_4(c, (i) + 4), WEFT_SUMS_4(c, (i) + 8), WEFT_SUMS_4(c, (i) + 12)
+#define WEFT_SUMS_32(c, i) WEFT_SUMS_16(c, i), WEFT_SUMS_16(c, (i) + 16)
+#define WEFT_SUMS_64(c, i) WEFT_SUMS_32(c, i), WEFT_SUMS_32(c, (i) + 32)
+#define WEFT_SUMS_96(c, i) WEFT_SUMS_64(c, i), WEFT_SUMS_32(c, (i) + 64)
+#define WEFT_SUMS_128(c, i) WEFT_SUMS_64(c, i), WEFT_SUMS_64(c, (i) + 64)
 
 // The descriptors are listed as outputs so that they are the first operands, whatever the number of accumulators.
-#define WEFT_WGMMA(shape_and_types, count, transposes)                                                                 \
+#define WEFT_WGMMA(shape_and_types, constraint, count, signs_and_transposes)                                           \
   asm volatile("{ .reg .pred accumulate; setp.ne.b32 accumulate, %2, 0; wgmma.mma_async.sync.aligned." shape_and_types \
-               " {" WEFT_NAMES_##count "}, %0, %1, accumulate, 1, 1" transposes "; }"                                  \
-               : "+l"(a), "+l"(b), "+r"(accumulate), WEFT_SUMS_##count(0)                                              \
+               " {" WEFT_NAMES_##count "}, %0, %1, accumulate" signs_and_transposes "; }"                              \
+               : "+l"(a), "+l"(b), "+r"(accumulate), WEFT_SUMS_##count(constraint, 0)                                  \
                : "n"(int{TransposedA}), "n"(int{TransposedB}))
 
-#define WEFT_WGMMA_OF_WIDTH(shape, count, transposes)                  \
-  if constexpr (std::same_as<T, float>) {                              \
-    WEFT_WGMMA(shape "k8.f32.tf32.tf32", count, "");                   \
-  } else if constexpr (half_float<T> || std::same_as<T, split_half>) { \
-    WEFT_WGMMA(shape "k16.f32.f16.f16", count, transposes);            \
-  } else {                                                             \
-    WEFT_WGMMA(shape "k16.f32.bf16.bf16", count, transposes);          \
+#define WEFT_WGMMA_OF_WIDTH(shape, count, transposes)                        \
+  if constexpr (std::same_as<T, float>) {                                    \
+    WEFT_WGMMA(shape "k8.f32.tf32.tf32", "+f", count, ", 1, 1");             \
+  } else if constexpr (std::same_as<T, summed_int8>) {                       \
+    WEFT_WGMMA(shape "k32.s32.s8.s8", "+r", count, "");                      \
+  } else if constexpr (std::same_as<T, e4m3>) {                              \
+    WEFT_WGMMA(shape "k32.f32.e4m3.e4m3", "+f", count, ", 1, 1");            \
+  } else if constexpr (std::same_as<T, e5m2>) {                              \
+    WEFT_WGMMA(shape "k32.f32.e5m2.e5m2", "+f", count, ", 1, 1");            \
+  } else if constexpr (half_float<T> || std::same_as<T, split_half>) {       \
+    WEFT_WGMMA(shape "k16.f32.f16.f16", "+f", count, ", 1, 1" transposes);   \
+  } else {                                                                   \
+    WEFT_WGMMA(shape "k16.f32.bf16.bf16", "+f", count, ", 1, 1" transposes); \
   }
 
 // Starts `sums += a * b`, or `sums = a * b` if `accumulate` is 0. `a` and `b` are matrix descriptors. Each warp has 16
 // rows of the accumulators, laid out as a row of mma.sync fragments.
-template <class T, bool TransposedA, bool TransposedB, int Count>
-__device__ void wgmma_async(float (&sums)[Count], std::uint64_t a, std::uint64_t b, int accumulate) {
+template <class T, bool TransposedA, bool TransposedB, class Sum, int Count>
+__device__ void wgmma_async(Sum (&sums)[Count], std::uint64_t a, std::uint64_t b, int accumulate) {
   // NOLINTBEGIN(bugprone-branch-clone): the check does not look inside asm
   if constexpr (Count == 32) {
     WEFT_WGMMA_OF_WIDTH("m64n64", 32, ", %35, %36")

@@ -12,7 +12,7 @@ namespace weft::detail::device {
 template <class Tile>
 class consumer_main_loop {
   using T = typename Tile::element;
-  using accumulators = float[Tile::cols / 2];
+  using accumulators = typename Tile::sum[Tile::cols / 2];
 
  public:
   __device__ consumer_main_loop(typename Tile::shared& shared, int warpgroup, cluster_shape cluster, int stages)
@@ -73,8 +73,8 @@ class consumer_main_loop {
       for (int first = 0; first < wgmmas_per_k_tile; first += wgmmas_per_short_sum) {
         const index_range<int> steps{first, first + wgmmas_per_short_sum};
         wgmma_fence();
-        issue<false, false>(short_sums, steps, 1, 0, 0);
-        issue<false, false>(short_sums, steps, 0, 1, 1);
+        issue<false, false>(short_sums, steps, Tile::rows, 0, 0);
+        issue<false, false>(short_sums, steps, 0, Tile::cols, 1);
         issue<false, false>(short_sums, steps, 0, 0, 1);
         wgmma_commit();
         wgmma_wait<0>();
@@ -86,13 +86,39 @@ class consumer_main_loop {
     }
   }
 
+  // For FP8. One consumer adds its short sums while the other uses the tensor cores.
+  __device__ void multiply_scaled(accumulators& sums, int k_tiles, fragment_scales<T, 16, Tile::cols> scales) {
+    constexpr int panel_cols = decltype(scales)::panel_cols;
+    constexpr int panels = decltype(scales)::panels;
+    float short_sums[panel_cols / 2] = {};
+    scales.with_scaling([&](auto scaling) {
+#pragma unroll 1
+      for (int left = k_tiles; left > 0; --left, state_.advance()) {
+        shared_.full[state_.stage].wait(state_.phase);
+#pragma unroll
+        for (int panel = 0; panel < panels; ++panel) {
+          wgmma_fence();
+          issue<false, false>(short_sums, {0, wgmmas_per_k_tile}, 0, panel * panel_cols, 0);
+          wgmma_commit();
+          if (panel == 0) scales.start_block(scaling, left == 1);  // a load before the wgmmas would delay them
+          wgmma_wait<0>();
+          device::fence_accumulators(short_sums);
+          if (panel + 1 == panels) release(state_.stage);
+          scales.add(scaling, sums + panel * panel_cols / 2, short_sums, 0, panel);
+        }
+      }
+    });
+    scales.finish(sums);
+  }
+
  private:
-  // Issues some of the current stage's wgmmas. If `accumulate` is 0, the first of them overwrites the sums.
-  template <bool TransposedA, bool TransposedB>
-  __device__ void issue(accumulators& sums, index_range<int> steps, int part_of_a, int part_of_b, int accumulate) {
+  // Issues some of the current stage's wgmmas, from these lines of its k tiles on. If `accumulate` is 0, the first of
+  // them overwrites the sums.
+  template <bool TransposedA, bool TransposedB, class Sum, int Count>
+  __device__ void issue(Sum (&sums)[Count], index_range<int> steps, int line_of_a, int line_of_b, int accumulate) {
     const unsigned stage = state_.stage * sizeof(typename Tile::stage);
-    const wgmma_descriptor a = a_.plus_bytes(stage).plus_bytes(part_of_a * Tile::rows * tma_row_bytes);
-    const wgmma_descriptor b = b_.plus_bytes(stage).plus_bytes(part_of_b * Tile::cols * tma_row_bytes);
+    const wgmma_descriptor a = a_.plus_bytes(stage).plus_bytes(line_of_a * tma_row_bytes);
+    const wgmma_descriptor b = b_.plus_bytes(stage).plus_bytes(line_of_b * tma_row_bytes);
 #pragma unroll
     for (int step = steps.begin; step < steps.end; ++step) {
       device::wgmma_async<T, TransposedA, TransposedB>(sums, a.at_step<TransposedA>(step), b.at_step<TransposedB>(step),

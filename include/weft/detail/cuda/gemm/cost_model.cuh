@@ -21,7 +21,8 @@ struct gemm_problem {
   std::int64_t sum_bytes;  // of one accumulator
   bool is_triangle;
   bool allows_split_k;
-  double bytes = 0;  // that must be read and written
+  double bytes = 0;         // that must be read and written
+  bool has_groups = false;  // which count as a batch, whose rows are their mean with some padding
 
   [[nodiscard]] double bytes_of_sums() const { return static_cast<double>(batch_count * rows * cols * sum_bytes); }
 };
@@ -40,16 +41,20 @@ double distinct_bytes(const Operand& operand, std::int64_t batch_count) {
 template <class Job>
 gemm_problem problem_of(const Job& job) {
   const auto& finish = job.output.finish;
-  const auto output_bytes = static_cast<double>(job.batch_count * finish.out.size() * sizeof(*finish.out.data));
-  return {.rows = job.rows(),
+  constexpr bool has_groups = decltype(job.output)::is_grouped;
+  const std::int64_t count = has_groups ? min(job.batch_count, job.rows()) : job.batch_count;
+  const auto output_bytes =
+      static_cast<double>((has_groups ? 1 : count) * finish.out.size() * sizeof(*finish.out.data));
+  return {.rows = has_groups ? ceil_div(job.rows() + job.rows() / 8, count) : job.rows(),
           .cols = job.cols(),
           .k = job.k(),
-          .batch_count = job.batch_count,
+          .batch_count = count,
           .sum_bytes = sizeof(typename Job::sum_type),
           .is_triangle = job.is_triangle(),
-          .allows_split_k = Job::is_ordinary,
-          .bytes = device::distinct_bytes(job.a, job.batch_count) + device::distinct_bytes(job.b, job.batch_count) +
-                   (finish.addend.is_zero() ? 1 : 2) * output_bytes};
+          .allows_split_k = Job::is_ordinary && !has_groups,
+          .bytes = device::distinct_bytes(job.a, job.batch_count) + device::distinct_bytes(job.b, count) +
+                   (finish.addend.is_zero() ? 1 : 2) * output_bytes,
+          .has_groups = has_groups};
 }
 
 // What the model knows about one way to run a product. tuning/generic.cuh defines the costs, which here are for a step

@@ -105,13 +105,21 @@ template <class T, class Output, class Sum, int Size>
 __device__ void add_products(const product_job<T, Output>& job, direct_layout::position at, extent range, int step,
                              packet<Sum, Size> (&sums)[Size]) {
   using Rows = operand_rows<T, Size, !product_job<T, Output>::is_ordinary>;
+  const auto value_of = [&](T element, const gemm_operand<T>& operand, [[maybe_unused]] std::int64_t line) {
+    const Sum value = detail::conjugate(static_cast<Sum>(element), operand.conjugated);
+    if constexpr (may_have_scales<T> && product_job<T, Output>::is_ordinary) {
+      return value * operand.scales.at_batch(at.batch_index)(min(line, operand.matrix.rows - 1), range.begin);
+    } else {
+      return value;
+    }
+  };
   const auto add = [&](const auto& of_a, const auto& of_b, int k) {
     Sum b[Size];
 #pragma unroll
-    for (int j = 0; j < Size; ++j) b[j] = detail::conjugate(static_cast<Sum>(of_b(j, k)), job.b.conjugated);
+    for (int j = 0; j < Size; ++j) b[j] = value_of(of_b(j, k), job.b, at.col * Size + j);
 #pragma unroll
     for (int i = 0; i < Size; ++i) {
-      const Sum a = detail::conjugate(static_cast<Sum>(of_a(i, k)), job.a.conjugated);
+      const Sum a = value_of(of_a(i, k), job.a, at.row * Size + i);
 #pragma unroll
       for (int j = 0; j < Size; ++j) sums[i][j] = job.output.math.add_product(accessor{}, sums[i][j], a, b[j]);
     }

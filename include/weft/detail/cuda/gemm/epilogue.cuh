@@ -24,12 +24,13 @@ struct alignas(16) epilogue_subtile {
   }
 
   // Deals the sums out to the lanes. Each call of `use(packets, first, rows_apart)` gets a column of a few packets.
-  template <class Tuning, int Width, class Use>
+  template <class Tuning, int Width, int MaxCount = Rows, class Use>
   __device__ void distribute(cell corner, Use use) const {
     constexpr int lanes_across = min(Cols / Width, warp_size);
     constexpr int rows_apart = warp_size / lanes_across;
-    constexpr int count = min(Rows / rows_apart, sizeof(Sum) * Width > 8 && Cols < 128 ? Tuning::epilogue_wide_packets
-                                                                                       : Tuning::epilogue_packets);
+    constexpr int count =
+        min(MaxCount, Rows / rows_apart,
+            sizeof(Sum) * Width > 8 && Cols < 128 ? Tuning::epilogue_wide_packets : Tuning::epilogue_packets);
 #pragma unroll 1
     for (int left = 0; left < Cols; left += lanes_across * Width) {
 #pragma unroll 1
@@ -79,6 +80,16 @@ __device__ void store_partial_sums(const matrix_ref<Sum>& partial_sums, std::int
   }
 }
 
+// A kernel sets its epilogue up early if it has the registers for that.
+template <bool Wanted, class T, class... Arguments>
+__device__ auto constructed_if(const Arguments&... arguments) {
+  if constexpr (Wanted) {
+    return T(arguments...);
+  } else {
+    return none{};
+  }
+}
+
 // Stores one warp tile, in the output or in split-K's partial sums. Constructing it does the work that needs no sums.
 template <cuda_policy Policy, class Core, class Output>
 class warp_epilogue {
@@ -102,9 +113,15 @@ class warp_epilogue {
           device::store_partial_sums(partial_sums_, window_.top, window_.left,
                                      {window_.written.rows, window_.written.cols}, sums, first, apart);
         });
-      } else if (is_vectorised_ && corner.row + Subtile::rows <= window_.written.rows) {
+      } else if (Output::is_gated || (is_vectorised_ && corner.row + Subtile::rows <= window_.written.rows)) {
         staged.template distribute<Tuning, width>(corner, to_window);
-      } else {
+      } else if (Output::has_epilogue && is_vectorised_) {  // a user's function may load, so its calls should overlap
+        if constexpr (Output::has_epilogue) {
+          staged.template distribute<Tuning, width, 1>(corner, [&](const auto& sums, cell first, int apart) {
+            if (first.row < window_.written.rows) window_.store(sums, first, apart);
+          });
+        }
+      } else if constexpr (!Output::is_gated) {
         staged.template distribute<Tuning, 1>(corner, to_window);
       }
     });

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <weft/detail/backend.hpp>
+#include <weft/detail/cuda/gemm/modular_split.cuh>
 #include <weft/detail/cuda/gemm/plans.cuh>
 #include <weft/detail/cuda/gemm/split_precision.cuh>
 #include <weft/detail/memory/reserved_scratch.hpp>
@@ -38,42 +39,71 @@ void use_fastest_or_sm90(const gemm_cost_model& model, const product_job<T, Outp
                          const Plans&... plans) {
   if constexpr (may_have_wgmma<Policy>) {
     const sm90_plan<sm90_tiles<T>> plan(model, job);
-    if (((plan.choice.cycles < plans.choice.cycles) && ...) &&
+    if (job.k() > 0 && ((plan.choice.cycles < plans.choice.cycles) && ...) &&
         device::can_run_sm90_gemm<Policy, Output>(sm90_tiles<T>{}, device::problem_of(job)))
       return use(plan);
   }
   device::use_fastest(use, plans...);
 }
 
+// Calls `use(plans...)` with those of the kernels without tiles that can run this job.
+template <cuda_policy Policy, class T, class Output, class Use>
+void with_untiled_plans(const gemm_cost_model& model, const product_job<T, Output>& job, const Use& use) {
+  if constexpr (Output::is_grouped) {
+    use();
+  } else if constexpr (product_job<T, Output>::is_ordinary && !Output::is_gated &&
+                       (short_float<T> || ieee_real<T> || complex<T>)) {
+    use(small_plan<Policy>(model, job), outer_products_plan<Policy>(model, job), direct_plan<Policy>(model, job));
+  } else {
+    use(direct_plan<Policy>(model, job));
+  }
+}
+
+// Calls `use(plan)` and returns true, if `precision::split` is faster than `ieee`.
+template <cuda_policy Policy, class T, class Output, class Use>
+bool try_split_plan(const gemm_cost_model& model, const product_job<T, Output>& job, const Use& use) {
+  if constexpr (std::same_as<T, float>) {
+    if (!device::split_precision_pays<Policy>(model, device::problem_of(job))) return false;
+    use(split_precision_plan<Policy, Output>(model, job));
+  } else {
+    const modular_split_plan<Policy, T, Output> plan(model, job);
+    if (!plan.pays()) return false;
+    use(plan);
+  }
+  return true;
+}
+
 // Calls `use(plan)` with the plan for this job. Each kernel's plan has a type of its own.
 template <cuda_policy Policy, class T, class Output, class Precision, class Use>
-void with_gemm_plan(const product_job<T, Output>& job, Precision wanted, const Use& use) {
+void with_gemm_plan(const product_job<T, Output>& job, [[maybe_unused]] Precision wanted, const Use& use) {
   constexpr bool is_ordinary = product_job<T, Output>::is_ordinary;
+  constexpr bool has_precision = std::same_as<Precision, precision>;
   using tiled = multistage_plan<Policy, multistage_tiles<Policy, T, is_ordinary>>;
   const gemm_cost_model model = device::cost_model_for<Policy>(device::problem_of(job));
-  const direct_plan<Policy> direct(model, job);
-  if (job.k() == 0) return use(direct);
-
-  if constexpr (is_ordinary && (short_float<T> || ieee_real<T> || complex<T>)) {
-    const small_plan<Policy> small(model, job);
-    const outer_products_plan<Policy> outer(model, job);
-    if constexpr (std::same_as<Precision, precision>) {
-      if (wanted == precision::split && device::split_precision_pays<Policy>(model, device::problem_of(job)))
-        return use(split_precision_plan<Policy, Output>(model, job));
+  if constexpr (!Output::is_grouped) {
+    if (job.k() == 0) return use(direct_plan<Policy>(model, job));
+  }
+  if constexpr (has_precision) {
+    if (wanted == precision::split && device::try_split_plan<Policy>(model, job, use)) return;
+  }
+  device::with_untiled_plans<Policy>(model, job, [&](const auto&... untiled) {
+    if constexpr (has_precision && std::same_as<T, float>) {
       if (wanted == precision::tf32)
-        return device::use_fastest_or_sm90<Policy>(model, job, use, small, outer, direct, tiled(model, job),
+        return device::use_fastest_or_sm90<Policy>(model, job, use, untiled..., tiled(model, job),
                                                    multistage_plan<Policy, multistage_tf32_tiles<Policy>>(model, job));
     }
-    if constexpr (short_float<T>) {
-      device::use_fastest_or_sm90<Policy>(model, job, use, small, outer, direct, tiled(model, job));
+    if constexpr (is_ordinary && short_float<T>) {
+      device::use_fastest_or_sm90<Policy>(model, job, use, untiled..., tiled(model, job));
+    } else if constexpr (is_ordinary && byte_operand<T>) {
+      device::use_fastest_or_sm90<Policy>(model, job, use, untiled...,
+                                          quad_plan<Policy, multistage_quad_tiles<Policy, T>>(model, job));
+    } else if constexpr ((is_ordinary && complex<T>) || (alignof(T) >= 4 && sizeof(T) <= 8)) {
+      device::use_fastest(use, untiled..., tiled(model, job));
     } else {
-      device::use_fastest(use, small, outer, direct, tiled(model, job));
+      static_assert(!Output::is_grouped, "weft: the GPU has no grouped product of this element type");
+      device::use_fastest(use, untiled...);
     }
-  } else if constexpr (alignof(T) >= 4 && sizeof(T) <= 8) {
-    device::use_fastest(use, direct, tiled(model, job));
-  } else {
-    use(direct);
-  }
+  });
 }
 
 // Calls `use(plan, sub_batch)` for each sub-batch. Nearly every job is a single one.

@@ -32,7 +32,7 @@ class warp_epilogue<Policy, Core, Output> {
         split_(static_cast<unsigned>(work.split)),
         top_(work.top + corner.row),
         left_(work.left + corner.col),
-        size_{static_cast<int>(min<std::int64_t>(target.output.written.rows - top_, Core::rows)),
+        size_{static_cast<int>(min<std::int64_t>(target.output.written_in(work.batch_index).rows - top_, Core::rows)),
               static_cast<int>(min<std::int64_t>(target.output.written.cols - left_, Core::cols))},
         output_(target.output.at_batch(work.batch_index)) {
     auto& finish = output_.finish;

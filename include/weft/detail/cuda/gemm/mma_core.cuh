@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <weft/detail/cuda/arch/ldmatrix.cuh>
 #include <weft/detail/cuda/arch/mma.cuh>
+#include <weft/detail/cuda/gemm/fragment_scales.cuh>
 #include <weft/detail/cuda/gemm/half_epilogue.cuh>
 #include <weft/detail/cuda/gemm/k_tile_loader.cuh>
 
@@ -13,10 +14,20 @@ namespace weft::detail::device {
 // Stores a lane's two neighbouring accumulators of the `fragment`-th 8 columns in the epilogue's shared memory.
 template <class Sum, int Cols>
 __device__ void store_fragment(epilogue_subtile<Sum, 8, Cols>& staged, int fragment, Sum first, Sum second) {
-  packet<Sum, 2> both;
-  both.set(0, first);
-  both.set(1, second);
-  both.store(&staged.sums[lane_id() / 4][fragment * 8 + lane_id() % 4 * 2]);
+  Sum* const target = &staged.sums[lane_id() / 4][fragment * 8 + lane_id() % 4 * 2];
+  // The compiler may take floats in a `packet` apart into halves, and a struct of wider sums makes it spill registers.
+  if constexpr (sizeof(Sum) <= sizeof(float)) {
+    struct alignas(2 * sizeof(Sum)) pair {
+      Sum first;
+      Sum second;
+    };
+    ::new (static_cast<void*>(target)) pair{first, second};
+  } else {
+    packet<Sum, 2> both;
+    both.set(0, first);
+    both.set(1, second);
+    both.store(target);
+  }
 }
 
 // A warp tile of `Rows` x `Cols` accumulators.
@@ -111,6 +122,34 @@ class mma_core {
  private:
   conjugations conjugated_;
   Sum sums_[Rows / 16][Cols / 8][4] = {};
+};
+
+// The same for FP8, whose k tile must be one block of the scales.
+template <class T, class Math, int Rows, int Cols>
+class fp8_mma_core : public mma_core<T, float, Math, Rows, Cols> {
+  using base = mma_core<T, float, Math, Rows, Cols>;
+
+ public:
+  using scales = fragment_scales<T, Rows, Cols>;
+
+  __device__ fp8_mma_core(const Math& math, conjugations conjugated)
+      : base(math, conjugated), short_sums_(math, conjugated) {}
+
+  __device__ void add_product(const typename base::fragments& loaded) { short_sums_.add_product(loaded); }
+
+  __device__ void finish_k_tile(scales& factors, bool is_last) {
+    factors.with_scaling([&](auto scaling) {
+      factors.start_block(scaling, is_last);
+#pragma unroll
+      for (int slab = 0; slab < Rows / 16; ++slab)
+        factors.add(scaling, &this->sum(slab * Cols / 2), &short_sums_.sum(slab * Cols / 2), slab, 0);
+    });
+#pragma unroll
+    for (int i = 0; i < base::sums_per_lane; ++i) short_sums_.sum(i) = 0;
+  }
+
+ private:
+  base short_sums_;
 };
 
 }  // namespace weft::detail::device

@@ -26,8 +26,9 @@ inline constexpr bool has_tensor_core<T, core_kind::tensor> = this_architecture 
 
 // On an architecture without tensor cores for the type, FMA instructions do the same work.
 template <class T, core_kind Kind, class Sum, class Math, int Rows, int Cols>
-using core_for = std::conditional_t<has_tensor_core<T, Kind>, mma_core<T, Sum, Math, Rows, Cols>,
-                                    fma_core<T, Sum, Math, Rows, Cols>>;
+using core_for = std::conditional_t<may_have_scales<T>, fp8_mma_core<T, Math, Rows, Cols>,
+                                    std::conditional_t<has_tensor_core<T, Kind>, mma_core<T, Sum, Math, Rows, Cols>,
+                                                       fma_core<T, Sum, Math, Rows, Cols>>>;
 
 // The unit whose throughput bounds a core. Integers are costed as floats.
 // NOLINTBEGIN(modernize-avoid-c-style-cast): clang spells the argument for `Kind` as a cast
@@ -115,15 +116,6 @@ __device__ void as_constant(bool flag, const Use& use) {
   }
 }
 
-template <bool Wanted, class T, class... Arguments>
-__device__ auto constructed_if(const Arguments&... arguments) {
-  if constexpr (Wanted) {
-    return T(arguments...);
-  } else {
-    return none{};
-  }
-}
-
 template <int Stages>
 __device__ int stage_after(int stage) {
   return stage == Stages - 1 ? 0 : stage + 1;
@@ -177,9 +169,14 @@ struct multistage_schedule {
   // With few accumulators, registers can hold the epilogue's set-up, which then overlaps with the first loads.
   static constexpr bool has_early_epilogue =
       Core::sums_per_lane * sizeof(std::declval<Core&>().sum(0)) <= tuning::max_early_epilogue_sum_bytes &&
+      !may_have_scales<T> &&
       (!short_float<T> || Tile::threads * Tile::blocks_per_sm <= tuning::max_early_epilogue_half_threads);
 
   static_assert(load_at_k < Tile::slice_k && (!loads_after_reading || Tile::slice_k > Core::k));
+  static_assert(!may_have_scales<T> || (Tile::k * 4 == scale_block && Tile::k_slices == 1));
+
+  __device__ static bool loads_before_read_at(int k) { return !loads_after_reading && k == load_at_k; }
+  __device__ static bool loads_after_read_at(int k) { return loads_after_reading && k == 0; }
 
   __device__ static int own_slice() { return Tile::k_slices > 1 ? warp_id() / Tile::slice_warps : 0; }
 
@@ -204,8 +201,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
   using Core = typename Tile::template core<typename Output::sum_type, Math>;
   constexpr int stages = Tile::template stages<Policy>;
   using schedule = multistage_schedule<Policy, Tile, Core>;
-  static_assert(stages >= 2 &&
-                Tile::threads / warp_size * sizeof(typename Core::subtile) <= stages * sizeof(typename Tile::stage));
+  static_assert(stages >= 2);
+  static_assert(Tile::threads / warp_size * sizeof(typename Core::subtile) <= stages * sizeof(typename Tile::stage));
   auto* pipeline = &dynamic_shared<typename Tile::stage>();
   const work_tile work = target.work(blockIdx.x, Tile::rows, Tile::cols);
   pdl_launch_dependents();
@@ -241,6 +238,10 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
 
   // The main loop double-buffers its fragments: it reads the next from shared memory while it multiplies these.
   Core core(target.output.math, {all_a.conjugated != all_b.conjugated, all_a.conjugated});
+  [[maybe_unused]] auto scales =
+      device::constructed_if<may_have_scales<typename Tile::element>,
+                             fragment_scales<typename Tile::element, Core::rows, Core::cols>>(
+          all_a, all_b, work, corner, work.k_range.begin / Tile::k);
   const auto main_loop = [&](auto a_is_k_major, auto b_is_k_major) {
     const auto read = [&](int stage, int k) {
       return Core::read(k_tile_layout<Tile, Tile::rows>::view(pipeline[stage].a, corner.row, a_is_k_major),
@@ -257,18 +258,19 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
 #pragma unroll schedule::unrolled
         for (int k = 0; k < Tile::slice_k; k += Core::k) {
           if (schedule::stops_at(k, valid_k)) return;
-          if (!schedule::loads_after_reading && k == schedule::load_at_k) load_k_tile(index + stages - 1, free_stage);
+          if (schedule::loads_before_read_at(k)) load_k_tile(index + stages - 1, free_stage);
           if (k + Core::k == Tile::slice_k) {
             free_stage = stage;
             stage = device::stage_after<stages>(stage);
             wait_for_k_tile(index + 1, stage);  // and then no warp reads this one any more
           }
           const auto next = read(stage, (k + Core::k) % Tile::slice_k);
-          if (schedule::loads_after_reading && k == 0) load_k_tile(index + stages - 1, free_stage);
+          if (schedule::loads_after_read_at(k)) load_k_tile(index + stages - 1, free_stage);
           // A semiring's padding is not its zero, so it must not be multiplied.
           if (Math::is_ordinary || k < valid_k) core.add_product(fragments);
           fragments = next;
         }
+        if constexpr (may_have_scales<typename Tile::element>) core.finish_k_tile(scales, index + 1 == k_tiles);
       }
     });
   };
@@ -278,11 +280,12 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_sm)
                                            [&](auto b_is_k_major) { main_loop(a_is_k_major, b_is_k_major); });
   });
 
+  if constexpr (may_have_scales<typename Tile::element>) scales.finish(&core.sum(0));
   cp_async_wait_group<0>();
   __syncthreads();  // the epilogue reuses the stages' memory
   if constexpr (Tile::k_slices > 1) {
-    static_assert(Math::is_ordinary &&
-                  Tile::threads * Core::sums_per_lane * sizeof(core.sum(0)) <= stages * sizeof(*pipeline));
+    static_assert(Math::is_ordinary);
+    static_assert(Tile::threads * Core::sums_per_lane * sizeof(core.sum(0)) <= stages * sizeof(*pipeline));
     device::add_warp_slices<Tile>(core, slice);
     if (slice > 0) return;
   }

@@ -109,10 +109,10 @@ struct output_window {
       : output(all.at_batch(batch_index)),
         top(top),
         left(left),
-        written(all.written.tile(top, left, height, width)),
+        written(all.written_in(batch_index).tile(top, left, height, width)),
         ignores_sums(decltype(Output::math)::is_ordinary && output.finish.left_scale.skips_operand()) {
     output.finish.left_scale.zero_skips_operand = false;
-    output.finish.out.data = &output.finish.out(top, left);
+    output.finish.out.data = &output.finish.out(top, Output::is_gated ? left / 2 : left);
     output.finish.addend.matrix.data = &output.finish.addend.matrix(top, left);
   }
 
@@ -126,6 +126,7 @@ struct output_window {
   // Stores a column of packets that are `rows_apart`. Packets of several elements must all lie within the window's
   // rows. The addend is read before the first store, since it may be the output.
   template <int Count, int Width>
+    requires(!Output::is_gated)
   __device__ void store(const packet<Sum, Width> (&sums)[Count], cell first, int rows_apart) const {
     const index_range<int> rows = written.transposed().columns_of(first.col);
     if (first.col >= written.cols) return;
@@ -191,6 +192,36 @@ struct output_window {
     finish([&](int p, int k) { return old[p][k]; });
   }
 
+  // With a gated epilogue, the packets may lie anywhere, and each gives half as many elements.
+  template <int Count, int Width>
+    requires Output::is_gated
+  __device__ void store(const packet<Sum, Width> (&sums)[Count], cell first, int rows_apart) const {
+    static_assert(Width % 2 == 0);
+    const int pairs = (written.cols - first.col) / 2;
+    const auto exists = [&](int p, int j) { return j < pairs && first.row + p * rows_apart < written.rows; };
+    auto values = zero_bytes<packet<packet<Out, Width / 2>, Count>>();
+#pragma unroll
+    for (int i = 0; i < Count * (Width / 2); ++i) {
+      const int p = i / (Width / 2);
+      const int j = i % (Width / 2);
+      if (exists(p, j))
+        values[p].set(
+            j, static_cast<Out>(output.gated_result(accessor{}, top + first.row + p * rows_apart,
+                                                    (left + first.col) / 2 + j, sums[p][2 * j], sums[p][2 * j + 1])));
+    }
+    const matrix_ref<Out>& out = output.finish.out;
+    const bool is_vectorised = pairs >= Width / 2 && device::has_rows_in_packets<Width / 2>(out);
+    Out* target = &out(first.row, first.col / 2);
+#pragma unroll
+    for (int p = 0; p < Count; ++p, target = device::opaque_address(target + rows_apart * out.row_stride)) {
+      if (is_vectorised && exists(p, 0)) values[p].store(target);
+#pragma unroll
+      for (int j = 0; j < Width / 2 && !is_vectorised; ++j) {
+        if (exists(p, j)) target[j * out.col_stride] = values[p][j];
+      }
+    }
+  }
+
   // Stores all of a window that is one packet wide. `is_vectorised` is `can_store_packets`.
   template <int Count, int Width>
   __device__ void store_all(packet<Sum, Width> (&sums)[Count], bool is_vectorised) const {
@@ -198,15 +229,17 @@ struct output_window {
     for (int i = 0; i < Count * Width; ++i) {
       if (ignores_sums) sums[i / Width].set(i % Width, Sum());
     }
-    if (is_vectorised && written.rows == Count) return store(sums, {0, 0}, 1);
+    if (Output::is_gated || (is_vectorised && written.rows == Count)) return store(sums, {0, 0}, 1);
+    if constexpr (!Output::is_gated) {
 #pragma unroll 1
-    for (int k = 0; k < Width; ++k) {
-      packet<Sum, 1> column[Count];
+      for (int k = 0; k < Width; ++k) {
+        packet<Sum, 1> column[Count];
 #pragma unroll
-      for (int i = 0; i < Count * Width; ++i) {
-        if (i % Width == k) column[i / Width].set(0, sums[i / Width][i % Width]);
+        for (int i = 0; i < Count * Width; ++i) {
+          if (i % Width == k) column[i / Width].set(0, sums[i / Width][i % Width]);
+        }
+        store(column, {0, k}, 1);
       }
-      store(column, {0, k}, 1);
     }
   }
 };

@@ -105,9 +105,11 @@ struct packed_layout {
 
   __device__ void operator()(std::int64_t batch_index, std::int64_t top, std::int64_t left,
                              const square_tile<T>& tile) const {
-    const std::int64_t padded_rows = round_up(rows, items_per_access(sizeof(T)));  // GEMM reads whole packets
-    const matrix_ref<T> all{data + batch_index * batch_stride, is_k_major ? rows : padded_rows, k, row_stride,
-                            k_stride};
+    const auto padded = [](std::int64_t items) {  // GEMM reads whole packets
+      return round_up(items, items_per_access(sizeof(T)));
+    };
+    const matrix_ref<T> all{data + batch_index * batch_stride, is_k_major ? rows : padded(rows),
+                            is_k_major ? padded(k) : k, row_stride, k_stride};
     tile.visit(is_k_major ? all : all.transposed(), top, left, [&](int i, T& element) { element = tile.items[i]; });
   }
 };

@@ -282,7 +282,11 @@ struct multistage_plan : tiled_plan {
     if constexpr (Tile::needs_packets) {
       const double bytes =
           device::packed_bytes(job, {device::packing_for<Tile>(job.a), device::packing_for<Tile>(job.b)});
-      return {.packed_bytes = bytes, .are_possible = bytes <= tuning_for<Policy>::gemm::max_optional_packing_bytes};
+      // A group may start at any row, and an MN-major packet may not.
+      const bool misaligns_groups =
+          decltype(job.output)::is_grouped && device::packing_for<Tile>(job.a) != packing::none;
+      return {.packed_bytes = bytes,
+              .are_possible = bytes <= tuning_for<Policy>::gemm::max_optional_packing_bytes && !misaligns_groups};
     } else {
       const double rows =
           Tile::rows * device::share_of_slow_loads<Tile>(job.a) + Tile::cols * device::share_of_slow_loads<Tile>(job.b);
@@ -303,11 +307,64 @@ struct multistage_plan : tiled_plan {
   }
 };
 
+// The same job, on operands whose rows are K-major quads.
+template <byte_operand T, class Output>
+product_job<byte_quad<T>, Output> as_quads(const product_job<T, Output>& job) {
+  const auto quads_of = [](const gemm_operand<T>& operand) {
+    const matrix_ref<const T>& bytes = operand.matrix;
+    return gemm_operand<byte_quad<T>>{{reinterpret_cast<const byte_quad<T>*>(bytes.data), bytes.rows,
+                                       ceil_div(bytes.cols, 4), bytes.row_stride / 4, 1},
+                                      false,
+                                      operand.scales,
+                                      {operand.batching.stride / 4}};
+  };
+  return {quads_of(job.a), quads_of(job.b), job.output, job.batch_count};
+}
+
+// The multistage kernel on bytes, which mma.sync takes four at a time along k. Other operands are packed.
+template <cuda_policy Policy, class Tiles>
+struct quad_plan : tiled_plan {
+  template <class Job>
+  quad_plan(const gemm_cost_model& model, const Job& job) : tiled_plan{{}, {packing_of(job.a), packing_of(job.b)}} {
+    choice = Tiles::choose(model, problem_in_quads(job), [&](auto tile) { return loads_of(tile, job); });
+  }
+
+  template <class Job>
+  static gemm_problem problem_in_quads(const Job& job) {
+    gemm_problem problem = device::problem_of(job);
+    problem.k = ceil_div(problem.k, 4);
+    return problem;
+  }
+
+  template <class Tile, class Job>
+  static operand_loads loads_of(Tile /*tile*/, const Job& job) {
+    return {.packed_bytes = device::packed_bytes(job, {packing_of(job.a), packing_of(job.b)})};
+  }
+
+  template <class T>
+  static packing packing_of(const gemm_operand<T>& operand) {
+    const matrix_ref<const T>& bytes = operand.matrix;
+    const auto address = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(bytes.data));
+    const bool has_quads = bytes.col_stride == 1 && operand.batching.pointers == nullptr &&
+                           (address | bytes.cols | bytes.row_stride | operand.batching.stride) % 4 == 0;
+    return has_quads ? packing::none : packing::k_major;
+  }
+
+  template <class Job>
+  void run(const Policy& policy, Job job) const {
+    const auto packed = device::pack(policy, job, packings, {});
+    Tiles::visit(choice.variant, [&]<class Tile>(Tile /*tile*/) {
+      device::launch_multistage_gemm<Tile>(policy, device::as_quads(job), choice.splits, {});
+    });
+  }
+};
+
 // Whether the sm90 kernel can run with each of these tiles: on this GPU, in this build, and for a problem of this size.
 template <cuda_policy Policy, class Output, class... Tiles>
 bool can_run_sm90_gemm(tile_list<Tiles...> /*tiles*/, const gemm_problem& problem) {
   const auto shared_bytes = static_cast<std::size_t>(shared_limit());
-  return fits_tma_coordinates(problem.rows, problem.cols, problem.k, problem.batch_count) &&
+  return fits_tma_coordinates(problem.rows * (problem.has_groups ? problem.batch_count : 1), problem.cols, problem.k,
+                              problem.batch_count) &&
          ((sizeof(typename Tiles::shared) <= shared_bytes) && ...) &&
          (was_compiled_with_wgmma<Policy, Tiles, Output>() && ...);
 }
@@ -315,7 +372,7 @@ bool can_run_sm90_gemm(tile_list<Tiles...> /*tiles*/, const gemm_problem& proble
 // Wide clusters read less, but use fewer SMs, so the cost model compares the best of each limit.
 inline constexpr int max_cluster_sizes[] = {2, 4};
 
-// The sm90 kernel, on a half type or on float as TF32. It requires `can_run_sm90_gemm`.
+// The sm90 kernel, on a half type, on bytes or on float as TF32. It requires `can_run_sm90_gemm`.
 template <class Tiles>
 struct sm90_plan : tiled_plan {
   cluster_shape cluster;

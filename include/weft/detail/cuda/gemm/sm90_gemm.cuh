@@ -7,6 +7,7 @@
 #include <weft/detail/cuda/arch/cluster.cuh>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/gemm/consumer_main_loop.cuh>
+#include <weft/detail/cuda/gemm/cost_model.cuh>
 #include <weft/detail/cuda/gemm/tma_operand.cuh>
 
 namespace weft::detail::device {
@@ -104,15 +105,21 @@ __device__ void run_consumer(typename Tile::shared& shared,
   const auto& b = params.operands[1];
   params.template for_each_tile<Tile>(params.template first_tile<Tile>(), [&](const work_tile& work) {
     const auto k_tiles = static_cast<int>(ceil_div(work.k_range.size(), Tile::k));
-    const bool is_aligned = params.is_aligned(work.batch_index);
+    [[maybe_unused]] const bool is_aligned = params.is_aligned(work.batch_index);
     // The epilogue is set up first, which overlaps that work with the loading of the first stage.
-    const warp_epilogue<Policy, typename Tile::core, Output> output(params.target, work, {warp * Tile::core::rows, 0});
+    using Epilogue = warp_epilogue<Policy, typename Tile::core, Output>;
+    constexpr bool has_early_epilogue = !fp8<typename Tile::element> || Tile::cols <= scale_block;
+    const cell corner{warp * Tile::core::rows, 0};
+    [[maybe_unused]] const auto output =
+        device::constructed_if<has_early_epilogue, Epilogue>(params.target, work, corner);
     if (work.split == 0)
       device::prefetch_addend(params.target.output, work.batch_index, {work.top, work.left, Tile::rows, Tile::cols},
                               thread_id(), Tile::consumer_warps * warp_size);
     typename Tile::core core{};
     if constexpr (Tile::parts == 2) {
       loop.multiply_parts(core.sums, k_tiles);
+    } else if constexpr (fp8<typename Tile::element>) {
+      loop.multiply_scaled(core.sums, k_tiles, {a.source, b.source, work, corner, work.k_range.begin / Tile::k});
     } else if constexpr (!short_float<typename Tile::element>) {
       loop.template multiply<false, false>(core.sums, k_tiles);
     } else if (!is_aligned) {
@@ -129,7 +136,11 @@ __device__ void run_consumer(typename Tile::shared& shared,
       b.is_transposed ? loop.template multiply<false, true>(core.sums, k_tiles)
                       : loop.template multiply<false, false>(core.sums, k_tiles);
     }
-    output.store(core, shared.staged[warp]);
+    if constexpr (has_early_epilogue) {
+      output.store(core, shared.staged[warp]);
+    } else {
+      Epilogue(params.target, work, corner).store(core, shared.staged[warp]);
+    }
   });
 }
 
@@ -205,6 +216,7 @@ inline std::int64_t sms_for_clusters(cluster_shape cluster) {
 template <class Tile, cuda_policy Policy, class T, class Output>
 void launch_sm90_gemm(const Policy& policy, const product_job<T, Output>& job, std::int64_t splits,
                       cluster_shape cluster, launch_predicate predicate) {
+  const gemm_problem problem = device::problem_of(job);
   const auto launch_on = [&](const tiled_output<Policy, Output>& target) {
     const std::int64_t sms = device::sms_for_clusters(cluster);
     const std::int64_t tiles = std::int64_t{target.scheduler.count} * cluster.size();
@@ -221,8 +233,10 @@ void launch_sm90_gemm(const Policy& policy, const product_job<T, Output>& job, s
          .dependent_launch = true,
          .cluster = cluster.size()},
         sm90_gemm_params<Policy, T, Output>{
-            {device::make_tma_operand<Tile::parts>(job.a, job.batch_count, Tile::rows / cluster.across()),
-             device::make_tma_operand<Tile::parts>(job.b, job.batch_count, Tile::cols / cluster.down())},
+            {device::make_tma_operand<Tile::parts>(job.a, job.batch_count, Tile::rows / cluster.across(),
+                                                   problem.cols <= Tile::cols),
+             device::make_tma_operand<Tile::parts>(job.b, job.batch_count, Tile::cols / cluster.down(),
+                                                   problem.rows <= 2 * Tile::rows)},
             cluster,
             stages,
             job.a.batching.pointers != nullptr || job.b.batching.pointers != nullptr,

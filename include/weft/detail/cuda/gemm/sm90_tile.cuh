@@ -15,19 +15,19 @@ namespace weft::detail::device {
 using sm90_table = tuning_table<900>;
 
 // One warp's accumulators.
-template <int Cols>
+template <class Sum, int Cols>
 struct wgmma_core {
   static constexpr int rows = 16;
   static constexpr int cols = Cols;
-  using subtile = epilogue_subtile<float, 8, Cols % 128 == 0 ? 128 : 64>;
-  float sums[Cols / 2];
+  using subtile = epilogue_subtile<Sum, 8, Cols % 128 == 0 ? 128 : 64>;
+  Sum sums[Cols / 2];
 
-  [[nodiscard]] __device__ const float* pair_at(int row, int col) const { return &sums[col / 8 * 4 + row / 4]; }
+  [[nodiscard]] __device__ const Sum* pair_at(int row, int col) const { return &sums[col / 8 * 4 + row / 4]; }
 
   __device__ void copy_to_epilogue(int row, int col, subtile& staged) const {
 #pragma unroll
     for (int j = 0; j < subtile::cols / 8; ++j) {
-      const float* two = pair_at(row, col + 8 * j);
+      const Sum* two = pair_at(row, col + 8 * j);
       device::store_fragment(staged, j, two[0], two[1]);
     }
   }
@@ -53,7 +53,8 @@ struct sm90_tile {
   static constexpr bool reallocates_registers = consumers == 2 && cols >= tuning::min_cols_to_reallocate;
   static constexpr int threads =
       consumer_warps * warp_size + (reallocates_registers ? warpgroup_threads : producers * warp_size);
-  using core = wgmma_core<cols>;
+  using sum = std::conditional_t<std::same_as<T, summed_int8>, std::int32_t, float>;
+  using core = wgmma_core<sum, cols>;
 
   struct stage {
     std::byte a[parts][consumers][tma_tile_bytes];

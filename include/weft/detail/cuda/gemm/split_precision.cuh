@@ -127,7 +127,26 @@ struct write_halves {
   }
 };
 
-// Reduces the statistics of all rows to what the launch predicate reads. The rows of b follow those of a.
+// For a and for b, the highest counts of inexact and of tiny elements in any row.
+struct split_error_counts {
+  unsigned inexact[2];
+  unsigned tiny[2];
+  unsigned not_finite;
+  bool is_accurate;
+};
+
+struct decide_on_halves {
+  split_error_counts* errors;
+  std::int64_t k;
+
+  __device__ void operator()(std::int64_t /*index*/) const {
+    const std::int64_t inexact = std::int64_t{errors->inexact[0]} + errors->inexact[1];
+    errors->is_accurate =
+        errors->not_finite == 0 && (inexact == 0 || k - errors->tiny[0] - errors->tiny[1] >= 4 * inexact);
+  }
+};
+
+// Reduces the statistics of all rows to those counts. The rows of b follow those of a.
 struct reduce_row_stats {
   const row_stats* rows;
   std::int64_t rows_of_a;
@@ -151,10 +170,18 @@ struct unscaled_output : Output {
     return {Output::at_batch(index), {&of_a(index, 0), 0, 1}, {&of_b(index, 0), 0, 1}};
   }
 
+  __device__ float gated_result(accessor caller, std::int64_t row, std::int64_t col, float first, float second) const {
+    return Output::gated_result(caller, row, col, unscaled(row, 2 * col, first), unscaled(row, 2 * col + 1, second));
+  }
+
   __device__ float result(accessor caller, std::int64_t row, std::int64_t col, float sum, auto old) const {
+    return Output::result(caller, row, col, unscaled(row, col, sum), old);
+  }
+
+  [[nodiscard]] __device__ float unscaled(std::int64_t row, std::int64_t col, float sum) const {
     const float2 a = of_a.data[row].unscaling_factors();
     const float2 b = of_b.data[col].unscaling_factors();
-    return Output::result(caller, row, col, sum * (a.x * b.x) * (a.y * b.y), old);
+    return sum * (a.x * b.x) * (a.y * b.y);
   }
 };
 
@@ -162,7 +189,6 @@ struct unscaled_output : Output {
 template <cuda_policy Policy>
 bool split_precision_pays(const gemm_cost_model& model, const gemm_problem& problem) {
   using Tuning = typename tuning_for<Policy>::split_precision;
-  constexpr std::int64_t min_k = 128;  // in a shorter sum, the rounding of the operands outweighs that of the additions
   const auto rows = static_cast<double>(problem.rows);
   const auto cols = static_cast<double>(problem.cols);
   const double saved_per_product = (Tuning::ieee_cycles_per_product * model.slowdown(math_unit::fp32) -
@@ -171,7 +197,7 @@ bool split_precision_pays(const gemm_cost_model& model, const gemm_problem& prob
   const double spent_per_element = Tuning::bytes_per_element / model.bytes_per_cycle();
   const double saved = (saved_per_product * rows * cols - spent_per_element * (rows + cols)) *
                        static_cast<double>(problem.batch_count * problem.k);
-  return problem.k >= min_k && saved > Tuning::fixed_cycles &&
+  return problem.k >= min_k_for_split_precision && saved > Tuning::fixed_cycles &&
          fits_tma_coordinates(problem.rows, problem.cols, problem.k, problem.batch_count);
 }
 
@@ -234,6 +260,7 @@ class split_precision_plan {
     visit(find_max_abs{of_a}, find_max_abs{of_b});
     visit(halves_of_a, halves_of_b);
     detail::for_each_index(policy, {rows_}, reduce_row_stats{stats, rows_of_a_, errors});
+    detail::for_each_index(policy, {1}, decide_on_halves{errors, job.k()});
 
     // The product of the halves, which a kernel reads as `k` elements of type `T` in each row.
     const auto job_on = [&]<class T>(T /*element*/, std::int64_t k) {
@@ -241,12 +268,12 @@ class split_precision_plan {
         const std::int64_t stride =
             written.stats.batch_count > 1 ? written.batch_stride() * 2 / std::int64_t{sizeof(T)} : 0;
         return gemm_operand<T>{
-            {reinterpret_cast<const T*>(written.halves), written.stats.rows, k, k, 1}, false, {stride}};
+            {reinterpret_cast<const T*>(written.halves), written.stats.rows, k, k, 1}, false, {}, {stride}};
       };
       return product_job<T, Unscaled>{
           operand_of(halves_of_a), operand_of(halves_of_b), {job.output, of_a, of_b}, job.batch_count};
     };
-    const launch_predicate if_accurate{errors, job.k(), true};
+    const launch_predicate if_accurate{&errors->is_accurate, true};
     if (!uses_wgmma_) {
       MultistageTiles::visit(choice_.variant, [&]<class Tile>(Tile /*tile*/) {
         device::launch_multistage_gemm<Tile>(policy, job_on(split_pair{}, pitch_ / 2), choice_.splits, if_accurate);
@@ -257,7 +284,7 @@ class split_precision_plan {
                                        device::cluster_for<Tile>(device::problem_of(job), 2), if_accurate);
       });
     }
-    fallback_.run(policy, job, {errors, job.k(), false});
+    fallback_.run(policy, job, {&errors->is_accurate, false});
   }
 
   multistage_plan<Policy, multistage_tiles<Policy, float>> fallback_;

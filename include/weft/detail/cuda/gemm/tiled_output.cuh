@@ -58,15 +58,21 @@ struct tiled_output {
 
   [[nodiscard]] __device__ work_tile work(unsigned index, int height, int width) const {
     const tile_coordinates at = scheduler[index];
-    return {at.batch_index,
-            at.split,
-            std::int64_t{at.row} * height,
-            std::int64_t{at.col} * width,
-            {at.split * splits.k_per_split, min((at.split + 1) * splits.k_per_split, k)}};
+    if constexpr (Output::is_grouped) {
+      const auto rows = output.row_tile_at(at.row);
+      return {rows.group, 0, rows.top, std::int64_t{at.col} * width, {0, k}};
+    } else {
+      return {at.batch_index,
+              at.split,
+              std::int64_t{at.row} * height,
+              std::int64_t{at.col} * width,
+              {at.split * splits.k_per_split, min((at.split + 1) * splits.k_per_split, k)}};
+    }
   }
 
-  // False for a tile that lies wholly outside the triangle that is written.
+  // False for a tile that lies wholly outside the triangle that is written, or is in no group.
   [[nodiscard]] __device__ bool writes_any(const work_tile& tile, int height, int width) const {
+    if (Output::is_grouped) return tile.batch_index >= 0;
     return !is_triangle || (tile.left - tile.top + width > output.written.lowest &&
                             tile.left - tile.top - height < output.written.highest);
   }
@@ -92,7 +98,8 @@ struct split_k_epilogue {
   };
 
   [[nodiscard]] __device__ bool reads_to_prepare() const {
-    return predicate.errors != nullptr || output.finish.has_scales_in_memory() || output.batching.pointers != nullptr;
+    return predicate.is_accurate != nullptr || output.finish.has_scales_in_memory() ||
+           output.batching.pointers != nullptr;
   }
 
   // Only small outputs use split-K, so 32-bit divisions are enough.
@@ -144,12 +151,21 @@ struct gemm_tile_size {
 template <cuda_policy Policy, class Job, class Launch>
 void with_tiled_output(const Policy& policy, const Job& job, launch_predicate predicate, gemm_tile_size size,
                        std::int64_t wanted_splits, const Launch& launch) {
-  const std::int64_t down = ceil_div(job.rows(), size.rows);
+  using Output = decltype(job.output);
   const std::int64_t across = ceil_div(job.cols(), size.cols);
-  device::with_partial_sums<Job::is_ordinary>(policy, job, predicate, wanted_splits, size.k, [&](const auto& splits) {
-    launch(tiled_output<Policy, decltype(job.output)>{
-        {down, across, splits.count, job.batch_count}, job.k(), splits, predicate, job.is_triangle(), job.output});
-  });
+  const auto launch_with = [&](const Output& output, std::int64_t down, std::int64_t batch_count) {
+    device::with_partial_sums<Job::is_ordinary && !Output::is_grouped>(
+        policy, job, predicate, wanted_splits, size.k, [&](const auto& splits) {
+          launch(tiled_output<Policy, Output>{
+              {down, across, splits.count, batch_count}, job.k(), splits, predicate, job.is_triangle(), output});
+        });
+  };
+  if constexpr (Output::is_grouped) {
+    job.output.with_row_tiles(policy, job.batch_count, size.rows,
+                              [&](const Output& output, std::int64_t down) { launch_with(output, down, 1); });
+  } else {
+    launch_with(job.output, ceil_div(job.rows(), size.rows), job.batch_count);
+  }
 }
 
 }  // namespace weft::detail::device

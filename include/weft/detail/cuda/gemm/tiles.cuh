@@ -64,7 +64,9 @@ cluster_shape cluster_for(const gemm_problem& problem, int max_size, load_weight
   cluster_shape best;
   for (const cluster_shape cluster : cluster_shapes) {
     const bool is_mostly_busy = 2 * down > cluster.down() && 2 * across > cluster.across();
-    if (cluster.size() > max_size || !is_mostly_busy || weights.in(cluster) >= weights.in(best)) continue;
+    if (cluster.size() > max_size || !is_mostly_busy || (problem.has_groups && cluster.down() > 1) ||
+        weights.in(cluster) >= weights.in(best))
+      continue;
     const std::int64_t most = cluster.size() > 2 ? min<std::int64_t>(waves, Tile::blocks_per_sm)
                                                  : waves + waves * Tuning::max_percent_of_added_waves / 100;
     if (waves_of(cluster) <= most) best = cluster;
@@ -126,6 +128,10 @@ auto gemm_section_in() {
     return typename Table::gemm_split{};
   } else if constexpr (IsOrdinary && short_float<T>) {
     return typename Table::gemm_half{};
+  } else if constexpr (IsOrdinary && fp8<T>) {
+    return typename Table::gemm_fp8{};
+  } else if constexpr (IsOrdinary && std::same_as<T, summed_int8>) {
+    return typename Table::gemm_int8{};
   } else if constexpr (sizeof(T) <= 4) {
     return typename Table::gemm_other_4_bytes{};
   } else {
@@ -140,19 +146,35 @@ using gemm_section = decltype(device::gemm_section_in<tuning_for<Policy>, T, IsO
 template <cuda_policy Policy, class T, bool IsOrdinary = true>
 using multistage_tiles = multistage_tiles_in<T, gemm_section<Policy, T, IsOrdinary>>;
 
+template <cuda_policy Policy, byte_operand T>
+using multistage_quad_tiles = multistage_tiles_in<byte_quad<T>, gemm_section<Policy, T>>;
+
 template <cuda_policy Policy>
 using multistage_tf32_tiles = multistage_tiles_in<float, typename tuning_for<Policy>::gemm_tf32>;
 
 template <class T>
-using sm90_section_for =
-    std::conditional_t<std::same_as<T, float>, sm90_table::sm90_gemm_tf32,
-                       std::conditional_t<short_float<T>, sm90_table::sm90_gemm_half, sm90_table::sm90_gemm_split>>;
+auto sm90_section_of() {
+  if constexpr (std::same_as<T, float>) {
+    return sm90_table::sm90_gemm_tf32{};
+  } else if constexpr (short_float<T>) {
+    return sm90_table::sm90_gemm_half{};
+  } else if constexpr (fp8<T>) {
+    return sm90_table::sm90_gemm_fp8{};
+  } else if constexpr (std::same_as<T, summed_int8>) {
+    return sm90_table::sm90_gemm_int8{};
+  } else {
+    return sm90_table::sm90_gemm_split{};
+  }
+}
+
+template <class T>
+using sm90_section_for = decltype(device::sm90_section_of<T>());
 
 template <class T, int... Indices>
 tile_list<sm90_tile<T, sm90_section_for<T>, Indices>...> list_sm90_tiles(
     std::integer_sequence<int, Indices...> /*indices*/);
 
-// For half types, for float as TF32, and for `split_half`.
+// For half types, bytes, float as TF32, and for `split_half`.
 template <class T>
 using sm90_tiles = decltype(device::list_sm90_tiles<T>(tile_indices<sm90_section_for<T>>()));
 

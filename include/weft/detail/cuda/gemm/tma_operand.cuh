@@ -82,8 +82,8 @@ inline bool fits_tma_coordinates(std::int64_t rows, std::int64_t cols, std::int6
   return max(rows, cols, k, 2 * batch_count) < std::numeric_limits<int>::max() - 1024;
 }
 
-// Whether TMA can load the operand without packing. wgmma takes MN-major operands only of half types, and only TMA
-// rounds floats to TF32, so those cannot come from pointers that may be misaligned.
+// Whether TMA can load the operand without packing. wgmma takes MN-major operands only of half types, and only
+// those have a path for pointers that are misaligned.
 template <class T>
 bool can_load_by_tma(const gemm_operand<T>& operand) {
   const auto has_tma_rows = [](matrix_ref<const T> matrix) {
@@ -95,18 +95,22 @@ bool can_load_by_tma(const gemm_operand<T>& operand) {
           (short_float<T> && operand.matrix.col_stride != 1 && has_tma_rows(operand.matrix.transposed())));
 }
 
-// `lines_per_block` is a block's share of a k tile's lines.
+// `lines_per_block` is a block's share of a k tile's lines. An operand that `is_read_once` streams from memory, which
+// is faster in longer pieces.
 template <int Parts, class T>
-tma_operand<T> make_tma_operand(const gemm_operand<T>& operand, std::int64_t batch_count, int lines_per_block) {
+tma_operand<T> make_tma_operand(const gemm_operand<T>& operand, std::int64_t batch_count, int lines_per_block,
+                                bool is_read_once) {
   constexpr cuuint64_t low_addresses = cuuint64_t{1} << 32;
   const bool is_transposed = operand.matrix.col_stride != 1;
   const matrix_ref<const T> stored = is_transposed ? operand.matrix.transposed() : operand.matrix;
   const auto as_size = [](std::int64_t size) { return static_cast<cuuint64_t>(size); };
-  const std::int64_t pitch = stored.rows == 1 ? round_up(stored.cols, 8) : stored.row_stride;
+  const std::int64_t pitch = stored.rows == 1 ? round_up(stored.cols, max_vector_bytes) : stored.row_stride;
   const std::int64_t plane = Parts == 2 || operand.is_shared() ? pitch * stored.rows : operand.batching.stride;
   tma_array array{
       stored.data,
-      sizeof(T) == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_TFLOAT32,
+      sizeof(T) == 1   ? CU_TENSOR_MAP_DATA_TYPE_UINT8
+      : sizeof(T) == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16
+                       : CU_TENSOR_MAP_DATA_TYPE_TFLOAT32,
       sizeof(T),
       {as_size(stored.cols), as_size(stored.rows), as_size(Parts * (operand.is_shared() ? 1 : batch_count)), 1},
       {as_size(pitch) * sizeof(T), as_size(plane) * sizeof(T), low_addresses}};
@@ -122,7 +126,8 @@ tma_operand<T> make_tma_operand(const gemm_operand<T>& operand, std::int64_t bat
   const auto share = static_cast<int>(std::bit_floor(static_cast<unsigned>(lines_per_block)));
   const int most = needs_whole_tiles ? tma_tile_rows : min(share, tma_tile_rows);
   const auto box_lines = static_cast<int>(is_transposed ? most : min<std::int64_t>(stored.rows, most));
-  return {make_tensor_map(array, box_lines), is_transposed, box_lines, operand};
+  const bool has_long_rows = !is_transposed && stored.cols * sizeof(T) >= 8 * tma_row_bytes;
+  return {make_tensor_map(array, box_lines, is_read_once && has_long_rows), is_transposed, box_lines, operand};
 }
 
 }  // namespace weft::detail::device

@@ -776,6 +776,7 @@ struct generic_tuning {
     static constexpr std::int64_t max_always_mirrored_order = 160;
     // A batch whose matrices may overlap runs in sub-batches, whose operands have at most this many bytes.
     static constexpr std::int64_t max_sub_batch_bytes = 536870912;
+    static constexpr int row_tile_threads = 256;  // of the block that cuts groups into tiles
   };
 
   // The part of the GEMM's cost model that does not depend on the tile.
@@ -820,6 +821,19 @@ struct generic_tuning {
     // Splitting an element of an operand takes as long as moving this many bytes at global memory's peak bandwidth.
     static constexpr double bytes_per_element = 15.42067;
     static constexpr double fixed_cycles = 49500;  // for the further kernels
+  };
+
+  // `precision::split` for double and complex numbers.
+  struct modular_split {
+    static constexpr std::int64_t max_scratch_bytes = 2147483648;  // for the residues of one block
+    // The cycles that one SM with sm_90's throughput takes for one multiply-add of bytes, and for one sum's epilogue.
+    static constexpr double wgmma_cycles_per_product = 0.00035;
+    static constexpr double mma_cycles_per_product = 0.0009;
+    static constexpr double cycles_per_sum = 0.2;
+    static constexpr double bandwidth_share = 0.7;  // of the passes over the operands and the residues
+    static constexpr double cycles_per_kernel = 7000;
+    // The fitted costs of `ieee` come from short products. Long ones of doubles draw enough power to lower the clock.
+    static constexpr double double_throttling = 1.25;
   };
 
   // The kernel at the bottom of the recursion of trsm and trmm.
@@ -1024,6 +1038,46 @@ struct generic_tuning {
     static constexpr untiled_costs direct =
       {.busy_cycles = 137, .lone_cycles = 1160, .fixed_cycles = 2730, .block_cycles = 0.0973,
        .slow_load_penalty = 0.168, .run_cycles = 6.7, .slice_cycles = 80.5, .store_cycles = 460};
+  };
+
+  // int8, on mma.sync. An element is four bytes.
+  struct gemm_int8 {
+    static constexpr core_kind core = core_kind::tensor;
+    static constexpr multistage_gemm_shape tiles[] = {
+      {.warp_rows = 64, .warp_cols = 64, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 2, .needs_packets = false,
+       .costs = {.busy_cycles = 51.6, .lone_cycles = 57.7, .fixed_cycles = 3910, .block_cycles = 1350,
+                 .slow_load_penalty = 0}},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 2, .warps_across = 2, .k = 16, .k_slices = 1, .max_stages = 4,
+       .blocks_per_sm = 4, .needs_packets = false,
+       .costs = {.busy_cycles = 27.5, .lone_cycles = 18.4, .fixed_cycles = 2860, .block_cycles = 302,
+                 .slow_load_penalty = 0}},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 16, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 12, .needs_packets = false,
+       .costs = {.busy_cycles = 13.3, .lone_cycles = 39.5, .fixed_cycles = 3140, .block_cycles = 7.17,
+                 .slow_load_penalty = 0}},
+    };
+    static constexpr untiled_costs direct =
+      {.busy_cycles = 18.9, .lone_cycles = 863, .fixed_cycles = 2350, .block_cycles = 0.0956,
+       .slow_load_penalty = 0.328, .run_cycles = 0.958, .slice_cycles = 105, .store_cycles = 521};
+  };
+
+  // FP8, on mma.sync. An element is four bytes, and a k tile must be one block of the scales.
+  struct gemm_fp8 {
+    static constexpr core_kind core = core_kind::tensor;
+    static constexpr multistage_gemm_shape tiles[] = {
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 4, .warps_across = 2, .k = 32, .k_slices = 1, .max_stages = 3,
+       .blocks_per_sm = 2, .needs_packets = false,
+       .costs = {.busy_cycles = 50.2, .lone_cycles = 58.1, .fixed_cycles = 3670, .block_cycles = 402,
+                 .slow_load_penalty = 0}},
+      {.warp_rows = 32, .warp_cols = 32, .warps_down = 1, .warps_across = 1, .k = 32, .k_slices = 1, .max_stages = 2,
+       .blocks_per_sm = 10, .needs_packets = false,
+       .costs = {.busy_cycles = 12.8, .lone_cycles = 62.1, .fixed_cycles = 3220, .block_cycles = 9.26,
+                 .slow_load_penalty = 0}},
+    };
+    static constexpr untiled_costs direct =
+      {.busy_cycles = 393, .lone_cycles = 2490, .fixed_cycles = 3130, .block_cycles = 0.1,
+       .slow_load_penalty = 0.00341, .run_cycles = 1.46, .slice_cycles = 110, .store_cycles = 45.8};
   };
 
   // `precision::split`, on mma.sync. An element is the high and the low halves of two floats.

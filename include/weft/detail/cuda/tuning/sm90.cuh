@@ -53,6 +53,42 @@ struct tuning_table<900> : generic_tuning<900> {
     };
   };
 
+  // int8.
+  struct sm90_gemm_int8 {
+    static constexpr sm90_gemm_shape tiles[] = {
+      {.consumers = 2, .cols = 256, .blocks_per_sm = 1,
+       .costs = {.busy_cycles = 5.69, .lone_cycles = 2.37, .fixed_cycles = 4560, .block_cycles = 1140,
+                 .slow_load_penalty = 0.534}},
+      {.consumers = 2, .cols = 128, .blocks_per_sm = 1,
+       .costs = {.busy_cycles = 2.52, .lone_cycles = 1.72, .fixed_cycles = 2950, .block_cycles = 995,
+                 .slow_load_penalty = 0.78}},
+      {.consumers = 1, .cols = 64, .blocks_per_sm = 2,
+       .costs = {.busy_cycles = 1.47, .lone_cycles = 0.0417, .fixed_cycles = 2970, .block_cycles = 0.359,
+                 .slow_load_penalty = 0.355}},
+      {.consumers = 1, .cols = 128, .blocks_per_sm = 1,
+       .costs = {.busy_cycles = 1.35, .lone_cycles = 0.753, .fixed_cycles = 2910, .block_cycles = 200,
+                 .slow_load_penalty = 1.25}},
+    };
+  };
+
+  // FP8.
+  struct sm90_gemm_fp8 {
+    static constexpr sm90_gemm_shape tiles[] = {
+      {.consumers = 2, .cols = 256, .blocks_per_sm = 1,
+       .costs = {.busy_cycles = 6.17, .lone_cycles = 2.39, .fixed_cycles = 4190, .block_cycles = 1110,
+                 .slow_load_penalty = 0.597}},
+      {.consumers = 2, .cols = 128, .blocks_per_sm = 1,
+       .costs = {.busy_cycles = 3.26, .lone_cycles = 1.76, .fixed_cycles = 2730, .block_cycles = 967,
+                 .slow_load_penalty = 0.426}},
+      {.consumers = 1, .cols = 64, .blocks_per_sm = 2,
+       .costs = {.busy_cycles = 1.26, .lone_cycles = 0.624, .fixed_cycles = 2600, .block_cycles = 0.32,
+                 .slow_load_penalty = 0.964}},
+      {.consumers = 1, .cols = 128, .blocks_per_sm = 1,
+       .costs = {.busy_cycles = 3, .lone_cycles = 0.726, .fixed_cycles = 2840, .block_cycles = 199,
+                 .slow_load_penalty = 0.254}},
+    };
+  };
+
   // `precision::tf32`. Each k takes twice as long as with a half type.
   struct sm90_gemm_tf32 {
     static constexpr sm90_gemm_shape tiles[] = {

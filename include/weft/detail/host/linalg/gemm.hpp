@@ -59,8 +59,7 @@ class gemm_blocks {
     if (cols.size() == 0) return;
     for (std::int64_t first = 0; first < job_.k(); first += tile_k_) {
       const extent k_range{first, min(first + tile_k_, job_.k())};
-      add_k_tile(job_.a.at_batch(batch_index).block(rows, k_range), job_.b.at_batch(batch_index).block(cols, k_range),
-                 top, cols.begin, first == 0, workspace);
+      add_k_tile(batch_index, rows, cols, k_range, workspace);
     }
     store(job_.output.at_batch(batch_index), rows, cols, workspace);
   }
@@ -72,20 +71,38 @@ class gemm_blocks {
   [[nodiscard]] std::int64_t k_tile_size() const { return tile_k_ * width() * Kernel::parts * Kernel::parts; }
 
   // The sums lie one microkernel tile after another, in the order in which they are computed.
-  template <class T>
-  void add_k_tile(matrix_ref<const T> a, matrix_ref<const T> b, std::int64_t top, std::int64_t left, bool overwrites,
-                  number* sums) const {
+  void add_k_tile(std::int64_t batch_index, extent rows, extent cols, extent k_range, number* sums) const {
+    const auto a = job_.a.at_batch(batch_index).block(rows, k_range);
+    const auto b = job_.b.at_batch(batch_index).block(cols, k_range);
+    const std::int64_t top = rows.begin;
+    const std::int64_t left = cols.begin;
     number* k_tile = sums + sums_size();
     number* panel = k_tile + k_tile_size();
     const auto panel_at = [&](std::int64_t col) { return k_tile + col * b.cols * Kernel::parts * Kernel::parts; };
-    for (std::int64_t col = 0; col < b.rows; col += Kernel::cols)
+    for (std::int64_t col = 0; col < b.rows; col += Kernel::cols) {
       Kernel::pack_cols(b.some_rows({col, b.rows}), job_.b.conjugated, panel_at(col));
+      scale_panel<Kernel::cols>(job_.b.scales, batch_index, {left + col, cols.end}, k_range, panel_at(col));
+    }
     for (std::int64_t row = 0; row < a.rows; row += Kernel::rows) {
       const extent wanted = job_.output.written.columns_of(extent{top + row, top + row + Kernel::rows});
       Kernel::pack_rows(a.some_rows({row, a.rows}), job_.a.conjugated, panel);
+      scale_panel<Kernel::rows>(job_.a.scales, batch_index, {top + row, rows.end}, k_range, panel);
       for (std::int64_t col = 0; col < b.rows; col += Kernel::cols, sums += Kernel::tile) {
         if (wanted.within({left + col, left + col + Kernel::cols}).size() == 0) continue;
-        Kernel::multiply(job_.output.math, panel, panel_at(col), a.cols, overwrites, sums);
+        Kernel::multiply(job_.output.math, panel, panel_at(col), a.cols, k_range.begin == 0, sums);
+      }
+    }
+  }
+
+  // Multiplies a packed panel, which has the first `Width` of the `lines`, by the scales of an FP8 operand.
+  template <int Width, class Scales>
+  static void scale_panel([[maybe_unused]] const Scales& all, [[maybe_unused]] std::int64_t batch_index,
+                          [[maybe_unused]] extent lines, [[maybe_unused]] extent k_range,
+                          [[maybe_unused]] number* panel) {
+    if constexpr (!std::same_as<Scales, none>) {
+      const operand_scales scales = all.at_batch(batch_index);
+      for (std::int64_t k = k_range.begin; k < k_range.end && scales.data != nullptr; ++k, panel += Width) {
+        for (int i = 0; i < min<std::int64_t>(lines.size(), Width); ++i) panel[i] *= scales(lines.begin + i, k);
       }
     }
   }
@@ -93,17 +110,25 @@ class gemm_blocks {
   template <class Output>
   void store(const Output output, extent rows, extent cols, const number* sums) const {
     const std::int64_t tiles_across = ceil_div(cols.size(), Kernel::cols);
-    const auto& addend = output.finish.addend;
     for (std::int64_t row = rows.begin; row < rows.end; ++row) {
       const std::int64_t i = row - rows.begin;
       const number* part = sums + i / Kernel::rows * tiles_across * Kernel::tile + i % Kernel::rows * Kernel::width;
       for (std::int64_t left = cols.begin; left < cols.end; left += Kernel::cols, part += Kernel::tile) {
         const extent mine = cols.within({left, left + Kernel::cols}).within(output.written.columns_of(row));
-        for (std::int64_t col = mine.begin; col < mine.end; ++col) {
-          const Sum sum = tile_k_ == 0 ? output.math.zero() : reinterpret_cast<const Sum*>(part)[col - left];
-          output.finish.out(row, col) = static_cast<typename Output::element_type>(
-              addend.is_zero() ? output.result(accessor{}, row, col, sum, none{})
-                               : output.result(accessor{}, row, col, sum, addend.matrix(row, col)));
+        const auto sum_at = [&](std::int64_t col) -> Sum {
+          return tile_k_ == 0 ? output.math.zero() : reinterpret_cast<const Sum*>(part)[col - left];
+        };
+        using Out = typename Output::element_type;
+        for (std::int64_t col = mine.begin; col < mine.end; col += Output::is_gated ? 2 : 1) {
+          if constexpr (Output::is_gated) {
+            output.finish.out(row, col / 2) =
+                static_cast<Out>(output.gated_result(accessor{}, row, col / 2, sum_at(col), sum_at(col + 1)));
+          } else {
+            const auto& addend = output.finish.addend;
+            output.finish.out(row, col) = static_cast<Out>(
+                addend.is_zero() ? output.result(accessor{}, row, col, sum_at(col), none{})
+                                 : output.result(accessor{}, row, col, sum_at(col), addend.matrix(row, col)));
+          }
         }
       }
     }

@@ -47,7 +47,8 @@ template <class Sum, class Math, int Bytes, int Registers>
 struct gemm_microkernel {
   using number = real_t<Sum>;
   static constexpr int parts = complex<Sum> ? 2 : 1;
-  static constexpr int lanes = Math::is_ordinary && ieee_real<number> ? Bytes / sizeof(number) : 1;
+  static constexpr bool has_vectors = ieee_real<number> || std::same_as<number, std::int32_t>;
+  static constexpr int lanes = Math::is_ordinary && has_vectors ? Bytes / sizeof(number) : 1;
   static constexpr int vectors = lanes > 1 ? Registers / 8 : 4;
   static constexpr int rows = lanes > 1 ? 6 : 2;
   static constexpr int width = vectors * lanes;
