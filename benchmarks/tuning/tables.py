@@ -20,17 +20,22 @@ class Field:
     file: str
     span: tuple[int, int]  # of the value in the file's text
 
+    @property
+    def is_generic(self) -> bool:
+        return self.file.startswith("generic/")
+
     def literal(self, value: float) -> str:
         return f"{value:.6g}" if self.type == "double" else str(int(value))
 
 
 class Table:
-    """The tuned numbers of one architecture: those of generic.cuh, and over them those of its own file, if it has one."""
+    """The tuned numbers of one architecture: those of generic/, and over them those of its own file, if it has one."""
 
     def __init__(self, include: Path, capability: int) -> None:
         self.capability = capability
-        paths = [include / TUNING / name for name in ("generic.cuh", f"sm{capability}.cuh")]
-        self.texts = {path.name: path.read_text(encoding="utf-8") for path in paths if path.exists()}
+        folder = include / TUNING
+        paths = [*sorted(folder.glob("generic/*.cuh")), *folder.glob(f"sm{capability}.cuh")]
+        self.texts = {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in paths}
         self.sections: dict[str, dict[str, Field]] = {}
         for file, text in self.texts.items():
             for section in SECTION.finditer(text):
@@ -61,17 +66,17 @@ class Table:
         for field in sorted(changes, key=lambda field: field.span, reverse=True):
             text = texts[field.file]
             texts[field.file] = text[: field.span[0]] + field.literal(changes[field]) + text[field.span[1] :]
-        (include / TUNING).mkdir(parents=True, exist_ok=True)
+        (include / TUNING / "generic").mkdir(parents=True, exist_ok=True)
         for file, text in texts.items():
             (include / TUNING / file).write_text(text, encoding="utf-8")
 
     def override(self, section: str, changes: dict[Field, float]) -> str:
         """The section with these changes, as it would stand in the architecture's own file."""
-        own = {field: field.value for field in self.sections[section].values() if field.file != "generic.cuh"}
+        own = {field: field.value for field in self.sections[section].values() if not field.is_generic}
         if any("." in field.name for field in changes):
             lines = [f"  // {field.name} = {field.literal(value)}" for field, value in changes.items()]
             return "\n".join([f"  // Copy `struct {section}`, and change:", *lines])
-        is_generic = any(field.file == "generic.cuh" for field in self.sections[section].values())
+        is_generic = any(field.is_generic for field in self.sections[section].values())
         lines = [
             f"    static constexpr {f.type} {f.name} = {f.literal(value)};" for f, value in (own | changes).items()
         ]

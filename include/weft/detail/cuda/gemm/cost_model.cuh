@@ -57,8 +57,8 @@ gemm_problem problem_of(const Job& job) {
           .has_groups = has_groups};
 }
 
-// What the model knows about one way to run a product. tuning/generic.cuh defines the costs, which here are for a step
-// of the main loop, on the GPU at hand.
+// What the model knows about one way to run a product. tuning/generic/level3.cuh defines the costs, which here are for
+// a step of the main loop, on the GPU at hand.
 struct gemm_candidate {
   std::int64_t blocks;  // without split-K
   std::int64_t steps;
