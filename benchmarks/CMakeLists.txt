@@ -20,7 +20,7 @@ function(weft_benchmarks_in result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-weft_benchmarks_in(beside_cccl compact grid group histogram random reduce scan search segments sort transform workloads)
+weft_benchmarks_in(beside_cccl axis compact grid group histogram random reduce scan search segments sort transform workloads)
 weft_benchmarks_in(beside_other_peers blas large linalg streamed)
 
 function(weft_add_benchmarks name)

@@ -10,33 +10,39 @@ from pathlib import Path
 from report import PART, markdown
 
 ROOT = Path(__file__).resolve().parents[1]
-OPTIONAL = {"mpi", "nccl", "nvtx", "omp", "tbb", "threads"}
+OPTIONAL = {"mpi", "nccl", "nvtx", "omp", "tbb", "threads", "torch"}
 FAMILIES = sorted({header.stem for header in ROOT.glob("include/weft/*.hpp")} - OPTIONAL - {"version"})
 
 
-def seconds_to_compile(source: Path) -> float:
+def seconds_to_compile(text: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        command = ["nvcc", "-std=c++20", "-O3", "-arch=sm_90", f"-I{ROOT / 'include'}", "-x", "cu", "-c", str(source)]
+        source = Path(folder, "source.cu")
+        source.write_text(text, encoding="utf-8")
+        command = ["nvcc", "-std=c++20", "-O3", "-arch=sm_90", f"-I{ROOT / 'include'}", "-c", str(source)]
         start = time.perf_counter()
         subprocess.run([*command, "-o", f"{folder}/out.o"], check=True)
         return time.perf_counter() - start
 
 
-def medians(sources: list[Path], runs: int) -> list[float]:
+def medians(sources: dict[str, str], runs: int) -> dict[str, float]:
     """The sources take turns, so that whatever slows the machine slows them alike."""
-    rounds = [[seconds_to_compile(source) for source in sources] for _ in range(runs)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+    rounds = [{name: seconds_to_compile(text) for name, text in sources.items()} for _ in range(runs)]
+    return {name: statistics.median(times[name] for times in rounds) for name in sources}
 
 
 def measure(runs: int) -> str:
-    ours, thrust = medians([ROOT / f"benchmarks/builds/with_{name}.cu" for name in ("weft", "thrust")], runs)
-    rows = [["The program with weft", f"{ours:.1f}", f"{ours / thrust:.0%}"], ["With Thrust", f"{thrust:.1f}", "100%"]]
-    with tempfile.TemporaryDirectory() as folder:
-        texts = {"An empty file": "", **{f"`<weft/{name}.hpp>`": f"#include <weft/{name}.hpp>\n" for name in FAMILIES}}
-        sources = [Path(folder, f"{index}.cu") for index in range(len(texts))]
-        for source, text in zip(sources, texts.values(), strict=True):
-            source.write_text(text, encoding="utf-8")
-        rows += [[name, f"{seconds:.1f}", ""] for name, seconds in zip(texts, medians(sources, runs), strict=True)]
+    ours, thrust = (
+        (ROOT / f"benchmarks/builds/with_{name}.cu").read_text(encoding="utf-8") for name in ("weft", "thrust")
+    )
+    with_everything = "#include <weft/weft.hpp>\n" + ours
+    programs = medians(
+        {"The program with weft": ours, "With `<weft/weft.hpp>`": with_everything, "With Thrust": thrust}, runs
+    )
+    headers = medians(
+        {"An empty file": "", **{f"`<weft/{name}.hpp>`": f"#include <weft/{name}.hpp>\n" for name in FAMILIES}}, runs
+    )
+    rows = [[name, f"{seconds:.1f}", f"{seconds / programs['With Thrust']:.0%}"] for name, seconds in programs.items()]
+    rows += [[name, f"{seconds:.1f}", ""] for name, seconds in headers.items()]
     return markdown(["Case", "Seconds", "Of Thrust's"], rows)
 
 

@@ -91,6 +91,16 @@ def short_calls_table(timings: list[Timing]) -> str:
     return grid("Items", by_series(timings), {"{}": ratio})
 
 
+def axis_table(timings: list[Timing]) -> str:
+    """The cases are named "call, shape"."""
+    shapes: dict[str, dict[str, str]] = {}
+    for timing in timings:
+        call, shape = timing.case.split(", ", 1)
+        shapes.setdefault(shape, {})[call] = f"{timing.ratio:.0%}"
+    calls = list(next(iter(shapes.values())))
+    return markdown(["Case", *calls], [[shape, *(cells[call] for call in calls)] for shape, cells in shapes.items()])
+
+
 def by_family(timings: list[Timing]) -> dict[str, list[Timing]]:
     """The cases of a sweep, which are named "family: shape", from the worst to the best."""
     families: dict[str, list[Timing]] = {}
@@ -124,6 +134,7 @@ def sweep_table(timings: list[Timing]) -> str:
 TABLES = {
     SORT_SIZES: sort_sizes_table,
     SWEEP: sweep_table,
+    "axis": axis_table,
     "short-calls": short_calls_table,
     "sort-sweep": sort_sweep_table,
     "split-errors": error_table,

@@ -17,7 +17,7 @@ include(support/support.cmake)
 #   *_test.cu        gpu_tests
 # Files that are compiled in one batch instantiate what they have in common once, so related folders are neighbours.
 set(folders blas linalg streamed grid histogram random
-            sort group sets search differential numbers
+            sort axis group sets search differential numbers
             reduce scan segments compact transform interop workloads collectives memory
             views execution robustness large)
 
@@ -65,6 +65,7 @@ if(NOT WEFT_NO_CUDA)
   add_subdirectory(libraries)
   add_subdirectory(linking)
   add_subdirectory(mocks)
+  add_subdirectory(nvrtc)
 endif()
 
 foreach(example add blur device_query mixture_of_experts shortest_paths sparse_product workloads)

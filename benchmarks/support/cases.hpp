@@ -43,6 +43,7 @@ void add_histogram_cases();
 void add_segment_cases();
 void add_search_cases();
 void add_grid_cases();
+void add_axis_cases();
 void add_random_cases();
 void add_sort_cases();
 void add_merge_cases();

@@ -195,6 +195,7 @@ int main(int argc, char** argv) try {
   weft_bench::add_segment_cases();
   weft_bench::add_search_cases();
   weft_bench::add_grid_cases();
+  weft_bench::add_axis_cases();
   weft_bench::add_random_cases();
   weft_bench::add_sort_cases();
   weft_bench::add_merge_cases();

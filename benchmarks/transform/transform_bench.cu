@@ -1,5 +1,6 @@
 // Transforms, beside CUB or a copy of as many bytes.
 #include <cub/device/device_adjacent_difference.cuh>
+#include <cub/device/device_for.cuh>
 #include <cub/device/device_transform.cuh>
 #include <weft/views.hpp>
 
@@ -28,6 +29,18 @@ comparison difference_comparison(extent items) {
     return cub::DeviceAdjacentDifference::SubtractLeftCopy(scratch, bytes, in.begin(), out.begin(), count);
   });
   return {ours, peers, same_output(ours, peers.front(), out)};
+}
+
+struct increment {
+  __device__ void operator()(auto& item) const { ++item; }
+};
+
+template <class T>
+comparison for_each_comparison() {
+  const array<T> items(large_length);
+  const action ours = [=] { weft::for_each(weft::gpu, items, increment{}); };
+  const action peer = [=] { require(cub::DeviceFor::ForEachN(items.begin(), large_length, increment{})); };
+  return {ours, {peer}, same_output(ours, peer, items)};
 }
 
 struct multiply_add {
@@ -61,6 +74,8 @@ void add_transform_cases() {
       {single_passes, "adjacent_difference", 15},
       []<class T>(T /*zero*/, extent items) { return difference_comparison<T>(items); });
   add_case({"streaming/transform of three zipped views, 2^28 float", "a copy"}, three_views_comparison);
+  add_case({"streaming/for_each, 2^28 uint32", "CUB"}, for_each_comparison<std::uint32_t>);
+  add_case({"streaming/for_each, 2^28 uint8", "CUB"}, for_each_comparison<std::uint8_t>);
 }
 
 }  // namespace weft_bench

@@ -153,10 +153,15 @@ struct cross_sum {
   }
 };
 
+struct complement {
+  WEFT_HOST_DEVICE void operator()(int& item) const { item = ~item; }
+};
+
 void transform(const auto& ex, timer& t) {
   at_each_length<int>(ex, 100, [&](auto& in, auto& out) {
     t.measure(out, [&] { weft::transform(ex, in, out, std::negate<>{}); });
     t.measure(out, [&] { weft::reverse(ex, out); });
+    t.measure(out, [&] { weft::for_each(ex, out, complement{}); });
   });
 }
 
@@ -218,6 +223,19 @@ void grid(const auto& ex, timer& t) {
     const fill_cell fill{in.data(), n};
     t.measure(in, [&] { weft::for_each_2d(ex, n, n, fill); });
     t.measure(out, [&] { weft::stencil(ex, in, out, 1, cross_sum{}); });
+  }
+}
+
+void axis(const auto& ex, timer& t) {
+  for (const int64_t cols : {16, 1001, 8192}) {
+    const int64_t rows = (int64_t{1} << 26) / cols;
+    weft::device_matrix<std::uint32_t> in(rows, cols);
+    weft::device_matrix<std::uint32_t> out(rows, cols);
+    weft::sequence(ex, in);
+    for (const int along : {0, 1}) {
+      t.measure(out, [&] { weft::reduce(ex, in, std::span(out.data(), out.size()), weft::axis{along}); });
+      t.measure(out, [&] { weft::inclusive_scan(ex, in, out, weft::axis{along}); });
+    }
   }
 }
 
@@ -392,6 +410,7 @@ void all(const auto& ex, timer& t) {
                                                             compact,
                                                             segments,
                                                             grid,
+                                                            axis,
                                                             radix_sort,
                                                             lsd_sort,
                                                             counting_sort,

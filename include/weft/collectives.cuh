@@ -7,15 +7,22 @@
 
 #include <weft/detail/core/hide_macros.hpp>
 
-#include <concepts>
-#include <type_traits>
-#include <weft/detail/core/errors.hpp>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/collective/sorting_network.cuh>
 #include <weft/detail/cuda/collective/user_collectives.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 
 namespace weft {
+
+#ifdef __CUDACC_RTC__
+namespace warp {
+namespace std = detail::std;
+}
+namespace block {
+namespace std = detail::std;
+}
+#endif
 
 namespace warp {
 
@@ -167,7 +174,7 @@ template <int MaxThreads = detail::device::max_block_threads, class T, int N, cl
   requires(!std::integral<Compare>)
 __device__ void sort(T (&keys)[N], Compare compare = {}) {
   using namespace detail::device;
-  detail::require_at_least({"block::sort", "MaxThreads"}, MaxThreads, block_size());
+  if (block_size() > MaxThreads) fail_assertion("MaxThreads", "block::sort");
   T* all = shared_array<T, MaxThreads * N>();
   __syncthreads();
 #pragma unroll

@@ -5,10 +5,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <type_traits>
 #include <weft/detail/backend/reduce.hpp>
+#include <weft/detail/core/standard.hpp>
 #include <weft/detail/group/arguments.hpp>
 #include <weft/detail/group/map_storage.hpp>
 

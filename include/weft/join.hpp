@@ -8,10 +8,10 @@
 
 #include <concepts>
 #include <cstdint>
-#include <functional>
 #include <weft/detail/backend/expand_rows.hpp>
 #include <weft/detail/backend/reduce.hpp>
 #include <weft/detail/core/mistakes.hpp>
+#include <weft/detail/core/standard.hpp>
 #include <weft/detail/group/join_pairs.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE

@@ -4,6 +4,7 @@
 #include <weft/detail/core/hide_macros.hpp>
 
 #include <weft/detail/core/mistakes.hpp>
+#include <weft/reduce/along_axis.hpp>
 #include <weft/reduce/by_key.hpp>
 #include <weft/reduce/extrema.hpp>
 #include <weft/reduce/reduce.hpp>

@@ -4,6 +4,7 @@
 #include <weft/detail/core/hide_macros.hpp>
 
 #include <weft/detail/core/mistakes.hpp>
+#include <weft/scan/along_axis.hpp>
 #include <weft/scan/by_key.hpp>
 #include <weft/scan/scan.hpp>
 #include <weft/scan/segmented.hpp>

@@ -7,6 +7,7 @@
 #include <weft/detail/core/hide_macros.hpp>
 
 #include <weft/detail/core/mistakes.hpp>
+#include <weft/sort/along_axis.hpp>
 #include <weft/sort/bits.hpp>
 #include <weft/sort/by.hpp>
 #include <weft/sort/is_sorted.hpp>

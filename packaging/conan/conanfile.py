@@ -26,10 +26,10 @@ class Weft(ConanFile):
         return Path(self.recipe_folder).parents[1]
 
     def set_version(self) -> None:
-        self.version = json.loads((self.checkout() / "packaging/vcpkg/weft/vcpkg.json").read_bytes())["version"]
+        self.version = json.loads((self.checkout() / "include/vcpkg.json").read_bytes())["version"]
 
     def export_sources(self) -> None:
-        for pattern in ("CMakeLists.txt", "LICENSE", "cmake/*", "include/*"):
+        for pattern in ("CMakeLists.txt", "LICENSE", "cmake/*", "include/weft/*"):
             copy(self, pattern, self.checkout(), self.export_sources_folder, excludes="build")
 
     def requirements(self) -> None:

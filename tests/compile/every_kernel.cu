@@ -35,6 +35,11 @@ void use_grids(const weft::device_matrix<float>& a, weft::device_matrix<float>& 
   weft::stencil(weft::gpu, a, b, 1, [] __device__(weft::window<float> around) { return around(1, 1); });
 }
 
+void use_axes(const weft::device_matrix<double>& a, weft::device_matrix<double>& b, weft::device_vector<int>& indices) {
+  weft::inclusive_scan(weft::gpu, a, b, weft::axis{0});
+  weft::min_element(weft::gpu, a, indices, weft::axis{0});
+}
+
 void use_sorting(weft::device_vector<float>& x, weft::device_vector<std::int64_t>& y,
                  weft::device_vector<std::uint16_t>& z) {
   weft::sort(weft::gpu, x);

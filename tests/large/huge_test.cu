@@ -1,4 +1,5 @@
 // Sizes that do not fit 32 bits. These need about 40 GB of GPU memory.
+#include <cuda/std/mdspan>
 #include <limits>
 #include <weft/blas.hpp>
 #include <weft/compact.hpp>
@@ -59,6 +60,33 @@ TEST_F(Huge, CountsAndIndicesPast32Bits) {
 
   EXPECT_EQ(weft::remove(policy(), bytes, 0), n - 2);
   EXPECT_EQ(weft::find(policy(), bytes, 2), n - 5);
+}
+
+struct increment_byte {
+  __device__ void operator()(std::uint8_t& byte) const { ++byte; }
+};
+
+TEST_F(Huge, LinesPast32Bits) {
+  constexpr std::int64_t rows = (std::int64_t{1} << 24) + 1;
+  constexpr std::int64_t cols = 257;
+  auto bytes = weft::make_vector<std::uint8_t>(policy(), rows * cols, 0);
+  weft::for_each(policy(), bytes, increment_byte{});
+  const cuda::std::mdspan matrix(bytes.data(), rows, cols);
+  auto totals = weft::make_vector<std::int64_t>(policy(), rows);
+  weft::reduce(policy(), matrix, totals, weft::axis{1});
+  EXPECT_EQ(weft::count(policy(), totals, cols), rows);
+
+  weft::exclusive_scan(policy(), matrix, matrix, weft::axis{0});  // each column is 0 to 255, over and over
+  totals.resize(cols);
+  weft::reduce(policy(), matrix, totals, weft::axis{0});
+  EXPECT_EQ(weft::count(policy(), totals, rows / 256 * 255 * 128), cols);
+
+  bytes[rows * cols - 2] = 1;  // the last row is otherwise zeros
+  const cuda::std::mdspan one_line(bytes.data(), 1, rows * cols);
+  weft::fill(policy(), bytes.begin(), bytes.end() - cols, 0);
+  totals.resize(1);
+  weft::max_element(policy(), one_line, totals, weft::axis{1});
+  EXPECT_EQ(totals[0], rows * cols - 2);
 }
 
 // A triangle of ones, with more than 2^32 elements in full storage and 2^31 when packed.

@@ -1,5 +1,5 @@
 set(ways IncludeFolder MovedInstallation Components MissingComponent Versions CPackArchive AddSubdirectory FetchContent CMake4
-         GccWithoutCuda ClangWithoutCuda Cuda12 NewestCccl Vcpkg Conan)
+         GccWithoutCuda ClangWithoutCuda NewestGcc LibCxx ClangAsCuda Cuda12 NewestCccl WrappedThrust PyTorch Vcpkg Conan)
 foreach(way IN LISTS ways)
   add_test(NAME Package.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_consumer ${way})
   set_tests_properties(Package.${way} PROPERTIES LABELS package SKIP_RETURN_CODE 77 COST 50)

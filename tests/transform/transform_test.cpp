@@ -16,7 +16,7 @@ struct triple_plus_one {
 };
 
 struct bump {
-  WEFT_HOST_DEVICE void operator()(int& x) { ++x; }  // not const, as Thrust allows
+  WEFT_HOST_DEVICE void operator()(auto& x) { ++x; }  // not const, as Thrust allows
 };
 
 WEFT_TYPED_SUITE(Transform, policies_and_seq);
@@ -70,13 +70,15 @@ TYPED_TEST(Transform, TakesEveryStandardOperator) {
 }
 
 TYPED_TEST(Transform, ForEachVisitsEveryItemOnce) {
-  for (const std::size_t n : awkward_lengths) {
-    auto expected = random_integers<int>(n, -100, 100);
+  const auto check = [&](auto expected) {
     auto items = this->upload(expected, 1);
     std::ranges::for_each(expected, bump{});
     weft::for_each(this->policy(), items, bump{});
     EXPECT_TRUE(same_bits(items.to_host(), expected));
-  }
+  };
+  for (const std::size_t n : awkward_lengths) check(random_integers<int>(n, -100, 100));
+  check(random_integers<int>(many_tiles, -100, 100));
+  check(random_values<std::uint8_t>(many_tiles));
 }
 
 TYPED_TEST(Transform, FillsAndCopiesElementsOfAnySize) {

@@ -5,10 +5,9 @@
 
 #include <weft/detail/core/hide_macros.hpp>
 
-#include <string_view>
-#include <type_traits>
 #include <weft/detail/core/built_in_numbers.hpp>
 #include <weft/detail/core/config.hpp>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/core/type_names.hpp>
 
 namespace weft {
@@ -25,8 +24,8 @@ namespace detail {
 
 // Returns the format of a small float of CUDA, PyTorch, Eigen or CUTLASS, and {0, 0} for any other type.
 template <class T>
-consteval float_format known_format() {
-  const std::string_view name = template_name<T>();
+WEFT_HOST_DEVICE consteval float_format known_format() {
+  const name_view name = template_name<T>();
   if (name == "__half" || name == "c10::Half" || name == "Eigen::half" || name == "cutlass::half_t") return {5, 10};
   if (name == "__nv_bfloat16" || name == "c10::BFloat16" || name == "Eigen::bfloat16" || name == "cutlass::bfloat16_t")
     return {8, 7};

@@ -80,7 +80,7 @@ WEFT_HOST_DEVICE auto partition_in_any_order(const checks<Policy>& check, Range&
 template <destination Result, class Chosen, class Others>
 WEFT_HOST_DEVICE auto partition_ends(const Result& result, Chosen chosen, Others others, std::int64_t n) {
   return detail::transform_result(result, [=](std::int64_t count) {
-    return detail::pair_of<Chosen, Others>(chosen + count, others + (n - count));
+    return detail::iterator_pair_of<Chosen, Others>(chosen + count, others + (n - count));
   });
 }
 

@@ -30,6 +30,7 @@ namespace weft::detail {
 // Each is defined in detail/core/, beside the arithmetic that the back ends share.
 enum class histogram_rule : std::uint8_t;
 enum class placement : std::uint8_t;
+struct line_layout;
 struct set_rule;
 template <class Keys>
 struct join_side;
@@ -148,6 +149,23 @@ inline constexpr char own_offsets[] = "weft";
 template <class Policy, class Offsets, class Body>
 void for_each_in_segments(const Policy& policy, const char* call, length n, const Offsets& offsets,
                           std::int64_t segments, const Body& body) = delete;
+
+// ---- detail/backend/lines.hpp
+// The views are indexed by the strides of `lines`, which has at least one item.
+
+// Writes the total in `T` of `init`, unless that is `none`, and of `term(item, index in its line)` for each line.
+template <class T, class Policy, class In, class Out, class Term, class Init, class Op>
+void reduce_lines(const Policy& policy, const line_layout& lines, const In& in, const Out& out, const Term& term,
+                  const Init& init, const Op& op) = delete;
+
+// Scans each line in `T`, from `init` unless that is `none`. `out` may be `in`, with the same strides.
+template <scan_kind Kind, class T, class Policy, class In, class Out, class Init, class Op>
+void scan_lines(const Policy& policy, const line_layout& lines, const In& in, const Out& out, const Init& init,
+                const Op& op) = delete;
+
+// Copies each line. Needs no scratch.
+template <class Policy, class In, class Out>
+void copy_lines(const Policy& policy, const line_layout& lines, const In& in, const Out& out) = delete;
 
 // ---- detail/backend/histogram.hpp
 

@@ -4,8 +4,8 @@
 #include <weft/detail/core/hide_macros.hpp>
 
 #include <cstdint>
-#include <functional>
 #include <optional>
+#include <weft/detail/core/standard.hpp>
 #include <weft/detail/distributed/collective.hpp>
 #include <weft/detail/reduce/running_total.hpp>
 

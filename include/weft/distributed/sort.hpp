@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
-#include <functional>
 #include <vector>
+#include <weft/detail/core/standard.hpp>
 #include <weft/detail/distributed/collective.hpp>
 #include <weft/search/binary.hpp>
 #include <weft/sort/sort.hpp>

@@ -4,7 +4,7 @@
 #include <weft/detail/core/hide_macros.hpp>
 
 #include <cstdint>
-#include <functional>
+#include <weft/detail/core/standard.hpp>
 #include <weft/detail/distributed/collective.hpp>
 #include <weft/sort/select.hpp>
 

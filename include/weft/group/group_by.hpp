@@ -4,7 +4,7 @@
 #include <weft/detail/core/hide_macros.hpp>
 
 #include <cstdint>
-#include <functional>
+#include <weft/detail/core/standard.hpp>
 #include <weft/detail/group/arguments.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE

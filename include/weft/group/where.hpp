@@ -3,9 +3,9 @@
 
 #include <weft/detail/core/hide_macros.hpp>
 
-#include <functional>
 #include <type_traits>
 #include <weft/common/concepts.hpp>
+#include <weft/detail/core/standard.hpp>
 
 namespace weft {
 namespace detail {

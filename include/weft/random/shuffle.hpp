@@ -118,7 +118,7 @@ void shuffle(const Policy& policy, Range&& range, Source&& source) {
   const auto spare = detail::spare_for<T>(policy, items.view, items.n);
   const detail::permutation order(detail::seed_from(source), items.n);
   detail::for_each_index(policy, items.n, detail::permute<View, T*, true>{items.view, spare.data(), order});
-  if constexpr (detail::bytewise_copyable<T>) {
+  if constexpr (detail::bytewise_copyable<T> || !detail::host_policy<Policy>) {
     detail::map(policy, spare.data(), items.view, items.n);
   } else {
     detail::map(policy, std::move_iterator(spare.data()), items.view, items.n);

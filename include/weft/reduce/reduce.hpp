@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 #include <weft/detail/backend/exact_sum.hpp>
+#include <weft/detail/backend/map.hpp>
 #include <weft/detail/backend/reduce.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/views/arguments.hpp>
@@ -73,6 +74,14 @@ WEFT_HOST_DEVICE auto reduce_view(const checks<Policy>& check, const In& in, len
     static_assert(ieee_real<T> || integer<T>, "weft::reproducible sums integers, float, double and narrower floats");
     return detail::sum_exactly<T>(check.policy(), items, n, start, result);
   }
+}
+
+// Writes to a view's first element what `compute(pointer)` stores.
+template <class T, cuda_policy Policy, class Out, class Compute>
+void write_through_scratch(const Policy& policy, const Out& out, const Compute& compute) {
+  const auto value = detail::scratch<T>(policy, 1);
+  compute(value.data());
+  detail::map(policy, value.data(), out, {1});
 }
 
 template <class Init, class Left, class Right, class Target>
@@ -200,13 +209,26 @@ WEFT_HOST_DEVICE auto reduce(const Policy& policy, In first, const In& last, Res
 }
 
 /// `reduce_into(policy, first, last, out[, init[, op]][, reproducible])` combines `init` and the items, in order, with
-/// the associative `op`, which is + by default. It stores the result at `out`, which points into the policy's memory.
-/// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first` or unreachable memory,
-/// std::bad_alloc for scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU, at the
-/// next wait).
-template <execution_policy Policy, detail::random_access In, detail::contiguous Out, class... Rest>
+/// the associative `op`, which is + by default. It stores the result at `out`, which may be any output iterator into
+/// the policy's memory. Does not wait for the GPU. Throws std::invalid_argument for `last` before `first` or
+/// unreachable memory, std::bad_alloc for scratch, and std::overflow_error if an integer target cannot hold the result
+/// (on the GPU, at the next wait).
+template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
 WEFT_HOST_DEVICE void reduce_into(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
-  weft::reduce(policy, first, last, rest..., weft::into(out));
+  if constexpr (detail::contiguous<Out>) {
+    weft::reduce(policy, first, last, rest..., weft::into(out));
+  } else {
+    const detail::checks check(policy, "reduce_into");
+    const detail::counted_range one(out, 1);
+    const auto target = check.output("out", one);
+    if constexpr (detail::host_policy<Policy>) {
+      detail::host_accessor::write(target.view, 0, weft::reduce(policy, first, last, rest...));
+    } else {
+      using Total = decltype(weft::reduce(policy, first, last, rest...));
+      detail::write_through_scratch<Total>(
+          policy, target.view, [&](Total* total) { weft::reduce(policy, first, last, rest..., weft::into(total)); });
+    }
+  }
 }
 
 /// `transform_reduce(policy, first, last, function, init[, op][, reproducible][, into])` combines `init` and each
@@ -214,9 +236,11 @@ WEFT_HOST_DEVICE void reduce_into(const Policy& policy, In first, const In& last
 /// Waits for the result unless given `into`. Throws std::invalid_argument for `last` before `first` or unreachable
 /// memory, std::bad_alloc for scratch, and std::overflow_error if an integer target cannot hold the result (on the GPU,
 /// at the next wait).
-template <execution_policy Policy, detail::random_access In, class... Rest>
-WEFT_HOST_DEVICE auto transform_reduce(const Policy& policy, In first, const In& last, Rest... rest) {
-  return weft::transform_reduce(policy, detail::between("transform_reduce", first, last), rest...);
+template <execution_policy Policy, detail::random_access In, class Function, class... Rest>
+WEFT_HOST_DEVICE auto transform_reduce(const Policy& policy, In first, const In& last, Function function,
+                                       Rest... rest) {
+  return weft::transform_reduce(policy, detail::between("transform_reduce", first, last),
+                                detail::by_reference<Function>{function}, rest...);
 }
 
 /// `inner_product(policy, first, last, right, init[, op, multiply][, reproducible][, into])` combines `init` and each
@@ -236,7 +260,8 @@ WEFT_HOST_DEVICE auto inner_product(const Policy& policy, Left first, const Left
 template <execution_policy Policy, detail::random_access In, class Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto count_if(const Policy& policy, In first, const In& last, Predicate counts, Result result = {}) {
-  return weft::count_if(policy, detail::between("count_if", first, last), counts, result);
+  return weft::count_if(policy, detail::between("count_if", first, last), detail::by_reference<Predicate>{counts},
+                        result);
 }
 
 /// Returns the number of items of [first, last) that equal `value`, as a `std::int64_t`.

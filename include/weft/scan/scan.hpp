@@ -40,7 +40,7 @@ WEFT_HOST_DEVICE void checked_scan(const checks<Policy>& check, const In& in, Ou
 /// output.
 /// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
 /// and std::bad_alloc for scratch.
-template <execution_policy Policy, input_range In, output_range Out, class Op = std::plus<>>
+template <execution_policy Policy, input_range In, output_range Out, detail::operand Op = std::plus<>>
 WEFT_HOST_DEVICE void inclusive_scan(const Policy& policy, const In& in, Out&& out, Op op = {}) {
   detail::checked_scan<detail::scan_kind::inclusive>(detail::checks(policy, "inclusive_scan"), in, out, detail::none{},
                                                      op);
@@ -51,7 +51,7 @@ WEFT_HOST_DEVICE void inclusive_scan(const Policy& policy, const In& in, Out&& o
 /// the input and the output.
 /// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
 /// and std::bad_alloc for scratch.
-template <execution_policy Policy, input_range In, output_range Out, class T, class Op>
+template <execution_policy Policy, input_range In, output_range Out, class T, detail::operand Op>
 WEFT_HOST_DEVICE void inclusive_scan(const Policy& policy, const In& in, Out&& out, T init, Op op) {
   detail::checked_scan<detail::scan_kind::inclusive>(detail::checks(policy, "inclusive_scan"), in, out, init, op);
 }
@@ -61,8 +61,8 @@ WEFT_HOST_DEVICE void inclusive_scan(const Policy& policy, const In& in, Out&& o
 /// the input and the output.
 /// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
 /// and std::bad_alloc for scratch.
-template <execution_policy Policy, input_range In, output_range Out, class T = detail::scanned_t<In, Out>,
-          class Op = std::plus<>>
+template <execution_policy Policy, input_range In, output_range Out, detail::operand T = detail::scanned_t<In, Out>,
+          detail::operand Op = std::plus<>>
 WEFT_HOST_DEVICE void exclusive_scan(const Policy& policy, const In& in, Out&& out, T init = T(), Op op = {}) {
   detail::checked_scan<detail::scan_kind::exclusive>(detail::checks(policy, "exclusive_scan"), in, out, init, op);
 }
@@ -71,7 +71,7 @@ WEFT_HOST_DEVICE void exclusive_scan(const Policy& policy, const In& in, Out&& o
 /// `op`, in one pass. `out` must be at least as long as `in`, and must be `in` itself or not overlap it.
 /// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
 /// and std::bad_alloc for scratch.
-template <execution_policy Policy, input_range In, output_range Out, class Function, class T, class Op>
+template <execution_policy Policy, input_range In, output_range Out, class Function, class T, detail::operand Op>
 WEFT_HOST_DEVICE void transform_inclusive_scan(const Policy& policy, const In& in, Out&& out, Function function, T init,
                                                Op op) {
   detail::checked_scan<detail::scan_kind::inclusive>(detail::checks(policy, "transform_inclusive_scan"), in, out, init,
@@ -82,7 +82,7 @@ WEFT_HOST_DEVICE void transform_inclusive_scan(const Policy& policy, const In& i
 /// pass. `out` must be at least as long as `in`, and must be `in` itself or not overlap it.
 /// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
 /// and std::bad_alloc for scratch.
-template <execution_policy Policy, input_range In, output_range Out, class Function, class Op>
+template <execution_policy Policy, input_range In, output_range Out, class Function, detail::operand Op>
 WEFT_HOST_DEVICE void transform_inclusive_scan(const Policy& policy, const In& in, Out&& out, Function function,
                                                Op op) {
   weft::transform_inclusive_scan(policy, in, out, function, detail::none{}, op);
@@ -92,7 +92,7 @@ WEFT_HOST_DEVICE void transform_inclusive_scan(const Policy& policy, const In& i
 /// `op`, in one pass. `out` must be at least as long as `in`, and must be `in` itself or not overlap it.
 /// Does not wait for the GPU. Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory,
 /// and std::bad_alloc for scratch.
-template <execution_policy Policy, input_range In, output_range Out, class Function, class T, class Op>
+template <execution_policy Policy, input_range In, output_range Out, class Function, class T, detail::operand Op>
 WEFT_HOST_DEVICE void transform_exclusive_scan(const Policy& policy, const In& in, Out&& out, Function function, T init,
                                                Op op) {
   detail::checked_scan<detail::scan_kind::exclusive>(detail::checks(policy, "transform_exclusive_scan"), in, out, init,
@@ -130,10 +130,11 @@ WEFT_HOST_DEVICE Out exclusive_scan(const Policy& policy, In first, const In& la
 /// or not overlap the input.
 /// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
 /// memory, and std::bad_alloc for scratch.
-template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
-WEFT_HOST_DEVICE Out transform_inclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
+template <execution_policy Policy, detail::random_access In, detail::random_access Out, class Function, class... Rest>
+WEFT_HOST_DEVICE Out transform_inclusive_scan(const Policy& policy, In first, const In& last, Out out,
+                                              Function function, Rest... rest) {
   const auto in = detail::between("transform_inclusive_scan", first, last);
-  weft::transform_inclusive_scan(policy, in, in.with_begin(out), rest...);
+  weft::transform_inclusive_scan(policy, in, in.with_begin(out), detail::by_reference<Function>{function}, rest...);
   return out + in.size();
 }
 
@@ -142,10 +143,11 @@ WEFT_HOST_DEVICE Out transform_inclusive_scan(const Policy& policy, In first, co
 /// start at `first` or not overlap the input.
 /// Does not wait for the GPU. Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable
 /// memory, and std::bad_alloc for scratch.
-template <execution_policy Policy, detail::random_access In, detail::random_access Out, class... Rest>
-WEFT_HOST_DEVICE Out transform_exclusive_scan(const Policy& policy, In first, const In& last, Out out, Rest... rest) {
+template <execution_policy Policy, detail::random_access In, detail::random_access Out, class Function, class... Rest>
+WEFT_HOST_DEVICE Out transform_exclusive_scan(const Policy& policy, In first, const In& last, Out out,
+                                              Function function, Rest... rest) {
   const auto in = detail::between("transform_exclusive_scan", first, last);
-  weft::transform_exclusive_scan(policy, in, in.with_begin(out), rest...);
+  weft::transform_exclusive_scan(policy, in, in.with_begin(out), detail::by_reference<Function>{function}, rest...);
   return out + in.size();
 }
 

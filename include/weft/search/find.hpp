@@ -177,7 +177,7 @@ WEFT_HOST_DEVICE auto find(const Policy& policy, In first, const In& last, T val
 template <execution_policy Policy, detail::random_access In, class Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto find_if(const Policy& policy, In first, const In& last, Predicate predicate, Result result = {}) {
-  return weft::find_if(policy, detail::between("find_if", first, last), predicate,
+  return weft::find_if(policy, detail::between("find_if", first, last), detail::by_reference<Predicate>{predicate},
                        detail::as_iterator_result(result, first));
 }
 
@@ -189,8 +189,8 @@ template <execution_policy Policy, detail::random_access In, class Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto find_if_not(const Policy& policy, In first, const In& last, Predicate predicate,
                                   Result result = {}) {
-  return weft::find_if_not(policy, detail::between("find_if_not", first, last), predicate,
-                           detail::as_iterator_result(result, first));
+  return weft::find_if_not(policy, detail::between("find_if_not", first, last),
+                           detail::by_reference<Predicate>{predicate}, detail::as_iterator_result(result, first));
 }
 
 /// Returns whether some item of [first, last) satisfies `predicate`, which is false if there are none.
@@ -199,7 +199,8 @@ WEFT_HOST_DEVICE auto find_if_not(const Policy& policy, In first, const In& last
 template <execution_policy Policy, detail::random_access In, class Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto any_of(const Policy& policy, In first, const In& last, Predicate predicate, Result result = {}) {
-  return weft::any_of(policy, detail::between("any_of", first, last), predicate, result);
+  return weft::any_of(policy, detail::between("any_of", first, last), detail::by_reference<Predicate>{predicate},
+                      result);
 }
 
 /// Returns whether every item of [first, last) satisfies `predicate`, which is true if there are none.
@@ -208,7 +209,8 @@ WEFT_HOST_DEVICE auto any_of(const Policy& policy, In first, const In& last, Pre
 template <execution_policy Policy, detail::random_access In, class Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto all_of(const Policy& policy, In first, const In& last, Predicate predicate, Result result = {}) {
-  return weft::all_of(policy, detail::between("all_of", first, last), predicate, result);
+  return weft::all_of(policy, detail::between("all_of", first, last), detail::by_reference<Predicate>{predicate},
+                      result);
 }
 
 /// Returns whether no item of [first, last) satisfies `predicate`, which is true if there are none.
@@ -217,7 +219,8 @@ WEFT_HOST_DEVICE auto all_of(const Policy& policy, In first, const In& last, Pre
 template <execution_policy Policy, detail::random_access In, class Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto none_of(const Policy& policy, In first, const In& last, Predicate predicate, Result result = {}) {
-  return weft::none_of(policy, detail::between("none_of", first, last), predicate, result);
+  return weft::none_of(policy, detail::between("none_of", first, last), detail::by_reference<Predicate>{predicate},
+                       result);
 }
 
 /// Returns whether all items of [first, last) that satisfy `predicate` come before all that do not.
@@ -227,7 +230,8 @@ template <execution_policy Policy, detail::random_access In, class Predicate,
           detail::destination Result = detail::returned>
 WEFT_HOST_DEVICE auto is_partitioned(const Policy& policy, In first, const In& last, Predicate predicate,
                                      Result result = {}) {
-  return weft::is_partitioned(policy, detail::between("is_partitioned", first, last), predicate, result);
+  return weft::is_partitioned(policy, detail::between("is_partitioned", first, last),
+                              detail::by_reference<Predicate>{predicate}, result);
 }
 
 /// `mismatch(policy, first, last, right[, equal][, into])` returns a pair of iterators to the first items that differ,

@@ -82,7 +82,7 @@ WEFT_HOST_DEVICE std::pair<OutKeys, OutValues> merge_by_key(const Policy& policy
   const detail::counted_range keys(out_keys, left.size() + right.size());
   weft::merge_by_key(policy, left, right, left.with_begin(left_values), right.with_begin(right_values), keys,
                      keys.with_begin(out_values), compare);
-  return detail::pair_of(keys.end(), keys.with_begin(out_values).end());
+  return detail::iterator_pair_of(keys.end(), keys.with_begin(out_values).end());
 }
 
 }  // namespace weft

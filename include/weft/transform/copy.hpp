@@ -6,14 +6,11 @@
 #include <cstdint>
 #include <type_traits>
 #include <weft/detail/transform/map.hpp>
+#include <weft/detail/transform/transfer.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft {
 namespace detail {
-
-template <class A, class B>
-concept same_contiguous =
-    contiguous<iterator_t<A>> && contiguous<iterator_t<B>> && std::is_same_v<range_value_t<A>, range_value_t<B>>;
 
 template <class A, class B>
 struct swap_at {
@@ -23,12 +20,6 @@ struct swap_at {
   WEFT_HOST_DEVICE void operator()(auto accessor, std::int64_t i) const {
     detail::swap_elements<decltype(accessor)>(a, i, b, i);
   }
-};
-
-struct read_length {
-  using accessor_result = std::int64_t;
-  length n;
-  WEFT_HOST_DEVICE std::int64_t operator()(auto /*accessor*/, std::int64_t /*i*/) const { return n.read(); }
 };
 
 template <class View>
@@ -42,37 +33,10 @@ struct swap_with_mirror {
   }
 };
 
-// Copies with cudaMemcpyAsync and returns true, or does nothing and returns false if a kernel should copy. The copy
-// engines leave the SMs to other streams, and only they can reach pageable host memory.
-template <cuda_policy Policy, input_range In, output_range Out>
-bool try_transfer(const checks<Policy>& check, const In& in, Out& out) {
-  const Policy& policy = check.policy();
-  const auto* from = detail::unwrap(detail::begin_of(in));
-  auto* to = detail::unwrap(detail::begin_of(out));
-  const auto memory = memory_of(policy);
-  const auto route =
-      memory.classify_copy(device_iterator_type<iterator_t<const In>>, from, device_iterator_type<iterator_t<Out>>, to);
-  if (!route.is_pageable && (!route.crosses || has_stored_length<In>)) return false;
-
-  length n = check.checked_length(in);
-  detail::require_min_length({"copy", "out"}, out, n);
-  detail::require_disjoint<aliasing::in_place>({"copy", "out"}, to, n, "in", from, n);
-  if constexpr (has_stored_length<In>) {
-    if (memory.is_recording()) return false;
-    n = {detail::front(policy, detail::transformed(read_length{n}, index_view{0}), returned{})};
-  }
-  if (n.bound == 0) return true;
-  check.memory()->add_if_tracked(from);
-  check.memory()->add_if_tracked(to);
-  if (route.is_pageable) check.memory()->add_pageable();
-  memory.start_transfer(to, from, n.bound * sizeof(*from));
-  return true;
-}
-
 }  // namespace detail
 
 /// Sets `out[i] = in[i]`. `out` must be at least as long as `in`, and must be `in` itself or not overlap it. On the
-/// GPU, two contiguous ranges of one type may be in any kinds of memory, and the call waits only if one is in pageable
+/// GPU, the ranges may be in any kinds of memory, and the call waits only if one is in pageable
 /// host memory. Two gathers of one array are copied through scratch.
 /// Throws std::invalid_argument for a wrong length, forbidden overlap or unreachable memory, and std::bad_alloc for
 /// scratch.
@@ -81,6 +45,8 @@ WEFT_HOST_DEVICE void copy(const Policy& policy, const In& in, Out&& out) {
   const detail::checks check(policy, "copy");
   if constexpr (detail::cuda_policy<Policy> && detail::same_contiguous<const In, Out>) {
     if (detail::try_transfer(check, in, out)) return;
+  } else if constexpr (detail::cuda_policy<Policy> && detail::can_stage_copy<In, Out>) {
+    if (detail::try_staged_copy(check, in, out)) return;
   }
   const auto source = check.input("in", in);
   detail::map_elementwise(check, source.view, out, source);
@@ -133,7 +99,7 @@ WEFT_HOST_DEVICE void reverse_copy(const Policy& policy, const In& in, Out&& out
 // Iterator overloads, with Thrust's argument order and return values.
 
 /// Copies [first, last) to `out`, and returns the end of the output. The output must start at `first` or not overlap
-/// the input. On the GPU, two arrays of one type may be in any kinds of memory, and the call waits only if one is in
+/// the input. On the GPU, the two may be in any kinds of memory, and the call waits only if one is in
 /// pageable host memory.
 /// Throws std::invalid_argument for `last` before `first`, forbidden overlap or unreachable memory.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out>
@@ -144,7 +110,7 @@ WEFT_HOST_DEVICE Out copy(const Policy& policy, In first, const In& last, Out ou
 }
 
 /// Copies `count` items from `first` to `out`, and returns the end of the output. A negative count copies nothing. The
-/// output must start at `first` or not overlap the input. On the GPU, two arrays of one type may be in any kinds of
+/// output must start at `first` or not overlap the input. On the GPU, the two may be in any kinds of
 /// memory, and the call waits only if one is in pageable host memory.
 /// Throws std::invalid_argument for forbidden overlap or unreachable memory.
 template <execution_policy Policy, detail::random_access In, detail::random_access Out>

@@ -178,7 +178,7 @@ WEFT_HOST_DEVICE Iterator for_each_n(const Policy& policy, Iterator first, std::
 template <execution_policy Policy, detail::random_access In, detail::random_access Out, class Function>
 WEFT_HOST_DEVICE Out transform(const Policy& policy, In first, const In& last, Out out, Function function) {
   const auto in = detail::between("transform", first, last);
-  weft::transform(policy, in, in.with_begin(out), function);
+  weft::transform(policy, in, in.with_begin(out), detail::by_reference<Function>{function});
   return out + in.size();
 }
 
@@ -191,7 +191,7 @@ template <execution_policy Policy, detail::random_access Left, detail::random_ac
 WEFT_HOST_DEVICE Out transform(const Policy& policy, Left first, const Left& last, Right right, Out out,
                                Function function) {
   const auto left = detail::between("transform", first, last);
-  weft::transform(policy, left, left.with_begin(right), left.with_begin(out), function);
+  weft::transform(policy, left, left.with_begin(right), left.with_begin(out), detail::by_reference<Function>{function});
   return out + left.size();
 }
 
@@ -204,7 +204,8 @@ template <execution_policy Policy, detail::random_access In, detail::random_acce
 WEFT_HOST_DEVICE Out transform_if(const Policy& policy, In first, const In& last, Stencil stencil, Out out,
                                   Function function, Predicate keep) {
   const auto in = detail::between("transform_if", first, last);
-  weft::transform_if(policy, in, in.with_begin(stencil), in.with_begin(out), function, keep);
+  weft::transform_if(policy, in, in.with_begin(stencil), in.with_begin(out), detail::by_reference<Function>{function},
+                     keep);
   return out + in.size();
 }
 
@@ -228,8 +229,8 @@ template <execution_policy Policy, detail::random_access Left, detail::random_ac
 WEFT_HOST_DEVICE Out transform_if(const Policy& policy, Left first, const Left& last, Right right, Stencil stencil,
                                   Out out, Function function, Predicate keep) {
   const auto left = detail::between("transform_if", first, last);
-  weft::transform_if(policy, left, left.with_begin(right), left.with_begin(stencil), left.with_begin(out), function,
-                     keep);
+  weft::transform_if(policy, left, left.with_begin(right), left.with_begin(stencil), left.with_begin(out),
+                     detail::by_reference<Function>{function}, keep);
   return out + left.size();
 }
 

@@ -6,6 +6,21 @@
 #include <cuda/std/functional>
 #include <weft/weft.hpp>
 
+#if __has_include(<cuda/buffer>)
+#include <cuda/buffer>
+
+static_assert(weft::detail::contiguous_range<cuda::device_buffer<int>>);
+
+int sum_of(cuda::device_buffer<int>& x) {
+  weft::sequence(weft::gpu, x);
+  return weft::reduce(weft::gpu, x.cbegin(), x.cend());
+}
+#endif
+
+#ifdef THRUST_CUB_WRAPPED_NAMESPACE
+namespace thrust = THRUST_CUB_WRAPPED_NAMESPACE::thrust;
+#endif
+
 static_assert(weft::detail::radix_order<thrust::greater<int>, int>);
 static_assert(weft::detail::radix_order<cuda::std::less<>, float>);
 static_assert(weft::detail::device_iterator_type<thrust::device_vector<int>::iterator>);

@@ -6,6 +6,7 @@
 
 #ifdef WEFT_HAS_GPU_POLICY
 #include <weft/detail/cuda/map/map.cuh>
+#include <weft/detail/cuda/objects/object_array.cuh>
 #ifdef __CUDACC_RDC__
 #include <weft/execution/nested.cuh>
 #endif

@@ -4,5 +4,6 @@
 #include <weft/detail/host/by_key.hpp>
 
 #ifdef WEFT_HAS_GPU_POLICY
+#include <weft/detail/cuda/objects/by_key.cuh>
 #include <weft/detail/cuda/scan/reduce_by_key.cuh>
 #endif

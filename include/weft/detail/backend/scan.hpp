@@ -4,5 +4,6 @@
 #include <weft/detail/host/scan.hpp>
 
 #ifdef WEFT_HAS_GPU_POLICY
+#include <weft/detail/cuda/objects/totals.cuh>
 #include <weft/detail/cuda/scan/scan.cuh>
 #endif

@@ -1,10 +1,8 @@
 // The type in which a reduction or a scan accumulates.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-#include <type_traits>
 #include <weft/common/number_traits.hpp>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/core/tuples.hpp>
 
 namespace weft::detail {

@@ -1,8 +1,8 @@
 // Population count and bit scans, since a kernel cannot call those of <bit>. The scans need a word that is not 0.
 #pragma once
 
-#include <cstdint>
 #include <weft/detail/core/config.hpp>
+#include <weft/detail/core/freestanding.hpp>
 
 namespace weft::detail {
 

@@ -1,16 +1,18 @@
 // Traits of the built-in integers and reals, including 128-bit integers in any C++ dialect.
 #pragma once
 
-#include <climits>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
+#include <weft/detail/core/freestanding.hpp>
 
 namespace weft::detail {
 
+// NVRTC has them only with --device-int128.
+#if defined(__CUDACC_RTC__) && !defined(__CUDACC_RTC_INT128__)
+using int128 = std::int64_t;
+using uint128 = std::uint64_t;
+#else
 using int128 = __int128_t;
 using uint128 = __uint128_t;
+#endif
 
 // std::integral accepts 128-bit integers only in the GNU dialect.
 template <class T>

@@ -1,9 +1,8 @@
 // Makes values from bytes, since elements need not have a default constructor.
 #pragma once
 
-#include <cstring>
-#include <type_traits>
 #include <weft/detail/core/config.hpp>
+#include <weft/detail/core/freestanding.hpp>
 
 namespace weft::detail {
 

@@ -2,13 +2,9 @@
 // with the first member at the most significant end.
 #pragma once
 
-#include <bit>
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-#include <utility>
 #include <weft/common/descending_key.hpp>
 #include <weft/detail/core/bytes.hpp>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/core/key_order.hpp>
 #include <weft/detail/core/tuples.hpp>
 
@@ -111,7 +107,7 @@ WEFT_HOST_DEVICE key_word_t<Key> word_of_key(const Key& key) {
 
 // Returns the order of unsigned integers of `Bits` bits, after an exclusive or with `flipped`.
 template <class Word, std::int64_t Bits, bool Stable>
-constexpr auto order_of_words(direction way, std::uint64_t flipped = 0) {
+WEFT_HOST_DEVICE constexpr auto order_of_words(direction way, std::uint64_t flipped = 0) {
   using order = key_order<sizeof(Word), false, Stable>;
   using ordered_bits = typename order::ordered_bits;
   const std::uint64_t xor_mask = way == direction::descending ? flipped ^ low_bits<Bits> : flipped;

@@ -41,6 +41,13 @@
 #define WEFT_DETAIL_OUT_OF_LINE [[gnu::noinline]]
 #endif
 
+// NVRTC does not know this attribute, and compiles nothing that needs it.
+#ifdef __CUDACC_RTC__
+#define WEFT_DETAIL_MAY_ALIAS
+#else
+#define WEFT_DETAIL_MAY_ALIAS [[gnu::may_alias]]
+#endif
+
 namespace weft::detail {
 
 #ifdef __CUDA_ARCH__

@@ -1,11 +1,8 @@
 // Converts between the types of elements, accumulators and outputs.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
-#include <type_traits>
-#include <utility>
 #include <weft/detail/core/accumulator.hpp>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/core/small_float.hpp>
 #include <weft/detail/core/tuples.hpp>
 
@@ -45,14 +42,18 @@ concept needs_conversion = !std::same_as<To, From> && ((number<To> && number<Fro
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define WEFT_DETAIL_CONVERSIONS(space, scope)                                                               \
   template <class To, class From>                                                                           \
+  space To convert(From&& value);                                                                           \
+  template <class To, class From, std::size_t... Index>                                                     \
+  space To convert_members(const From& tuple, std::index_sequence<Index...> /*members*/) {                  \
+    return detail::tuple_of<To>(scope::convert<member_t<Index, To>>(detail::member<Index>(tuple))...);      \
+  }                                                                                                         \
+  template <class To, class From>                                                                           \
   space To convert(From&& value) {                                                                          \
     using Plain = std::remove_cvref_t<From>;                                                                \
     if constexpr (!needs_conversion<To, Plain>) {                                                           \
       return static_cast<To>(static_cast<From&&>(value));                                                   \
     } else if constexpr (tuple_like<To>) {                                                                  \
-      return [&]<std::size_t... Index>(std::index_sequence<Index...>) {                                     \
-        return detail::tuple_of<To>(scope::convert<member_t<Index, To>>(detail::member<Index>(value))...);  \
-      }(std::make_index_sequence<members_of<To>::count>{});                                                 \
+      return scope::convert_members<To>(value, std::make_index_sequence<members_of<To>::count>{});          \
     } else if constexpr (formatted_float<Plain>) {                                                          \
       return scope::convert<To>(float_codec<Plain>::decode(value));                                         \
     } else if constexpr (wrapped_number<Plain>) {                                                           \

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 #include <utility>
+#include <weft/common/axis.hpp>
 #include <weft/detail/core/accumulator.hpp>
 #include <weft/detail/core/bytes.hpp>
 #include <weft/detail/core/convert.hpp>
@@ -48,9 +49,9 @@ inline constexpr bool is_returned<returned_as<Finish>> = true;
 template <class Result>
 concept destination = is_returned<Result> || is_stored<Result>;
 
-// An initial value or an operator, as opposed to the trailing `into` that may take its place.
+// An initial value or an operator, as opposed to the trailing `into` or axis that may take its place.
 template <class T>
-concept operand = !destination<T>;
+concept operand = !destination<T> && !std::same_as<T, axis>;
 
 // Returns whether `value` fits in a `Target`, and reports an overflow fault if it does not. The check is skipped unless
 // `overflow` names a call.
@@ -117,13 +118,34 @@ struct index_pair {
   }
 };
 
+namespace adl_barrier {
+
+// The std::pair that an iterator form returns. `thrust::tie(a, b)` can be assigned one, as `std::tie` can.
+template <class A, class B>
+struct iterator_pair : std::pair<A, B> {
+  using std::pair<A, B>::operator=;
+
+  template <template <class...> class Tuple>
+    requires(is_cccl_template<Tuple<A&, B&>>("tuple"))
+  WEFT_HOST_DEVICE operator Tuple<A&, B&>() {
+    return Tuple<A&, B&>(this->first, this->second);
+  }
+};
+
+}  // namespace adl_barrier
+
+template <class A, class B>
+WEFT_HOST_DEVICE adl_barrier::iterator_pair<A, B> iterator_pair_of(const A& a, const B& b) {
+  return {detail::pair_of(a, b)};
+}
+
 // The destination of an iterator form, which returns a count or an index as `first + index`, and two indices as a pair
 // of iterators.
 template <destination Result, class Iterator>
 WEFT_HOST_DEVICE auto as_iterator_result(const Result& result, Iterator first) {
   return detail::transform_result(result, [first](const auto& index) {
     if constexpr (requires { index.second; }) {
-      return detail::pair_of<Iterator, Iterator>(first + index.first, first + index.second);
+      return detail::iterator_pair_of<Iterator, Iterator>(first + index.first, first + index.second);
     } else {
       return static_cast<Iterator>(first + index);
     }
@@ -133,8 +155,8 @@ WEFT_HOST_DEVICE auto as_iterator_result(const Result& result, Iterator first) {
 // The destination of an iterator form with two outputs, which returns a count as the pair of their ends.
 template <destination Result, class A, class B>
 WEFT_HOST_DEVICE auto as_iterator_result(const Result& result, A a, B b) {
-  return detail::transform_result(result,
-                                  [a, b](std::int64_t count) { return detail::pair_of<A, B>(a + count, b + count); });
+  return detail::transform_result(
+      result, [a, b](std::int64_t count) { return detail::iterator_pair_of<A, B>(a + count, b + count); });
 }
 
 }  // namespace weft::detail

@@ -4,12 +4,11 @@
 // the bits, and kernels use inline PTX.
 #pragma once
 
-#include <cstdint>
-#include <limits>
 #include <weft/common/number_traits.hpp>
+#include <weft/detail/core/arithmetic.hpp>
 #include <weft/detail/core/bit_counts.hpp>
 #include <weft/detail/core/bytes.hpp>
-#include <weft/detail/core/length.hpp>
+#include <weft/detail/core/freestanding.hpp>
 
 namespace weft::detail {
 

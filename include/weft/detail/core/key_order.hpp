@@ -1,15 +1,10 @@
 // The default order of numbers, as unsigned integers that a radix sort can divide into digits.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <limits>
-#include <type_traits>
 #include <weft/detail/core/accumulator.hpp>
+#include <weft/detail/core/arithmetic.hpp>
 #include <weft/detail/core/config.hpp>
-#include <weft/detail/core/length.hpp>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/core/small_float.hpp>
 
 namespace weft::detail {

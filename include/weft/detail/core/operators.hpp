@@ -1,10 +1,9 @@
 // What the back ends know about operators, and the operators that weft builds from its callers'.
 #pragma once
 
-#include <cstdint>
-#include <type_traits>
 #include <weft/detail/core/config.hpp>
 #include <weft/detail/core/convert.hpp>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/core/standard.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
@@ -172,6 +171,40 @@ struct holds {
     return accessor.template convert<bool>(accessor.call(predicate, arguments...)) == Wanted;
   }
 };
+
+// The function of an iterator form. As in Thrust, it gets references to the elements, so it may take their addresses,
+// or leave some members of a zip unread.
+template <class Function>
+struct by_reference {
+  using accessor_result = none;
+  mutable Function function;
+
+  WEFT_HOST_DEVICE auto operator()(auto accessor, auto&... arguments) const {
+    return accessor.call(function, arguments...);
+  }
+};
+
+template <class Member>
+inline constexpr bool has_value_parameters = false;
+
+template <class Result, class Function, bool IsNoexcept, class... Parameters>
+inline constexpr bool has_value_parameters<Result (Function::*)(Parameters...) noexcept(IsNoexcept)> =
+    (number<Parameters> && ...);
+
+template <class Result, class Function, bool IsNoexcept, class... Parameters>
+inline constexpr bool has_value_parameters<Result (Function::*)(Parameters...) const noexcept(IsNoexcept)> =
+    (number<Parameters> && ...);
+
+// Whether a function could tell a reference to an element from a copy.
+template <class Function>
+inline constexpr bool needs_references = false;
+
+template <class Function>
+inline constexpr bool needs_references<by_reference<Function>> =
+    !standard_operator<Function> && !requires { requires has_value_parameters<decltype(&Function::operator())>; };
+
+template <class Predicate, bool Wanted>
+inline constexpr bool needs_references<holds<Predicate, Wanted>> = needs_references<Predicate>;
 
 template <class Predicate>
 using fails = holds<Predicate, false>;

@@ -1,10 +1,9 @@
 // Tells which comparators mean the default order of numbers, and gives that order as a comparator.
 #pragma once
 
-#include <concepts>
-#include <type_traits>
 #include <weft/detail/core/column_keys.hpp>
 #include <weft/detail/core/convert.hpp>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/core/key_order.hpp>
 #include <weft/detail/core/operators.hpp>
 #include <weft/detail/core/standard.hpp>

@@ -51,6 +51,10 @@ WEFT_HOST_DEVICE auto unwrap(Iterator it) {
     return it.lazy_view();
   } else if constexpr (own_device_iterator<Iterator>) {
     return it.get();
+  } else if constexpr (is_cccl_template<Iterator>("heterogeneous_iterator")) {
+    // The iterator of cuda::buffer is one pointer, which only a kernel can ask it for.
+    static_assert(sizeof(Iterator) == sizeof(typename Iterator::pointer));
+    return detail::from_bytes<typename Iterator::pointer>(&it);
   } else if constexpr (requires { try_unwrap_contiguous_iterator(it); }) {
     return try_unwrap_contiguous_iterator(it);  // Thrust's, found by argument-dependent lookup
   } else if constexpr (std::contiguous_iterator<Iterator> && requires { it.operator->(); }) {

@@ -1,10 +1,10 @@
 // Converts floats of one or two bytes by their bits, so that CUDA's own conversions need not be enabled.
 #pragma once
 
-#include <cstdint>
 #include <weft/common/number_traits.hpp>
 #include <weft/detail/core/bytes.hpp>
 #include <weft/detail/core/float_bits.hpp>
+#include <weft/detail/core/freestanding.hpp>
 
 namespace weft::detail {
 
@@ -77,7 +77,7 @@ struct float_codec {
 
 // Linear algebra reads every small float as this type, so that all types of one format share their kernels.
 template <int ExponentBits, int FractionBits, bool HasInfinity = true>
-struct [[gnu::may_alias]] small_float {
+struct WEFT_DETAIL_MAY_ALIAS small_float {
   small_float() = default;
 
   template <built_in_number From>

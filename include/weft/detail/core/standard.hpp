@@ -5,9 +5,12 @@
 // <string> and <vector> already provide nearly all that is needed.
 #pragma once
 
+#include <weft/detail/core/config.hpp>
+#include <weft/detail/core/freestanding.hpp>
+
+#ifndef __CUDACC_RTC__
 #include <string>
 #include <vector>
-#include <weft/detail/core/config.hpp>
 
 #ifdef __GLIBCXX__
 #include <bits/ranges_base.h>
@@ -22,4 +25,5 @@
 #include <memory>
 #include <mutex>
 #include <ranges>
+#endif
 #endif

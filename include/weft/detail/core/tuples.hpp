@@ -1,11 +1,9 @@
 // The members of the pairs, tuples and arrays of the standard library, libcu++ and Thrust.
 #pragma once
 
-#include <cstddef>
-#include <type_traits>
-#include <utility>
 #include <weft/common/descending_key.hpp>
 #include <weft/common/number_traits.hpp>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/core/type_names.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE

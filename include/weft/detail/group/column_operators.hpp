@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <type_traits>
 #include <utility>
 #include <weft/detail/core/convert.hpp>
 #include <weft/detail/core/operators.hpp>
+#include <weft/detail/core/standard.hpp>
 
 WEFT_DETAIL_BEGIN_HOST_DEVICE
 namespace weft::detail {

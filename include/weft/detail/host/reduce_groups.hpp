@@ -3,10 +3,10 @@
 
 #include <concepts>
 #include <cstdint>
-#include <functional>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/ordered_keys.hpp>
 #include <weft/detail/core/output_room.hpp>
+#include <weft/detail/core/standard.hpp>
 #include <weft/detail/host/by_key.hpp>
 #include <weft/detail/host/compact.hpp>
 #include <weft/detail/host/merge_sort.hpp>

@@ -111,12 +111,33 @@ void sort_by_columns(const Policy& policy, const Scope& scope, const Items& item
   }
 }
 
+// The GPU's sorts move bytes, so they sort the positions, and the objects are then assigned from copies.
+template <class Policy, class Scope, class Items, class Order>
+void sort_objects(const Policy& policy, const Scope& scope, const Items& items, length n, const Order& order) {
+  const auto with_copy = [&]<class View>(const View& view, const auto& use) {
+    const auto copy = detail::spare_for<value_t<View>>(policy, view, n);
+    if constexpr (!holds_objects<View>) detail::map(policy, view, copy.data(), n);
+    use([&]<class Position>(Position* positions) {
+      detail::map(policy, gather_view<value_t<View>*, Position*>{copy.data(), n.bound, positions, {}}, view, n);
+    });
+  };
+  detail::with_sorted_positions(policy, scope, items.keys, n, order, [&](auto* positions) {
+    with_copy(items.keys, [&](const auto& permute_keys) {
+      if constexpr (Items::has_values)
+        with_copy(items.values, [&](const auto& permute_values) { permute_values(positions); });
+      permute_keys(positions);
+    });
+  });
+}
+
 // Sorts `items`, which are `columns`, in place. It is stable if `Stable` is true, or if there are values.
 template <bool Stable, class Policy, class Scope, class Items, class Order>
 void sort_items(const Policy& policy, const Scope& scope, const Items& items, length n, const Order& order) {
   using Keys = decltype(items.keys);
   using Key = value_t<Keys>;
-  if constexpr (digit_order<Order, Key>) {
+  if constexpr (cuda_policy<Policy> && holds_objects<Items>) {
+    detail::sort_objects(policy, scope, items, n, order);
+  } else if constexpr (digit_order<Order, Key>) {
     scope.sort_by_radix(policy, items, n,
                         detail::key_order_for<Key, keeps_ties<Stable, Scope, Items>>(scope.call, order));
   } else if constexpr (descending_view<Keys> && natural_order<Order, Key> && column_key<Key>) {

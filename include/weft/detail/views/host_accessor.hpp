@@ -100,14 +100,24 @@ struct accessor {
     }
   }
 
+  // Returns what a transform's function gets for element i of a source.
+  template <class Function, class Source>
+  WEFT_HOST_DEVICE static decltype(auto) argument(const Source& source, std::int64_t i) {
+    if constexpr (needs_references<Function> && random_access<Source>) {
+      return source[i];
+    } else {
+      return read(source, i);
+    }
+  }
+
   template <class Function, class Source>
   WEFT_HOST_DEVICE static auto read(const transform_view<Function, Source>& view, std::int64_t i) {
-    return call(view.function, read(view.source, i));
+    return call(view.function, argument<Function>(view.source, i));
   }
 
   template <class Function, class Left, class Right>
   WEFT_HOST_DEVICE static auto read(const zip_transform_view<Function, Left, Right>& view, std::int64_t i) {
-    return call(view.function, read(view.left, i), read(view.right, i));
+    return call(view.function, argument<Function>(view.left, i), argument<Function>(view.right, i));
   }
 
   template <reordering View>

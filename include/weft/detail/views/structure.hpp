@@ -138,7 +138,7 @@ struct access_pattern {
   template <class T>
   static consteval std::uint64_t hash_of_name() {
     std::uint64_t hash = 0;
-    for (const char letter : pretty_function_of<T>()) hash = hash * 131 + letter;
+    for (const char letter : name_view(pretty_function_of<T>())) hash = hash * 131 + letter;
     return hash;
   }
 

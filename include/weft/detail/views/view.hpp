@@ -9,9 +9,11 @@
 #include <type_traits>
 #include <weft/common/descending_key.hpp>
 #include <weft/detail/core/accumulator.hpp>
+#include <weft/detail/core/bytes.hpp>
 #include <weft/detail/core/config.hpp>
 #include <weft/detail/core/fault.hpp>
 #include <weft/detail/core/operators.hpp>
+#include <weft/detail/core/range_traits.hpp>
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/core/type_names.hpp>
 
@@ -195,9 +197,15 @@ using value_t = typename view_value<View>::type;
 // nvcc hides the return type of a `__device__` lambda from the host, unless the lambda spells it out.
 #if defined(__NVCC__) && defined(__CUDACC_EXTENDED_LAMBDA__)
 template <class Function>
-inline constexpr bool hides_return_type = __nv_is_extended_device_lambda_closure_type(Function) &&
-                                          !__nv_is_extended_device_lambda_with_preserved_return_type(Function);
+inline constexpr bool is_device_lambda = __nv_is_extended_device_lambda_closure_type(Function);
+
+template <class Function>
+inline constexpr bool hides_return_type =
+    is_device_lambda<Function> && !__nv_is_extended_device_lambda_with_preserved_return_type(Function);
 #else
+template <class Function>
+inline constexpr bool is_device_lambda = false;
+
 template <class Function>
 inline constexpr bool hides_return_type = false;
 #endif
@@ -220,6 +228,9 @@ consteval auto identify_result() {
 
 template <class Function, class... Arguments>
 struct result_of : decltype(identify_result<Function, Arguments...>()) {};
+
+template <class Function, class... Arguments>
+struct result_of<by_reference<Function>, Arguments...> : result_of<Function, Arguments...> {};
 
 template <>
 struct view_value<none> : std::type_identity<none> {};
@@ -254,6 +265,17 @@ struct view_value<callback_view<Receive>> : std::type_identity<none> {};
 
 template <class Function, class Target>
 struct view_value<transform_output_view<Function, Target>> : std::type_identity<none> {};
+
+// *Objects* are elements that cannot be copied as bytes. The GPU reaches them only through references.
+template <class View>
+inline constexpr bool holds_objects = !bytewise_copyable<value_t<View>>;
+
+template <class Keys, class Values>
+inline constexpr bool holds_objects<columns<Keys, Values>> = holds_objects<Keys> || holds_objects<Values>;
+
+// Whether a transform's function gets references to the elements of `Source`, and not copies.
+template <class Function, class Source>
+concept gets_references = holds_objects<Source> || (needs_references<Function> && random_access<Source>);
 
 // Whether element i of a view is some element of another, which `locate` finds.
 template <class View>

@@ -8,16 +8,12 @@
 #include <new>
 #include <type_traits>
 #include <weft/detail/cuda/access/load.cuh>
+#include <weft/detail/cuda/access/proxies.cuh>
 
 namespace weft::detail::device {
 
 // These functions are members of a struct so that they can call each other whatever their order of declaration.
-struct accessor {
-  template <class To, class From>
-  __device__ static To convert(From&& value) {
-    return device::convert<To>(static_cast<From&&>(value));
-  }
-
+struct accessor : operator_accessor {
   template <class T>
   __device__ static void exchange(T& a, T& b) {
     swap(a, b);
@@ -29,8 +25,28 @@ struct accessor {
   }
 
   template <class View>
-  __device__ static auto read(const View& view, std::int64_t i) {
-    return device::read(view, i);
+  __device__ static decltype(auto) read(const View& view, std::int64_t i) {
+    if constexpr (holds_objects<View>) {
+      return at(view, i);
+    } else {
+      return device::read(view, i);
+    }
+  }
+
+  // Returns what a transform's function gets for element `i` of a source.
+  template <class Function, class Source>
+  __device__ static decltype(auto) argument(const Source& source, std::int64_t i) {
+    if constexpr (gets_references<std::remove_const_t<Function>, Source>) {
+      return at(source, i);
+    } else {
+      return device::read(source, i);
+    }
+  }
+
+  // Calls a transform's function on element `i` of its sources.
+  template <class Function, class... Sources>
+  __device__ static auto apply(Function& function, std::int64_t i, const Sources&... sources) {
+    return call(function, argument<Function>(sources, i)...);
   }
 
   template <class View>
@@ -58,17 +74,23 @@ struct accessor {
   template <class View>
   __device__ static decltype(auto) at(const View& view, std::int64_t i) {
     if constexpr (random_access<View>) {
-      return view[i];
+      return device::dereference(view, i);
     } else if constexpr (reordering<View>) {
       const auto found = detail::locate<accessor>(view, i);
-      return at(found.source, found.index);
+      return at(found.source, holds_objects<View> && !found.is_valid ? 0 : found.index);
     } else if constexpr (descending_view<View>) {
       using target = decltype(at(view.source, i));
       return descending_reference<value_t<decltype(view.source)>, target>(at(view.source, i));
     } else if constexpr (output_only<View>) {
       return output_slot<accessor, View>{view, i};
+    } else if constexpr (requires { view.source; }) {
+      return apply(view.function, i, view.source);
+    } else if constexpr (requires { view.left; }) {
+      return apply(view.function, i, view.left, view.right);
+    } else if constexpr (holds_objects<View>) {
+      return (view.value);
     } else {
-      return read(view, i);
+      return device::read(view, i);
     }
   }
 
@@ -81,9 +103,27 @@ struct accessor {
     }
   }
 
+  // Objects are assigned, so that their own operators run.
   template <class View, class T>
+    requires(!bytewise_copyable<std::decay_t<T>> || holds_objects<View>)
+  __device__ static void write(const View& view, std::int64_t i, T&& value) {
+    if constexpr (is_object_ref<std::decay_t<T>>) {
+      write(view, i, *value.address);
+    } else if constexpr (!output_only<View>) {
+      if (reaches(view, i)) at(view, i) = static_cast<T&&>(value);
+    } else if constexpr (requires { view.receive; }) {
+      call(view.receive, view.first + i, value);
+    } else {
+      write(view.target, i, call(view.function, value));
+    }
+  }
+
+  template <class View, class T>
+    requires(bytewise_copyable<T> && !holds_objects<View>)
   __device__ static void write(const View& view, std::int64_t i, T value) {
-    if constexpr (std::is_pointer_v<View>) {
+    if constexpr (is_object_ref<T> && !std::is_same_v<value_t<View>, T>) {
+      write(view, i, *value.address);
+    } else if constexpr (std::is_pointer_v<View>) {
       // This constructs the element, because a kernel cannot call the assignment operator of a std::pair.
       ::new (static_cast<void*>(view + i)) value_t<View>(device::convert<value_t<View>>(value));
     } else if constexpr (reordering<View>) {
@@ -157,7 +197,10 @@ inline constexpr bool is_zip_of<zip_view<Tuple, Parts...>, Tuple<Items...>> = tr
 // true. For a zip, `Part` is the number of its parts that are already stored.
 template <int Part = 0, class Out, class T, int N>
 __device__ void store(const Out& out, std::int64_t i, const packet<T, N>& items) {
-  if constexpr (std::is_pointer_v<Out>) {
+  if constexpr (holds_objects<Out> || (is_object_ref<T> && !std::is_same_v<value_t<Out>, T>)) {
+#pragma unroll
+    for (int k = 0; k < N; ++k) device::write(out, i + k, items[k]);
+  } else if constexpr (std::is_pointer_v<Out>) {
     packet<value_t<Out>, N> converted;
 #pragma unroll
     for (int k = 0; k < N; ++k) converted.set(k, items[k]);

@@ -29,7 +29,7 @@ struct access {
 
   template <int N>
   __device__ static bool fits(const Iterator& view) {
-    if constexpr (std::is_pointer_v<Iterator>) {
+    if constexpr (std::is_pointer_v<Iterator> && !holds_objects<Iterator>) {
       return packet<value, N>::fits(view);
     } else {
       return false;
@@ -94,6 +94,25 @@ __device__ auto call_each(Function& function, Packets... arguments) {
   return results;
 }
 
+// Returns the view from index `i` on. Knowing a pointer's alignment lets the compiler vectorise the loads through it.
+template <int N, bool Vectorised, class View>
+__device__ View aligned_from(const View& view, std::int64_t i) {
+  if constexpr (Vectorised && std::is_pointer_v<View> && !holds_objects<View>) {
+    return static_cast<View>(__builtin_assume_aligned(view + i, packet<value_t<View>, N>::word_bytes));
+  } else {
+    return detail::shifted(view, i);
+  }
+}
+
+// Calls `function` on references to the first `N` elements of the sources, and returns the results as a packet.
+template <int N, class Accessor = accessor, class Function, class... Sources>
+__device__ auto call_each_by_reference(Function& function, const Sources&... sources) {
+  packet<decltype(Accessor::apply(function, 0, sources...)), N> results;
+#pragma unroll
+  for (int k = 0; k < N; ++k) results.set(k, Accessor::apply(function, k, sources...));
+  return results;
+}
+
 template <class Function, class Source>
 struct access<transform_view<Function, Source>> {
   static constexpr std::size_t item_bytes = [] {
@@ -111,7 +130,11 @@ struct access<transform_view<Function, Source>> {
 
   template <int N, bool Vectorised>
   __device__ static auto load(const transform_view<Function, Source>& view, std::int64_t i) {
-    return device::call_each<N>(view.function, access<Source>::template load<N, Vectorised>(view.source, i));
+    if constexpr (gets_references<Function, Source>) {
+      return device::call_each_by_reference<N>(view.function, device::aligned_from<N, Vectorised>(view.source, i));
+    } else {
+      return device::call_each<N>(view.function, access<Source>::template load<N, Vectorised>(view.source, i));
+    }
   }
 };
 
@@ -154,8 +177,13 @@ struct access<zip_transform_view<Function, Left, Right>> {
 
   template <int N, bool Vectorised>
   __device__ static auto load(const zip_transform_view<Function, Left, Right>& view, std::int64_t i) {
-    return device::call_each<N>(view.function, access<Left>::template load<N, Vectorised>(view.left, i),
-                                access<Right>::template load<N, Vectorised>(view.right, i));
+    if constexpr (gets_references<Function, Left> || gets_references<Function, Right>) {
+      return device::call_each_by_reference<N>(view.function, device::aligned_from<N, Vectorised>(view.left, i),
+                                               device::aligned_from<N, Vectorised>(view.right, i));
+    } else {
+      return device::call_each<N>(view.function, access<Left>::template load<N, Vectorised>(view.left, i),
+                                  access<Right>::template load<N, Vectorised>(view.right, i));
+    }
   }
 };
 
@@ -293,9 +321,13 @@ __device__ auto load(const View& view, std::int64_t i) {
   return access<View>::template load<N, Vectorised>(view, i);
 }
 
-template <class View>
+template <class Accessor = accessor, class View>
 __device__ auto read(const View& view, std::int64_t i) {
-  return device::load<1, false>(view, i)[0];
+  if constexpr (holds_objects<View>) {
+    return value_t<View>(Accessor::at(view, i));
+  } else {
+    return device::load<1, false>(view, i)[0];
+  }
 }
 
 // The number of views that a transform view loads its function's arguments from. It is 0 for any other view.
@@ -303,10 +335,32 @@ template <class View>
 inline constexpr int function_sources = 0;
 
 template <class Function, class Source>
-inline constexpr int function_sources<transform_view<Function, Source>> = std::is_same_v<Source, index_view> ? 0 : 1;
+inline constexpr int function_sources<transform_view<Function, Source>> =
+    std::is_same_v<Source, index_view> || gets_references<Function, Source> ? 0 : 1;
 
 template <class Function, class Left, class Right>
-inline constexpr int function_sources<zip_transform_view<Function, Left, Right>> = 2;
+inline constexpr int function_sources<zip_transform_view<Function, Left, Right>> =
+    gets_references<Function, Left> || gets_references<Function, Right> ? 0 : 2;
+
+// Returns the view that a chain of transforms loads from.
+template <class View>
+__device__ const auto& innermost_source(const View& view) {
+  if constexpr (function_sources<View> == 1) {
+    return device::innermost_source(view.source);
+  } else {
+    return view;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the call
+  }
+}
+
+// Turns a packet of `innermost_source(view)` into one of the view.
+template <class View, class T, int N>
+__device__ auto apply_functions([[maybe_unused]] const View& view, const packet<T, N>& loaded) {
+  if constexpr (function_sources<View> == 1) {
+    return device::call_each<N>(view.function, device::apply_functions(view.source, loaded));
+  } else {
+    return loaded;
+  }
+}
 
 // Reads up to `N` items that are `stride` apart, as far as they are within `count` of the first. A transform's function
 // is called only after all the loads, because its branches would keep them from overlapping.
@@ -341,11 +395,11 @@ __device__ void prefetch_arrays(const View& view, std::int64_t first, int count)
   });
 }
 
-// Like `read`, but returns a reference if the view is a pointer, which avoids copying a large element.
-template <class View>
+// Like `read`, but returns a reference if the view is a pointer or holds objects, which avoids a copy.
+template <class Accessor = accessor, class View>
 __device__ decltype(auto) refer_to(const View& view, std::int64_t i) {
-  if constexpr (std::is_pointer_v<View>) {
-    return view[i];
+  if constexpr (std::is_pointer_v<View> || holds_objects<View>) {
+    return Accessor::at(view, i);
   } else {
     return device::read(view, i);
   }

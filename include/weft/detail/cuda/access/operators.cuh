@@ -1,8 +1,7 @@
 // Calls operators in a kernel.
 #pragma once
 
-#include <cstddef>
-#include <type_traits>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/core/operators.hpp>
 
 namespace weft::detail::device {
@@ -11,17 +10,41 @@ WEFT_DETAIL_CONVERSIONS(__device__, device)
 WEFT_DETAIL_STANDARD_OPERATORS(__device__, device)
 
 struct accessor;  // defined in accessor.cuh
+struct operator_accessor;
+
+// Stands for an object in the kernels that move their items as bytes. Operators and outputs get the object itself.
+template <class T>
+struct object_ref {
+  const T* address;
+};
+
+template <class T>
+inline constexpr bool is_object_ref = false;
+
+template <class T>
+inline constexpr bool is_object_ref<object_ref<T>> = true;
+
+template <class T>
+__device__ auto& referent(T& argument) {
+  if constexpr (is_object_ref<std::remove_const_t<T>>) {
+    return *argument.address;
+  } else {
+    return argument;
+  }
+}
 
 // Every call of a user's operator goes through this function. It is `__device__` only, so that calling a host function
 // is a compile error.
 template <class Accessor = accessor, class Function, class... Arguments>
 __device__ auto call(Function& function, Arguments&... arguments) {
-  if constexpr (takes_accessor<Function>) {
+  if constexpr ((is_object_ref<std::remove_const_t<Arguments>> || ...)) {
+    return device::call<Accessor>(function, device::referent(arguments)...);
+  } else if constexpr (takes_accessor<Function>) {
     return function(Accessor{}, arguments...);
   } else if constexpr (!on_wrapped_numbers<std::remove_const_t<Function>, std::remove_const_t<Arguments>...> &&
                        !requires { function(arguments...); }) {
-    if constexpr (takes_narrowed<Function, Accessor, std::remove_const_t<Arguments>...>) {
-      return function(narrowing<Accessor, std::remove_const_t<Arguments>>{arguments}...);
+    if constexpr (takes_narrowed<Function, operator_accessor, std::remove_const_t<Arguments>...>) {
+      return function(narrowing<operator_accessor, std::remove_const_t<Arguments>>{arguments}...);
     } else {
       return cannot_be_called<std::remove_const_t<Function>>{};
     }
@@ -31,6 +54,19 @@ __device__ auto call(Function& function, Arguments&... arguments) {
     return function(arguments...);
   }
 }
+
+// The part of the accessor that knows no views.
+struct operator_accessor {
+  template <class To, class From>
+  __device__ static To convert(From&& value) {
+    return device::convert<To>(static_cast<From&&>(value));
+  }
+
+  template <class Function, class... Arguments>
+  __device__ static auto call(Function& function, Arguments&&... arguments) {
+    return device::call<operator_accessor>(function, arguments...);
+  }
+};
 
 // The size limit of an accumulator. Reductions and scans hold several in shared memory, and pass one as a kernel
 // parameter.

@@ -1,12 +1,9 @@
 // A packet is the consecutive items that a thread moves with one vectorised load or store.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <new>
-#include <weft/common/concepts.hpp>
-#include <weft/detail/core/length.hpp>
+#include <weft/detail/core/arithmetic.hpp>
+#include <weft/detail/core/bytes.hpp>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/cuda/access/operators.cuh>
 #include <weft/detail/cuda/arch/global_memory.cuh>
 

@@ -2,11 +2,8 @@
 // widths.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
 #include <weft/common/number_traits.hpp>
+#include <weft/detail/core/freestanding.hpp>
 
 namespace weft::detail::device {
 

@@ -2,7 +2,7 @@
 // one barrier, and the caller must put another before it reuses the same `warp_slots`.
 #pragma once
 
-#include <concepts>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/cuda/arch/named_barrier.cuh>
 #include <weft/detail/cuda/arch/special_registers.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>

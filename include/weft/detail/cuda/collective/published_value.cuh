@@ -29,18 +29,23 @@ struct published_value {
     for (int w = 0; w < words; ++w) device::store_relaxed(slot + w, published | parts.words[w]);
   }
 
+  // Reads the words once, and returns whether all are published.
+  __device__ static bool poll(const std::uint64_t* slot, words_of<T>& parts) {
+    std::uint64_t flags = published;
+    for (int w = 0; w < words; ++w) {
+      const std::uint64_t word = load_relaxed(slot + w);
+      parts.words[w] = static_cast<std::uint32_t>(word);
+      flags &= word;
+    }
+    return flags != 0;
+  }
+
   // Spins until the value is published. A reader that is off the critical path can sleep between polls, which leaves
   // the cache line to the readers that are on it.
   __device__ static T await(const std::uint64_t* slot, unsigned pause_nanoseconds = 0) {
     words_of<T> parts;
-    for (std::uint64_t flags = 0; (flags & published) == 0;) {
-      flags = published;
-      for (int w = 0; w < words; ++w) {
-        const std::uint64_t word = load_relaxed(slot + w);
-        parts.words[w] = static_cast<std::uint32_t>(word);
-        flags &= word;
-      }
-      if (pause_nanoseconds > 0 && (flags & published) == 0) __nanosleep(pause_nanoseconds);
+    while (!poll(slot, parts)) {
+      if (pause_nanoseconds > 0) __nanosleep(pause_nanoseconds);
     }
     return parts.value();
   }

@@ -1,7 +1,7 @@
 // Batcher's sorting networks: in a thread's registers, across lanes, and in shared memory.
 #pragma once
 
-#include <type_traits>
+#include <weft/detail/core/freestanding.hpp>
 #include <weft/detail/cuda/access/packet.cuh>
 #include <weft/detail/cuda/collective/block.cuh>
 

@@ -4,12 +4,21 @@
 
 #include <weft/detail/core/ordering.hpp>
 #include <weft/detail/core/standard.hpp>
-#include <weft/detail/cuda/access/accessor.cuh>
+#include <weft/detail/cuda/access/operators.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
 
 namespace weft::detail::device {
 
 inline constexpr int max_block_threads = 1024;
+
+// Names a call's bad argument, whatever NDEBUG says.
+__device__ inline void fail_assertion(const char* argument, const char* call) {
+#ifdef __CUDACC_RTC__
+  __assertfail(argument, "weft: invalid argument", 0, call, sizeof(char));
+#else
+  __assert_fail(argument, "weft: invalid argument", 0, call);
+#endif
+}
 
 __device__ inline int block_size() { return static_cast<int>(blockDim.x * blockDim.y * blockDim.z); }
 __device__ inline int block_rank() {
@@ -109,7 +118,9 @@ __device__ widened_t<T> thread_reduce(const T (&items)[N], const Op& op) {
 
 template <class T, class Compare>
 __device__ auto device_comparator(const Compare& compare) {
-  return [less = detail::comparator_for<T>(compare)](T a, T b) { return static_cast<bool>(device::call(less, a, b)); };
+  return [less = detail::comparator_for<T>(compare)](T a, T b) {
+    return static_cast<bool>(device::call<operator_accessor>(less, a, b));
+  };
 }
 
 }  // namespace weft::detail::device

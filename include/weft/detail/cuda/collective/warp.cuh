@@ -2,10 +2,9 @@
 // so an operator needs neither commutativity nor an identity. All 32 lanes must call them.
 #pragma once
 
-#include <cstdint>
-#include <cstring>
+#include <weft/detail/core/arithmetic.hpp>
 #include <weft/detail/core/bytes.hpp>
-#include <weft/detail/core/length.hpp>
+#include <weft/detail/core/freestanding.hpp>
 
 namespace weft::detail::device {
 

@@ -1,9 +1,9 @@
 // The GPU's GEMM: plans each kernel that suits the element type and the precision, and runs the fastest.
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/cuda/gemm/modular_split.cuh>
 #include <weft/detail/cuda/gemm/plans.cuh>
@@ -29,7 +29,7 @@ std::int64_t max_sub_batch(const product_job<T, Output>& job) {
 // Calls `use(plan)` for the fastest. Of plans that tie, the first wins.
 template <class Use, class... Plans>
 void use_fastest(const Use& use, const Plans&... plans) {
-  const double cycles = std::min({plans.choice.cycles...});
+  const auto cycles = detail::min<double>(std::numeric_limits<double>::max(), plans.choice.cycles...);
   static_cast<void>(((plans.choice.cycles == cycles && (use(plans), true)) || ...));
 }
 

@@ -217,12 +217,13 @@ void dispatch_gemv(const Policy& policy, const batched_rows<Job>& rows) {
     constexpr std::int64_t items_in_flight = Config::loads_in_flight * Config::width;
     // A group wider than a warp ends with a barrier, so it is only for rows too few to fill the GPU.
     const auto filling = max<std::int64_t>(Config::row_major_threads_per_sm * sm_count() / rows.count(), warp_size);
-    const std::int64_t busy =
-        std::max({ceil_div(Config::busy_threads_per_sm * sm_count(), rows.count()),
-                  rows.a.cols / (2 * items_in_flight * Config::busy_iterations) + 1,
-                  ceil_div(Config::min_group_bytes, Config::width * sizeof(typename Job::element_type))});
+    const auto busy = detail::max<std::int64_t>(
+        ceil_div(Config::busy_threads_per_sm * sm_count(), rows.count()),
+        rows.a.cols / (2 * items_in_flight * Config::busy_iterations) + 1,
+        ceil_div(Config::min_group_bytes, Config::width * sizeof(typename Job::element_type)));
     const int group_size = device::group_size_for(
-        std::min({rows.a.cols / (items_in_flight * Config::min_iterations), filling, busy}), Config::threads);
+        detail::min<std::int64_t>(rows.a.cols / (items_in_flight * Config::min_iterations), filling, busy),
+        Config::threads);
     device::launch_gemv<Config>(policy, gemv_row_major<Policy, Config, Job>, rows, group_size,
                                 Config::threads / group_size, group_size * items_in_flight);
   } else {

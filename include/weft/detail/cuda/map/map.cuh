@@ -87,6 +87,18 @@ struct visit_item {
   }
 };
 
+// The first `tiled_threads` threads visit `Items` striped items each, and each later thread visits one.
+template <int Threads, int Items, class Visit>
+struct visit_tiles {
+  Visit visit;
+  std::int64_t tiled_threads;
+  __device__ void operator()(std::int64_t i) {
+    if (i >= tiled_threads) return visit(i + tiled_threads * (Items - 1));
+    const std::int64_t first = i + block_id() * Threads * (Items - 1);
+    for (int k = 0; k < Items; ++k) visit(first + k * Threads);
+  }
+};
+
 // Copies one item to a result, and reports a fault if the result's type cannot hold it.
 template <class In, class Out>
 struct copy_element {
@@ -108,9 +120,18 @@ void for_each_index(const Policy& policy, length n, const Body& body) {
                  {.blocks = ceil_div(n.bound, threads), .threads = threads, .dependent_launch = true}, n, body);
 }
 
+// With a thread for each item, the rate at which blocks start would bound the speed of a long range.
 template <cuda_policy Policy, class View, class Function>
 void for_each(const Policy& policy, View view, length n, Function function) {
-  detail::for_each_index(policy, n, device::visit_item<View, Function>{view, function});
+  using Tuning = typename device::tuning_for<Policy>::for_each_index;
+  using Visit = device::visit_item<View, Function>;
+  constexpr int items =
+      sizeof(value_t<View>) < sizeof(int) ? Tuning::narrow_items_per_thread : Tuning::items_per_thread;
+  const bool is_long = n.stored == nullptr && n.bound >= Tuning::min_tiled_threads_per_sm * items * device::sm_count();
+  const std::int64_t tiled_threads = is_long ? n.bound / (Tuning::threads * items) * Tuning::threads : 0;
+  n.bound -= tiled_threads * (items - 1);
+  detail::for_each_index(policy, n,
+                         device::visit_tiles<Tuning::threads, items, Visit>{{view, function}, tiled_threads});
 }
 
 template <cuda_policy Policy, class In, class Out>
@@ -137,7 +158,7 @@ auto front(const Policy& policy, const View& view, const Result& result, const W
   });
 }
 
-// Elements on the GPU are plain bytes, so the scratch needs no construction.
+// Plain bytes need no construction.
 template <class T, cuda_policy Policy, class View>
 auto spare_for(const Policy& policy, const View& /*view*/, length n) {
   return detail::scratch<T>(policy, n.bound);

@@ -15,6 +15,8 @@ class fast_divmod {
         shift_(static_cast<int>(std::bit_width(divisor_ - 1))),
         multiplier_(static_cast<unsigned>((((std::uint64_t{1} << shift_) - divisor_) << 32) / divisor_ + 1)) {}
 
+  [[nodiscard]] __device__ int divisor() const { return static_cast<int>(divisor_); }
+
   // Returns the quotient, and leaves the remainder in `number`.
   __device__ unsigned divide(unsigned& number) const {
     const unsigned quotient = (__umulhi(number, multiplier_) + number) >> shift_;

@@ -59,6 +59,9 @@ class device_reference {
   /// Refers to the element that another reference does.
   device_reference(const device_reference&) = default;
 
+  /// Returns the element's address in GPU memory.
+  [[nodiscard]] WEFT_HOST_DEVICE T* address() const { return element_; }
+
   /// Reads the element. On the host, waits for the container's queued work.
   WEFT_HOST_DEVICE operator value_type() const {
     auto value = zero_bytes<value_type>();

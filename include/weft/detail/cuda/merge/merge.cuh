@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/cuda/merge/inputs.cuh>
+#include <weft/detail/cuda/objects/object_array.cuh>
 #include <weft/detail/memory/buffer.hpp>
 
 namespace weft::detail {
@@ -21,6 +22,16 @@ void merge(const Policy& policy, const Left& left, length left_n, const Right& r
         const auto splits = detail::scratch<device::split<2>>(policy, tiles > 1 ? tiles : 0);
         device::merge_pass<Config>(policy, both, target, before, shape, tiles, splits.data());
       });
+}
+
+// Merges references to the objects.
+template <cuda_policy Policy, class Left, class Right, class Out, class Compare>
+  requires(holds_objects<Left> || holds_objects<Right>)
+void merge(const Policy& policy, const Left& left, length left_n, const Right& right, length right_n, const Out& out,
+           Compare compare) {
+  const device::columns_as_references<Policy, Left> of_left(policy, left, left_n);
+  const device::columns_as_references<Policy, Right> of_right(policy, right, right_n);
+  detail::merge(policy, of_left.view(), left_n, of_right.view(), right_n, out, compare);
 }
 
 }  // namespace weft::detail

@@ -13,6 +13,7 @@
 #include <weft/detail/cuda/map/map.cuh>
 #include <weft/detail/cuda/merge/inputs.cuh>
 #include <weft/detail/cuda/merge/staging.cuh>
+#include <weft/detail/cuda/objects/object_array.cuh>
 #include <weft/detail/cuda/runtime/deliver.cuh>
 #include <weft/detail/cuda/scan/prefix_tree.cuh>
 
@@ -215,6 +216,17 @@ auto set_operation(const Policy& policy, set_rule rule, const Left& left, length
         });
   };
   return device::deliver<std::int64_t>(policy, result, compute, left_n, right_n);
+}
+
+// Selects among references to the objects.
+template <cuda_policy Policy, class Left, class Right, class Out, class Compare, destination Result>
+  requires(holds_objects<Left> || holds_objects<Right>)
+auto set_operation(const Policy& policy, set_rule rule, const Left& left, length left_n, const Right& right,
+                   length right_n, const Out& out, Compare compare, const Result& result, const output_room& room) {
+  const device::columns_as_references<Policy, Left> of_left(policy, left, left_n);
+  const device::columns_as_references<Policy, Right> of_right(policy, right, right_n);
+  return detail::set_operation(policy, rule, of_left.view(), left_n, of_right.view(), right_n, out, compare, result,
+                               room);
 }
 
 }  // namespace weft::detail

@@ -83,7 +83,11 @@ auto deliver(const Policy& policy, const Result& result, Compute compute, [[mayb
     const pinned_result_page<round_up(sizeof(T), page_bytes)> page;
     compute(static_cast<T*>(page.on_device()));
     policy.synchronize();
-    return detail::deliver_value(result, detail::from_bytes<T>(page.on_host()));
+    if constexpr (bytewise_copyable<T>) {
+      return detail::deliver_value(result, detail::from_bytes<T>(page.on_host()));
+    } else {
+      return detail::deliver_value(result, T(*static_cast<const T*>(page.on_host())));
+    }
   }
 }
 

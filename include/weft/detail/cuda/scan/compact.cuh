@@ -12,6 +12,7 @@
 #include <weft/detail/core/bit_counts.hpp>
 #include <weft/detail/core/key_order.hpp>
 #include <weft/detail/core/selection.hpp>
+#include <weft/detail/cuda/objects/object_array.cuh>
 #include <weft/detail/cuda/runtime/deliver.cuh>
 #include <weft/detail/cuda/scan/single_pass.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
@@ -194,6 +195,15 @@ auto compact(const Policy& policy, const Items& items, length n, Test test, cons
         device::run_single_pass(policy, Job{items, n, test, kept, dropped, kept_room, dropped_room, count}, n);
       },
       n);
+}
+
+// Compacts references to the objects.
+template <placement Place, cuda_policy Policy, class Items, class Test, class Kept, class Dropped, destination Result>
+  requires holds_objects<Items>
+auto compact(const Policy& policy, const Items& items, length n, Test test, const Kept& kept, const Dropped& dropped,
+             const Result& result, const output_room& kept_room = {}, const output_room& dropped_room = {}) {
+  const device::columns_as_references<Policy, Items, Place == placement::in_place> references(policy, items, n);
+  return detail::compact<Place>(policy, references.view(), n, test, kept, dropped, result, kept_room, dropped_room);
 }
 
 }  // namespace weft::detail

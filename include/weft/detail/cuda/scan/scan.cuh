@@ -8,27 +8,11 @@
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/accumulator.hpp>
 #include <weft/detail/core/scan_kind.hpp>
+#include <weft/detail/cuda/scan/scan_item.cuh>
 #include <weft/detail/cuda/scan/single_pass.cuh>
 
 namespace weft::detail {
 namespace device {
-
-template <class T, class Init>
-maybe<T> initial_prefix(const Init& init) {
-  if constexpr (std::is_same_v<Init, none>) {
-    return {};
-  } else {
-    return {detail::convert<T>(init), true};
-  }
-}
-
-// Replaces an item by its scanned value, and extends `prefix` to include the item.
-template <scan_kind Kind, class T, class Op>
-__device__ void scan_item(T& item, maybe<T>& prefix, const Op& op) {
-  const T inclusive = device::append(prefix, item, op);
-  item = Kind == scan_kind::inclusive ? inclusive : prefix.value;
-  prefix = {inclusive, true};
-}
 
 template <scan_kind Kind, class T, class In, class Out, class Op>
 struct scan_job {

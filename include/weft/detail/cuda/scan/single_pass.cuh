@@ -65,7 +65,11 @@ __global__ void __launch_bounds__(Config::threads, Config::min_blocks_per_sm)
   tile_in_flight<Job>& newest = in_flight[look_back_lag];
   for (int iteration = 0;; ++iteration) {
 #pragma unroll
-    for (int k = 0; k < look_back_lag; ++k) in_flight[k] = is_persistent ? in_flight[k + 1] : newest;
+    for (int k = 0; k < look_back_lag; ++k) {
+      const tile_in_flight<Job> next = in_flight[k + 1];  // clang would keep the array in memory to choose a reference
+      in_flight[k] = newest;
+      if (is_persistent) in_flight[k] = next;
+    }
     newest = {device::uniform(scanner.next_tile(iteration)), iteration};
     const bool loads = scanner.exists(newest.index);
     const bool writes = iteration >= (is_persistent ? look_back_lag : 1);  // a lone tile has no load to hide behind

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <weft/detail/backend.hpp>
 #include <weft/detail/core/bisect.hpp>
 #include <weft/detail/core/output_room.hpp>
+#include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/collective/grid_stride.cuh>
 #include <weft/detail/cuda/scan/scan.cuh>
 

@@ -3,7 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
-#include <functional>
+#include <weft/detail/core/standard.hpp>
 #include <weft/detail/cuda/access/accessor.cuh>
 #include <weft/detail/cuda/arch/global_memory.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>

@@ -20,6 +20,10 @@ struct primitive_tuning {
 
   struct for_each_index {
     static constexpr int threads = 256;
+    // In `for_each`, if that leaves so many threads that a slow function still balances.
+    static constexpr int items_per_thread = 4;
+    static constexpr int narrow_items_per_thread = 8;  // of under 4 bytes
+    static constexpr std::int64_t min_tiled_threads_per_sm = 8192;
   };
 
   struct reduce {
@@ -214,6 +218,34 @@ struct primitive_tuning {
   struct for_each_in_segments {
     static constexpr int warps = 4;
     static constexpr int unroll = 4;  // for the rows of 32 items within one segment
+  };
+
+  // Reductions, scans and copies along an axis.
+  struct lines {
+    static constexpr int threads = 256;
+    static constexpr int max_item_bytes = 64;  // larger items get no tiles
+    // A tile's size in shared memory, and the launch bound. With more of either, L1 has too little room left for the
+    // loads in flight.
+    static constexpr int bytes_per_thread = 128;
+    static constexpr int threads_per_sm = Architecture >= 800 ? 1024 : 512;
+    static constexpr int min_tiles_per_sm = 8;
+    static constexpr int min_row_bytes = 128;       // of a tile whose lines lie side by side
+    static constexpr int unaligned_row_factor = 4;  // lengthens those rows, if enough tiles then remain in a row
+    static constexpr int min_unaligned_row_tiles = 4;
+    static constexpr int min_slabs_for_whole_rows = 16;
+    static constexpr int strips_per_thread = 2;
+    static constexpr int min_run_items = 4;
+    static constexpr int run_unroll = 8;
+    static constexpr int loads_in_flight = 8;          // of a thread that stages a tile
+    static constexpr int column_words_in_flight = 16;  // of one that reads its run from global memory; more would spill
+
+    // A reduction straight from global memory needs little shared memory, so it can have more threads.
+    static constexpr int light_threads_per_sm = Architecture >= 800 ? 1536 : 1024;
+    static constexpr int max_reduced_run_items = 128;
+
+    static constexpr int prefetch_l2_percent = 6;  // how far ahead a scan with look-back prefetches
+    static constexpr int polled_words = 8;         // that a thread of the look-back loads at once
+    static constexpr int poll_pause_nanoseconds = 200;
   };
 
   struct for_each_cell {

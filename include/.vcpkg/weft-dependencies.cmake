@@ -1,0 +1,1 @@
+../../cmake/weft-dependencies.cmake

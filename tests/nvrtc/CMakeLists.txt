@@ -1,0 +1,13 @@
+# NVRTC needs no GPU to compile.
+add_executable(nvrtc_tests nvrtc_test.cpp)
+target_link_libraries(nvrtc_tests PRIVATE weft_test_support CUDA::nvrtc)
+set(folders ${PROJECT_SOURCE_DIR}/include ${WEFT_CCCL_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS})
+list(TRANSFORM folders REPLACE ".+" "\"-I\\0\"")
+list(JOIN folders "," folders)
+target_compile_definitions(nvrtc_tests PRIVATE "WEFT_TEST_INCLUDE_OPTIONS=${folders}")
+add_test(NAME Nvrtc COMMAND nvrtc_tests --gtest_filter=Nvrtc.*)
+set_tests_properties(Nvrtc PROPERTIES LABELS host)
+if(NOT WEFT_NO_GPU)
+  add_test(NAME NvrtcOnGpu COMMAND nvrtc_tests --gtest_filter=NvrtcOnGpu.*)
+  set_tests_properties(NvrtcOnGpu PROPERTIES LABELS gpu)
+endif()
