@@ -84,6 +84,7 @@ function(weft_add_gpu_program name)
     add_library(${name} ${ARGN})
   else()
     add_executable(${name})
+    target_link_options(${name} PRIVATE LINKER:--wrap=cudaLaunchKernel)  # fails if only the host's pass has a kernel
   endif()
 endfunction()
 

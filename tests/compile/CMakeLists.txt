@@ -50,6 +50,13 @@ target_link_libraries(every_relocatable_kernel PRIVATE weft_develop)
 set_target_properties(every_relocatable_kernel PROPERTIES CUDA_ARCHITECTURES 90a-real CUDA_SEPARABLE_COMPILATION ON
                                                           WEFT_ALWAYS_OPTIMISE ON)
 
+# If nvcc's two passes choose different kernels, the launch fails only on a GPU. But the host's stub for a kernel that
+# the device lacks calls cudaLaunchKernel, which nothing else here does.
+add_custom_target(no_missing_kernel VERBATIM
+                  COMMAND sh -c "symbols=$(${CMAKE_NM} -u \"$0\") && ! echo \"$symbols\" | grep -w cudaLaunchKernel"
+                          $<TARGET_OBJECTS:every_kernel>)
+add_dependencies(no_missing_kernel every_kernel)
+
 add_library(kernel_calls OBJECT kernel_calls.cu)
 target_link_libraries(kernel_calls PRIVATE weft_test_support)
 set_target_properties(kernel_calls PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 75-virtual)

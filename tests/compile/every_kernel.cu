@@ -6,9 +6,14 @@
 #include <weft/join.hpp>
 #include <weft/weft.hpp>
 
+// To the host compiler, this returns void.
+struct twice {
+  __device__ auto operator()(float item) const { return 2 * item; }
+};
+
 float use_primitives(weft::device_vector<float>& x) {
   weft::for_each(weft::gpu, x, [] __device__(float& item) { item += 1; });
-  weft::transform(weft::gpu, x, x, std::negate<>{});
+  weft::transform(weft::gpu, x, x, twice{});
   weft::inclusive_scan(weft::gpu, x, x);
   return weft::reduce(weft::gpu, x);
 }

@@ -24,7 +24,10 @@ struct wide_enough<Tuple<Members...>, Tuple<Others...>>
     : std::type_identity<Tuple<typename wide_enough<Members, Others>::type...>> {};
 
 template <class Base, class... Others>
-struct accumulator : std::type_identity<Base> {};
+struct accumulator : std::type_identity<Base> {
+  static_assert(!std::is_void_v<Base>,
+                "weft: the host cannot see what this __device__ function returns; spell out its return type");
+};
 
 template <class Base, class Next, class... Rest>
 struct accumulator<Base, Next, Rest...> : accumulator<typename wide_enough<Base, Next>::type, Rest...> {};

@@ -266,9 +266,10 @@ struct view_value<callback_view<Receive>> : std::type_identity<none> {};
 template <class Function, class Target>
 struct view_value<transform_output_view<Function, Target>> : std::type_identity<none> {};
 
-// *Objects* are elements that cannot be copied as bytes. The GPU reaches them only through references.
+// *Objects* are elements that cannot be copied as bytes. The GPU reaches them only through references. To nvcc's host
+// compiler, a `__device__` function whose result is `auto` returns void, and both passes must choose the same kernel.
 template <class View>
-inline constexpr bool holds_objects = !bytewise_copyable<value_t<View>>;
+inline constexpr bool holds_objects = !std::is_void_v<value_t<View>> && !bytewise_copyable<value_t<View>>;
 
 template <class Keys, class Values>
 inline constexpr bool holds_objects<columns<Keys, Values>> = holds_objects<Keys> || holds_objects<Values>;
