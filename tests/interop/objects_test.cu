@@ -2,6 +2,7 @@
 #include <thrust/device_vector.h>
 #include <thrust/iterator/zip_iterator.h>
 
+#include <memory>
 #include <numeric>
 #include <weft/compact.hpp>
 #include <weft/random.hpp>
@@ -87,12 +88,14 @@ class Objects : public policy_test<weft::gpu_policy> {
     if (IsSkipped() || HasFailure()) return;
     for (int i = 0; i < n; ++i) numbers.push_back(i * 7919 % 1000 / 3);
     plain = numbers;
-    for (anchors* range : {&in.emplace(anchors()), &out.emplace(anchors())})
+    in = std::make_unique<anchors>();
+    out = std::make_unique<anchors>();
+    for (const anchors* range : {in.get(), out.get()})
       weft::uninitialized_fill_n(policy(), range->begin(), 2 * n, anchored{});
     reset();
   }
 
-  void reset() { weft::copy(policy(), *plain, *in); }
+  void reset() { weft::copy(policy(), plain, *in); }
 
   [[nodiscard]] std::vector<int> values(const anchored* first, const anchored* last) const {
     weft::device_vector<int> found(last - first);
@@ -121,9 +124,9 @@ class Objects : public policy_test<weft::gpu_policy> {
   }
 
   std::vector<int> numbers;
-  std::optional<weft::device_vector<int>> plain;
-  std::optional<anchors> in;
-  std::optional<anchors> out;
+  weft::device_vector<int> plain;
+  std::unique_ptr<anchors> in;
+  std::unique_ptr<anchors> out;
 };
 
 constexpr auto odd_number = [](int x) { return x % 2 == 1; };
@@ -154,9 +157,9 @@ TEST_F(Objects, AreCopiedAndRearrangedWithTheirOwnMembers) {
                    (std::sort(f, l), std::merge(f, l, f, l, o)));
   WEFT_EXPECT_SAME(o, (weft::sort(ex, f, l), weft::set_difference(ex, f, l, f + 99, f + 999, o)),
                    (std::sort(f, l), std::set_difference(f, l, f + 99, f + 999, o)));
-  WEFT_EXPECT_SAME(o, weft::gather(ex, plain->begin(), plain->end(), f, o),
+  WEFT_EXPECT_SAME(o, weft::gather(ex, plain.begin(), plain.end(), f, o),
                    std::transform(f, l, o, [&](int i) { return f[i]; }));
-  weft::device_vector<int> keys = *plain;
+  weft::device_vector<int> keys = plain;
   WEFT_EXPECT_SAME(f, (weft::sort_by_key(ex, keys.begin(), keys.end(), f), l), (std::sort(f, l), l));
 }
 
@@ -200,7 +203,7 @@ void expect_searches(weft::gpu_policy ex, const T* first, const std::vector<int>
 TEST_F(Objects, AreReadByReference) {
   const int before = live();
   expect_searches<anchored>(policy(), in->begin(), numbers);
-  expect_searches(policy(), reinterpret_cast<const immovable*>(plain->data()), numbers);
+  expect_searches(policy(), reinterpret_cast<const immovable*>(plain.data()), numbers);
   EXPECT_EQ(weft::count(policy(), *in, anchored(7)), std::ranges::count(numbers, 7));
   EXPECT_EQ(live(), before);
 }
@@ -208,7 +211,7 @@ TEST_F(Objects, AreReadByReference) {
 TEST_F(Objects, LieInThrustsContainersAndZips) {
   thrust::device_vector<anchored> items(n);
   thrust::device_vector<int> positions(n);
-  weft::copy(weft::gpu, *plain, items);
+  weft::copy(weft::gpu, plain, items);
   weft::sequence(weft::gpu, positions);
   const auto rows = thrust::make_zip_iterator(items.begin(), positions.begin());
   weft::sort(weft::gpu, rows, rows + n);
