@@ -12,10 +12,10 @@ namespace weft::detail::device {
 inline constexpr int max_block_threads = 1024;
 
 // Names a call's bad argument, whatever NDEBUG says.
-__device__ inline void fail_assertion(const char* argument, const char* call) {
+__device__ inline void fail_assertion([[maybe_unused]] const char* argument, [[maybe_unused]] const char* call) {
 #ifdef __CUDACC_RTC__
   __assertfail(argument, "weft: invalid argument", 0, call, sizeof(char));
-#else
+#elif defined(__CUDA_ARCH__)  // the host's pass declares this only if some header has included <cassert>
   __assert_fail(argument, "weft: invalid argument", 0, call);
 #endif
 }
