@@ -3,7 +3,7 @@ if(WEFT_NO_GPU AND WEFT_TESTS)
   set(CMAKE_CXX_FLAGS_RELEASE -O1)
 endif()
 
-set(examples tour suffix_array shortest_paths add sparse_product blur workloads mixture_of_experts)
+set(examples tour suffix_array shortest_paths add sparse_product page_rank blur workloads mixture_of_experts)
 if(TARGET weft::mpi)
   list(APPEND examples distributed_sort)
 endif()

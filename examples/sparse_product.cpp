@@ -1,22 +1,11 @@
-// y = A x for a sparse matrix in compressed rows, as one `segmented_reduce`. Rows of any mix of lengths are balanced.
+// y = A x for a sparse matrix in compressed rows, whose lengths differ widely.
 #include <exception>
 #include <iostream>
 #include <vector>
-#include <weft/reduce.hpp>
+#include <weft/sparse.hpp>
 #include <weft/vector.hpp>
-#include <weft/views.hpp>
 
 #include "best_policy.hpp"
-
-namespace {
-
-struct multiply {
-  WEFT_HOST_DEVICE double operator()(const weft::tuple<double, double>& factors) const {
-    return weft::get<0>(factors) * weft::get<1>(factors);
-  }
-};
-
-}  // namespace
 
 int main() try {
   // Row r has its entries at the multiples of r + 1, so the first is full and half have only one.
@@ -37,15 +26,13 @@ int main() try {
   }
 
   return run_on_best_policy([&](const auto& ex) {
-    namespace views = weft::views;
-    const auto a = weft::make_vector(ex, entries);
+    const auto values = weft::make_vector(ex, entries);
     const auto column_of = weft::make_vector(ex, columns);
     const auto row_offsets = weft::make_vector(ex, offsets);
     const auto factors = weft::make_vector(ex, x);
     auto y = weft::make_vector<double>(ex, n);
 
-    const auto products = views::transform(views::zip(a, views::gather(factors, column_of)), multiply{});
-    weft::segmented_reduce(ex, products, row_offsets, y);
+    weft::linalg::matrix_vector_product(ex, weft::csr_view(n, n, row_offsets, column_of, values), factors, y);
 
     const bool right = y.to_host() == expected;
     std::cout << "The product with " << entries.size() << " entries is " << (right ? "right" : "WRONG") << ".\n";

@@ -16,7 +16,7 @@ include(support/support.cmake)
 #   *_host_test.cpp  host_tests
 #   *_test.cu        gpu_tests
 # Files that are compiled in one batch instantiate what they have in common once, so related folders are neighbours.
-set(folders blas linalg streamed grid histogram random
+set(folders blas linalg lapack sparse streamed grid histogram random
             sort axis group sets search differential numbers
             reduce scan segments compact transform interop workloads collectives memory
             views execution robustness large)
@@ -68,7 +68,7 @@ if(NOT WEFT_NO_CUDA)
   add_subdirectory(nvrtc)
 endif()
 
-foreach(example add blur device_query mixture_of_experts shortest_paths sparse_product workloads)
+foreach(example add blur device_query mixture_of_experts page_rank shortest_paths sparse_product workloads)
   if(TARGET ${example})
     add_test(NAME Example.${example} COMMAND ${example})
     set_tests_properties(Example.${example} PROPERTIES LABELS host)

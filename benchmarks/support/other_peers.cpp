@@ -15,6 +15,8 @@ void add_cases_of_other_peers() {
   add_grouped_gemm_cases();
   add_split_cases();
   add_blas3_cases();
+  add_solver_cases();
+  add_sparse_cases();
   add_start_up_case();
   add_host_gemm_cases();
   add_host_sort_cases();

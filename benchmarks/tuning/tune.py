@@ -47,6 +47,8 @@ WORKLOADS = {
     "band_mv": "narrow_band_mv tiled_band_mv",
     "trsv": "trsv",
     "trsm": "small_triangle",
+    "getrf": "panel row_swaps",
+    "sparse": "csr_vector csr_matrix",
     "matrix_update": "rank_update matrix_add",
     "gemm_float": "gemm gemm_costs small_sums direct_gemm outer_products gemm_float",
     "gemm_double": "gemm_double",

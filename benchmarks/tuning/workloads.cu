@@ -358,6 +358,48 @@ void trsm(const auto& ex, timer& t) {
   });
 }
 
+// The matrix is a permutation, so its factors are exact.
+void getrf(const auto& ex, timer& t) {
+  for (const int64_t n : orders) {
+    std::vector<double> elements(n * n);
+    for (int64_t col = 0; col < n; ++col) elements[col * n + (col * 1'000'003 + 1) % n] = 1;
+    const auto original = weft::make_vector(ex, elements);
+    auto a = weft::make_vector<double>(ex, n * n);
+    auto pivots = weft::make_vector<int>(ex, n);
+    auto info = weft::make_scalar<int>(ex);
+    t.measure(
+        pivots, [&] { weft::lapack::getrf(ex, col_major, n, n, a.data(), n, pivots.data(), weft::into(info)); },
+        [&] { weft::copy(ex, original, a); });
+  }
+}
+
+struct band_column {
+  int64_t row_length;
+  int64_t cols;
+  __device__ int operator()(int64_t entry) const {
+    return static_cast<int>((entry / row_length + entry % row_length * 37) % cols);
+  }
+};
+
+void sparse(const auto& ex, timer& t) {
+  constexpr int64_t entries = 1 << 25;
+  constexpr int64_t unknowns = 1 << 20;
+  constexpr int64_t width = 32;
+  const auto values = workloads::random<float>(ex, entries);
+  const auto x = workloads::random<float>(ex, unknowns);
+  const auto b = weft::make_matrix<float>(ex, unknowns, width, workloads::random<float>(ex, unknowns * width));
+  auto columns = weft::make_vector<int>(ex, entries);
+  for (const int64_t length : segment_lengths) {
+    const int64_t rows = entries / length;
+    weft::transform(ex, weft::views::iota(entries), columns, band_column{length, unknowns});
+    const weft::csr_view a(rows, unknowns, weft::views::even_offsets(rows, length), columns, values);
+    auto y = weft::make_vector<float>(ex, rows);
+    auto c = weft::make_matrix<float>(ex, rows, width);
+    t.measure(y, [&] { weft::linalg::matrix_vector_product(ex, a, x, y); });
+    t.measure(c, [&] { weft::linalg::matrix_product(ex, a, b, c); });
+  }
+}
+
 void matrix_update(const auto& ex, timer& t) {
   at_each_order<float>(ex, [&](int64_t n, float* a, auto& b, auto& c) {
     t.measure(c, [&] { blas::ger(ex, col_major, n, n, 1, b.data(), 1, b.data(), 1, c.data(), n); });
@@ -422,6 +464,8 @@ void all(const auto& ex, timer& t) {
                                                             band_mv,
                                                             trsv,
                                                             trsm,
+                                                            getrf,
+                                                            sparse,
                                                             matrix_update,
                                                             gemm_float,
                                                             gemm_double,

@@ -9,6 +9,7 @@
 #include <weft/execution.hpp>
 #include <weft/grid.hpp>
 #include <weft/histogram.hpp>
+#include <weft/lapack.hpp>
 #include <weft/linalg.hpp>
 #include <weft/matrix.hpp>
 #include <weft/random.hpp>
@@ -18,6 +19,7 @@
 #include <weft/segments.hpp>
 #include <weft/sets.hpp>
 #include <weft/sort.hpp>
+#include <weft/sparse.hpp>
 #include <weft/streamed.hpp>
 #include <weft/transform.hpp>
 #include <weft/vector.hpp>

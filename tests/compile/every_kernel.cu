@@ -78,3 +78,13 @@ void use_triangles(weft::device_matrix<float>& a, const weft::device_vector<floa
   triangular_matrix_vector_solve(weft::gpu, a, lower_triangle, explicit_diagonal, y);
   symmetric_matrix_rank_2_update(weft::gpu, x, y, a, lower_triangle);
 }
+
+void use_sparse(const weft::device_vector<int>& indices, weft::device_vector<float>& x, weft::device_matrix<float>& b) {
+  weft::linalg::matrix_product(weft::gpu, weft::csr_view(b.rows(), b.rows(), indices, indices, x), b, b);
+}
+
+void use_solvers(weft::device_matrix<float>& a, weft::device_vector<float>& x) {
+  weft::linalg::solve(weft::gpu, a, x, x);
+  weft::linalg::least_squares(weft::gpu, a, x, x);
+  weft::lapack::potrf(weft::gpu, weft::layout::row_major, weft::lapack::uplo::lower, a.rows(), a.data(), a.cols());
+}

@@ -1,4 +1,4 @@
-# The reference BLAS testers, on a libblas.so.3 that is made of weft::blas.
+# The testers of the reference BLAS and LAPACK, on a libblas.so.3 that is made of weft::blas and weft::lapack.
 find_path(WEFT_BLAS_TESTERS xblat1s PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas DOC "The folder of the reference BLAS testers")
 if(NOT WEFT_BLAS_TESTERS)
   message(WARNING "The reference BLAS testers (Debian's libblas-test) are not here, so the netlib tests are left out")
@@ -43,9 +43,14 @@ if(NOT WEFT_LAPACK_TESTERS)
   message(WARNING "LAPACK's testers (Debian's liblapack-test) are not here, so their tests are left out")
   return()
 endif()
-foreach(precision s d c z)
-  set(name Netlib.host.xlintst${precision})
-  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_lapack_tester ${WEFT_LAPACK_TESTERS}
-                                $<TARGET_FILE_DIR:netlib_host> ${precision})
-  set_tests_properties(${name} PROPERTIES LABELS "netlib;host" ENVIRONMENT OMP_NUM_THREADS=1 COST 200)
+if(WEFT_NO_GPU)
+  set(policies host)
+endif()
+foreach(policy IN LISTS policies)
+  foreach(precision s d c z)
+    set(name Netlib.${policy}.xlintst${precision})
+    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_lapack_tester ${WEFT_LAPACK_TESTERS}
+                                  $<TARGET_FILE_DIR:netlib_${policy}> ${policy} ${precision})
+    set_tests_properties(${name} PROPERTIES LABELS "netlib;${policy}" ENVIRONMENT OMP_NUM_THREADS=1 COST 200)
+  endforeach()
 endforeach()

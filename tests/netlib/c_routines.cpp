@@ -11,3 +11,4 @@ using T = std::complex<float>;
 #include "level1.inc"
 #include "level2.inc"
 #include "level3.inc"
+#include "solvers.inc"

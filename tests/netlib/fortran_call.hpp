@@ -1,5 +1,5 @@
-// What a Fortran BLAS routine needs to run on weft::blas: a policy, its arrays in memory that the policy can reach, and
-// a way to report a bad argument. nvcc gives it the GPU, and a host compiler OpenMP if that is on.
+// What a Fortran BLAS or LAPACK routine needs to run on weft: a policy, its arrays in memory that the policy can reach,
+// and a way to report a bad argument. nvcc gives it the GPU, and a host compiler OpenMP if that is on.
 #pragma once
 
 #include <algorithm>
@@ -87,6 +87,12 @@ class staging {
     return array(a, std::ptrdiff_t{cols} * leading);
   }
 
+  // LAPACK passes parts of its arrays, whose last column may end before a whole leading dimension.
+  template <class T>
+  T* block(T* a, int rows, int cols, int leading) {
+    return array(a, rows > 0 && cols > 0 ? std::ptrdiff_t{cols - 1} * leading + rows : 0);
+  }
+
   template <class T>
   T* packed(T* ap, int n) {
     return array(ap, std::ptrdiff_t{n} * (n + 1) / 2);
@@ -107,13 +113,24 @@ class staging {
   std::vector<std::function<void()>> returns_;
 };
 
-// Runs `body(staging)`. `parameters` has weft's names for the routine's, in order, with a space after each.
+// Tells the tester which argument of a routine is bad, counting from 1. Returns LAPACK's `info` for that.
+inline int refuse(std::string routine, int position) {
+  routine.back() = ' ';  // in place of the underscore
+  routine.resize(6, ' ');
+  for (char& letter : routine) letter = static_cast<char>(std::toupper(letter));
+  xerbla_(routine.data(), &position, routine.size());
+  return -position;
+}
+
+// Runs `body(staging)`, and returns 0 unless it was refused. `parameters` has weft's names for the routine's, in order,
+// with a space after each.
 template <class Body>
-void fortran_call(std::string routine, std::string_view parameters, const Body& body) {
+int fortran_call(const char* routine, std::string_view parameters, const Body& body) {
   staging memory;
   try {
     body(memory);
     memory.copy_back();
+    return 0;
   } catch (const std::invalid_argument& error) {
     const std::string_view message = error.what();
     const std::size_t start = message.find('`') + 1;
@@ -121,11 +138,7 @@ void fortran_call(std::string routine, std::string_view parameters, const Body& 
     const std::string names = ' ' + std::string(parameters);
     const std::size_t found = names.find(argument_name);
     if (found == std::string::npos) throw;
-    const auto position = static_cast<int>(std::ranges::count(names.substr(0, found + 1), ' '));
-    routine.back() = ' ';  // in place of the underscore
-    routine.resize(6, ' ');
-    for (char& letter : routine) letter = static_cast<char>(std::toupper(letter));
-    xerbla_(routine.data(), &position, routine.size());
+    return refuse(routine, static_cast<int>(std::ranges::count(names.substr(0, found + 1), ' ')));
   }
 }
 

@@ -9,6 +9,7 @@ using T = float;
 #include "level1.inc"
 #include "level2.inc"
 #include "level3.inc"
+#include "solvers.inc"
 
 namespace weft_netlib {
 

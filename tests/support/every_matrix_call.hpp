@@ -120,6 +120,20 @@ std::vector<named_call<Policy>> every_blas_call(matrix_data<Policy>& data) {
   WEFT_CALL(blas::her2k, order, upper, plain, n, n, 2, za, n, zb, n, 3, zc, n);
   WEFT_CALL(blas::trmm, order, left, upper, plain, unit, n, n, 2, a, n, c, n);
   WEFT_CALL(blas::trsm, order, left, upper, plain, unit, n, n, 2, a, n, c, n);
+
+  int* pivots = reinterpret_cast<int*>(c);
+  int* info = pivots + n;
+  WEFT_CALL(lapack::potrf, order, upper, n, a, n, weft::into(info));
+  WEFT_CALL(lapack::potrf_strided_batched, order, upper, n / 2, a, n, (n + 1) * n / 2, info, 2);
+  WEFT_CALL(lapack::potrs, order, upper, n, 1, a, n, b, n);
+  WEFT_CALL(lapack::potrs_strided_batched, order, upper, n, 2, a, n, 0, b, n, 2 * n, 3);
+  WEFT_CALL(lapack::posv, order, upper, n, 5, a, n, b, n, weft::into(info));
+  WEFT_CALL(lapack::getrf, order, n * n / 40, 40, b, n * n / 40, pivots, weft::precision::split, weft::into(info));
+  WEFT_CALL(lapack::getrf_strided_batched, order, n / 2, n / 2, b, n / 2, n * n / 4, pivots, n / 2, info, 2);
+  WEFT_CALL(lapack::gesv, order, n, 1, a, n, pivots, b, n, weft::into(info));
+  WEFT_CALL(lapack::geqrf, order, n * n / 40, 40, b, n * n / 40, c);
+  WEFT_CALL(lapack::ormqr, order, left, plain, n, n, 40, a, n, b, c, n);
+  WEFT_CALL(lapack::gels, order, plain, n, 40, 3, a, n, b, n, weft::into(info));
   return calls;
 }
 
@@ -194,6 +208,12 @@ std::vector<named_call<Policy>> every_linalg_call(matrix_data<Policy>& data) {
   WEFT_CALL(linalg::hermitian_matrix_rank_k_update, 2, b, c, upper);
   WEFT_CALL(linalg::symmetric_matrix_rank_2k_update, a, b, c, upper);
   WEFT_CALL(linalg::hermitian_matrix_rank_2k_update, a, b, c, upper);
+
+  const weft::csr_view sparse(n, n, weft::views::iota(n + 1), weft::views::iota(n), x);
+  WEFT_CALL(linalg::matrix_vector_product, sparse, y, z);
+  WEFT_CALL(linalg::matrix_product, sparse, linalg::transposed(b), c, c);
+  WEFT_CALL(linalg::solve, a, b, c);
+  WEFT_CALL(linalg::least_squares, a, y, z);
   return calls;
 }
 #endif

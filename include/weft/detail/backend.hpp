@@ -54,6 +54,17 @@ template <class T, class Output>
 struct product_job;
 struct row_groups;
 struct symmetric_operand;
+struct triangle_batch;
+template <class T>
+struct lu_panel;
+template <class T>
+struct row_swaps;
+template <class T>
+struct cholesky_panel;
+template <class T>
+struct qr_panel;
+template <bool IsVector, class Csr, class Product>
+struct csr_tiles_product;
 
 // ---- detail/backend/map.hpp
 
@@ -324,6 +335,10 @@ void update_ranks(const Policy& policy, const rank_update<T>& job) = delete;
 template <class Policy, class T>
 void solve(const Policy& policy, const triangular_system<T>& system) = delete;
 
+// The scratch that `solve` needs for a system of order `n`, as a size for `with_reserved_scratch`.
+template <class T, class Policy>
+std::int64_t solve_scratch_bytes(const Policy& policy, std::int64_t n) = delete;
+
 // ---- detail/backend/gemm.hpp
 
 // Multiplies two matrices, or two batches of them. The output is not empty, and is row-major unless the product may not
@@ -358,8 +373,54 @@ bool try_symmetric_gemm(const Policy& policy, const product_job<T, Output>& job,
 template <class T, class Policy>
 std::int64_t small_triangle_rows(const Policy& policy) = delete;
 
-// Multiplies many columns in place by a small triangle, or by its inverse if it `solves`. Needs no scratch.
+// Multiplies many columns in place by a small triangle, or by its inverse if it `solves`, for each system of a batch.
+// Needs no scratch.
 template <class Policy, class T>
-void apply_small_triangle(const Policy& policy, const triangular_system<T>& system, bool solves) = delete;
+void apply_small_triangle(const Policy& policy, const triangular_system<T>& system, bool solves,
+                          const triangle_batch& batching) = delete;
+
+// ---- detail/backend/panels.hpp
+// None of these jobs is empty. They give LAPACK's results, in its storage.
+
+// The most that each factorisation below takes at once, in `count` panels of `rows` rows, and the scratch that any
+// needs.
+struct panel_limits {
+  std::int64_t lu_cols;
+  std::int64_t cholesky_cols;
+  std::int64_t cholesky_rows;  // the rest of its columns are left to a triangular solve
+  std::int64_t qr_cols;
+  std::int64_t scratch_bytes;  // as a size for `with_reserved_scratch`
+};
+
+template <class T, class Policy>
+panel_limits panel_limits_for(const Policy& policy, std::int64_t rows, std::int64_t count) = delete;
+
+// Factors each panel with partial pivoting, and swaps the rows within it. A zero pivot is recorded, and divides
+// nothing.
+template <class Policy, class T>
+void factor_lu_panel(const Policy& policy, const lu_panel<T>& job) = delete;
+
+// Applies pivots to the rows of each matrix. Needs no scratch.
+template <class Policy, class T>
+void swap_rows(const Policy& policy, const row_swaps<T>& job) = delete;
+
+// Replaces each panel by its columns of the Cholesky factor, up to the first pivot that is not positive, which is
+// recorded.
+template <class Policy, class T>
+void factor_cholesky_panel(const Policy& policy, const cholesky_panel<T>& job) = delete;
+
+// Replaces the panel by R and, below that, the vectors of its Householder reflectors.
+template <class Policy, class T>
+void factor_qr_panel(const Policy& policy, const qr_panel<T>& job) = delete;
+
+// ---- detail/backend/sparse.hpp
+
+// The entries and ends of rows in each tile of `multiply_csr_tiles`.
+template <bool IsVector, class Policy>
+std::int64_t steps_per_csr_tile(const Policy& policy) = delete;
+
+// Multiplies each tile of a CSR matrix by some dense columns, and reports a bad column as a fault. Needs no scratch.
+template <class Policy, bool IsVector, class Csr, class Product>
+void multiply_csr_tiles(const Policy& policy, const csr_tiles_product<IsVector, Csr, Product>& job) = delete;
 
 }  // namespace weft::detail

@@ -22,6 +22,7 @@ enum class fault_kind : std::uint8_t {
   short_output,    // the size that it needs
   full_map,        // the room that is left
   falling_edge,    // its index, and whether it is a number
+  singular,
 };
 
 // A number of any built-in type. A value that fits in neither int64 nor uint64 is rounded to a double.
@@ -99,6 +100,8 @@ struct fault {
     case fault_kind::full_map:
       reject(found.argument_name, "has ", value, " elements, but the map has room for ", first,
              " and cannot grow in a graph; reserve more before recording it");
+    case fault_kind::singular:
+      reject(found.argument_name, "does not have full rank: element ", value, " of its factor's diagonal is zero");
     default:
       reject(found.argument_name, "has ", second != 0 ? value : "an element", " at index ", first,
              ", which is less than the one before it");

@@ -87,10 +87,24 @@ term<T> rows_of(const term<T>& whole, extent rows) {
   return {whole.matrix.some_rows(rows), whole.read};
 }
 
+// The elements from one member of a batch to the next, in each operand of a product.
+struct product_batch {
+  std::int64_t count = 1;
+  std::int64_t a_stride = 0;
+  std::int64_t b_stride = 0;
+  std::int64_t out_stride = 0;
+};
+
 // The `gemm` job for out = a * b + addend, as one step of a routine whose operands have been checked.
 template <class T>
-auto gemm_step(const term<T>& a, const term<T>& b, const term<T>& addend, const band_ref<T>& out) {
-  return detail::job_for(a, b, addend, out, product_options<>{}).as_row_major();
+auto gemm_step(const term<T>& a, const term<T>& b, const term<T>& addend, const band_ref<T>& out,
+               const product_batch& batching = {}) {
+  auto job = detail::job_for(a, b, addend, out, product_options<>{});
+  job.batch_count = batching.count;
+  job.a.batching.stride = batching.a_stride;
+  job.b.batching.stride = batching.b_stride;
+  job.output.batching.stride = batching.out_stride;
+  return job.as_row_major();
 }
 
 // The order of the largest symmetric block that is expanded to a full square. Such a square fits a GPU's L2 cache.
@@ -124,43 +138,46 @@ void for_each_symmetric_step(const band_term<T>& a, const term<T>& b, const term
 // The product between the two halves of trmm or trsm. It adds the rectangle times the first half of `x` to the second
 // half, or subtracts that if it `solves`.
 template <class T>
-auto off_diagonal_step(const triangle_halves<T>& halves, matrix_ref<T> x, bool solves) {
+auto off_diagonal_step(const triangle_halves<T>& halves, matrix_ref<T> x, bool solves, const triangle_batch& batching) {
   const term<T> source{x.some_rows(halves.first), {{static_cast<math_t<T>>(solves ? -1 : 1)}}};
   const matrix_ref<T> target = x.some_rows(halves.second);
-  return detail::gemm_step(halves.rectangle(), source, term<T>{target, {}}, detail::as_band(target));
+  return detail::gemm_step(halves.rectangle(), source, term<T>{target, {}}, detail::as_band(target),
+                           {batching.count, batching.a_stride, batching.x_stride, batching.x_stride});
 }
 
 // Multiplies `x` by a triangle or by its inverse, in place and recursively. No block is ever inverted, so a solve is as
 // stable as substitution.
 template <execution_policy Policy, class T, class Precision>
-void apply_triangle(const Policy& policy, const band_term<T>& a, matrix_ref<T> x, bool solves, Precision wanted) {
+void apply_triangle(const Policy& policy, const band_term<T>& a, matrix_ref<T> x, bool solves, Precision wanted,
+                    const triangle_batch& batching = {}) {
   const std::int64_t base_rows = detail::small_triangle_rows<T>(policy);
-  if (x.rows <= base_rows) return detail::apply_small_triangle(policy, triangular_system<T>{a, {x, {}}, x}, solves);
+  if (x.rows <= base_rows)
+    return detail::apply_small_triangle(policy, triangular_system<T>{a, {x, {}}, x}, solves, batching);
 
   const triangle_halves<T> halves(a, base_rows);
   const auto apply = [&](extent part) {
-    detail::apply_triangle(policy, halves.triangle(part), x.some_rows(part), solves, wanted);
+    detail::apply_triangle(policy, halves.triangle(part), x.some_rows(part), solves, wanted, batching);
   };
   apply(solves ? halves.first : halves.second);
-  detail::gemm(policy, detail::off_diagonal_step(halves, x, solves), wanted);
+  detail::gemm(policy, detail::off_diagonal_step(halves, x, solves, batching), wanted);
   apply(solves ? halves.second : halves.first);
 }
 
 // The most scratch that any product of `apply_triangle` needs.
 template <execution_policy Policy, class T, class Precision>
 std::int64_t triangle_scratch_bytes(const Policy& policy, const band_term<T>& a, matrix_ref<T> x, bool solves,
-                                    Precision wanted) {
+                                    Precision wanted, const triangle_batch& batching = {}) {
   const std::int64_t base_rows = detail::small_triangle_rows<T>(policy);
   if (x.rows <= base_rows) return 0;
 
   const triangle_halves<T> halves(a, base_rows);
   const auto bytes_for_half = [&](extent part) {
-    return detail::triangle_scratch_bytes(policy, halves.triangle(part), x.some_rows(part), solves, wanted);
+    return detail::triangle_scratch_bytes(policy, halves.triangle(part), x.some_rows(part), solves, wanted, batching);
   };
   // Equal halves have products of the same shapes and strides. They lie a multiple of `base_rows` apart, which on the
   // GPU is a multiple of 16, so they are also aligned alike and need the same scratch.
   const bool are_alike = halves.first.size() == halves.second.size();
-  return max(detail::gemm_scratch_bytes(policy, detail::off_diagonal_step(halves, x, solves), wanted),
+  return max(detail::gemm_scratch_bytes(policy, detail::off_diagonal_step(halves, x, solves, batching), wanted),
              bytes_for_half(halves.first), are_alike ? 0 : bytes_for_half(halves.second));
 }
 

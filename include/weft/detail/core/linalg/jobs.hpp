@@ -269,6 +269,19 @@ struct triangular_system {
   }
 };
 
+// Systems of one shape that are solved in place, and the elements from one triangle or one x to the next.
+struct triangle_batch {
+  std::int64_t count = 1;
+  std::int64_t a_stride = 0;
+  std::int64_t x_stride = 0;
+
+  template <class T>
+  WEFT_HOST_DEVICE void advance(triangular_system<T>& system, std::int64_t members) const {
+    system.a.matrix.data += members * a_stride;
+    system.x.data += members * x_stride;
+  }
+};
+
 // Solves row `i` of a diagonal system, whose rows are independent.
 template <class T>
 struct divide_by_diagonal {

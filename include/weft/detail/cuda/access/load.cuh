@@ -266,22 +266,24 @@ struct access<gather_view<Source, Indices>> {
   // is reported, and the first element is read in its place.
   template <int N, bool Vectorised>
   __device__ static auto load(const gather_view<Source, Indices>& view, std::int64_t i) {
-    const auto indices = access<Indices>::template load<N, Vectorised>(view.indices, i);
-    std::int64_t checked[N];
-    bool are_valid = true;
+    auto indices = access<Indices>::template load<N, Vectorised>(view.indices, i);
+    auto least = indices[0];
+    auto greatest = least;
 #pragma unroll
-    for (int k = 0; k < N; ++k) {
-      checked[k] = static_cast<std::int64_t>(indices[k]);
-      are_valid &= view.is_index(indices[k]);
+    for (int k = 1; k < N; ++k) {
+      least = min(least, indices[k]);
+      greatest = max(greatest, indices[k]);
     }
-    const auto load_checked = [&] { return device::gather_packet<N>(view.source, [&](int k) { return checked[k]; }); };
-    if (!are_valid) [[unlikely]] {
-      auto bad = indices[0];
+    const auto load_checked = [&] {
+      return device::gather_packet<N>(view.source, [&](int k) { return static_cast<std::int64_t>(indices[k]); });
+    };
+    if (!view.is_index(least) || !view.is_index(greatest)) [[unlikely]] {
+      auto bad = least;
 #pragma unroll
       for (int k = N - 1; k >= 0; --k) {
         if (view.is_index(indices[k])) continue;
         bad = indices[k];
-        checked[k] = 0;
+        indices[k] = 0;
       }
       view.report(bad);
       if (view.size == 0) return detail::zero_bytes<decltype(load_checked())>();

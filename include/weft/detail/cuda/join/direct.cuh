@@ -3,28 +3,10 @@
 
 #include <cstdint>
 #include <weft/detail/core/row_table.hpp>
+#include <weft/detail/cuda/access/read_once.cuh>
 #include <weft/detail/cuda/map/map.cuh>
 
 namespace weft::detail::device {
-
-// Reads a key that will not be needed again, so that L2 evicts it before the table.
-template <class Keys>
-__device__ auto read_once(const Keys& keys, std::int64_t row) {
-  if constexpr (requires {
-                  requires std::is_pointer_v<decltype(keys.source)> && number<value_t<decltype(keys.source)>>;
-                }) {
-    using key = value_t<decltype(keys.source)>;
-    if constexpr (sizeof(key) == alignof(key) && sizeof(key) <= sizeof(std::uint64_t)) {
-      const auto bits = device::load_streaming(reinterpret_cast<const unsigned_t<sizeof(key)>*>(keys.source) + row);
-      const auto item = detail::from_bytes<key>(&bits);
-      return device::call(keys.function, item);
-    } else {
-      return device::read(keys, row);
-    }
-  } else {
-    return device::read(keys, row);
-  }
-}
 
 template <cuda_policy Policy, class Left, class Right>
 __global__ void __launch_bounds__(tuning_for<Policy>::join::threads, tuning_for<Policy>::join::blocks_per_sm)

@@ -43,7 +43,8 @@ struct grid {
   // Allows programmatic dependent launch: the kernel may start while the previous one still runs, so it must call
   // pdl_wait first.
   bool dependent_launch = false;
-  int cluster = 1;  // blocks in a thread block cluster; more than one needs sm_90
+  int cluster = 1;           // blocks in a thread block cluster; more than one needs sm_90
+  bool cooperative = false;  // all blocks are resident at once, so they may wait for each other
 };
 
 inline void require_grid_size_in_limit(std::int64_t blocks) {
@@ -116,7 +117,7 @@ void launch(const Policy& policy, void (*kernel)(Parameters...), grid shape, con
   if (shape.blocks == 0) return;
   if (shape.shared_bytes != 0) loaded_kernel(kernel).allow_shared_bytes(shape.shared_bytes);
   cudaLaunchConfig_t config{};
-  cudaLaunchAttribute attributes[2] = {};
+  cudaLaunchAttribute attributes[3] = {};
   const auto add = [&](cudaLaunchAttributeID id) -> cudaLaunchAttributeValue& {
     attributes[config.numAttrs].id = id;
     return attributes[config.numAttrs++].val;
@@ -125,6 +126,7 @@ void launch(const Policy& policy, void (*kernel)(Parameters...), grid shape, con
     add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
   if (shape.cluster > 1)
     add(cudaLaunchAttributeClusterDimension).clusterDim = {static_cast<unsigned>(shape.cluster), 1, 1};
+  if (shape.cooperative) add(cudaLaunchAttributeCooperative).cooperative = 1;
   config.gridDim = static_cast<unsigned>(shape.blocks);
   config.blockDim = static_cast<unsigned>(shape.threads);
   config.dynamicSmemBytes = shape.shared_bytes;

@@ -57,7 +57,6 @@ struct chunk_scratch {
 template <class T, class Config, class Job>
 class segmented_tile_reducer {
   static constexpr int per_lane = Config::items_per_lane;
-  static constexpr int width = Config::width;
   using lane_items = packet<T, per_lane>;
 
  public:
@@ -70,7 +69,7 @@ class segmented_tile_reducer {
     if (lane_id() == 0) job_.partials.continued_segments[index_] = continues_segment ? segment_ : -1;
     next_end_ = end_of(segment_);
 
-    first_ = tile_.items.begin / width * width;
+    first_ = tile_.items.begin / per_lane * per_lane;
     for (; first_ < tile_.items.end || segment_ < tile_.segments.end; first_ += Config::chunk) {
       const auto begin = static_cast<int>(max<std::int64_t>(tile_.items.begin - first_, 0));
       const auto end = static_cast<int>(min<std::int64_t>(tile_.items.end - first_, Config::chunk));
@@ -95,13 +94,11 @@ class segmented_tile_reducer {
   [[nodiscard]] __device__ lane_items load_items(int begin, int end) const {
     const std::int64_t first = first_ + lane_id() * per_lane;
     lane_items items;
-    if (begin <= 0 && end >= per_lane && device::fits_packets<width>(job_.in)) {
+    if (begin <= 0 && end >= per_lane && device::fits_packets<per_lane>(job_.in)) {
+      // As one packet, all the items are in flight before a gather checks an index or a function branches.
+      const auto loaded = device::load<per_lane>(job_.in, first);
 #pragma unroll
-      for (int p = 0; p < per_lane; p += width) {
-        const auto loaded = device::load<width>(job_.in, first + p);
-#pragma unroll
-        for (int k = 0; k < width; ++k) items.set(p + k, loaded[k]);
-      }
+      for (int k = 0; k < per_lane; ++k) items.set(k, loaded[k]);
     } else {
 #pragma unroll
       for (int k = 0; k < per_lane; ++k) {

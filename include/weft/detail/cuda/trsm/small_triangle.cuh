@@ -130,12 +130,12 @@ struct alignas(16) small_triangle {
 template <class T, int Rows>
 class lane_elements {
  public:
-  __device__ lane_elements(const triangular_system<T>& system, int top) {
+  __device__ lane_elements(const triangular_system<T>& system, int top, std::int64_t left_col) {
     const matrix_ref<T>& x = system.x;
     const bool along_rows = x.is_row_major();
     first_ = along_rows ? cell{0, lane_id()} : cell{lane_id() % Rows, lane_id() / Rows};
     apart_ = along_rows ? cell{1, 0} : cell{0, warp_size / Rows};
-    const std::int64_t col = block_id() * warp_size + first_.col;
+    const std::int64_t col = left_col + first_.col;
     const cell left{static_cast<int>(x.rows) - top - first_.row,
                     static_cast<int>(min<std::int64_t>(x.cols - col, warp_size))};
     count_ = left.row <= 0 || left.col <= 0 ? 0
@@ -177,16 +177,22 @@ struct small_triangle_config {
 template <cuda_policy Policy, class T>
 __global__ void __launch_bounds__(small_triangle_config<Policy, T>::max_threads,
                                   small_triangle_config<Policy, T>::blocks_per_sm)
-    small_trsm_or_trmm(triangular_system<T> system, bool solves) {
+    small_trsm_or_trmm(triangular_system<T> system, bool solves, triangle_batch batching) {
   using V = math_t<T>;
   using Triangle = typename small_triangle_config<Policy, T>::shared;
   constexpr int rows = Triangle::rows;
   using Core = core_for<V, Triangle::kind, V, arithmetic<V, none>, rows, warp_size>;
   auto& triangle = dynamic_shared<Triangle>();
+  unsigned col_tile = blockIdx.x;
+  if (batching.count > 1) {
+    const auto tiles = static_cast<unsigned>(ceil_div(system.x.cols, warp_size));
+    batching.advance(system, col_tile / tiles);
+    col_tile %= tiles;
+  }
   pdl_launch_dependents();
   pdl_wait();
   const int warp = uniform(warp_id());
-  const lane_elements<T, rows> mine(system, warp * rows);
+  const lane_elements<T, rows> mine(system, warp * rows, std::int64_t{col_tile} * warp_size);
   V values[rows] = {};
   mine.visit([&](int k, const T& element) { values[k] = static_cast<V>(element); });
   triangle.load_rows(system, warp);
@@ -233,16 +239,17 @@ std::int64_t small_triangle_rows(const Policy& /*policy*/) {
 }
 
 template <cuda_policy Policy, class T>
-void apply_small_triangle(const Policy& policy, const triangular_system<T>& system, bool solves) {
+void apply_small_triangle(const Policy& policy, const triangular_system<T>& system, bool solves,
+                          const triangle_batch& batching) {
   using Triangle = typename device::small_triangle_config<Policy, T>::shared;
-  if (device::try_tiny_triangle(policy, system, solves)) return;
+  if (device::try_tiny_triangle(policy, system, solves, batching)) return;
   const auto warps = static_cast<int>(ceil_div(system.x.rows, Triangle::rows));
   device::launch(policy, device::small_trsm_or_trmm<Policy, T>,
-                 {.blocks = ceil_div(system.x.cols, device::warp_size),
+                 {.blocks = batching.count * ceil_div(system.x.cols, device::warp_size),
                   .threads = warps * device::warp_size,
                   .shared_bytes = Triangle::bytes_for(warps),
                   .dependent_launch = true},
-                 system, solves);
+                 system, solves, batching);
 }
 
 }  // namespace weft::detail

@@ -16,6 +16,7 @@
 #include <weft/detail/cuda/runtime/launch.cuh>
 #include <weft/detail/cuda/trsv/trsv_tile.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
+#include <weft/detail/memory/reserved_scratch.hpp>
 
 namespace weft::detail {
 namespace device {
@@ -106,7 +107,17 @@ __global__ void __launch_bounds__(trsv_config<Policy>::max_threads, 1)
   }
 }
 
+template <class T>
+std::int64_t trsv_words(std::int64_t n) {
+  return counter_words + n * published_value<math_t<T>>::words;
+}
+
 }  // namespace device
+
+template <class T, cuda_policy Policy>
+std::int64_t solve_scratch_bytes(const Policy& /*policy*/, std::int64_t n) {
+  return detail::reserved_bytes<std::uint64_t>(device::trsv_words<T>(n));
+}
 
 template <cuda_policy Policy, class T>
 void solve(const Policy& policy, const triangular_system<T>& system) {
@@ -116,8 +127,7 @@ void solve(const Policy& policy, const triangular_system<T>& system) {
   auto tile_rows = static_cast<int>(min<std::int64_t>(ceil_div(n, device::warp_size), Config::max_tile_rows));
   while (tile_rows > 1 && Storage::bytes_for(tile_rows) > static_cast<std::size_t>(device::shared_limit())) --tile_rows;
   const std::int64_t blocks = ceil_div(n, std::int64_t{tile_rows} * device::warp_size);
-  const auto words = device::zeroed_scratch(
-      policy, blocks > 1 ? device::counter_words + n * device::published_value<math_t<T>>::words : 0);
+  const auto words = device::zeroed_scratch(policy, blocks > 1 ? device::trsv_words<T>(n) : 0);
   device::launch(policy, device::trsv<Policy, T>,
                  {.blocks = blocks,
                   .threads = tile_rows * tile_rows * device::warp_size,

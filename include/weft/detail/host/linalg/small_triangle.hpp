@@ -16,12 +16,13 @@ constexpr std::int64_t small_triangle_rows(const Policy& /*policy*/) {
 }
 
 template <host_policy Policy, class T>
-void apply_small_triangle(const Policy& policy, const triangular_system<T>& system, bool solves) {
+void apply_small_triangle(const Policy& policy, const triangular_system<T>& first, bool solves,
+                          const triangle_batch& batching) {
   using V = math_t<T>;
   constexpr std::int64_t width = 16;
   constexpr std::int64_t cols_per_thread = 16 * width;
-  const band_term<T> a = system.a.with_scales_loaded();
-  const auto apply = [&](std::int64_t left, std::int64_t cols) {
+  const auto apply = [&](const triangular_system<T>& system, std::int64_t left, std::int64_t cols) {
+    const band_term<T> a = system.a.with_scales_loaded();
     std::array<std::array<V, width>, detail::small_triangle_rows<T>(Policy())> finished;
     for (std::int64_t step = 0; step < system.x.rows; ++step) {
       const std::int64_t row = system.unknown_at(step);
@@ -41,8 +42,10 @@ void apply_small_triangle(const Policy& policy, const triangular_system<T>& syst
       }
     }
   };
-  host::for_each_block(policy, 1, system.x.cols, 1, cols_per_thread, [&](host::block part) {
-    for (std::int64_t j = 0; j < part.cols; j += width) apply(part.col + j, min(width, part.cols - j));
+  host::for_each_block(policy, batching.count, first.x.cols, 1, cols_per_thread, [&](host::block part) {
+    triangular_system<T> system = first;
+    batching.advance(system, part.row);
+    for (std::int64_t j = 0; j < part.cols; j += width) apply(system, part.col + j, min(width, part.cols - j));
   });
 }
 

@@ -7,8 +7,14 @@
 #include <weft/detail/core/standard.hpp>
 #include <weft/detail/host/linalg/vector_products.hpp>
 #include <weft/detail/memory/buffer.hpp>
+#include <weft/detail/memory/reserved_scratch.hpp>
 
 namespace weft::detail {
+
+template <class T, host_policy Policy>
+std::int64_t solve_scratch_bytes(const Policy& /*policy*/, std::int64_t n) {
+  return detail::reserved_bytes<math_t<T>>(n);
+}
 
 template <host_policy Policy, class T>
 void solve(const Policy& policy, const triangular_system<T>& system) {

@@ -126,6 +126,42 @@ struct level3_tuning {
     static constexpr int max_tiny_rows = 4;
     static constexpr std::int64_t max_tiny_elements_per_sm = 1024;
     static constexpr int max_tiny_solved_rows = 16;
+    static constexpr int max_tiny_batch_cols = 8;  // and so it does in a batch of systems with so few columns
+  };
+
+  // The panels of LU and QR, in panel/.
+  struct panel {
+    static constexpr int max_threads = 512;
+    // Blocks of a panel that needs several, as long as there are at most this many.
+    static constexpr int small_qr_threads = 256;
+    static constexpr int max_small_qr_blocks = 32;
+    static constexpr int register_bytes = 256;   // of the panel, in each thread; 128 or 256
+    static constexpr int subwarp_threads = 128;  // of a block whose panels have a subwarp each
+  };
+
+  // The pivoting of the columns beside a panel, in panel/row_swaps.cuh.
+  struct row_swaps {
+    static constexpr int max_threads = 1024;  // each has one swap
+    static constexpr int thin_threads = 128;  // for columns that cannot fill the GPU
+    static constexpr int cols =
+        4;  // that a block moves at once, or half as many of the widest elements; a power of two
+  };
+
+  // CSR times a vector, in sparse/csr_vector.cuh.
+  struct csr_vector {
+    static constexpr int threads = 256;
+    static constexpr int blocks_per_sm = 4;  // at least, for sums of up to 4 bytes
+    static constexpr int entries_per_thread = 8;
+    static constexpr int max_serial_entries = 48;  // a warp adds up a longer row
+  };
+
+  // CSR times a dense matrix, in sparse/csr_matrix.cuh.
+  struct csr_matrix {
+    static constexpr int threads = 256;
+    static constexpr int blocks_per_sm = 4;
+    static constexpr int steps_per_thread = 4;
+    static constexpr int max_lanes = 8;  // that share a part of the tile
+    static constexpr int loads_in_flight = 4;
   };
 
   // One tile of the multistage GEMM kernel. The cost model chooses among the tiles of a section.
