@@ -112,6 +112,34 @@ TYPED_TEST(Lu, SolvesWithEveryOp) {
   });
 }
 
+// Factors that are the identity leave only the swaps. Their partners lie on both sides, and repeat.
+TYPED_TEST(Lu, SolvesWithAnyPivots) {
+  constexpr int n = weft::detail::host_policy<TypeParam> ? 90 : 4500;
+  std::vector<float> identity(std::size_t{n} * n);
+  std::vector<int> partners(n);
+  for (std::int64_t i = 0; i < n; ++i) {
+    identity[i * n + i] = 1;
+    partners[i] = static_cast<int>(1 + (i % 3 == 0 ? i % 7 * 11 : i * i % n));
+  }
+  const auto factors = this->upload(identity);
+  const auto pivots = this->upload(partners);
+  for (const bool along_rows : {false, true}) {
+    for (const lapack::op op : {lapack::op::none, lapack::op::trans}) {
+      const auto b = stored_matrix<float>::random(n, 7, along_rows, 0, 3);
+      auto expected = b;
+      for (std::int64_t turn = 0; turn < n; ++turn) {
+        const std::int64_t row = op == lapack::op::none ? turn : n - 1 - turn;
+        for (std::int64_t col = 0; col < b.cols; ++col)
+          std::swap(expected.storage[b.at(row, col)], expected.storage[b.at(partners[row] - 1, col)]);
+      }
+      auto x = this->upload(b.storage);
+      lapack::getrs(this->policy(), layout_of(b, along_rows), op, n, b.cols, factors.data(), n, pivots.data(), x.data(),
+                    b.leading);
+      EXPECT_EQ(x.to_host(), expected.storage);
+    }
+  }
+}
+
 TYPED_TEST(Lu, GesvSolvesOrLeavesTheRightHandSides) {
   in_every_precision_and_layout([&]<class T>(T, bool along_rows) {
     constexpr std::int64_t n = 70;

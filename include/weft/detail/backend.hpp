@@ -415,9 +415,10 @@ void factor_qr_panel(const Policy& policy, const qr_panel<T>& job) = delete;
 
 // ---- detail/backend/sparse.hpp
 
-// The entries and ends of rows in each tile of `multiply_csr_tiles`.
-template <bool IsVector, class Policy>
-std::int64_t steps_per_csr_tile(const Policy& policy) = delete;
+// The entries and ends of rows in each tile of `multiply_csr_tiles`, given their mean number for one row, and the
+// number of dense columns.
+template <bool IsVector, class T, class Policy>
+std::int64_t steps_per_csr_tile(const Policy& policy, double steps_per_row, std::int64_t cols) = delete;
 
 // Multiplies each tile of a CSR matrix by some dense columns, and reports a bad column as a fault. Needs no scratch.
 template <class Policy, bool IsVector, class Csr, class Product>

@@ -42,7 +42,7 @@ template <class Steps, class T>
 void factor_lu(Steps& steps, const matrix_batch<T>& a, matrix_ref<int> pivots, int* info) {
   if (a.empty()) return steps.fill(matrix_ref<int>{info, a.count, 1, 1, 1}, 0);
   // The other columns get a whole block's swaps at once, since those of one panel would each touch memory at random.
-  const std::int64_t block_cols = pivots.cols <= 4096 ? 512 : 1024;
+  const std::int64_t block_cols = pivots.cols <= 4096 ? 512 : pivots.cols <= 6144 ? 1024 : 2048;
   for (std::int64_t first = 0; first < pivots.cols; first += block_cols) {
     const extent block{first, min(first + block_cols, pivots.cols)};
     detail::factor_lu_columns(steps, a, pivots, info, block, block);

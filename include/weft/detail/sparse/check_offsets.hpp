@@ -15,7 +15,7 @@ namespace weft::detail {
 template <class Csr>
 struct check_some_offsets {
   using accessor_result = void;
-  static constexpr int at_once = 8;
+  static constexpr int at_once = 4;
 
   Csr a;
   std::uint32_t* rejected;

@@ -39,7 +39,21 @@ struct find_tiles_and_check {
 
 // A *span* is this many tiles. Its carries are added beforehand if they are all of one row, so no thread adds very
 // many.
-inline constexpr std::int64_t tiles_per_span = 128;
+inline constexpr std::int64_t tiles_per_span = 32;
+
+// Adds some rows of a column of partial sums to `sum`, in order. It loads several before it adds any.
+template <class Sum, class Partial>
+WEFT_HOST_DEVICE Sum add_partials(auto accessor, const auto& math, Sum sum, matrix_ref<Partial> partials, extent rows,
+                                  std::int64_t col) {
+  constexpr int at_once = 8;
+  for (; rows.size() >= at_once; rows.begin += at_once) {
+    Sum loaded[at_once];
+    for (int k = 0; k < at_once; ++k) loaded[k] = partials(rows.begin + k, col);
+    for (const Sum& partial : loaded) sum = math.add(accessor, sum, partial);
+  }
+  for (; rows.begin < rows.end; ++rows.begin) sum = math.add(accessor, sum, partials(rows.begin, col));
+  return sum;
+}
 
 template <class Job>
 struct add_span_carries {
@@ -52,10 +66,9 @@ struct add_span_carries {
     const std::int64_t first = index / spans.cols * tiles_per_span;
     const std::int64_t col = index % spans.cols;
     if (*job.rejected != 0 || job.tiles[first].row != job.tiles[first + tiles_per_span].row) return;
-    auto sum = job.carries(first, col);
-    for (std::int64_t k = 1; k < tiles_per_span; ++k)
-      sum = job.product.output.math.add(accessor, sum, job.carries(first + k, col));
-    spans(first / tiles_per_span, col) = sum;
+    spans(first / tiles_per_span, col) =
+        detail::add_partials(accessor, job.product.output.math, job.carries(first, col), job.carries,
+                             {first + 1, first + tiles_per_span}, col);
   }
 };
 
@@ -75,7 +88,7 @@ struct fix_up_row {
     const auto& math = job.product.output.math;
     auto sum = job.carries(mine.first_tile, col);
     const auto add = [&](matrix_ref<const typename Job::sum_type> partials, std::int64_t begin, std::int64_t end) {
-      for (; begin < end; ++begin) sum = math.add(accessor, sum, partials(begin, col));
+      sum = detail::add_partials(accessor, math, sum, partials, {begin, end}, col);
     };
     const std::int64_t before_spans = min(round_up(mine.first_tile + 1, tiles_per_span), tile);
     const std::int64_t after_spans = max(tile / tiles_per_span * tiles_per_span, before_spans);
@@ -109,8 +122,10 @@ void multiply_csr(const Policy& policy, const Csr& a, Product product) {
   // A wide product takes several passes, so that its partial sums stay small.
   constexpr std::int64_t max_carries = 1 << 22;
   constexpr std::int64_t min_pass_cols = 8 * dense_packet_width<typename Product::element_type>;
-  const std::int64_t steps_per_tile = detail::steps_per_csr_tile<IsVector>(policy);
-  const std::int64_t tile_count = ceil_div(a.entries.bound + a.rows, steps_per_tile);
+  const std::int64_t steps = a.entries.bound + a.rows;
+  const std::int64_t steps_per_tile = detail::steps_per_csr_tile<IsVector, typename Product::element_type>(
+      policy, static_cast<double>(steps) / static_cast<double>(a.rows), product.b.cols);
+  const std::int64_t tile_count = ceil_div(steps, steps_per_tile);
   const std::int64_t span_count = tile_count / tiles_per_span;
   const std::int64_t pass_cols = min(product.b.cols, round_up(ceil_div(max_carries, tile_count), min_pass_cols));
   const auto tiles = detail::scratch<csr_tile>(policy, tile_count + 1);

@@ -37,7 +37,7 @@ struct panel_grid {
 
 // The fewest equal blocks that have these warps between them.
 template <class Config>
-panel_grid grid_of_warps(std::int64_t warps, int max_threads = Config::max_threads) {
+panel_grid grid_of_warps(std::int64_t warps, int max_threads) {
   const auto limit = static_cast<std::size_t>(shared_limit() - padded_static_shared_bytes);
   int max_warps = max_threads / warp_size;
   while (Config::shared_bytes(max_warps * warp_size) > limit) --max_warps;
@@ -46,19 +46,28 @@ panel_grid grid_of_warps(std::int64_t warps, int max_threads = Config::max_threa
   return {blocks, threads, Config::shared_bytes(threads)};
 }
 
+// A panel that needs several blocks anyway is faster in smaller ones, as long as they are few.
+template <class Config>
+panel_grid grid_of_panel(std::int64_t warps, int small_threads, int max_small_blocks) {
+  const panel_grid small = device::grid_of_warps<Config>(warps, small_threads);
+  const panel_grid large = device::grid_of_warps<Config>(warps, Config::max_threads);
+  return large.blocks > 1 && small.blocks <= max_small_blocks && small.fits() ? small : large;
+}
+
 template <cuda_policy Policy, class T>
 panel_grid lu_grid(std::int64_t rows) {
-  return device::grid_of_warps<lu_config<Policy, T, warp_size>>(ceil_div(rows, warp_size));
+  using Config = lu_config<Policy, T, warp_size>;
+  using Tuning = typename Config::tuning;
+  return device::grid_of_panel<Config>(ceil_div(rows, warp_size), Tuning::small_lu_threads,
+                                       Tuning::max_small_lu_blocks);
 }
 
 template <cuda_policy Policy, class T>
 panel_grid qr_grid(std::int64_t rows) {
   using Config = qr_config<Policy, T>;
   using Tuning = typename Config::tuning;
-  const std::int64_t warps = ceil_div(rows, Config::rows_per_warp);
-  const panel_grid small = device::grid_of_warps<Config>(warps, Tuning::small_qr_threads);
-  const panel_grid large = device::grid_of_warps<Config>(warps);
-  return large.blocks > 1 && small.blocks <= Tuning::max_small_qr_blocks && small.fits() ? small : large;
+  return device::grid_of_panel<Config>(ceil_div(rows, Config::rows_per_warp), Tuning::small_qr_threads,
+                                       Tuning::max_small_qr_blocks);
 }
 
 // The grid for a column that stays in global memory. Its blocks exchange values of type `V`.

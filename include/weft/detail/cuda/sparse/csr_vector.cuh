@@ -3,26 +3,15 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 #include <weft/detail/core/linalg/sparse_jobs.hpp>
 #include <weft/detail/cuda/access/accessor.cuh>
-#include <weft/detail/cuda/access/read_once.cuh>
 #include <weft/detail/cuda/arch/dependent_launch.cuh>
 #include <weft/detail/cuda/collective/block.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
+#include <weft/detail/cuda/sparse/csr_entries.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
 
 namespace weft::detail::device {
-
-// The view from index `i` on. A pointer is kept in registers, so an index costs one instruction.
-template <class View>
-__device__ View view_from(const View& view, std::int64_t i) {
-  if constexpr (std::is_pointer_v<View>) {
-    return device::opaque_address(view + i);
-  } else {
-    return detail::shifted(view, i);
-  }
-}
 
 template <class Tuning, class Sum>
 struct csr_vector_tile {
@@ -30,43 +19,23 @@ struct csr_vector_tile {
   // Entries count from a multiple of a warp before the tile's first, so that the loads are aligned.
   static constexpr int steps = slots - warp_size;
 
-  __device__ Sum& product_at(unsigned entry) {
-    return products[entry + entry / warp_size];
-  }  // padded against bank conflicts
+  // The products are padded against bank conflicts.
+  __device__ Sum& product_at(unsigned entry) { return products[entry + entry / warp_size]; }
 
-  // A bad column is reported, and its thread reads only the vector's first element.
   template <class Job>
   __device__ void multiply(const Job& job, std::int64_t origin, int begin, int end) {
     constexpr int each = Tuning::entries_per_thread;
-    const auto& a = job.a;
-    const auto all_columns = device::view_from(a.columns, origin);
-    const auto all_values = device::view_from(a.values, origin);
-    packet<value_t<decltype(a.columns)>, each> columns;
-    packet<Sum, each> entries;
-#pragma unroll
-    for (int k = 0; k < each; ++k) {
-      // A thread that has no entry repeats one, so that no load waits for a branch.
-      const auto entry =
-          static_cast<unsigned>(min(k == 0 ? max(thread_id(), begin) : k * Tuning::threads + thread_id(), end - 1));
-      columns.set(k, device::read_once(all_columns, entry));
-      entries.set(k, job.product.entry_of(device::read_once(all_values, entry)));
-    }
-    auto least = columns[0];
-    auto greatest = least;
-#pragma unroll
-    for (int k = 1; k < each; ++k) {
-      least = min(least, columns[k]);
-      greatest = max(greatest, columns[k]);
-    }
-    const bool are_valid =
-        detail::is_index_or_report(least < 1 && least != 0 ? least : greatest, a.cols, a.column_faults);
+    csr_entries<each, Job> mine;
+    mine.load(job, origin, [&](int k) {
+      return min(k == 0 ? max(thread_id(), begin) : k * Tuning::threads + thread_id(), end - 1);
+    });
+    mine.check(job);
     packet<Sum, each> factors;
 #pragma unroll
-    for (int k = 0; k < each; ++k)
-      factors.set(k, job.product.factor_of(job.product.b.data[are_valid ? columns[k] : 0]));
+    for (int k = 0; k < each; ++k) factors.set(k, job.product.factor_of(job.product.b.data[mine.columns[k]]));
 #pragma unroll
     for (int k = 0; k < each; ++k)
-      product_at(k * Tuning::threads + thread_id()) = job.product.times(accessor{}, entries[k], factors[k]);
+      product_at(k * Tuning::threads + thread_id()) = job.product.times(accessor{}, mine.values[k], factors[k]);
   }
 
   // Each lane gives the entries of one row, and gets their sum.
@@ -96,12 +65,9 @@ struct csr_vector_tile {
   short row_starts[steps + 2];  // of the rows that end in the tile and the one after, and then the tile's end
 };
 
-template <cuda_policy Policy, class Job>
-__global__ void __launch_bounds__(tuning_for<Policy>::csr_vector::threads,
-                                  sizeof(typename Job::sum_type) <= sizeof(float)
-                                      ? tuning_for<Policy>::csr_vector::blocks_per_sm
-                                      : 1) multiply_csr_tile_by_vector(Job job) {
-  using Tuning = typename tuning_for<Policy>::csr_vector;
+template <cuda_policy Policy, class Job, class Tuning = typename tuning_for<Policy>::csr_vector>
+__global__ void __launch_bounds__(Tuning::threads, csr_blocks_per_sm<Tuning, Job>)
+    multiply_csr_tile_by_vector(Job job) {
   constexpr int warps = Tuning::threads / warp_size;
   __shared__ csr_vector_tile<Tuning, typename Job::sum_type> shared;
   pdl_wait();

@@ -8,8 +8,8 @@
 
 namespace weft::detail {
 
-template <bool IsVector, host_policy Policy>
-constexpr std::int64_t steps_per_csr_tile(const Policy& /*policy*/) {
+template <bool IsVector, class T, host_policy Policy>
+std::int64_t steps_per_csr_tile(const Policy& /*policy*/, double /*steps_per_row*/, std::int64_t /*cols*/) {
   return 4096;
 }
 

@@ -135,22 +135,23 @@ struct level3_tuning {
     // Blocks of a panel that needs several, as long as there are at most this many.
     static constexpr int small_qr_threads = 256;
     static constexpr int max_small_qr_blocks = 32;
+    static constexpr int small_lu_threads = 256;
+    static constexpr int max_small_lu_blocks = 8;
     static constexpr int register_bytes = 256;   // of the panel, in each thread; 128 or 256
     static constexpr int subwarp_threads = 128;  // of a block whose panels have a subwarp each
   };
 
   // The pivoting of the columns beside a panel, in panel/row_swaps.cuh.
   struct row_swaps {
-    static constexpr int max_threads = 1024;  // each has one swap
-    static constexpr int thin_threads = 128;  // for columns that cannot fill the GPU
-    static constexpr int cols =
-        4;  // that a block moves at once, or half as many of the widest elements; a power of two
+    static constexpr int max_threads = 1024;
+    static constexpr int elements = 8;  // that a thread moves at once, or half as many of the widest; 8 or 16
   };
 
   // CSR times a vector, in sparse/csr_vector.cuh.
   struct csr_vector {
     static constexpr int threads = 256;
-    static constexpr int blocks_per_sm = 4;  // at least, for sums of up to 4 bytes
+    static constexpr int blocks_per_sm = 8;  // for floats
+    static constexpr int wide_blocks_per_sm = 2;
     static constexpr int entries_per_thread = 8;
     static constexpr int max_serial_entries = 48;  // a warp adds up a longer row
   };
@@ -158,10 +159,11 @@ struct level3_tuning {
   // CSR times a dense matrix, in sparse/csr_matrix.cuh.
   struct csr_matrix {
     static constexpr int threads = 256;
-    static constexpr int blocks_per_sm = 4;
-    static constexpr int steps_per_thread = 4;
-    static constexpr int max_lanes = 8;  // that share a part of the tile
-    static constexpr int loads_in_flight = 4;
+    static constexpr int blocks_per_sm = 8;  // for floats
+    static constexpr int wide_blocks_per_sm = 4;
+    static constexpr int steps_per_thread = 4;  // at most; a power of two
+    static constexpr int max_lanes = 16;        // that share a row
+    static constexpr int loads_in_flight = 3;
   };
 
   // One tile of the multistage GEMM kernel. The cost model chooses among the tiles of a section.
