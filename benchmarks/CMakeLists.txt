@@ -55,6 +55,21 @@ weft_add_benchmarks(bench)
 target_sources(bench PRIVATE linalg/host_gemm_bench.cpp linalg/start_up_bench.cpp sort/host_sort_bench.cpp)
 weft_sources_as_cuda(bench ${beside_other_peers})
 target_link_libraries(bench PRIVATE CUDA::cusolver CUDA::cusparse ${WEFT_OPENBLAS} ${WEFT_HIGHWAY_SORT} ${WEFT_HIGHWAY})
+
+# Some toolkits lack NPP. Without a GPU nothing is linked, so the headers that scripts/tools fetches are enough.
+find_path(WEFT_NPP_HEADERS nppi.h HINTS ${CUDAToolkit_INCLUDE_DIRS}
+          ${PROJECT_SOURCE_DIR}/build/tools/npp/targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include)
+if(WEFT_NPP_HEADERS AND (TARGET CUDA::nppif OR WEFT_NO_GPU))
+  weft_sources_as_cuda(bench image/image_bench.cu)
+  target_compile_definitions(bench PRIVATE WEFT_BENCH_NPP)
+  target_include_directories(bench SYSTEM PRIVATE ${WEFT_NPP_HEADERS})
+  foreach(part nppicc nppidei nppif nppig nppim nppist)
+    target_link_libraries(bench PRIVATE $<TARGET_NAME_IF_EXISTS:CUDA::${part}>)
+  endforeach()
+else()
+  message(WARNING "The CUDA toolkit has no NPP, so the benchmarks of images are left out")
+endif()
+
 add_custom_target(benchmarks)
 add_dependencies(benchmarks bench first_gemm gemm_candidates)
 if(WEFT_OTHER_CCCL)

@@ -68,6 +68,7 @@ void add_split_cases();
 void add_blas3_cases();
 void add_solver_cases();
 void add_sparse_cases();
+void add_image_cases();
 void add_start_up_case();
 void add_host_gemm_cases();
 void add_host_sort_cases();

@@ -17,6 +17,9 @@ void add_cases_of_other_peers() {
   add_blas3_cases();
   add_solver_cases();
   add_sparse_cases();
+#ifdef WEFT_BENCH_NPP
+  add_image_cases();
+#endif
   add_start_up_case();
   add_host_gemm_cases();
   add_host_sort_cases();

@@ -33,6 +33,7 @@ WORKLOADS = {
     "segments": "scan_by_length segment_tiles segmented_reduce reduce_by_length reduce_in_parts "
     "longest_segment input_prefetch for_each_in_segments",
     "grid": "for_each_cell stencil",
+    "images": "map_pixels separable_filter byte_filter window_filter integral",
     "axis": "lines",
     "radix_sort": "radix_sort radix_partition radix_gather block_sort",
     "lsd_sort": "lsd_sort choose_method rank_merge",

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 #include <weft/group.hpp>
+#include <weft/image.hpp>
 #include <weft/join.hpp>
 #include <weft/weft.hpp>
 
@@ -223,6 +224,23 @@ void grid(const auto& ex, timer& t) {
     const fill_cell fill{in.data(), n};
     t.measure(in, [&] { weft::for_each_2d(ex, n, n, fill); });
     t.measure(out, [&] { weft::stencil(ex, in, out, 1, cross_sum{}); });
+  }
+}
+
+void images(const auto& ex, timer& t) {
+  namespace image = weft::image;
+  for (const int64_t n : orders) {
+    const auto in = weft::make_matrix<std::uint8_t>(ex, n, n, workloads::random<std::uint8_t>(ex, n * n));
+    weft::device_matrix<std::uint8_t> out(n, n);
+    weft::device_matrix<std::uint32_t> sums(n + 1, n + 1);
+    t.measure(out, [&] { image::add(ex, in, 1, out); });
+    t.measure(out, [&] { image::resize(ex, image::views::crop(in, {0, 0, n / 2 + 1, n / 2 + 1}), out); });
+    t.measure(sums, [&] { image::integral(ex, in, sums); });
+    for (const int radius : {2, 7}) {
+      t.measure(out, [&] { image::gaussian(ex, in, out, radius); });
+      t.measure(out, [&] { image::dilate(ex, in, out, radius); });
+      t.measure(out, [&] { image::median(ex, in, out, radius); });
+    }
   }
 }
 
@@ -452,6 +470,7 @@ void all(const auto& ex, timer& t) {
                                                             compact,
                                                             segments,
                                                             grid,
+                                                            images,
                                                             axis,
                                                             radix_sort,
                                                             lsd_sort,

@@ -1,4 +1,5 @@
-// Everything that needs no optional dependency, except grouping, joins and the hash map, which would slow every build.
+// Everything that needs no optional dependency, except grouping, joins, the hash map and images, which would slow every
+// build.
 #pragma once
 
 #include <weft/detail/core/hide_macros.hpp>

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <weft/group.hpp>
+#include <weft/image.hpp>
 #include <weft/join.hpp>
 #include <weft/weft.hpp>
 
@@ -38,6 +39,16 @@ void use_grids(const weft::device_matrix<float>& a, weft::device_matrix<float>& 
   weft::for_each_2d(weft::gpu, 2, 2,
                     [cells = b.data()] __device__(std::int64_t row, std::int64_t col) { cells[row + col] = 0; });
   weft::stencil(weft::gpu, a, b, 1, [] __device__(weft::window<float> around) { return around(1, 1); });
+}
+
+void use_images(const weft::device_matrix<std::uint8_t>& a, weft::device_matrix<std::uint8_t>& b,
+                weft::device_matrix<int>& c) {
+  weft::image::box(weft::gpu, a, b, 1);
+  weft::image::median(weft::gpu, a, b, 1);
+  weft::image::integral(weft::gpu, a, c);
+  weft::image::label(
+      weft::gpu,
+      weft::image::views::transform<std::uint8_t>(a, [] __device__(std::uint8_t level) { return level / 2; }), c);
 }
 
 void use_axes(const weft::device_matrix<double>& a, weft::device_matrix<double>& b, weft::device_vector<int>& indices) {

@@ -38,6 +38,12 @@ struct row_matches;
 struct wanted_positions;
 template <class T, class Out, class Function>
 struct stencil_job;
+struct argument;
+template <class T, int Channels>
+struct image_ref;
+template <class Source, class Out, class Filter>
+struct filter_job;
+struct packed_pictures;
 template <class T>
 struct matrix_sum;
 template <class T, class Change>
@@ -201,6 +207,31 @@ void for_each_cell(const Policy& policy, std::int64_t rows, std::int64_t cols, F
 // Computes each cell of the job's output from its window on the input. The two do not overlap.
 template <class Policy, class T, class Out, class Function>
 void apply_stencil(const Policy& policy, const stencil_job<T, Out, Function>& job) = delete;
+
+// ---- detail/backend/image.hpp
+// Inputs are sources (detail/core/image/image_ref.hpp). They have the output's shape, which is not empty.
+
+// Copies each pixel. `in` may read the same place of `out`, but no other. Needs no scratch.
+template <class Policy, class Source, class Out, int Channels>
+void map_pixels(const Policy& policy, const Source& in, const image_ref<Out, Channels>& out) = delete;
+
+// Applies a filter of line_filters.hpp, whose partial results have 4 bytes. Returns false, and does nothing, if the
+// window is too large.
+template <class Policy, class Source, class Out, class Filter>
+bool try_separable_filter(const Policy& policy, const filter_job<Source, Out, Filter>& job) = delete;
+
+// Applies a filter of window_filters.hpp. A window that is too large is rejected under the given name.
+template <class Policy, class Source, class Out, class Filter>
+void window_filter(const Policy& policy, argument window_name, const filter_job<Source, Out, Filter>& job) = delete;
+
+// Sets each pixel to the sum of the input's pixels that are neither below it nor to its right.
+template <class Policy, class Source, class Out, int Channels>
+void integrate(const Policy& policy, const Source& in, const image_ref<Out, Channels>& out) = delete;
+
+// Packs the pixels into words, gives each run a parent, and unites the runs that touch within one tile. Also marks
+// the runs that may be parents. Needs no scratch.
+template <class Policy, class Source>
+void label_tiles(const Policy& policy, const Source& in, const packed_pictures& out) = delete;
 
 // ---- detail/backend/sort.hpp
 

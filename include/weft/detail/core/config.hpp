@@ -24,6 +24,15 @@
 #define WEFT_DETAIL_DESTROYS_VALUES
 #endif
 
+// Loop pragmas for code that all back ends share. Host compilers would warn about them.
+#ifdef __CUDA_ARCH__
+#define WEFT_DETAIL_UNROLL _Pragma("unroll")
+#define WEFT_DETAIL_NO_UNROLL _Pragma("unroll 1")
+#else
+#define WEFT_DETAIL_UNROLL
+#define WEFT_DETAIL_NO_UNROLL
+#endif
+
 // Each shared library may have a CUDA runtime of its own, which knows only that library's kernels and errors. A
 // function that takes a kernel or a status code must therefore not be replaced by another library's copy. Declaring it
 // between these two macros gives it hidden visibility.

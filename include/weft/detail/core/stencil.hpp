@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/detail/core/border.hpp>
 #include <weft/detail/core/bytes.hpp>
 #include <weft/detail/core/length.hpp>
 #include <weft/detail/core/linalg/matrix_ref.hpp>
@@ -63,7 +64,8 @@ struct stencil_job {
   // Returns the address of the input at any position, with the border applied, or null where the value is `padding`.
   [[nodiscard]] WEFT_HOST_DEVICE const T* source(std::int64_t row, std::int64_t col) const {
     if (row >= 0 && row < in.rows && col >= 0 && col < in.cols) return &in(row, col);
-    return is_padded ? nullptr : &in(border_index(row, in.rows), border_index(col, in.cols));
+    return is_padded ? nullptr
+                     : &in(detail::border_index(mode, row, in.rows), detail::border_index(mode, col, in.cols));
   }
 
   // Computes one cell of a tile. The tile's input and halo are at `staged`, in rows that are `pitch` elements apart.
@@ -75,16 +77,6 @@ struct stencil_job {
     const window<T> around(centre, transposed ? 1 : pitch, transposed ? pitch : 1, transposed ? j : i,
                            transposed ? i : j);
     out(i, j) = accessor.template convert<Out>(accessor.call(function, around));
-  }
-
- private:
-  // Maps any index to one below `n`, by the border's rule.
-  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t border_index(std::int64_t index, std::int64_t n) const {
-    if (mode == border::clamp || n == 1 || (index >= 0 && index < n))
-      return detail::clamp<std::int64_t>(index, 0, n - 1);
-    const std::int64_t period = mode == border::wrap ? n : mode == border::reflect ? 2 * n : 2 * n - 2;
-    const std::int64_t phase = (index % period + period) % period;
-    return phase < n ? phase : period - phase - (mode == border::reflect ? 1 : 0);
   }
 };
 

@@ -69,4 +69,11 @@ template <int Pending>
 __device__ void cp_async_wait_group() {}
 #endif
 
+// Waits for all the copies and stores of the whole block.
+__device__ inline void finish_staging() {
+  cp_async_commit_group();
+  cp_async_wait_group<0>();
+  __syncthreads();
+}
+
 }  // namespace weft::detail::device

@@ -117,6 +117,23 @@ struct mma<byte_quad<summed_int8>> {
   }
 };
 
+// The same for unsigned bytes, as plain words.
+__device__ inline void mma_unsigned_bytes(std::int32_t (&c)[4], uint4 a, std::uint32_t b0, std::uint32_t b1) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : WEFT_MMA_SUMS("+r", c)
+      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
+#else
+  const std::uint32_t quads[] = {a.x, a.y, a.z, a.w};
+#pragma unroll
+  for (int r = 0; r < 4; ++r) {
+    asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
+        : "+r"(c[r % 2 * 2]), "+r"(c[r % 2 * 2 + 1])
+        : "r"(quads[r]), "r"(r < 2 ? b0 : b1));
+  }
+#endif
+}
+
 // Before sm_89, the elements become FP16, which holds them all.
 template <fp8 Byte>
 struct mma<byte_quad<Byte>> {

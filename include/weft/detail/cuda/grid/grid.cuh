@@ -10,6 +10,7 @@
 #include <weft/detail/cuda/access/accessor.cuh>
 #include <weft/detail/cuda/arch/cp_async.cuh>
 #include <weft/detail/cuda/collective/warp.cuh>
+#include <weft/detail/cuda/grid/copy_rows.cuh>
 #include <weft/detail/cuda/runtime/launch.cuh>
 #include <weft/detail/cuda/tuning/tuning.cuh>
 
@@ -38,44 +39,57 @@ __device__ void stage_element(T* shared, const T* global) {
   }
 }
 
-// A block copies its tile and the halo around it to shared memory, and computes each output cell from there.
+// A block copies its tile and the halo around it to shared memory, and computes each output cell from there. A staged
+// row has `margin` cells on each side of the tile's. If those are whole chunks, an inner tile is copied in chunks.
 template <cuda_policy Policy, class Tuning, class T, class Job>
-__global__ void __launch_bounds__(Tuning::threads) stencil_tiles(tiling tiles, Job job) {
+__global__ void __launch_bounds__(Tuning::threads) stencil_tiles(tiling tiles, Job job, int margin) {
   constexpr int warps = Tuning::threads / warp_size;
-  T* staged = &dynamic_shared<T>();
+  constexpr int slack = ceil_div(4, sizeof(T));  // an unaligned chunk is read with the words round it
   const grid_tile tile = tiles[blockIdx.x];
   const tile_shape padded = tile.shape.with_halo(job.radius);
+  const int pitch = tile.shape.cols + 2 * margin;
+  T* const staged = &dynamic_shared<T>() + (margin - job.radius);
   const std::int64_t top = tile.row - job.radius;
   const std::int64_t left = tile.col - job.radius;
-  const bool is_inside = top >= 0 && left >= 0 && top + padded.rows <= job.in.rows && left + padded.cols <= job.in.cols;
+  const bool is_inside = top >= 0 && top + padded.rows <= job.in.rows && tile.col >= margin + slack &&
+                         tile.col - margin + pitch + slack <= job.in.cols;
 
-  for (int row = warp_id(); row < padded.rows; row += warps) {
-    T* to = staged + row * padded.cols;
-    if (is_inside) {
-      constexpr int unroll = Tuning::load_unroll;
+  // Unaligned chunks pass through registers, so they pay only for elements that `cp.async` cannot copy.
+  constexpr int size = sizeof(T);
+  const bool is_aligned =
+      (reinterpret_cast<std::uintptr_t>(job.in.data) | job.in.row_stride * size | (tile.col - margin) * size) %
+          chunk_bytes ==
+      0;
+  if (is_inside && job.in.col_stride == 1 && pitch % elements_per_chunks<T> == 0 &&
+      (is_aligned || !can_cp_async_item<const T*, T>)) {
+    device::load_chunk_rows(&dynamic_shared<T>(), pitch * size, &job.in(top, tile.col - margin),
+                            job.in.row_stride * size, padded.rows, pitch * size / chunk_bytes);
+  } else {
+    for (int row = warp_id(); row < padded.rows; row += warps) {
+      if (is_inside) {
+        constexpr int unroll = Tuning::load_unroll;
 #pragma unroll unroll
-      for (int col = lane_id(); col < padded.cols; col += warp_size)
-        device::stage_element(to + col, &job.in(top + row, left + col));
-      continue;
-    }
+        for (int col = lane_id(); col < padded.cols; col += warp_size)
+          device::stage_element(staged + row * pitch + col, &job.in(top + row, left + col));
+        continue;
+      }
 #pragma unroll 1
-    for (int col = lane_id(); col < padded.cols; col += warp_size) {
-      if (const T* source = job.source(top + row, left + col)) {
-        device::stage_element(to + col, source);
-      } else {
-        to[col] = job.padding;
+      for (int col = lane_id(); col < padded.cols; col += warp_size) {
+        if (const T* source = job.source(top + row, left + col)) {
+          device::stage_element(staged + row * pitch + col, source);
+        } else {
+          staged[row * pitch + col] = job.padding;
+        }
       }
     }
   }
-  cp_async_commit_group();
-  cp_async_wait_group<0>();
-  __syncthreads();
+  finish_staging();
 
   for (int row = warp_id(); row < tile.shape.rows; row += warps) {
     constexpr int unroll = Tuning::compute_unroll;
 #pragma unroll unroll
     for (int col = lane_id(); col < tile.shape.cols; col += warp_size)
-      job.apply(accessor{}, staged, padded.cols, tile, row, col);
+      job.apply(accessor{}, staged, pitch, tile, row, col);
   }
 }
 
@@ -100,15 +114,19 @@ void apply_stencil(const Policy& policy, const stencil_job<T, Out, Function>& jo
   const auto kernel = device::stencil_tiles<Policy, Tuning, T, stencil_job<T, Out, Function>>;
   const auto limit = static_cast<std::size_t>(device::loaded_kernel(kernel).max_dynamic_shared_bytes());
   tiling tiles{job.in.rows, job.in.cols, {Tuning::tile_rows, Tuning::tile_cols}};
-  const auto bytes = [&] { return tiles[0].shape.with_halo(job.radius).area() * sizeof(T); };
+  const auto bytes = [&](int margin) {
+    return tile_shape{tiles[0].shape.rows + 2 * job.radius, tiles[0].shape.cols + 2 * margin}.area() * sizeof(T);
+  };
   // The longer side of the tile is halved until the tile and its halo fit in shared memory.
-  while (bytes() > limit && tiles.full.rows > 1)
+  while (bytes(job.radius) > limit && tiles.full.rows > 1)
     (tiles.full.cols > tiles.full.rows ? tiles.full.cols : tiles.full.rows) /= 2;
-  if (bytes() > limit) {
-    reject({"stencil", "radius"}, "is ", job.radius, ", which needs ", bytes(),
+  if (bytes(job.radius) > limit) {
+    reject({"stencil", "radius"}, "is ", job.radius, ", which needs ", bytes(job.radius),
            " bytes of shared memory, but this GPU has ", limit);
   }
-  device::launch(policy, kernel, {tiles.count(), Tuning::threads, bytes()}, tiles, job);
+  const auto whole_chunks = static_cast<int>(round_up(job.radius, device::elements_per_chunks<T>));
+  const int margin = bytes(whole_chunks) <= limit ? whole_chunks : job.radius;
+  device::launch(policy, kernel, {tiles.count(), Tuning::threads, bytes(margin)}, tiles, job, margin);
 }
 
 }  // namespace weft::detail

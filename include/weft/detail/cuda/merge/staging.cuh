@@ -65,10 +65,4 @@ __device__ void start_staging(Key* to, const View& view, std::int64_t first, int
   }
 }
 
-__device__ inline void finish_staging() {
-  cp_async_commit_group();
-  cp_async_wait_group<0>();
-  __syncthreads();
-}
-
 }  // namespace weft::detail::device

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <weft/detail/cuda/tuning/generic/grouping.cuh>
+#include <weft/detail/cuda/tuning/generic/images.cuh>
 #include <weft/detail/cuda/tuning/generic/level2.cuh>
 #include <weft/detail/cuda/tuning/generic/level3.cuh>
 #include <weft/detail/cuda/tuning/generic/primitive.cuh>
@@ -18,6 +19,7 @@ template <int Architecture>
 struct generic_tuning : primitive_tuning<Architecture>,
                         sorting_tuning<Architecture>,
                         grouping_tuning<Architecture>,
+                        image_tuning<Architecture>,
                         level2_tuning<Architecture>,
                         level3_tuning<Architecture> {};
 

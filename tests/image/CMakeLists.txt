@@ -1,0 +1,26 @@
+# The image primitives, beside OpenCV. These are programs of their own, so that the other tests need none of its libraries.
+find_path(WEFT_OPENCV_HEADERS opencv2/imgproc.hpp PATH_SUFFIXES opencv4)
+find_library(WEFT_OPENCV_CORE opencv_core)
+find_library(WEFT_OPENCV_IMGPROC opencv_imgproc)
+if(NOT WEFT_OPENCV_HEADERS OR NOT WEFT_OPENCV_CORE OR NOT WEFT_OPENCV_IMGPROC)
+  message(WARNING "OpenCV (Debian's libopencv-imgproc-dev) is not here, so the tests of images are left out")
+  return()
+endif()
+add_library(opencv_oracle INTERFACE)
+target_include_directories(opencv_oracle SYSTEM INTERFACE ${WEFT_OPENCV_HEADERS})
+target_link_libraries(opencv_oracle INTERFACE ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
+
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+weft_add_host_tests(image_tests SANITIZE address,undefined SOURCES ${suites} LINK tested_schedulers opencv_oracle)
+
+if(NOT WEFT_NO_CUDA)
+  weft_add_gpu_program(image_gpu_tests)
+  weft_sources_as_cuda(image_gpu_tests ${suites})
+  target_link_libraries(image_gpu_tests PRIVATE weft_test_support opencv_oracle)
+  weft_add_gpu_tests(image_gpu_tests)
+endif()
+
+if(TARGET blur)
+  add_test(NAME Example.blur_files COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_on_files $<TARGET_FILE:blur>)
+  set_tests_properties(Example.blur_files PROPERTIES LABELS host)
+endif()
