@@ -1,6 +1,7 @@
 // Reads and writes PNG and JPEG files through stb, and draws a picture for when there is no file.
 #pragma once
 
+#include <libexif/exif-data.h>
 #include <stb/stb_image.h>
 #include <stb/stb_image_write.h>
 
@@ -32,8 +33,27 @@ struct on_white {
   }
 };
 
-// Any depth and any palette become 8-bit RGB, and transparent parts become white. The pixels keep the orientation that
-// they have in the file, since stb does not read Exif.
+// Cameras store the sensor's pixels, and one of Exif's eight orientations that says how to show them.
+inline int orientation_of(const std::string& path) {
+  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(exif_data_new_from_file(path.c_str()), exif_data_unref);
+  const ExifEntry* entry = exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
+  return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
+}
+
+inline picture upright(const picture& stored, int orientation) {
+  if (orientation < 2 || orientation > 8) return stored;
+  const auto right = static_cast<double>(stored.cols() - 1);
+  const auto bottom = static_cast<double>(stored.rows() - 1);
+  const weft::image::affine_matrix from_2_to_8[] = {
+      {-1, 0, right, 0, 1, 0},  {-1, 0, right, 0, -1, bottom}, {1, 0, 0, 0, -1, bottom}, {0, 1, 0, 1, 0, 0},
+      {0, -1, bottom, 1, 0, 0}, {0, -1, bottom, -1, 0, right}, {0, 1, 0, -1, 0, right}};
+  picture shown = orientation < 5 ? picture(stored.rows(), stored.cols()) : picture(stored.cols(), stored.rows());
+  weft::image::warp_affine(weft::seq, stored, shown, from_2_to_8[orientation - 2], weft::image::nearest);
+  return shown;
+}
+
+// Any depth and any palette become 8-bit RGB, transparent parts become white, and a JPEG is turned upright.
 inline picture read(const std::string& path) {
   const auto close = [](std::FILE* open) { static_cast<void>(std::fclose(open)); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
@@ -47,7 +67,7 @@ inline picture read(const std::string& path) {
   weft::image::transform(weft::seq,
                          weft::image::pitched(reinterpret_cast<rgba*>(bytes.get()), rows, cols, std::int64_t{4} * cols),
                          opaque, on_white{});
-  return opaque;
+  return upright(opaque, orientation_of(path));
 }
 
 // The name's extension chooses the format.
